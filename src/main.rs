@@ -1,0 +1,3 @@
+//! The `gridsolve` command.
+
+fn main() {}
