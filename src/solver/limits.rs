@@ -24,7 +24,7 @@ impl Default for Limits {
             coverage_cells: 1 << 36,
             stations: 1 << 24,
             stones_cells: 1 << 22,
-            game_steps: 1 << 36,
+            game_steps: 1 << 32,
         }
     }
 }

@@ -4,6 +4,7 @@
 //! the current [rayon] pool; the answer never depends on its size.
 
 mod control;
+mod counts;
 pub mod coverage;
 pub mod game;
 mod limits;

@@ -1,1 +1,123 @@
-//! The game solver.
+//! The grid game.
+//!
+//! Two robots go from the top left cell to the bottom right one, moving right or down. The first
+//! empties the cells on its path so as to leave the second as little as it can; the second then
+//! takes the best path that is left.
+//!
+//! A grid of at most two rows or two columns takes one pass. Any other takes a search over the
+//! first robot's paths, whose worst case is known from the shape alone and is held to
+//! [`Limits::game_steps`].
+
+mod narrow;
+mod search;
+
+use self::{narrow::Narrow, search::Search};
+use super::{Control, Limit, Limits};
+use crate::{Result, grid::Grid};
+
+/// The request's only grid, as errors name it.
+const FIELD: &str = "points";
+
+/// The steps that each row is charged for its place in the two paths. It is far more than their
+/// time, so that the limit bounds their memory too.
+const STEPS_PER_ROW: u64 = 64;
+
+/// A game of this many steps takes some tens of microseconds at most.
+const TINY_STEPS: u64 = 1 << 13;
+
+/// A game to play.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Request {
+    /// The points in each cell: whole numbers from 0 up that total less than 2^62.
+    pub points: Grid,
+    /// Only [`Limits::game_steps`] applies.
+    pub limits: Limits,
+}
+
+impl Request {
+    /// The game on `points`, under the default limits.
+    pub fn new(points: Grid) -> Self {
+        Self { points, limits: Limits::default() }
+    }
+}
+
+/// Perfect play. A path lists, for each row but the last, the column in which it steps down.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Solution {
+    /// What the second robot collects.
+    pub second_robot_points: i64,
+    /// A best path for the first robot; on two rows, the leftmost to step down.
+    pub first_robot: Vec<u32>,
+    /// The second robot's best reply; on two rows, the leftmost to step down.
+    pub second_robot: Vec<u32>,
+}
+
+/// Plays the game perfectly.
+///
+/// ```
+/// use gridsolve::{grid::Grid, solver::{Control, game}};
+///
+/// let points = Grid::new(2, 3, vec![2, 5, 4, 1, 5, 1])?;
+/// let play = game::solve(game::Request::new(points), &Control::new())?;
+/// assert_eq!((play.second_robot_points, play.first_robot), (4, vec![1]));
+/// # Ok::<(), gridsolve::Error>(())
+/// ```
+pub fn solve(request: Request, control: &Control) -> Result<Solution> {
+    Problem::check(request, control)?.solve(control)
+}
+
+/// A game that is valid and within its limit.
+pub(crate) struct Problem {
+    method: Method,
+    rows: u64,
+    steps: u64,
+}
+
+enum Method {
+    Narrow(Narrow),
+    Search(Search),
+}
+
+impl Problem {
+    pub(crate) fn check(request: Request, control: &Control) -> Result<Self> {
+        let Request { points, mut limits } = request;
+        let shape = points.shape();
+        let rows = shape.rows() as u64;
+        let is_narrow = shape.rows().min(shape.cols()) <= 2;
+        let work = if is_narrow { shape.cells() as u64 } else { Search::steps(shape) };
+        let steps = work.saturating_add(rows * STEPS_PER_ROW);
+        // A count that has saturated is past any limit.
+        limits.game_steps = limits.game_steps.min(u64::MAX - 1);
+        limits.check(Limit::GameSteps, steps)?;
+        let method = if is_narrow {
+            Method::Narrow(Narrow::check(points, control)?)
+        } else {
+            Method::Search(Search::check(points, control)?)
+        };
+        Ok(Self { method, rows, steps })
+    }
+
+    /// The most bytes that solving holds at once, the solution included.
+    pub(crate) fn memory(&self) -> u64 {
+        let paths = 2 * self.rows * size_of::<u32>() as u64;
+        paths
+            + match &self.method {
+                Method::Narrow(narrow) => narrow.memory(),
+                Method::Search(search) => search.memory(),
+            }
+    }
+
+    /// Whether solving takes some tens of microseconds at most, on the calling thread.
+    pub(crate) fn is_tiny(&self) -> bool {
+        self.steps <= TINY_STEPS
+    }
+
+    pub(crate) fn solve(self, control: &Control) -> Result<Solution> {
+        match self.method {
+            Method::Narrow(narrow) => narrow.solve(control),
+            Method::Search(search) => search.solve(control),
+        }
+    }
+}

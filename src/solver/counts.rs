@@ -1,0 +1,92 @@
+//! Checking and adding up grids of counts, where they lie.
+
+use std::ops::Range;
+
+use super::Control;
+use crate::{
+    Error, Result,
+    grid::{Cell, Cells, Grid, Sealed, unpack, with_cell_type},
+};
+
+/// Every grid of counts totals less than this, so two totals can be added without wrapping.
+pub(super) const TOTAL_LIMIT: i64 = 1 << 62;
+
+/// The most cells that [`sum`] takes at once.
+pub(super) const BLOCK: usize = 1 << 14;
+
+/// Refuses a `total` of [`TOTAL_LIMIT`] or more.
+pub(super) fn check_total(field: &str, total: i128) -> Result<i64> {
+    if total < TOTAL_LIMIT.into() {
+        return Ok(total as i64);
+    }
+    Err(Error::OutOfRange(format!("{field} totals {total}; the total must be less than 2^62")))
+}
+
+/// Checks that the cells in `range` are counts, and deals them in turn onto `LANES` sums. The
+/// range holds at most [`BLOCK`] cells, and both of its ends are multiples of `LANES`.
+pub(super) fn sum<const LANES: usize>(
+    grid: &Grid,
+    field: &str,
+    range: Range<usize>,
+) -> Result<[i128; LANES]> {
+    let quick = match grid.cells() {
+        Cells::Packed { cell_type, data } => with_cell_type!(*cell_type,
+            T => sum_packed::<T, LANES>(&data[range.start * size_of::<T>()..range.end * size_of::<T>()]),
+            Bit => None,
+        ),
+        Cells::Sparse { fill, .. } => sum_sparse(grid.listed_in(range.clone()), *fill, range.len()),
+    };
+    if let Some(sums) = quick {
+        return Ok(sums);
+    }
+    let mut counts = vec![0; range.len()];
+    grid.read_counts(field, range.start, &mut counts)?;
+    let mut sums = [0; LANES];
+    for (offset, count) in counts.into_iter().enumerate() {
+        sums[offset % LANES] += i128::from(count);
+    }
+    Ok(sums)
+}
+
+/// `None` if a cell is not a count, or is so large that a sum may have wrapped.
+fn sum_packed<T: Cell, const LANES: usize>(bytes: &[u8]) -> Option<[i128; LANES]> {
+    let (mut sums, mut bits) = ([0_u64; LANES], 0);
+    for group in bytes.chunks_exact(LANES * size_of::<T>()) {
+        for (sum, cell) in sums.iter_mut().zip(unpack::<T>(group)) {
+            let count = cell.whole().unwrap_or(-1) as u64;
+            *sum = sum.wrapping_add(count);
+            bits |= count;
+        }
+    }
+    (bits <= u64::MAX / BLOCK as u64).then(|| sums.map(i128::from))
+}
+
+/// `None` if a value is not a count.
+fn sum_sparse<const LANES: usize>(
+    listed: &[(usize, f64)],
+    fill: f64,
+    cells: usize,
+) -> Option<[i128; LANES]> {
+    let count = |value: f64| value.whole().filter(|&count| count >= 0).map(i128::from);
+    let fill = count(fill)?;
+    let mut sums = [fill * (cells / LANES) as i128; LANES];
+    for &(index, value) in listed {
+        sums[index % LANES] += count(value)? - fill;
+    }
+    Some(sums)
+}
+
+/// Checks that every cell is a count, and gives their total.
+pub(super) fn total(grid: &Grid, field: &str, control: &Control) -> Result<i64> {
+    let mut total = 0;
+    for block in blocks(grid.shape().cells()) {
+        control.check()?;
+        total += sum::<1>(grid, field, block)?[0];
+    }
+    check_total(field, total)
+}
+
+/// Splits `0..cells` into ranges of at most [`BLOCK`].
+pub(super) fn blocks(cells: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..cells).step_by(BLOCK).map(move |start| start..cells.min(start + BLOCK))
+}
