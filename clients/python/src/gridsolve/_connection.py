@@ -1,0 +1,170 @@
+"""The channel to the service, and when to try a call again."""
+
+from __future__ import annotations
+
+import random
+import time
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import grpc
+
+from gridsolve._errors import DeadlineExceededError, UnavailableError, retry_delay, translate
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+_SERVICE = "/gridsolve.v1.SolverService/"
+_FIRST_BACKOFF = 0.1
+_LONGEST_BACKOFF = 5.0
+# gRPC overflows on a timeout of centuries, and reports that it has passed.
+_LONGEST_TIMEOUT = 1e8
+
+_CHANNEL_OPTIONS = (
+    # Transfers and potentials come in one message, which the server already limits.
+    ("grpc.max_receive_message_length", -1),
+    # Use every address that the target resolves to.
+    ("grpc.lb_policy_name", "round_robin"),
+    # gRPC's own retries stop at large requests and at the first response; `Attempts` does not.
+    ("grpc.enable_retries", 0),
+    # Reconnect about as often as calls are retried. The defaults are 1 s, growing to 2 minutes.
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 2_000),
+    # Notice a machine that vanished in the middle of a call.
+    ("grpc.keepalive_time_ms", 30_000),
+    ("grpc.keepalive_timeout_ms", 20_000),
+    ("grpc.http2.max_pings_without_data", 0),
+    # Read a stream on the caller's thread, with no hand-off for each tile.
+    ("SingleThreadedUnaryStream", 1),
+)
+
+
+@dataclass(frozen=True)
+class Tls:
+    """How to secure the connection. Certificates and keys are PEM, as bytes or a file's path.
+
+    Attributes:
+        ca: The authorities to trust, in place of gRPC's public ones.
+        cert: This client's certificate chain, for mutual TLS.
+        key: The private key of `cert`.
+        server_name: The name to expect in the server's certificate, if not the address's.
+    """
+
+    ca: bytes | str | PathLike[str] | None = None
+    cert: bytes | str | PathLike[str] | None = None
+    key: bytes | str | PathLike[str] | None = field(default=None, repr=False)
+    server_name: str | None = None
+
+    def __post_init__(self) -> None:
+        if (self.cert is None) != (self.key is None):
+            raise ValueError("mutual TLS needs both cert and key")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """All that another process needs to open the same connection."""
+
+    address: str
+    tls: Tls | None
+    token: str | None = field(repr=False)
+    timeout: float | None
+    retries: int
+
+    def __post_init__(self) -> None:
+        token = self.token
+        if token is not None and not (token and token.isascii() and token.isprintable()):
+            raise ValueError("token must be one line of printable ASCII")
+        if self.retries < 0:
+            raise ValueError(f"retries is {self.retries}; it starts at 0")
+
+
+class Attempts:
+    """One call's deadline and backoff, across all of its attempts."""
+
+    def __init__(self, retries: int, timeout: float | None) -> None:
+        self._retries = retries
+        self._deadline = None if timeout is None else time.monotonic() + timeout
+        self.advanced()
+
+    def advanced(self) -> None:
+        """Forgives past failures, so that a long stream survives any number of separate breaks."""
+        self._failures = 0
+        self._backoff = _FIRST_BACKOFF
+
+    def time_left(self) -> float | None:
+        """Returns the timeout for the next attempt."""
+        if self._deadline is None:
+            return None
+        left = self._deadline - time.monotonic()
+        if not left > 0:
+            raise DeadlineExceededError("the timeout passed before the call could be sent")
+        return min(left, _LONGEST_TIMEOUT)
+
+    def back_off(self, failure: grpc.RpcError | UnavailableError) -> None:
+        """Waits until the next attempt is due, or raises if there is to be none."""
+        if isinstance(failure, grpc.RpcError):
+            error, asked = translate(failure), retry_delay(failure)
+        else:
+            error, asked = failure, 0.0
+        if not isinstance(error, UnavailableError) or self._failures == self._retries:
+            raise error from None
+
+        wait = asked + self._backoff * random.uniform(0.5, 1.0)
+        if self._deadline is not None and time.monotonic() + wait >= self._deadline:
+            raise DeadlineExceededError(f"the timeout leaves no time to retry: {error}") from None
+        time.sleep(wait)
+        self._failures += 1
+        self._backoff = min(2 * self._backoff, _LONGEST_BACKOFF)
+
+
+class Connection:
+    """A channel that carries messages as bytes."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._channel = _open_channel(settings.address, settings.tls)
+        token = settings.token
+        self._metadata = () if token is None else (("authorization", f"Bearer {token}"),)
+
+    def attempts(self, timeout: float | None) -> Attempts:
+        """Starts a call's clock."""
+        timeout = self.settings.timeout if timeout is None else timeout
+        return Attempts(self.settings.retries, timeout)
+
+    def unary(self, method: str, request: bytes, attempts: Attempts) -> bytes:
+        """Makes a call, as often as it takes."""
+        send: grpc.UnaryUnaryMultiCallable[bytes, bytes]
+        send = self._channel.unary_unary(_SERVICE + method)
+        while True:
+            try:
+                return send(request, timeout=attempts.time_left(), metadata=self._metadata)
+            except grpc.RpcError as failure:
+                attempts.back_off(failure)
+
+    def stream(self, method: str, request: bytes, attempts: Attempts) -> Iterator[bytes]:
+        """Makes one attempt at a streaming call, which ends when the iterator is dropped."""
+        send: grpc.UnaryStreamMultiCallable[bytes, bytes]
+        send = self._channel.unary_stream(_SERVICE + method)
+        call = send(request, timeout=attempts.time_left(), metadata=self._metadata)
+        try:
+            yield from call
+        finally:
+            call.cancel()
+
+    def close(self) -> None:
+        """Closes the channel, and cancels the calls on it."""
+        self._channel.close()
+
+
+def _open_channel(address: str, tls: Tls | None) -> grpc.Channel:
+    if tls is None:
+        return grpc.insecure_channel(address, _CHANNEL_OPTIONS)
+    ca, key, cert = (
+        Path(pem).read_bytes() if isinstance(pem, (str, PathLike)) else pem
+        for pem in (tls.ca, tls.key, tls.cert)
+    )
+    name = [("grpc.ssl_target_name_override", tls.server_name)] if tls.server_name else []
+    credentials = grpc.ssl_channel_credentials(ca, key, cert)
+    return grpc.secure_channel(address, credentials, [*_CHANNEL_OPTIONS, *name])

@@ -1,0 +1,98 @@
+"""Exceptions, and their translation from gRPC's statuses."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+import grpc
+from google.protobuf.message import DecodeError
+from google.rpc import error_details_pb2, status_pb2
+
+
+class GridsolveError(Exception):
+    """A call failed.
+
+    Attributes:
+        code: The gRPC status.
+        field: The request's field at fault, as the contract names it, if there is one.
+    """
+
+    code: grpc.StatusCode = grpc.StatusCode.UNKNOWN
+
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class InvalidArgumentError(GridsolveError, ValueError):
+    """The request is malformed or has no solution."""
+
+    code = grpc.StatusCode.INVALID_ARGUMENT
+
+
+class OutOfRangeError(GridsolveError):
+    """A total or a result does not fit its type."""
+
+    code = grpc.StatusCode.OUT_OF_RANGE
+
+
+class ResourceExhaustedError(GridsolveError):
+    """The request is past a limit of the server. Retrying does not help."""
+
+    code = grpc.StatusCode.RESOURCE_EXHAUSTED
+
+
+class UnavailableError(GridsolveError):
+    """No server took or finished the call, and the retries are used up."""
+
+    code = grpc.StatusCode.UNAVAILABLE
+
+
+class DeadlineExceededError(GridsolveError, TimeoutError):
+    """The timeout passed, or the server's own limit on a call's time."""
+
+    code = grpc.StatusCode.DEADLINE_EXCEEDED
+
+
+class UnauthenticatedError(GridsolveError):
+    """The token is missing or wrong."""
+
+    code = grpc.StatusCode.UNAUTHENTICATED
+
+
+_BY_CODE = {kind.code: kind for kind in GridsolveError.__subclasses__()}
+
+
+def translate(failure: grpc.RpcError) -> GridsolveError:
+    """Returns the exception that stands for a failed call."""
+    code, message = failure.code(), failure.details() or failure.code().name
+    # A proxy that loses its replica after the response headers can only reset the stream, which
+    # gRPC reports under these codes. The server itself always ends a call with a status.
+    if code in (grpc.StatusCode.INTERNAL, grpc.StatusCode.UNKNOWN) and (
+        "RST_STREAM" in message or "Stream removed" in message
+    ):
+        return UnavailableError(message)
+
+    violations = _detail(failure, error_details_pb2.BadRequest()).field_violations
+    field = violations[0].field if violations else None
+    error = _BY_CODE.get(code, GridsolveError)(message, field)
+    error.code = code
+    return error
+
+
+def retry_delay(failure: grpc.RpcError) -> float:
+    """Returns the seconds that the server asked its caller to wait, or 0."""
+    delay = _detail(failure, error_details_pb2.RetryInfo()).retry_delay
+    return float(delay.seconds + delay.nanos / 1e9)
+
+
+def _detail(failure: grpc.RpcError, detail: Any) -> Any:
+    """Fills `detail` from the status's detail of that type, if it has one."""
+    trailers: Any = failure.trailing_metadata() or ()
+    for key, value in trailers:
+        if key == "grpc-status-details-bin":
+            with suppress(DecodeError):
+                for packed in status_pb2.Status.FromString(value).details:
+                    packed.Unpack(detail)
+    return detail

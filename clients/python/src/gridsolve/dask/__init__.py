@@ -1,0 +1,5 @@
+"""One open city's coverage as lazy Dask arrays, computed by many replicas. Needs the dask extra."""
+
+from gridsolve.dask._graph import LazyCoverage, coverage
+
+__all__ = ["LazyCoverage", "coverage"]
