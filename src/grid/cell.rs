@@ -82,6 +82,8 @@ pub trait Sealed: Pod + PartialOrd + Send + Sync + std::fmt::Debug {
     fn real(self) -> f64;
     /// The nearest value of this type, saturating.
     fn from_real(real: f64) -> Self;
+    /// The nearest value of this type, if the type is wide enough.
+    fn from_whole(whole: u32) -> Self;
     /// The value if it is a whole number that this type holds exactly, with its neighbours.
     fn whole(self) -> Option<i64>;
 }
@@ -103,6 +105,11 @@ macro_rules! cell {
             #[inline(always)]
             fn from_real(real: f64) -> Self {
                 real as Self
+            }
+
+            #[inline(always)]
+            fn from_whole(whole: u32) -> Self {
+                whole as Self
             }
 
             #[inline(always)]

@@ -1,0 +1,182 @@
+//! Sorts a city's cells into stations, buildings and obstacles, in one pass.
+
+use fearless_simd::{Level, dispatch, prelude::*, u8x64};
+use rayon::prelude::*;
+
+use super::cell_set::{CellSet, count_bits};
+use crate::{
+    Error, Result,
+    grid::{Cell, CellType, Cells, Convert, Grid, Shape},
+    solver::Control,
+};
+
+const STATION: u8 = 1;
+const BUILDING: u8 = 2;
+const OBSTACLE: u8 = 3;
+/// Stands for any value outside the legend.
+const OTHER: u8 = 4;
+
+/// The words of each set that one task fills.
+const TASK_WORDS: usize = 1 << 13;
+/// The words that are converted to bytes at a time, within the fastest cache.
+const RUN_WORDS: usize = 1 << 7;
+
+#[derive(Debug)]
+pub(super) struct City {
+    pub(super) shape: Shape,
+    pub(super) stations: CellSet,
+    pub(super) buildings: CellSet,
+    pub(super) obstacles: CellSet,
+}
+
+impl City {
+    pub(super) fn read(grid: &Grid, level: Level, control: &Control) -> Result<Self> {
+        let shape = grid.shape();
+        let empty = || CellSet::empty(shape.cells());
+        let [stations, buildings, obstacles] = match grid.cells() {
+            Cells::Sparse { listed, fill } => read_sparse(grid, listed, *fill)?,
+            Cells::Packed { cell_type: CellType::Bit, data } => {
+                [read_bits(shape, data, level, control)?, empty(), empty()]
+            }
+            Cells::Packed { .. } => read_dense(grid, level, control)?,
+        };
+        Ok(Self { shape, stations, buildings, obstacles })
+    }
+}
+
+/// To a value of the legend, or [`OTHER`].
+#[derive(Clone, Copy)]
+struct Legend;
+
+impl Convert<u8> for Legend {
+    #[inline(always)]
+    fn convert<T: Cell>(self, cell: T) -> u8 {
+        let is = |class: u8| u8::from(cell == T::from_real(class.into()));
+        OTHER - 4 * is(0) - 3 * is(STATION) - 2 * is(BUILDING) - is(OBSTACLE)
+    }
+}
+
+fn outside_legend(grid: &Grid, index: usize) -> Error {
+    let legend = "a cell is 0 (empty land), 1 (station), 2 (building) or 3 (obstacle)";
+    grid.bad_cell("city", index, legend)
+}
+
+fn read_sparse(grid: &Grid, listed: &[(usize, f64)], fill: f64) -> Result<[CellSet; 3]> {
+    let cells = grid.shape().cells();
+    let set_of = |class: u8| {
+        let rest = Legend.convert(fill) == class;
+        let differing = listed.iter().filter(|cell| (Legend.convert(cell.1) == class) != rest);
+        CellSet::listed(cells, differing.map(|cell| cell.0).collect(), rest)
+    };
+    match set_of(OTHER).next(0, true) {
+        Some(index) => Err(outside_legend(grid, index)),
+        None => Ok([STATION, BUILDING, OBSTACLE].map(set_of)),
+    }
+}
+
+fn read_dense(grid: &Grid, level: Level, control: &Control) -> Result<[CellSet; 3]> {
+    let cells = grid.shape().cells();
+    let mut sets = [(); 3].map(|()| vec![0_u64; cells.div_ceil(64)]);
+    let tasks = sets.each_mut().map(|set| set.par_chunks_mut(TASK_WORDS));
+    let [stations, buildings, obstacles] = tasks;
+    let counts: Vec<Result<[usize; 3]>> = (stations, buildings, obstacles)
+        .into_par_iter()
+        .enumerate()
+        .map(|(task, words)| {
+            control.check()?;
+            dispatch!(level, simd => classify(simd, grid, task * TASK_WORDS * 64, words.into()))
+        })
+        .collect();
+    // Taking the results in order names the first bad cell, whichever thread met one first.
+    let counts = counts.into_iter().collect::<Result<Vec<_>>>()?;
+    Ok([0, 1, 2].map(|class| {
+        let count = counts.iter().map(|counts| counts[class]).sum();
+        CellSet::bits(cells, std::mem::take(&mut sets[class]), count)
+    }))
+}
+
+/// Sets the bits of the cells from `start` on, and counts them.
+#[inline(always)]
+fn classify<S: Simd>(
+    simd: S,
+    grid: &Grid,
+    start: usize,
+    sets: [&mut [u64]; 3],
+) -> Result<[usize; 3]> {
+    let end = grid.shape().cells().min(start + sets[0].len() * 64);
+    let mut counts = [0; 3];
+    let mut converted = Vec::new();
+    for first in (start..end).step_by(RUN_WORDS * 64) {
+        let len = (end - first).min(RUN_WORDS * 64);
+        let classes = match grid.cells() {
+            Cells::Packed { cell_type: CellType::Uint8, data } if len % 64 == 0 => {
+                &data[first..first + len]
+            }
+            _ => {
+                converted.resize(len.next_multiple_of(64), 0);
+                converted[len..].fill(0);
+                grid.convert(first, &mut converted[..len], Legend);
+                &converted[..]
+            }
+        };
+        let words = (first - start) / 64..;
+        let mut highest = u8x64::splat(simd, 0);
+        for (word, classes) in words.clone().zip(classes.chunks_exact(64)) {
+            let classes = u8x64::from_slice(simd, classes);
+            highest = highest.max(classes);
+            sets[0][word] = classes.simd_eq(STATION).to_bitmask();
+            counts[0] += sets[0][word].count_ones() as usize;
+        }
+        // The other sets are often empty, and pages that are never written cost nothing.
+        let highest = highest.reduce_max();
+        if highest > OBSTACLE {
+            let offset = classes.iter().take_while(|&&class| class <= OBSTACLE).count();
+            return Err(outside_legend(grid, first + offset));
+        }
+        for class in BUILDING..=highest {
+            let set = usize::from(class - STATION);
+            for (word, classes) in words.clone().zip(classes.chunks_exact(64)) {
+                sets[set][word] = u8x64::from_slice(simd, classes).simd_eq(class).to_bitmask();
+                counts[set] += sets[set][word].count_ones() as usize;
+            }
+        }
+    }
+    Ok(counts)
+}
+
+/// The contract's bits come highest first and in padded rows; a set's come lowest first.
+fn read_bits(shape: Shape, data: &[u8], level: Level, control: &Control) -> Result<CellSet> {
+    let mut words = vec![0_u64; shape.cells().div_ceil(64)];
+    let count = words.par_chunks_mut(TASK_WORDS).enumerate().map(|(task, words)| {
+        control.check()?;
+        Ok(dispatch!(level, _ => {
+            gather_bits(shape, data, task * TASK_WORDS * 64, words);
+            count_bits(words)
+        }))
+    });
+    let count = count.sum::<Result<usize>>()?;
+    Ok(CellSet::bits(shape.cells(), words, count))
+}
+
+#[inline(always)]
+fn gather_bits(shape: Shape, data: &[u8], start: usize, words: &mut [u64]) {
+    let (cols, row_bytes) = (shape.cols(), CellType::Bit.row_bytes(shape.cols()));
+    let mut at = shape.position(start);
+    for word in words {
+        let mut filled = 0;
+        while filled < 64 && at.row < shape.rows() {
+            let bytes = &data[at.row * row_bytes + at.col / 8..];
+            let eight = bytes.first_chunk().copied().unwrap_or_else(|| {
+                std::array::from_fn(|byte| bytes.get(byte).copied().unwrap_or(0))
+            });
+            let taken = (64 - filled).min(64 - at.col % 8).min(cols - at.col);
+            let bits = u64::from_be_bytes(eight).reverse_bits() >> (at.col % 8);
+            *word |= (bits & u64::MAX >> (64 - taken)) << filled;
+            filled += taken;
+            at.col += taken;
+            if at.col == cols {
+                (at.row, at.col) = (at.row + 1, 0);
+            }
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! The number types that the kernels are written over, once for every vector width.
+
+use bytemuck::Pod;
+use fearless_simd::{f64x8, prelude::*};
+
+use crate::grid::{Cell, Sealed};
+
+/// The most lanes in a vector of any [`Key`]. Rows of keys are padded to a multiple of this.
+pub(super) const MAX_LANES: usize = 32;
+
+/// A count of steps in the high bits, above a station's number if stations are numbered. The
+/// lower of two keys is thus the nearer station, and in a tie the lower number.
+pub(super) trait Key:
+    Pod + Ord + Send + Sync + Into<u64> + fearless_simd::SimdIntElement
+{
+    type Vector<S: Simd>: SimdInt<S, Element = Self>;
+    /// Holds the count of steps of any key but [`Self::FAR`].
+    type Steps: Distance;
+    /// No station, or one too far to matter. Sums saturate here.
+    const FAR: Self;
+
+    fn saturating(wide: u64) -> Self;
+    /// The count above `number_bits`, or the mark for not reached.
+    fn steps(self, number_bits: usize) -> Self::Steps;
+}
+
+macro_rules! key {
+    ($($key:ty: $vector:ident, $steps:ty;)*) => {$(
+        impl Key for $key {
+            type Vector<S: Simd> = S::$vector;
+            type Steps = $steps;
+            const FAR: Self = Self::MAX;
+
+            #[inline(always)]
+            fn saturating(wide: u64) -> Self {
+                wide.min(Self::MAX as u64) as Self
+            }
+
+            #[inline(always)]
+            fn steps(self, number_bits: usize) -> $steps {
+                if self == Self::FAR { <$steps>::MAX } else { (self >> number_bits) as $steps }
+            }
+        }
+    )*};
+}
+
+key! {
+    u16: u16s, u16;
+    u32: u32s, u32;
+    u64: u64s, u32;
+}
+
+/// A distance as an engine reports it. Its `MARK` means not reached.
+pub(super) trait Distance: Cell {
+    /// The same bits, as an integer that is ordered as distances are.
+    type Bits: Key;
+
+    /// The sum, which is the same with any vector width.
+    fn sum<S: Simd>(simd: S, distances: &[Self]) -> f64;
+    /// The nearest value of a cell type that is known to be wide enough.
+    fn to_cell<T: Cell>(self) -> T;
+}
+
+macro_rules! whole_distance {
+    ($($steps:ty => $sum:ty),*) => {$(
+        impl Distance for $steps {
+            type Bits = Self;
+
+            #[inline(always)]
+            fn sum<S: Simd>(_: S, distances: &[Self]) -> f64 {
+                let mut total = 0;
+                // This many distances cannot overflow the type that is twice as wide.
+                for run in distances.chunks(1 << 16) {
+                    total += u64::from(run.iter().fold(0, |sum: $sum, &steps| sum + <$sum>::from(steps)));
+                }
+                total as f64
+            }
+
+            #[inline(always)]
+            fn to_cell<T: Cell>(self) -> T {
+                if self == Self::MARK { T::MARK } else { T::from_whole(self.into()) }
+            }
+        }
+    )*};
+}
+
+whole_distance!(u16 => u32, u32 => u64);
+
+impl Distance for f64 {
+    type Bits = u64;
+
+    #[inline(always)]
+    fn sum<S: Simd>(simd: S, distances: &[Self]) -> f64 {
+        let (runs, rest) = distances.as_chunks::<8>();
+        let mut sums = f64x8::splat(simd, 0.0);
+        for run in runs {
+            sums += f64x8::from_slice(simd, run);
+        }
+        sums.as_slice().iter().chain(rest).fold(0.0, |sum, distance| sum + distance)
+    }
+
+    #[inline(always)]
+    fn to_cell<T: Cell>(self) -> T {
+        T::from_real(self)
+    }
+}
+
+/// Sets `value` in the cells whose bit in `words` equals `bit`.
+#[inline(always)]
+pub(super) fn fill_where<S: Simd, K: Key>(
+    simd: S,
+    cells: &mut [K],
+    words: &[u64],
+    bit: bool,
+    value: K,
+) {
+    let lanes = K::Vector::<S>::LEN;
+    let flip = if bit { 0 } else { u64::MAX };
+    let splat = K::Vector::<S>::splat(simd, value);
+    let (runs, rest) = cells.as_chunks_mut::<64>();
+    for (run, word) in runs.iter_mut().zip(words) {
+        for (part, cells) in run.chunks_exact_mut(lanes).enumerate() {
+            let mask = <K::Vector<S> as SimdBase<S>>::Mask::from_bitmask(
+                simd,
+                (word ^ flip) >> (part * lanes),
+            );
+            mask.select(splat, K::Vector::<S>::from_slice(simd, cells)).store_slice(cells);
+        }
+    }
+    let word = words.get(runs.len()).unwrap_or(&0) ^ flip;
+    for (offset, cell) in rest.iter_mut().enumerate() {
+        *cell = if word >> offset & 1 == 1 { value } else { *cell };
+    }
+}

@@ -1,0 +1,53 @@
+//! How a window is cut into bands.
+
+use std::ops::Range;
+
+use crate::grid::Window;
+
+/// Bands of whole rows, from the top down; or, where a row is too long for one band, pieces of
+/// single rows from left to right. Either way a band's cells are consecutive in the window.
+#[derive(Clone, Debug)]
+pub(crate) struct Layout {
+    window: Window,
+    band_rows: usize,
+    band_cols: usize,
+}
+
+impl Layout {
+    /// Bands of at most `band_cells` cells and `max_rows` rows.
+    pub(super) fn new(window: Window, band_cells: usize, max_rows: usize) -> Self {
+        let band_cols = window.cols.len().min(band_cells);
+        let band_rows = (band_cells / band_cols).min(max_rows).clamp(1, window.rows.len());
+        Self { window, band_rows, band_cols }
+    }
+
+    /// The number of bands down the window and across it.
+    pub(super) fn shape(&self) -> (usize, usize) {
+        (
+            self.window.rows.len().div_ceil(self.band_rows),
+            self.window.cols.len().div_ceil(self.band_cols),
+        )
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        let (down, across) = self.shape();
+        down * across
+    }
+
+    pub(crate) fn band(&self, index: usize) -> Window {
+        let across = self.shape().1;
+        let (row, col) = (index / across, index % across);
+        self.span(row..row + 1, col..col + 1)
+    }
+
+    /// The cells of a block of bands.
+    pub(super) fn span(&self, down: Range<usize>, across: Range<usize>) -> Window {
+        let cells = |bands: Range<usize>, size: usize, side: &Range<usize>| {
+            side.start + bands.start * size..side.end.min(side.start + bands.end * size)
+        };
+        Window {
+            rows: cells(down, self.band_rows, &self.window.rows),
+            cols: cells(across, self.band_cols, &self.window.cols),
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! What a caller may ask of coverage.
+
+use crate::{
+    grid::{CellType, Grid, Position, Window},
+    solver::Limits,
+};
+
+/// A coverage problem. The fields are those of the contract's `ComputeCoverageRequest`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Request {
+    /// 0 is empty land, 1 a station, 2 a building and 3 an obstacle. Only obstacles block the way.
+    pub city: Grid,
+    /// More stations, numbered from 0 in this order. Those in `city` follow, row by row.
+    pub stations: Vec<Position>,
+    /// How distance is measured.
+    pub metric: Metric,
+    /// The cost of crossing each cell per unit of length. Infinity makes a cell an obstacle.
+    pub costs: Option<Grid>,
+    /// The default is 1 by 1.
+    pub cell_size: Option<CellSize>,
+    /// Lets a diagonal step pass an obstacle's corner.
+    pub cut_corners: bool,
+    /// Cells farther than this count as not reached.
+    pub distance_limit: Option<f64>,
+    /// The cells to report. The default is all.
+    pub window: Option<Window>,
+    /// The default is `Float64`. The integer types need whole distances, and `Bit` is refused.
+    pub distance_type: CellType,
+    /// Leaves the distances out.
+    pub omit_distances: bool,
+    /// Adds each cell's nearest station.
+    pub include_nearest: bool,
+    /// Adds what each station serves.
+    pub include_station_loads: bool,
+    /// Bounds on the size of the problem.
+    pub limits: Limits,
+}
+
+impl Request {
+    /// Manhattan distances over the whole of `city`.
+    pub fn new(city: Grid) -> Self {
+        Self {
+            city,
+            stations: Vec::new(),
+            metric: Metric::default(),
+            costs: None,
+            cell_size: None,
+            cut_corners: false,
+            distance_limit: None,
+            window: None,
+            distance_type: CellType::Float64,
+            omit_distances: false,
+            include_nearest: false,
+            include_station_loads: false,
+            limits: Limits::default(),
+        }
+    }
+}
+
+/// How distance is measured.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Metric {
+    /// Steps up, down, left and right.
+    #[default]
+    Manhattan,
+    /// Diagonal steps too, as long as straight ones. Needs square cells.
+    Chessboard,
+    /// Diagonal steps too, as long as the cell's diagonal.
+    Octile,
+    /// The straight line between cell centres. Takes no obstacles or costs.
+    Euclidean,
+}
+
+/// The size of a cell, in the unit that distances should have. Both sides are finite and above 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CellSize {
+    /// The distance between neighbouring columns.
+    pub width: f64,
+    /// The distance between neighbouring rows.
+    pub height: f64,
+}
+
+impl CellSize {
+    pub(super) const UNIT: Self = Self { width: 1.0, height: 1.0 };
+
+    pub(super) fn is_square(self) -> bool {
+        self.width == self.height
+    }
+
+    /// The length of a diagonal step, kept finite. `hypot` is avoided because its last digit
+    /// differs between C libraries.
+    pub(super) fn diagonal(self, metric: Metric) -> f64 {
+        let (short, long) = (self.width.min(self.height), self.width.max(self.height));
+        let length = match metric {
+            Metric::Manhattan => short + long,
+            Metric::Chessboard => long,
+            Metric::Octile | Metric::Euclidean => {
+                long * (1.0 + (short / long) * (short / long)).sqrt()
+            }
+        };
+        length.min(f64::MAX)
+    }
+}

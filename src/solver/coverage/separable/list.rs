@@ -1,0 +1,151 @@
+//! Stations sorted by column, so that a band finds those that bear on it without seeing the city.
+
+use std::ops::Range;
+
+use super::has_hidden_ties;
+use crate::{
+    Result,
+    grid::{Position, Window},
+    solver::{Control, coverage::Problem},
+};
+
+/// Stations are ordered by column, then row, then number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Station {
+    pub(super) col: u32,
+    pub(super) row: u32,
+    /// 0 if stations are not numbered.
+    pub(super) number: u32,
+}
+
+pub(super) struct StationList {
+    /// Sorted, with only the lowest number of those that share a cell.
+    stations: Vec<Station>,
+    /// Where each column that has a station starts in `stations`, and then the end.
+    columns: Vec<usize>,
+    /// Empty unless ties can be hidden. Otherwise a binary tree of minima: node `i` is over nodes
+    /// `2i` and `2i + 1`, and the second half holds the stations' numbers.
+    lowest: Vec<u32>,
+}
+
+impl StationList {
+    pub(super) const BYTES_PER_STATION: usize =
+        size_of::<Station>() + size_of::<usize>() + 2 * size_of::<u32>();
+
+    /// The request's own stations, and with `with_city` the city's too.
+    pub(super) fn new(problem: &Problem, with_city: bool, control: &Control) -> Result<Self> {
+        let (shape, city) = (problem.shape(), &problem.city.stations);
+        let mut stations = Vec::with_capacity(Self::most_stations(problem, with_city));
+        let mut add = |at: Position| {
+            let number = if problem.output.is_numbered() { stations.len() as u32 } else { 0 };
+            stations.push(Station { col: at.col as u32, row: at.row as u32, number });
+            control.check()
+        };
+        problem.stations.iter().copied().try_for_each(&mut add)?;
+        match shore_holes(problem) {
+            _ if !with_city => {}
+            // The nearest station to a cell without one always has a neighbour without one.
+            Some(holes) => holes
+                .iter()
+                .flat_map(|&hole| neighbours(shape.position(hole)))
+                .filter(|&at| shape.contains(at) && city.contains(shape.index(at)))
+                .try_for_each(add)?,
+            None => city.iter(true).map(|cell| shape.position(cell)).try_for_each(add)?,
+        }
+        sort(&mut stations, control)?;
+        stations.dedup_by_key(|station| (station.col, station.row));
+
+        let mut columns = Vec::with_capacity(stations.len().min(shape.cols()) + 1);
+        columns.push(0);
+        for column in stations.chunk_by(|a, b| a.col == b.col) {
+            columns.push(columns[columns.len() - 1] + column.len());
+        }
+        let lowest = if has_hidden_ties(problem) { tree_of_minima(&stations) } else { Vec::new() };
+        Ok(Self { stations, columns, lowest })
+    }
+
+    pub(super) fn most_stations(problem: &Problem, with_city: bool) -> usize {
+        let city =
+            shore_holes(problem).map_or(problem.city.stations.count(), |holes| 4 * holes.len());
+        problem.stations.len() + if with_city { city } else { 0 }
+    }
+
+    pub(super) fn stations(&self) -> &[Station] {
+        &self.stations
+    }
+
+    pub(super) fn in_cols(&self, cols: Range<usize>) -> &[Station] {
+        let from =
+            |col: usize| self.stations.partition_point(|station| (station.col as usize) < col);
+        &self.stations[from(cols.start)..from(cols.end)]
+    }
+
+    /// Visits the stations in `band`, and each of its columns' nearest above and below it.
+    #[inline]
+    pub(super) fn for_each_near(&self, band: &Window, mut visit: impl FnMut(&Station)) {
+        let starts = &self.columns[..self.columns.len() - 1];
+        let from =
+            |col: usize| starts.partition_point(|&start| (self.stations[start].col as usize) < col);
+        for ends in self.columns[from(band.cols.start)..=from(band.cols.end)].windows(2) {
+            let column = &self.stations[ends[0]..ends[1]];
+            let above = column.partition_point(|station| (station.row as usize) < band.rows.start);
+            for station in &column[above.saturating_sub(1)..] {
+                visit(station);
+                if station.row as usize >= band.rows.end {
+                    break;
+                }
+            }
+        }
+    }
+
+    pub(super) fn has_hidden_ties(&self) -> bool {
+        !self.lowest.is_empty()
+    }
+
+    /// The lowest number in column `col` within `reach` rows of `row`, if ties can be hidden.
+    pub(super) fn lowest_number(&self, col: u32, row: u32, reach: u32) -> u32 {
+        let from = |row: u32| {
+            self.stations.len()
+                + self.stations.partition_point(|station| (station.col, station.row) < (col, row))
+        };
+        let (mut start, mut end) = (from(row.saturating_sub(reach)), from(row + reach + 1));
+        let mut lowest = u32::MAX;
+        while start < end {
+            lowest = lowest.min(self.lowest[start]).min(self.lowest[end - 1]);
+            (start, end) = (start.div_ceil(2), end / 2);
+        }
+        lowest
+    }
+}
+
+/// The cells without a station, if only the stations beside them need listing.
+fn shore_holes(problem: &Problem) -> Option<&[usize]> {
+    problem.city.stations.holes().filter(|_| !problem.output.is_numbered())
+}
+
+/// Those off the top or left edge wrap to positions that no city contains.
+fn neighbours(Position { row, col }: Position) -> [Position; 4] {
+    [(row.wrapping_sub(1), col), (row + 1, col), (row, col.wrapping_sub(1)), (row, col + 1)]
+        .map(|(row, col)| Position::new(row, col))
+}
+
+/// Sorts in parallel, in pieces short enough to stop between.
+fn sort(stations: &mut [Station], control: &Control) -> Result<()> {
+    control.check()?;
+    if stations.len() <= 1 << 16 {
+        stations.sort_unstable();
+        return Ok(());
+    }
+    let (low, _, high) = stations.select_nth_unstable(stations.len() / 2);
+    let (low, high) = rayon::join(|| sort(low, control), || sort(high, control));
+    low.and(high)
+}
+
+fn tree_of_minima(stations: &[Station]) -> Vec<u32> {
+    let mut tree = vec![0; stations.len()];
+    tree.extend(stations.iter().map(|station| station.number));
+    for node in (1..stations.len()).rev() {
+        tree[node] = tree[2 * node].min(tree[2 * node + 1]);
+    }
+    tree
+}
