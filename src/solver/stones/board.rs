@@ -1,25 +1,46 @@
-//! A request as plain arrays, and a flow of stones across it.
+//! A request as plain arrays.
 
 use std::ops::Range;
 
-use super::Request;
+use super::{Request, network::Lattice};
 use crate::{
     Result,
-    grid::{Cell, Convert, Shape},
+    grid::{Cell, Convert, Grid, Shape},
     solver::{Control, counts},
 };
 
-/// The room in a cell that has no upper bound: more than all the stones.
-pub(super) const UNBOUNDED: i64 = counts::TOTAL_LIMIT;
+/// How many stones each node may end with beyond its fewest.
+pub(super) enum Room {
+    None,
+    Unbounded,
+    Each(Vec<i64>),
+}
 
-/// Every way of saying what is wanted, reduced to one. Each array is row by row.
+impl Room {
+    /// No bound is given as more than all the stones.
+    #[inline(always)]
+    pub(super) fn at(&self, node: usize) -> i64 {
+        match self {
+            Self::None => 0,
+            Self::Unbounded => counts::TOTAL_LIMIT,
+            Self::Each(room) => room[node],
+        }
+    }
+}
+
+/// Every way of saying what is wanted, reduced to one: each node is to keep from none of its
+/// surplus up to its room.
+pub(super) struct Stock {
+    /// A node's stones, less the fewest that it may end with.
+    pub(super) surplus: Vec<i64>,
+    pub(super) room: Room,
+}
+
+/// An obstacle is a cell with no edges and no surplus.
 pub(super) struct Board {
     pub(super) shape: Shape,
-    pub(super) open: Vec<bool>,
-    /// A cell's stones, less the fewest that it may end with.
-    pub(super) surplus: Vec<i64>,
-    /// How many more than the fewest a cell may end with.
-    pub(super) room: Vec<i64>,
+    pub(super) lattice: Lattice,
+    pub(super) stock: Stock,
 }
 
 impl Board {
@@ -27,34 +48,36 @@ impl Board {
     pub(super) fn read(request: &Request, control: &Control) -> Result<Self> {
         let shape = request.stones.shape();
         let cells = shape.cells();
-        let (mut open, mut surplus, mut room) =
-            (vec![false; cells], vec![0; cells], vec![0; cells]);
+        let (mut open, mut surplus) = (vec![false; cells], vec![0; cells]);
+        let mut room = match (&request.at_least, &request.at_most) {
+            (_, Some(_)) => Room::Each(vec![0; cells]),
+            (Some(_), None) => Room::Unbounded,
+            (None, None) => Room::None,
+        };
         let mut fewest = vec![0; cells.min(counts::BLOCK)];
         for block in counts::blocks(cells) {
             control.check()?;
             let (open, fewest) = (&mut open[block.clone()], &mut fewest[..block.len()]);
-            let (surplus, room) = (&mut surplus[block.clone()], &mut room[block.clone()]);
             read_open(request, block.clone(), open);
-            request.stones.read_counts("stones", block.start, surplus)?;
-            match request.target.as_ref().or(request.at_least.as_ref()) {
-                Some(grid) => grid.read_counts("target", block.start, fewest)?,
-                None => fewest.fill(request.at_most.is_none().into()),
+            if let Some(target) = &request.target {
+                target.read_counts("target", block.start, fewest)?;
+            } else if let Some(at_least) = &request.at_least {
+                at_least.read_counts("at_least", block.start, fewest)?;
+            } else if request.at_most.is_none() {
+                fewest.iter_mut().zip(&*open).for_each(|(fewest, &open)| *fewest = open.into());
             }
-            if let Some(at_most) = &request.at_most {
-                at_most.read_counts("at_most", block.start, room)?;
-                room.iter_mut().zip(&*fewest).for_each(|(room, fewest)| *room -= fewest);
-            } else if request.at_least.is_some() {
-                room.fill(UNBOUNDED);
-            }
-            for cell in 0..block.len() {
-                if open[cell] {
-                    surplus[cell] -= fewest[cell];
-                } else {
-                    room[cell] = 0;
-                }
+            let beyond_fewest = |grid: &Grid, field, counts: &mut [i64]| {
+                grid.read_counts(field, block.start, counts).map(|()| {
+                    counts.iter_mut().zip(&*fewest).for_each(|(count, fewest)| *count -= fewest);
+                })
+            };
+            beyond_fewest(&request.stones, "stones", &mut surplus[block.clone()])?;
+            if let (Some(at_most), Room::Each(room)) = (&request.at_most, &mut room) {
+                beyond_fewest(at_most, "at_most", &mut room[block.clone()])?;
             }
         }
-        Ok(Self { shape, open, surplus, room })
+        let lattice = Lattice::new(shape, |cell| open[cell], control)?;
+        Ok(Self { shape, lattice, stock: Stock { surplus, room } })
     }
 }
 
@@ -72,35 +95,5 @@ pub(super) fn read_open(request: &Request, cells: Range<usize>, open: &mut [bool
     match &request.obstacles {
         Some(obstacles) => obstacles.convert(cells.start, open, IsZero),
         None => open.fill(true),
-    }
-}
-
-/// The cells above, left of, right of and below `cell`, where the grid has them.
-pub(super) fn neighbours(shape: Shape, cell: usize) -> [Option<usize>; 4] {
-    let (cols, col) = (shape.cols(), cell % shape.cols());
-    [
-        cell.checked_sub(cols),
-        (col > 0).then(|| cell - 1),
-        (col + 1 < cols).then_some(cell + 1),
-        (cell + cols < shape.cells()).then_some(cell + cols),
-    ]
-}
-
-/// The stones that cross each edge of a board, and the potentials that they run down.
-pub(super) struct Flow {
-    /// From each cell to the one on its right; negative if they go the other way.
-    pub(super) right: Vec<i64>,
-    /// From each cell to the one below it.
-    pub(super) down: Vec<i64>,
-    pub(super) potentials: Vec<i32>,
-}
-
-impl Flow {
-    /// The stones that leave `cell` for each of its [`neighbours`]; negative where they arrive.
-    pub(super) fn leaving(&self, shape: Shape, cell: usize) -> [i64; 4] {
-        // Nothing leaves the last column to the right, so a row's first cell needs no care.
-        let up = cell.checked_sub(shape.cols()).map_or(0, |above| -self.down[above]);
-        let left = cell.checked_sub(1).map_or(0, |before| -self.right[before]);
-        [up, left, self.right[cell], self.down[cell]]
     }
 }

@@ -3,6 +3,7 @@
 use super::{
     Request,
     board::{self, Board},
+    tabulate,
 };
 use crate::{
     Error, Result,
@@ -101,7 +102,7 @@ pub(super) fn regions(request: &Request, board: &Board, control: &Control) -> Re
     if request.obstacles.is_none() {
         return Ok(());
     }
-    let mut unseen = board.open.clone();
+    let mut unseen = tabulate(board.shape.cells(), control, |_| true)?;
     let mut region: Vec<u32> = Vec::with_capacity(unseen.len());
     for start in 0..unseen.len() {
         control.check()?;
@@ -114,11 +115,11 @@ pub(super) fn regions(request: &Request, board: &Board, control: &Control) -> Re
         while let Some(&cell) = region.get(visited) {
             control.check()?;
             visited += 1;
-            surplus += board.surplus[cell as usize];
-            room = room.saturating_add(board.room[cell as usize]);
-            for next in board::neighbours(board.shape, cell as usize).into_iter().flatten() {
-                if std::mem::take(&mut unseen[next]) {
-                    region.push(next as u32);
+            surplus += board.stock.surplus[cell as usize];
+            room = room.saturating_add(board.stock.room.at(cell as usize));
+            for link in board.lattice.around(cell as usize) {
+                if std::mem::take(&mut unseen[link.to as usize]) {
+                    region.push(link.to);
                 }
             }
         }

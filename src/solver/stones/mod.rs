@@ -3,11 +3,12 @@
 mod board;
 mod check;
 mod flow;
+mod network;
 mod plan;
 mod proof;
 
 use self::board::Board;
-use super::{Control, Limits};
+use super::{Control, Limits, counts};
 use crate::{
     Result,
     grid::{Grid, Position},
@@ -128,12 +129,11 @@ impl Problem {
         let Self(request) = self;
         let board = Board::read(&request, control)?;
         check::regions(&request, &board, control)?;
-        let flow = flow::cheapest(&board, control)?;
+        let flow = flow::cheapest(&board.lattice, &board.stock, control)?;
         let total_moves = proof::verify(&board, &flow, control)?;
         let shape = board.shape;
-        drop(board);
         let transfers = if request.include_transfers {
-            plan::transfers(shape, &flow, control)?
+            plan::transfers(&board, &flow, control)?
         } else {
             Vec::new()
         };
@@ -143,4 +143,19 @@ impl Problem {
             .transpose()?;
         Ok(Solution { total_moves, transfers, potentials })
     }
+}
+
+/// The list of `entry(0)` to `entry(length - 1)`. Filling a long one takes long enough to need stopping.
+#[inline(always)]
+fn tabulate<T>(
+    length: usize,
+    control: &Control,
+    mut entry: impl FnMut(usize) -> T,
+) -> Result<Vec<T>> {
+    let mut list = Vec::with_capacity(length);
+    for block in counts::blocks(length) {
+        control.check()?;
+        list.extend(block.map(&mut entry));
+    }
+    Ok(list)
 }

@@ -6,12 +6,18 @@
 //! outgoing edges. A division cuts at most one packet in two, so there are no more packets than
 //! edges, and the whole takes O(cells x log cells).
 
-use super::{Transfer, board::Flow};
-use crate::{Result, grid::Shape, solver::Control};
+use super::{
+    Transfer,
+    board::Board,
+    flow::Flow,
+    network::{DOWN, LEFT, Lattice, Network, RIGHT, UP},
+};
+use crate::{Result, solver::Control};
 
 /// The transfers of a flow that has been verified, sorted by source and then destination.
-pub(super) fn transfers(shape: Shape, flow: &Flow, control: &Control) -> Result<Vec<Transfer>> {
-    let Deliveries { packets, ranges } = deliver(shape, flow, control)?;
+pub(super) fn transfers(board: &Board, flow: &Flow, control: &Control) -> Result<Vec<Transfer>> {
+    let shape = board.shape;
+    let Deliveries { packets, ranges } = deliver(&board.lattice, flow, control)?;
     let delivered = |cell: usize| &packets[ranges[cell][0] as usize..ranges[cell][1] as usize];
 
     // A counting sort by source, fed in order of destination.
@@ -59,14 +65,15 @@ struct Deliveries {
     ranges: Vec<[u32; 2]>,
 }
 
-fn deliver(shape: Shape, flow: &Flow, control: &Control) -> Result<Deliveries> {
-    let (cells, cols) = (shape.cells(), shape.cols());
+fn deliver(lattice: &Lattice, flow: &Flow, control: &Control) -> Result<Deliveries> {
+    let cells = lattice.nodes();
+    let leaving = |cell| lattice.around(cell).map(|link| flow.leaving(cell, link));
     let mut awaited = vec![0_u8; cells];
     let mut ready = Vec::with_capacity(cells);
     let mut edges = 0;
     for cell in (0..cells).rev() {
         control.check()?;
-        awaited[cell] = flow.leaving(shape, cell).iter().map(|&stones| u8::from(stones < 0)).sum();
+        awaited[cell] = leaving(cell).iter().map(|&stones| u8::from(stones < 0)).sum();
         edges += usize::from(awaited[cell]);
         if awaited[cell] == 0 {
             ready.push(cell as u32);
@@ -82,7 +89,7 @@ fn deliver(shape: Shape, flow: &Flow, control: &Control) -> Result<Deliveries> {
     while let Some(cell) = ready.pop() {
         control.check()?;
         let cell = cell as usize;
-        let leaving = flow.leaving(shape, cell);
+        let leaving = leaving(cell);
         let given: i64 = leaving.iter().sum();
         let mut bag = arrived[cell];
         if given > 0 {
@@ -102,9 +109,10 @@ fn deliver(shape: Shape, flow: &Flow, control: &Control) -> Result<Deliveries> {
             })?;
             ranges[cell] = [start, packets.len() as u32];
         }
-        let neighbours = [cell.wrapping_sub(cols), cell.wrapping_sub(1), cell + 1, cell + cols];
-        for side in [0, 3, 1, 2].into_iter().filter(|&side| leaving[side] > 0) {
-            let next = neighbours[side];
+        for side in
+            [UP, DOWN, LEFT, RIGHT].map(usize::from).into_iter().filter(|&side| leaving[side] > 0)
+        {
+            let next = lattice.around(cell)[side].to as usize;
             let share = bags.take(&mut bag, leaving[side], control)?;
             arrived[next] = bags.join(arrived[next], share);
             awaited[next] -= 1;
