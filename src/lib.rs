@@ -3,6 +3,7 @@
 pub mod api;
 mod error;
 pub mod grid;
+pub mod server;
 pub mod solver;
 
 pub use error::{Error, Result};

@@ -1,3 +1,16 @@
 //! The `gridsolve` command.
 
-fn main() {}
+use clap::Parser;
+use gridsolve::server;
+
+#[derive(Parser)]
+enum Command {
+    /// Run the service
+    Serve(server::Settings),
+}
+
+#[tokio::main]
+async fn main() -> anyhow::Result<()> {
+    let Command::Serve(settings) = Command::parse();
+    Ok(server::run(settings).await?)
+}

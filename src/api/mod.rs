@@ -24,7 +24,7 @@ mod tiles;
 pub(crate) use coverage::CoverageJob;
 pub(crate) use game::GameJob;
 pub(crate) use stones::StonesJob;
-pub(crate) use tiles::{Band, Bands, Totals};
+pub(crate) use tiles::{Band, Bands};
 
 use crate::{
     Result,

@@ -1,0 +1,83 @@
+//! The steps of a call without its sockets, for the fuzz target. Only `cargo fuzz` builds this.
+
+use bytes::{Buf, Bytes};
+use tonic::{Code, Status};
+
+use super::{
+    solve::{Served, decode_and_check},
+    wire::{Reply, decoded_weight},
+};
+use crate::{
+    api::{CoverageJob, GameJob, Job, StonesJob},
+    solver::{Control, Limits},
+};
+
+/// Answers an encoded request, and returns the memory that the server would have reserved for it
+/// beyond its bytes. Panics where the caller would get INTERNAL.
+pub type Answer = fn(Bytes) -> u64;
+
+const LIMITS: Limits = Limits {
+    coverage_cells: 1 << 17,
+    stations: 1 << 10,
+    stones_cells: 1 << 11,
+    game_steps: 1 << 20,
+};
+/// The contract's bounds on a message of the stream and on an error.
+const MAX_EVENT_LEN: usize = 2 << 20;
+const MAX_ERROR_LEN: usize = 4000;
+
+/// An [`Answer`].
+pub fn spread_stones(request: Bytes) -> u64 {
+    answer(request, |job: StonesJob, control| Ok(encode(job.run(control)?) as u64))
+}
+
+/// An [`Answer`].
+pub fn play_grid_game(request: Bytes) -> u64 {
+    answer(request, |job: GameJob, control| Ok(encode(job.run(control)?) as u64))
+}
+
+/// An [`Answer`].
+pub fn compute_coverage(request: Bytes) -> u64 {
+    answer(request, |job: CoverageJob, control| {
+        let memory = 2 * job.band_memory();
+        let stream = || {
+            let bands = job.run(control)?;
+            let mut totals = bands.totals();
+            for index in 0..bands.count() {
+                let tiles = totals.add(bands.compute(index, control)?);
+                assert!(tiles.into_iter().all(|tile| encode(tile) <= MAX_EVENT_LEN));
+            }
+            assert!(totals.finish().all(|event| encode(event) <= MAX_EVENT_LEN));
+            Ok(())
+        };
+        stream().unwrap_or_else(check_status);
+        Ok(memory)
+    })
+}
+
+/// `solve` returns what it may take beyond the job's own memory.
+fn answer<J: Served>(request: Bytes, solve: fn(J, &Control) -> Result<u64, Status>) -> u64 {
+    let (control, mut reserved) = (Control::new(), 0);
+    let steps = || {
+        reserved += decoded_weight(&request, J::STATIONS_FIELD, &control)?;
+        let job: J = decode_and_check(request, LIMITS, &control)?;
+        reserved += job.memory();
+        // As under a small budget.
+        if reserved < 256 << 20 {
+            reserved += solve(job, &control)?;
+        }
+        Ok(())
+    };
+    steps().unwrap_or_else(check_status);
+    reserved
+}
+
+fn encode(reply: impl Reply) -> usize {
+    reply.into_frame(None, &Control::new()).remaining()
+}
+
+fn check_status(status: Status) {
+    let expected = [Code::InvalidArgument, Code::OutOfRange, Code::ResourceExhausted];
+    assert!(expected.contains(&status.code()), "{status:?}");
+    assert!(status.message().len() + status.details().len() <= MAX_ERROR_LEN, "{status:?}");
+}

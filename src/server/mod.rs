@@ -1,0 +1,199 @@
+//! The gRPC service.
+//!
+//! [`run`] is all of `gridsolve serve`. [`Server`] is the same service for a program that has its
+//! own logging and its own reasons to stop.
+//!
+//! A call goes one way: `transport` accepts it, `service` routes it and bounds its time, and
+//! `solve` takes it through admission, decoding, checking, solving and encoding.
+//!
+//! The solver's methods are served on HTTP/2 streams directly. tonic's server reads a whole
+//! request before a handler can refuse it, decodes on the reactor, copies every reply, and cannot
+//! end a stream that nobody reads. Health and reflection are tonic's own services.
+
+mod admission;
+mod builtin;
+mod call;
+mod coverage;
+mod error;
+#[cfg(fuzzing)]
+pub mod fuzzing;
+mod method;
+mod security;
+mod service;
+mod settings;
+mod solve;
+mod telemetry;
+mod transport;
+mod wire;
+
+use std::{io, net::SocketAddr, sync::Arc, time::Duration};
+
+use tokio::{net::TcpListener, task::JoinSet, time::timeout};
+use tonic::transport::Channel;
+use tracing::{info, warn};
+
+pub use error::ServeError;
+pub use settings::{LogFormat, Settings};
+pub use transport::Address;
+
+use service::Service;
+use transport::{Connections, Listener};
+
+/// How long connections get to deliver their last bytes once the calls have ended.
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// Serves until SIGTERM or SIGINT, and then drains.
+///
+/// This takes over the process: it installs the log on standard error, the span exporter and the
+/// signal handlers, and sizes the global [rayon] pool.
+pub async fn run(settings: Settings) -> Result<(), ServeError> {
+    let _log = telemetry::log::install(&settings)?;
+    let exporter = telemetry::traces::Exporter::from_env()?;
+    let signal = termination().map_err(|cause| ServeError::new("cannot catch signals", cause))?;
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(settings.threads())
+        .thread_name(|index| format!("solver-{index}"))
+        .build_global()
+        .map_err(|cause| ServeError::new("cannot start the solver threads", cause))?;
+
+    let service = Service::new(settings, exporter.as_ref().map(|exporter| exporter.tracer()))?;
+    Server::bind_service(service).await?.serve(signal).await;
+    if let Some(exporter) = exporter {
+        exporter.flush().await;
+    }
+    Ok(())
+}
+
+/// A service whose sockets are bound. It logs through [tracing] and solves on the global [rayon]
+/// pool.
+///
+/// ```
+/// use gridsolve::server::{Server, Settings};
+///
+/// # #[tokio::main]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let mut settings = Settings::default();
+/// settings.listen = vec!["127.0.0.1:0".parse()?];
+/// let server = Server::bind(settings).await?;
+/// println!("call me on {}", server.addresses()[0]);
+///
+/// let shutdown = tokio::time::sleep(std::time::Duration::from_millis(10));
+/// server.serve(shutdown).await;
+/// # Ok(())
+/// # }
+/// ```
+pub struct Server {
+    service: Arc<Service>,
+    listeners: Vec<Listener>,
+    metrics: Option<(TcpListener, SocketAddr)>,
+}
+
+impl Server {
+    /// Checks the settings, reads the files that they name, and only then binds.
+    pub async fn bind(settings: Settings) -> Result<Self, ServeError> {
+        Self::bind_service(Service::new(settings, None)?).await
+    }
+
+    async fn bind_service(service: Service) -> Result<Self, ServeError> {
+        let mut listeners = Vec::new();
+        for address in &service.settings.listen {
+            let failed = |cause| ServeError::new(format!("cannot listen on {address}"), cause);
+            listeners.push(Listener::bind(address).await.map_err(failed)?);
+        }
+        let mut metrics = None;
+        if let Some(address) = service.settings.metrics_listen {
+            let failed =
+                |cause| ServeError::new(format!("cannot serve metrics on {address}"), cause);
+            let listener = TcpListener::bind(address).await.map_err(failed)?;
+            let bound = listener.local_addr().map_err(failed)?;
+            metrics = Some((listener, bound));
+        }
+        Ok(Self { service: Arc::new(service), listeners, metrics })
+    }
+
+    /// Where calls are accepted, in the order of [`Settings::listen`], with real ports for port 0.
+    pub fn addresses(&self) -> Vec<Address> {
+        self.listeners.iter().map(|listener| listener.address().clone()).collect()
+    }
+
+    /// Where metrics are served, if [`Settings::metrics_listen`] asks for them.
+    pub fn metrics_address(&self) -> Option<SocketAddr> {
+        self.metrics.as_ref().map(|(_, address)| *address)
+    }
+
+    /// Answers calls until `shutdown` resolves, and then gives the running ones
+    /// [`Settings::drain_timeout`] to finish.
+    pub async fn serve(self, shutdown: impl Future<Output = ()>) {
+        let Self { service, listeners, metrics } = self;
+        let connections = Connections::new(service.clone());
+        // Dropping this future must not leave calls running behind it.
+        let _stop_calls = service.stopping.clone().drop_guard();
+        let mut chores = JoinSet::new();
+
+        if let Some((listener, address)) = metrics {
+            info!("metrics are at http://{address}/metrics");
+            chores.spawn(telemetry::scrape::serve(listener, service.clone()));
+        }
+        for listener in listeners {
+            let address = listener.address();
+            if let Some(warning) = security::exposure(&service.settings, address) {
+                warn!("{warning}");
+            }
+            info!("listening on {address}");
+            chores.spawn(connections.clone().accept(listener));
+        }
+        chores.spawn(service.credentials.clone().keep_fresh());
+
+        shutdown.await;
+        service.drain().await;
+        chores.shutdown().await;
+        timeout(CLOSE_TIMEOUT, connections.closed()).await.ok();
+        connections.abort().await;
+        info!("stopped");
+    }
+}
+
+/// A channel to a service in this process, which lasts as long as the channel and its calls.
+///
+/// Its one caller may take as long as it likes, so the limits on time do not apply.
+#[allow(dead_code)]
+pub(crate) async fn in_process(mut settings: Settings) -> Result<Channel, ServeError> {
+    settings.max_call_time = settings::FOREVER;
+    settings.stall_timeout = settings::FOREVER;
+    settings.queue_timeout = settings::FOREVER;
+    settings.keepalive_interval = settings::FOREVER;
+    settings.idle_timeout = settings::FOREVER;
+    settings.handshake_timeout = settings::FOREVER;
+    Connections::new(Arc::new(Service::new(settings, None)?))
+        .in_process()
+        .await
+        .map_err(|cause| ServeError::new("cannot start the service in this process", cause))
+}
+
+/// Installs the handlers at once, so that no signal is missed before the first poll.
+#[cfg(unix)]
+fn termination() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn termination() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move {
+        interrupt.recv().await;
+    })
+}
+
+/// Locks a mutex whose contents are valid after every statement, so that poison means nothing.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

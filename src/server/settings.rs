@@ -1,0 +1,281 @@
+//! The server's settings: each is a flag of `serve` and a `GRIDSOLVE_` environment variable.
+
+use std::{net::SocketAddr, num::NonZeroUsize, path::PathBuf, thread, time::Duration};
+
+use bytesize::ByteSize;
+use clap::{Args, Command, FromArgMatches, ValueEnum, builder::BoolishValueParser};
+use humantime::parse_duration;
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+use tracing::level_filters::LevelFilter;
+
+use super::{Address, ServeError, transport::parse_socket_address};
+use crate::solver::Limits;
+
+/// Longer than any process runs, yet safe to add to an instant.
+pub(super) const FOREVER: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
+
+const MIN_MEMORY_BUDGET: u64 = 1 << 20;
+const MAX_THREADS: usize = 4096;
+/// For connections, streams and queued calls.
+const MAX_COUNT: usize = 1 << 24;
+
+/// How the server listens, what it refuses and what it reports. Sizes are in bytes.
+///
+/// Start from [`Settings::default`], which ignores the environment.
+#[derive(Args, Clone, Debug)]
+#[command(about = None, long_about = None)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Where to accept calls: HOST:PORT or unix:PATH. Repeat it, or use commas, for several
+    #[arg(long, env = "GRIDSOLVE_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:50051")]
+    #[arg(value_delimiter = ',')]
+    pub listen: Vec<Address>,
+
+    /// Threads for large problems (default: one for each core)
+    #[arg(long, env = "GRIDSOLVE_THREADS", value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+
+    /// Compress replies for callers that accept zstd or gzip, which pays only on slow networks
+    #[arg(long, env = "GRIDSOLVE_COMPRESS_REPLIES", value_parser = BoolishValueParser::new())]
+    pub compress_replies: bool,
+
+    /// The largest request, after decompression too
+    #[arg(long, env = "GRIDSOLVE_MAX_REQUEST_SIZE", value_name = "SIZE", default_value = "512MiB")]
+    #[arg(value_parser = parse_size, help_heading = "Limits")]
+    pub max_request_size: u64,
+
+    /// The largest response of a call that does not stream
+    #[arg(long, env = "GRIDSOLVE_MAX_RESPONSE_SIZE", value_name = "SIZE")]
+    #[arg(default_value = "512MiB", value_parser = parse_size, help_heading = "Limits")]
+    pub max_response_size: u64,
+
+    /// The most cells in a coverage window, or in a city with obstacles or costs
+    #[arg(long, env = "GRIDSOLVE_MAX_COVERAGE_CELLS", value_name = "N")]
+    #[arg(default_value_t = Limits::default().coverage_cells)]
+    #[arg(value_parser = parse_count, help_heading = "Limits")]
+    pub max_coverage_cells: u64,
+
+    /// The most stations, where they must be numbered
+    #[arg(long, env = "GRIDSOLVE_MAX_STATIONS", value_name = "N")]
+    #[arg(default_value_t = Limits::default().stations)]
+    #[arg(value_parser = parse_count, help_heading = "Limits")]
+    pub max_stations: u64,
+
+    /// The most cells in a grid of stones
+    #[arg(long, env = "GRIDSOLVE_MAX_STONES_CELLS", value_name = "N")]
+    #[arg(default_value_t = Limits::default().stones_cells)]
+    #[arg(value_parser = parse_count, help_heading = "Limits")]
+    pub max_stones_cells: u64,
+
+    /// The most steps in the game's search
+    #[arg(long, env = "GRIDSOLVE_MAX_GAME_STEPS", value_name = "N")]
+    #[arg(default_value_t = Limits::default().game_steps)]
+    #[arg(value_parser = parse_count, help_heading = "Limits")]
+    pub max_game_steps: u64,
+
+    /// The longest call, whatever its own deadline
+    #[arg(long, env = "GRIDSOLVE_MAX_CALL_TIME", value_name = "TIME", default_value = "15m")]
+    #[arg(value_parser = parse_duration, help_heading = "Limits")]
+    pub max_call_time: Duration,
+
+    /// Memory for all calls together (default: half of what the machine or its cgroup allows)
+    #[arg(long, env = "GRIDSOLVE_MEMORY_BUDGET", value_name = "SIZE")]
+    #[arg(value_parser = parse_size, help_heading = "Admission")]
+    pub memory_budget: Option<u64>,
+
+    /// The most calls that may wait for memory or a thread
+    #[arg(long, env = "GRIDSOLVE_MAX_QUEUED_CALLS", value_name = "N", default_value = "1024")]
+    #[arg(help_heading = "Admission")]
+    pub max_queued_calls: usize,
+
+    /// How long a call may wait in all before it gets UNAVAILABLE
+    #[arg(long, env = "GRIDSOLVE_QUEUE_TIMEOUT", value_name = "TIME", default_value = "30s")]
+    #[arg(value_parser = parse_duration, help_heading = "Admission")]
+    pub queue_timeout: Duration,
+
+    /// The most open connections; further ones are closed at once
+    #[arg(long, env = "GRIDSOLVE_MAX_CONNECTIONS", value_name = "N", default_value = "1000")]
+    #[arg(help_heading = "Connections")]
+    pub max_connections: usize,
+
+    /// The most calls at a time on one connection
+    #[arg(long, env = "GRIDSOLVE_MAX_STREAMS", value_name = "N", default_value = "128")]
+    #[arg(help_heading = "Connections")]
+    pub max_streams: u32,
+
+    /// Drop a call whose caller has stopped sending or reading for this long
+    #[arg(long, env = "GRIDSOLVE_STALL_TIMEOUT", value_name = "TIME", default_value = "30s")]
+    #[arg(value_parser = parse_duration, help_heading = "Connections")]
+    pub stall_timeout: Duration,
+
+    /// Close a connection that has not finished its TLS and HTTP/2 greetings by then
+    #[arg(long, env = "GRIDSOLVE_HANDSHAKE_TIMEOUT", value_name = "TIME", default_value = "10s")]
+    #[arg(value_parser = parse_duration, help_heading = "Connections")]
+    pub handshake_timeout: Duration,
+
+    /// Close a connection that has carried no call for this long
+    #[arg(long, env = "GRIDSOLVE_IDLE_TIMEOUT", value_name = "TIME", default_value = "10m")]
+    #[arg(value_parser = parse_duration, help_heading = "Connections")]
+    pub idle_timeout: Duration,
+
+    /// The time between pings on each connection
+    #[arg(long, env = "GRIDSOLVE_KEEPALIVE_INTERVAL", value_name = "TIME", default_value = "60s")]
+    #[arg(value_parser = parse_duration, help_heading = "Connections")]
+    pub keepalive_interval: Duration,
+
+    /// Close a connection that leaves a ping unanswered for this long
+    #[arg(long, env = "GRIDSOLVE_KEEPALIVE_TIMEOUT", value_name = "TIME", default_value = "20s")]
+    #[arg(value_parser = parse_duration, help_heading = "Connections")]
+    pub keepalive_timeout: Duration,
+
+    /// How long running calls get to finish after SIGTERM or SIGINT
+    #[arg(long, env = "GRIDSOLVE_DRAIN_TIMEOUT", value_name = "TIME", default_value = "25s")]
+    #[arg(value_parser = parse_duration, help_heading = "Connections")]
+    pub drain_timeout: Duration,
+
+    /// Serve TLS with this certificate chain, in PEM
+    #[arg(long, env = "GRIDSOLVE_TLS_CERT", value_name = "FILE", help_heading = "Security")]
+    pub tls_cert: Option<PathBuf>,
+
+    /// The certificate's private key, in PEM
+    #[arg(long, env = "GRIDSOLVE_TLS_KEY", value_name = "FILE", help_heading = "Security")]
+    pub tls_key: Option<PathBuf>,
+
+    /// Require client certificates from one of these authorities, in PEM
+    #[arg(long, env = "GRIDSOLVE_TLS_CLIENT_CA", value_name = "FILE", help_heading = "Security")]
+    pub tls_client_ca: Option<PathBuf>,
+
+    /// Require one of this file's bearer tokens, which stand one to a line
+    #[arg(long, env = "GRIDSOLVE_TOKEN_FILE", value_name = "FILE", help_heading = "Security")]
+    pub token_file: Option<PathBuf>,
+
+    /// Serve Prometheus metrics at /metrics on this HOST:PORT
+    #[arg(long, env = "GRIDSOLVE_METRICS_LISTEN", value_name = "ADDR")]
+    #[arg(value_parser = parse_socket_address, help_heading = "Telemetry")]
+    pub metrics_listen: Option<SocketAddr>,
+
+    /// How log lines are written
+    #[arg(long, env = "GRIDSOLVE_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
+    #[arg(help_heading = "Telemetry")]
+    pub log_format: LogFormat,
+
+    /// The least level to log: debug, info, warn, error or off
+    #[arg(long, env = "GRIDSOLVE_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
+    #[arg(help_heading = "Telemetry")]
+    pub log_level: LevelFilter,
+}
+
+/// How log lines are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[non_exhaustive]
+pub enum LogFormat {
+    /// For people.
+    Text,
+    /// One JSON object to a line.
+    Json,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let flags = Self::augment_args(Command::new("serve")).mut_args(|flag| flag.env(None));
+        Self::from_arg_matches(&flags.get_matches_from(["serve"]))
+            .expect("every flag is optional or has a default")
+    }
+}
+
+impl Settings {
+    /// Refuses values that no server could work with.
+    pub(super) fn check(&self) -> Result<(), ServeError> {
+        let require = |holds: bool, message: &str| match holds {
+            true => Ok(()),
+            false => Err(ServeError::setting(message)),
+        };
+        require(!self.listen.is_empty(), "--listen needs an address")?;
+        require(self.tls_cert.is_none() || self.tls_key.is_some(), "--tls-cert needs --tls-key")?;
+        require(self.tls_key.is_none() || self.tls_cert.is_some(), "--tls-key needs --tls-cert")?;
+        require(
+            self.tls_client_ca.is_none() || self.tls_cert.is_some(),
+            "--tls-client-ca needs --tls-cert and --tls-key",
+        )?;
+        require(
+            self.memory_budget.is_none_or(|budget| budget >= MIN_MEMORY_BUDGET),
+            "--memory-budget must be at least 1MiB",
+        )?;
+
+        // A gRPC message's length must fit in 32 bits.
+        let message = 1..=u64::from(u32::MAX);
+        for (flag, value, range) in [
+            ("--threads", self.threads() as u64, 1..=MAX_THREADS as u64),
+            ("--max-request-size", self.max_request_size, message.clone()),
+            ("--max-response-size", self.max_response_size, message),
+            ("--max-queued-calls", self.max_queued_calls as u64, 0..=MAX_COUNT as u64),
+            ("--max-connections", self.max_connections as u64, 1..=MAX_COUNT as u64),
+            ("--max-streams", self.max_streams.into(), 1..=MAX_COUNT as u64),
+        ] {
+            let (least, most) = (range.start(), range.end());
+            let message = format!("{flag} is {value}, but must be from {least} to {most}");
+            require(range.contains(&value), &message)?;
+        }
+
+        for (flag, time, may_be_zero) in [
+            ("--max-call-time", self.max_call_time, false),
+            ("--queue-timeout", self.queue_timeout, true),
+            ("--stall-timeout", self.stall_timeout, false),
+            ("--handshake-timeout", self.handshake_timeout, false),
+            ("--idle-timeout", self.idle_timeout, false),
+            ("--keepalive-interval", self.keepalive_interval, false),
+            ("--keepalive-timeout", self.keepalive_timeout, false),
+            ("--drain-timeout", self.drain_timeout, true),
+        ] {
+            require(may_be_zero || !time.is_zero(), &format!("{flag} must be above 0"))?;
+            require(time <= FOREVER, &format!("{flag} must be under 10 years"))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn limits(&self) -> Limits {
+        Limits {
+            coverage_cells: self.max_coverage_cells,
+            stations: self.max_stations,
+            stones_cells: self.max_stones_cells,
+            game_steps: self.max_game_steps,
+        }
+    }
+
+    pub(super) fn threads(&self) -> usize {
+        self.threads.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from)
+    }
+
+    pub(super) fn memory_budget(&self) -> Result<u64, ServeError> {
+        self.memory_budget.or_else(|| Some(memory_allowed()? / 2)).ok_or_else(|| {
+            ServeError::setting("cannot tell this machine's memory; set --memory-budget")
+        })
+    }
+}
+
+/// The least of the machine's memory and the limits of the root cgroup and of this process's.
+fn memory_allowed() -> Option<u64> {
+    let mut system = System::new().ok()?;
+    system.refresh_memory();
+    let own = sysinfo::get_current_pid().ok().and_then(|pid| {
+        let nothing = ProcessRefreshKind::nothing();
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, nothing);
+        system.process(pid)?.cgroup_limits()
+    });
+    let limits = own.into_iter().chain(system.cgroup_limits());
+    limits.map(|limit| limit.total_memory).chain([system.total_memory()]).filter(|&m| m > 0).min()
+}
+
+fn parse_size(text: &str) -> Result<u64, &'static str> {
+    let size = text.parse::<ByteSize>().map_err(|_| "expected a size such as 512MiB or 2GB")?;
+    Ok(size.as_u64())
+}
+
+fn parse_count(text: &str) -> Result<u64, &'static str> {
+    let count = match text.split_once('^') {
+        Some((base, power)) => Option::zip(base.parse::<u64>().ok(), power.parse().ok())
+            .and_then(|(base, power)| base.checked_pow(power)),
+        None => text.parse().ok(),
+    };
+    count.ok_or("expected a whole number below 2^64, such as 1000000 or 2^20")
+}

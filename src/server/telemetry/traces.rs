@@ -1,0 +1,160 @@
+//! W3C trace context in, and spans out by OTLP.
+
+use std::{env, fs, time::Duration};
+
+use http::HeaderMap;
+use opentelemetry::{
+    Context, KeyValue, TraceId,
+    propagation::{Extractor, TextMapPropagator},
+    trace::{self, Span as _, SpanKind, TraceContextExt, Tracer, TracerProvider},
+};
+use opentelemetry_otlp::{SpanExporter, WithTonicConfig};
+use opentelemetry_sdk::{
+    Resource,
+    propagation::TraceContextPropagator,
+    trace::{SdkTracer, SdkTracerProvider, Span},
+};
+use tonic::{
+    Code, Status,
+    transport::{Certificate, ClientTlsConfig},
+};
+use tracing::warn;
+
+use super::{Record, code_name, millis, shape_name};
+use crate::server::{ServeError, method::Method};
+
+const NAME: &str = env!("CARGO_PKG_NAME");
+/// How long a collector that does not answer can hold up the exit.
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// Sends spans to a collector in batches.
+pub(crate) struct Exporter(SdkTracerProvider);
+
+impl Exporter {
+    /// An exporter, if the standard variables name a collector or ask for `otlp`.
+    pub(crate) fn from_env() -> Result<Option<Self>, ServeError> {
+        if variable("OTEL_SDK_DISABLED").is_some_and(|value| value.eq_ignore_ascii_case("true")) {
+            return Ok(None);
+        }
+        let endpoint = otlp_variable("ENDPOINT");
+        match variable("OTEL_TRACES_EXPORTER").as_deref() {
+            Some("otlp") => {}
+            None if endpoint.is_some() => {}
+            None | Some("none") => return Ok(None),
+            Some(_) => {
+                return Err(ServeError::setting("OTEL_TRACES_EXPORTER must be otlp or none"));
+            }
+        }
+        if otlp_variable("PROTOCOL").is_some_and(|protocol| protocol != "grpc") {
+            return Err(ServeError::setting("OTEL_EXPORTER_OTLP_PROTOCOL must be grpc"));
+        }
+
+        let mut exporter = SpanExporter::builder().with_tonic();
+        if endpoint.is_some_and(|url| !url.starts_with("http://")) {
+            exporter = exporter.with_tls_config(collector_tls()?);
+        }
+        let exporter =
+            exporter.build().map_err(|cause| ServeError::new("cannot export spans", cause))?;
+
+        let mut resource = Resource::builder()
+            .with_attribute(KeyValue::new("service.version", env!("CARGO_PKG_VERSION")));
+        let attributes = variable("OTEL_RESOURCE_ATTRIBUTES").unwrap_or_default();
+        if variable("OTEL_SERVICE_NAME").is_none() && !attributes.contains("service.name") {
+            resource = resource.with_service_name(NAME);
+        }
+        let provider = SdkTracerProvider::builder().with_resource(resource.build());
+        Ok(Some(Self(provider.with_batch_exporter(exporter).build())))
+    }
+
+    pub(crate) fn tracer(&self) -> SdkTracer {
+        self.0.tracer(NAME)
+    }
+
+    /// Sends the spans that are left.
+    pub(crate) async fn flush(self) {
+        let flush = move || self.0.shutdown_with_timeout(FLUSH_TIMEOUT);
+        if let Ok(Err(error)) = tokio::task::spawn_blocking(flush).await {
+            warn!("cannot export the last spans: {error}");
+        }
+    }
+}
+
+fn collector_tls() -> Result<ClientTlsConfig, ServeError> {
+    let Some(path) = otlp_variable("CERTIFICATE") else {
+        return Ok(ClientTlsConfig::new().with_native_roots());
+    };
+    let failed = |cause| ServeError::new("cannot read OTEL_EXPORTER_OTLP_CERTIFICATE", cause);
+    Ok(ClientTlsConfig::new()
+        .ca_certificate(Certificate::from_pem(fs::read(path).map_err(failed)?)))
+}
+
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// The setting for traces, or else the one for all signals.
+fn otlp_variable(suffix: &str) -> Option<String> {
+    variable(&format!("OTEL_EXPORTER_OTLP_TRACES_{suffix}"))
+        .or_else(|| variable(&format!("OTEL_EXPORTER_OTLP_{suffix}")))
+}
+
+/// A call's place in a trace.
+#[derive(Default)]
+pub(super) struct Trace {
+    id: Option<TraceId>,
+    span: Option<Box<Span>>,
+}
+
+impl Trace {
+    pub(super) fn begin(method: Method, headers: &HeaderMap, tracer: Option<&SdkTracer>) -> Self {
+        if tracer.is_none() && !headers.contains_key("traceparent") {
+            return Self::default();
+        }
+        let parent =
+            TraceContextPropagator::new().extract_with_context(&Context::new(), &Headers(headers));
+        let span = tracer.map(|tracer| {
+            let builder = tracer.span_builder(method.name()).with_kind(SpanKind::Server);
+            Box::new(builder.start_with_context(tracer, &parent))
+        });
+        let id = match &span {
+            Some(span) => span.span_context().trace_id(),
+            None => parent.span().span_context().trace_id(),
+        };
+        Self { id: (id != TraceId::INVALID).then_some(id), span }
+    }
+
+    pub(super) fn id(&self) -> Option<TraceId> {
+        self.id
+    }
+
+    pub(super) fn end(self, record: &Record, status: &Status) {
+        let Some(mut span) = self.span else { return };
+        span.set_attributes([
+            KeyValue::new("rpc.system.name", "grpc"),
+            KeyValue::new("rpc.method", record.method.name()),
+            KeyValue::new("rpc.response.status_code", code_name(status.code())),
+            KeyValue::new("gridsolve.queued_ms", millis(record.queued)),
+            KeyValue::new("gridsolve.solving_ms", millis(record.solving)),
+        ]);
+        span.set_attributes(record.shape.map(|s| KeyValue::new("gridsolve.shape", shape_name(s))));
+        // A server's span is in error only for the server's own faults.
+        if let Code::Internal | Code::Unavailable | Code::DeadlineExceeded | Code::Unimplemented =
+            status.code()
+        {
+            span.set_status(trace::Status::error(status.message().to_owned()));
+        }
+        span.end();
+    }
+}
+
+struct Headers<'a>(&'a HeaderMap);
+
+impl Extractor for Headers<'_> {
+    fn get(&self, key: &str) -> Option<&str> {
+        self.0.get(key)?.to_str().ok()
+    }
+
+    fn keys(&self) -> Vec<&str> {
+        self.0.keys().map(|key| key.as_str()).collect()
+    }
+}

@@ -1,0 +1,186 @@
+//! The life of a connection: greetings, a task for each call, keepalive, and an orderly close.
+
+use std::{io, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
+
+use h2::{Ping, PingPong};
+use hyper_util::rt::TokioIo;
+use tokio::{
+    io::{AsyncWriteExt, sink},
+    sync::Semaphore,
+    time::{Instant, sleep, timeout, timeout_at},
+};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tonic::transport::{Channel, Endpoint};
+use tracing::{debug, warn};
+
+use super::listener::{Io, Listener, pause_after};
+use crate::server::{Settings, service::Service};
+
+/// How much of a request may arrive before the server has asked for it.
+pub(crate) const STREAM_WINDOW: u32 = 1 << 20;
+const MAX_FRAME_SIZE: u32 = 256 << 10;
+const MAX_HEADER_LIST_SIZE: u32 = 16 << 10;
+/// HTTP/2's own bound on a window.
+const MAX_WINDOW: u32 = i32::MAX as u32;
+/// How long a closed connection waits for its peer to close too.
+const LINGER: Duration = Duration::from_secs(1);
+/// What an in-process connection holds in each direction.
+const PIPE_SIZE: usize = 256 << 10;
+
+type Fault = Box<dyn std::error::Error + Send + Sync>;
+
+/// All connections of one server.
+#[derive(Clone)]
+pub(crate) struct Connections {
+    service: Arc<Service>,
+    /// A permit for each open connection.
+    slots: Arc<Semaphore>,
+    tasks: TaskTracker,
+    aborted: CancellationToken,
+}
+
+impl Connections {
+    pub(crate) fn new(service: Arc<Service>) -> Self {
+        let slots = Arc::new(Semaphore::new(service.settings.max_connections));
+        Self { service, slots, tasks: TaskTracker::new(), aborted: CancellationToken::new() }
+    }
+
+    /// Accepts connections until this future is dropped.
+    pub(crate) async fn accept(self, listener: Listener) {
+        let mut was_full = false;
+        loop {
+            match listener.accept().await {
+                Err(error) => pause_after(error).await,
+                Ok((io, peer)) => {
+                    let is_full = !self.open(io, peer);
+                    if is_full && !was_full {
+                        warn!("refusing connections: --max-connections are open");
+                    }
+                    was_full = is_full;
+                }
+            }
+        }
+    }
+
+    /// A channel whose connections are pipes in memory.
+    pub(crate) async fn in_process(self) -> Result<Channel, tonic::transport::Error> {
+        let connector = tower::service_fn(move |_| {
+            let (near, far) = tokio::io::duplex(PIPE_SIZE);
+            self.open(Box::new(far), None);
+            std::future::ready(io::Result::Ok(TokioIo::new(near)))
+        });
+        Endpoint::from_static("http://in-process")
+            .initial_stream_window_size(4 * STREAM_WINDOW)
+            .initial_connection_window_size(MAX_WINDOW)
+            .max_frame_size(MAX_FRAME_SIZE)
+            .connect_with_connector(connector)
+            .await
+    }
+
+    /// Resolves when every connection has closed.
+    pub(crate) async fn closed(&self) {
+        self.tasks.close();
+        self.tasks.wait().await;
+    }
+
+    /// Drops every connection, whatever it has left to send.
+    pub(crate) async fn abort(&self) {
+        self.aborted.cancel();
+        self.closed().await;
+    }
+
+    /// Serves `io` on a task of its own, unless there are too many connections.
+    fn open(&self, io: Box<dyn Io>, peer: Option<SocketAddr>) -> bool {
+        let Ok(slot) = self.slots.clone().try_acquire_owned() else { return false };
+        let service = self.service.clone();
+        self.tasks.spawn(self.aborted.clone().run_until_cancelled_owned(async move {
+            if let Err(error) = converse(&service, io, peer).await {
+                debug!(peer = peer.map(tracing::field::display), %error, "connection failed");
+            }
+            drop(slot);
+        }));
+        true
+    }
+}
+
+async fn converse(
+    service: &Arc<Service>,
+    mut io: Box<dyn Io>,
+    peer: Option<SocketAddr>,
+) -> Result<(), Fault> {
+    let settings = &service.settings;
+    let greeted_by = Instant::now() + settings.handshake_timeout;
+    if let Some(tls) = service.credentials.tls() {
+        io = Box::new(timeout_at(greeted_by, tls.accept(io)).await??);
+    }
+    let mut connection = timeout_at(greeted_by, http2(settings).handshake(&mut io)).await??;
+
+    // A connection made during the drain stays until the end, so that health probes get an answer.
+    let leave = if service.draining.is_cancelled() { &service.stopping } else { &service.draining };
+    let mut leave = pin!(leave.child_token().cancelled_owned());
+    let mut leaving = false;
+    let mut peer_lost = pin!(keep_alive(connection.ping_pong(), settings));
+    let mut idle_check = pin!(sleep(settings.idle_timeout));
+    let mut used = false;
+    loop {
+        tokio::select! {
+            biased;
+            stream = connection.accept() => {
+                let Some((request, respond)) = stream.transpose()? else { break };
+                used = true;
+                tokio::spawn(service.clone().answer(request, respond, peer));
+            }
+            () = &mut peer_lost => return Err("a ping went unanswered".into()),
+            () = &mut leave, if !leaving => leaving = true,
+            () = &mut idle_check, if !leaving => {
+                leaving = !used && !connection.has_streams();
+                used = connection.has_streams();
+                idle_check.set(sleep(settings.idle_timeout));
+            }
+        }
+        if leaving {
+            connection.graceful_shutdown();
+        }
+    }
+
+    // Closing a socket with unread bytes resets it, and the peer would lose the end of its answer.
+    drop(connection);
+    let linger = async {
+        io.shutdown().await?;
+        tokio::io::copy(&mut io, &mut sink()).await
+    };
+    timeout(LINGER, linger).await.ok();
+    Ok(())
+}
+
+fn http2(settings: &Settings) -> h2::server::Builder {
+    let mut builder = h2::server::Builder::new();
+    builder
+        .initial_window_size(STREAM_WINDOW)
+        // Wide enough that queued calls, which nobody reads yet, cannot block their neighbours.
+        .initial_connection_window_size(
+            STREAM_WINDOW.saturating_mul(2 * settings.max_streams).min(MAX_WINDOW),
+        )
+        .max_frame_size(MAX_FRAME_SIZE)
+        .max_header_list_size(MAX_HEADER_LIST_SIZE)
+        .max_concurrent_streams(settings.max_streams)
+        // An honest caller may cancel all of its calls at once; a flood of resets is cut off.
+        .max_pending_accept_reset_streams(2 * settings.max_streams as usize);
+    builder
+}
+
+/// Resolves when the peer fails to answer a ping in time.
+async fn keep_alive(pings: Option<PingPong>, settings: &Settings) {
+    if let Some(mut pings) = pings {
+        loop {
+            sleep(settings.keepalive_interval).await;
+            match timeout(settings.keepalive_timeout, pings.ping(Ping::opaque())).await {
+                Ok(Ok(_)) => {}
+                // The connection is ending, and will say why.
+                Ok(Err(_)) => break,
+                Err(_) => return,
+            }
+        }
+    }
+    std::future::pending().await
+}

@@ -1,0 +1,135 @@
+//! How much memory a request will take once it is decoded and checked, told from its bytes.
+//!
+//! Packed cells take none, since they are read where they lie. At the other end, an empty station
+//! is two bytes on the wire and some tens in memory.
+
+use prost::{
+    DecodeError,
+    encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field},
+};
+use tonic::Status;
+
+use super::undecodable;
+use crate::solver::Control;
+
+/// A station in a vector that doubles, and again as a position.
+const PER_STATION: u64 = 48;
+/// Doubles in a vector that doubles.
+const PER_VALUES_BYTE: u64 = 2;
+/// An index of one byte becomes four, in a vector that doubles. A double's eight become sixteen,
+/// and sixteen more in the sorted list.
+const PER_SPARSE_BYTE: u64 = 8;
+/// No request weighs more than this many times its length.
+pub(crate) const MAX_WEIGHT_PER_BYTE: u64 = PER_STATION / 2;
+
+const GRID_PACKED: u32 = 4;
+const GRID_SPARSE: u32 = 5;
+
+/// An upper bound on the bytes that decoding and checking `request` add to it.
+///
+/// Every field that nests is weighed as a grid, except the list of `stations`.
+pub(crate) fn decoded_weight(
+    request: &[u8],
+    stations: Option<u32>,
+    control: &Control,
+) -> Result<u64, Status> {
+    let mut is_odd = false;
+    let weight = weigh_fields(request, control, |field| {
+        if Some(field.number) == stations {
+            return Ok(PER_STATION);
+        }
+        let grid = weigh_fields(field.nested, control, |field| match field.number {
+            GRID_PACKED => Ok(0),
+            GRID_SPARSE => {
+                weigh_fields(field.nested, control, |list| Ok(list.len * PER_SPARSE_BYTE))
+            }
+            _ => Ok(field.len * PER_VALUES_BYTE),
+        });
+        is_odd |= grid.is_err();
+        Ok(grid.unwrap_or(0))
+    })?;
+    // An odd field may be a string from a later contract. Or it may hold a list that claims the rest
+    // of the request, which prost decodes before it finds the fault.
+    Ok(if is_odd { weight + request.len() as u64 * PER_SPARSE_BYTE } else { weight })
+}
+
+struct Field<'a> {
+    number: u32,
+    /// On the wire, with its key.
+    len: u64,
+    /// Empty unless the field is length-delimited.
+    nested: &'a [u8],
+}
+
+fn weigh_fields(
+    mut message: &[u8],
+    control: &Control,
+    mut weigh: impl FnMut(Field<'_>) -> Result<u64, Status>,
+) -> Result<u64, Status> {
+    let mut weight = 0;
+    while !message.is_empty() {
+        control.check()?;
+        weight += weigh(next_field(&mut message).map_err(undecodable)?)?;
+    }
+    Ok(weight)
+}
+
+fn next_field<'a>(message: &mut &'a [u8]) -> Result<Field<'a>, DecodeError> {
+    let before = message.len();
+    let (number, wire_type) = decode_key(message)?;
+    let mut value = *message;
+    skip_field(wire_type, number, message, DecodeContext::default())?;
+    let mut nested: &[u8] = &[];
+    if wire_type == WireType::LengthDelimited {
+        let len = decode_varint(&mut value)?;
+        nested = &value[..len as usize];
+    }
+    Ok(Field { number, len: (before - message.len()) as u64, nested })
+}
+
+#[cfg(test)]
+mod tests {
+    use prost::Message;
+
+    use super::*;
+    use crate::api::v1;
+
+    fn weight(request: &v1::ComputeCoverageRequest) -> u64 {
+        decoded_weight(&request.encode_to_vec(), Some(2), &Control::new()).unwrap()
+    }
+
+    fn with_city(city: v1::Grid) -> v1::ComputeCoverageRequest {
+        v1::ComputeCoverageRequest { city: Some(city), ..Default::default() }
+    }
+
+    #[test]
+    fn packed_cells_weigh_nothing() {
+        let packed = Some(v1::PackedCells { cell_type: 2, data: vec![1; 100_000].into() });
+        assert_eq!(weight(&with_city(v1::Grid { packed, ..Default::default() })), 0);
+    }
+
+    #[test]
+    fn the_weight_covers_the_vectors_that_decoding_makes() {
+        // One past a power of two is the worst case for a vector that doubles.
+        let count = 4097;
+        let (row_indices, col_indices) = (vec![1; count], vec![1; count]);
+        let sparse = Some(v1::SparseCells { row_indices, col_indices, ..Default::default() });
+        for request in [
+            with_city(v1::Grid { values: vec![0.0; count], ..Default::default() }),
+            with_city(v1::Grid { sparse, ..Default::default() }),
+            v1::ComputeCoverageRequest {
+                stations: vec![v1::Station::default(); count],
+                ..Default::default()
+            },
+        ] {
+            let bytes = request.encode_to_vec();
+            let decoded = v1::ComputeCoverageRequest::decode(&bytes[..]).unwrap();
+            let city = decoded.city.unwrap_or_default();
+            let sparse = city.sparse.unwrap_or_default();
+            let taken = 8 * (decoded.stations.capacity() + city.values.capacity())
+                + 4 * (sparse.row_indices.capacity() + sparse.col_indices.capacity());
+            assert!(weight(&request) >= taken as u64, "{} < {taken}", weight(&request));
+            assert!(weight(&request) <= MAX_WEIGHT_PER_BYTE * bytes.len() as u64);
+        }
+    }
+}
