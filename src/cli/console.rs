@@ -1,0 +1,85 @@
+//! What a person at a terminal sees: notes, progress and small tables.
+
+use std::{
+    io::{self, Write},
+    time::Duration,
+};
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use tokio::task::JoinHandle;
+
+use crate::{
+    formats::{Notes, printable},
+    grid::Shape,
+};
+
+/// Writes a line on standard error, if anyone is there to read it.
+pub(super) fn tell(message: &str) {
+    writeln!(io::stderr(), "gridsolve: {}", printable(message)).ok();
+}
+
+/// Runs `work` and tells its notes about `subject`, whether it succeeds or not.
+pub(super) fn noting<T>(subject: &str, work: impl FnOnce(&mut Notes) -> T) -> T {
+    let mut notes = Notes::default();
+    let result = work(&mut notes);
+    notes.0.iter().for_each(|note| tell(&format!("{subject}: {note}")));
+    result
+}
+
+/// Whether a grid is small enough to print.
+pub(super) fn fits(shape: Shape) -> bool {
+    shape.rows() <= 40 && shape.cols() <= 30
+}
+
+/// Prints `cells`, `cols` to a line and aligned right, and then a blank line.
+pub(super) fn print_grid(out: &mut impl Write, cells: &[String], cols: usize) -> io::Result<()> {
+    let width = cells.iter().map(|cell| cell.chars().count()).max().unwrap_or(0);
+    for row in cells.chunks(cols) {
+        let row: Vec<_> = row.iter().map(|cell| format!("{cell:>width$}")).collect();
+        writeln!(out, "{}", row.join(" ").trim_end())?;
+    }
+    writeln!(out)
+}
+
+/// Shows on a terminal's standard error that work goes on, once it has taken a while. Dropping it
+/// clears the line.
+pub(super) struct Progress {
+    bar: ProgressBar,
+    ticker: JoinHandle<()>,
+}
+
+impl Progress {
+    pub(super) fn start() -> Self {
+        let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::hidden())
+            .with_style(style("{spinner} solving, {elapsed}"));
+        let shown = bar.clone();
+        let ticker = tokio::spawn(async move {
+            tokio::time::sleep(Duration::from_millis(400)).await;
+            shown.set_draw_target(ProgressDrawTarget::stderr());
+            loop {
+                shown.tick();
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+        });
+        Self { bar, ticker }
+    }
+
+    pub(super) fn set(&self, done: u64, total: u64) {
+        if self.bar.length().is_none() {
+            self.bar.set_length(total);
+            self.bar.set_style(style("{bar:40} {percent:>3}%, {eta} left"));
+        }
+        self.bar.set_position(done);
+    }
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).expect("the templates are fixed and valid")
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.ticker.abort();
+        self.bar.finish_and_clear();
+    }
+}

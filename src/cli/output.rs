@@ -1,0 +1,142 @@
+//! Where an answer goes: standard output, and files that appear only if the command succeeds.
+
+use std::{
+    cell::Cell,
+    io::{self, BufWriter, ErrorKind, Write},
+    path::PathBuf,
+    rc::Rc,
+};
+
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use serde_json::{Value, json};
+
+use super::Failure;
+use crate::{
+    api::v1,
+    formats::write::{Format, Staging},
+    grid::{Grid, Position},
+};
+
+pub(super) struct Output {
+    pub(super) files: Staging,
+    is_closed: Rc<Cell<bool>>,
+}
+
+impl Output {
+    /// Runs `command`, and gives its files their names if it succeeds.
+    pub(super) async fn deliver(
+        command: impl AsyncFnOnce(&Self) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let output = Self { files: Staging::default(), is_closed: Rc::default() };
+        let (files, signal) = (output.files.clone(), interruption()?);
+        // On a thread of the runtime's, so that it works while this one waits for input or output.
+        tokio::spawn(async move {
+            let number = signal.await;
+            let _no_more_files = files.discard();
+            std::process::exit(128 + number);
+        });
+        let outcome = command(&output).await.and_then(|()| Ok(output.files.commit()?));
+        output.files.discard();
+        outcome
+    }
+
+    /// Standard output. Flush it to learn whether it could be written.
+    pub(super) fn stdout(&self) -> BufWriter<Stdout> {
+        BufWriter::new(Stdout { is_closed: self.is_closed.clone() })
+    }
+
+    /// Whether the pipe has closed and no file waits for the rest of the answer.
+    pub(super) fn is_unwanted(&self) -> bool {
+        self.is_closed.get() && self.files.is_empty()
+    }
+}
+
+/// Standard output, on which a closed pipe is no error.
+pub(super) struct Stdout {
+    is_closed: Rc<Cell<bool>>,
+}
+
+impl Stdout {
+    fn attempt(&self, action: impl FnOnce(io::Stdout) -> io::Result<()>) -> io::Result<()> {
+        if self.is_closed.get() {
+            return Ok(());
+        }
+        action(io::stdout()).or_else(|error| {
+            self.is_closed.set(error.kind() == ErrorKind::BrokenPipe);
+            let failure = || {
+                io::Error::new(error.kind(), format!("cannot write to standard output: {error}"))
+            };
+            if self.is_closed.get() { Ok(()) } else { Err(failure()) }
+        })
+    }
+}
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.attempt(|mut out| out.write_all(bytes)).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.attempt(|mut out| out.flush())
+    }
+}
+
+/// Waits for a signal to stop, and gives its number.
+#[cfg(unix)]
+fn interruption() -> io::Result<impl Future<Output = i32>> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let kinds = [SignalKind::interrupt(), SignalKind::terminate()];
+    let (mut interrupt, mut terminate) = (signal(kinds[0])?, signal(kinds[1])?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => kinds[0].as_raw_value(),
+            _ = terminate.recv() => kinds[1].as_raw_value(),
+        }
+    })
+}
+
+#[cfg(windows)]
+fn interruption() -> io::Result<impl Future<Output = i32>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move { interrupt.recv().await.map_or(0, |()| 2) })
+}
+
+/// A flag's parser for the name of a file in a format that is `allowed`, which `expected` lists.
+fn file_in(
+    allowed: fn(Format) -> bool,
+    expected: &'static str,
+) -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(move |path| match Format::of(&path) {
+        Some(format) if allowed(format) => Ok(path),
+        _ => Err(format!("the name must end in {expected}")),
+    })
+}
+
+pub(super) fn grid_file() -> impl TypedValueParser<Value = PathBuf> {
+    file_in(|format| format != Format::Png, ".csv, .tsv, .json, .npy, .asc or .tif")
+}
+
+pub(super) fn table_file() -> impl TypedValueParser<Value = PathBuf> {
+    file_in(|format| matches!(format, Format::Delimited(_) | Format::Json), ".csv, .tsv or .json")
+}
+
+pub(super) fn picture_file() -> impl TypedValueParser<Value = PathBuf> {
+    file_in(|format| format == Format::Png, ".png")
+}
+
+/// A cell in an answer.
+pub(super) fn position(at: Option<v1::Position>) -> Position {
+    let at = at.unwrap_or_default();
+    Position::new(at.row().max(0) as usize, at.col().max(0) as usize)
+}
+
+pub(super) fn position_json(at: Position) -> Value {
+    json!({"row": at.row, "col": at.col})
+}
+
+/// A grid in an answer.
+pub(super) fn grid(grid: Option<v1::Grid>) -> anyhow::Result<Grid> {
+    let grid = grid.and_then(|grid| Grid::try_from(grid).ok());
+    grid.ok_or_else(|| anyhow::anyhow!("the server's answer lacks a grid that was asked for"))
+}

@@ -1,0 +1,139 @@
+//! Unpacks one strip or tile of a TIFF.
+//!
+//! The `tiff` crate's own decoding is made for pictures: it refuses palettes and inverts "white is
+//! zero". In version 0.11 it also fails on some valid LZW tiles at an image's right edge.
+
+use std::io::{self, Read};
+
+use anyhow::{Result, bail, ensure};
+use flate2::bufread::ZlibDecoder;
+
+use super::DEFLATE_RATIO;
+
+#[derive(Clone, Copy)]
+pub(super) enum Compression {
+    None,
+    Lzw,
+    Deflate,
+    PackBits,
+    Zstd,
+}
+
+impl Compression {
+    pub(super) fn from_tag(method: u16) -> Result<Self> {
+        Ok(match method {
+            1 => Self::None,
+            5 => Self::Lzw,
+            8 | 32946 => Self::Deflate,
+            32773 => Self::PackBits,
+            50000 => Self::Zstd,
+            _ => bail!(
+                "its compression (method {method}) is not supported; use DEFLATE, LZW, ZSTD or PACKBITS"
+            ),
+        })
+    }
+
+    /// The most that it can expand its input.
+    pub(super) fn ratio(self) -> u64 {
+        match self {
+            Self::None => 1,
+            Self::Lzw => 4096,
+            Self::Deflate => DEFLATE_RATIO,
+            Self::PackBits => 64,
+            Self::Zstd => 1 << 16,
+        }
+    }
+
+    /// Fills `out` with the first bytes that `packed` stands for. Up to `padding` more may follow.
+    pub(super) fn unpack(self, mut packed: &[u8], out: &mut [u8], padding: usize) -> Result<()> {
+        // Reading to the end checks the checksum.
+        let mut drain = |stream: &mut dyn Read| {
+            stream.read_exact(out)?;
+            Ok(io::copy(&mut stream.take(padding as u64 + 1), &mut io::sink()).map(drop)?)
+        };
+        match self {
+            Self::None => Ok(packed.read_exact(out)?),
+            Self::Deflate => drain(&mut ZlibDecoder::new(packed)),
+            Self::Zstd => drain(&mut zstd::Decoder::with_buffer(packed)?.single_frame()),
+            Self::Lzw => unpack_lzw(packed, out),
+            Self::PackBits => unpack_runs(packed, out),
+        }
+    }
+}
+
+const ENDS_EARLY: &str = "a strip or tile ends early";
+
+fn unpack_lzw(mut packed: &[u8], mut out: &mut [u8]) -> Result<()> {
+    let mut decoder = weezl::decode::Decoder::with_tiff_size_switch(weezl::BitOrder::Msb, 8);
+    while !out.is_empty() {
+        let step = decoder.decode_bytes(packed, out);
+        (packed, out) = (&packed[step.consumed_in..], &mut out[step.consumed_out..]);
+        if !out.is_empty() {
+            step.status?;
+            ensure!(step.consumed_in + step.consumed_out > 0, ENDS_EARLY);
+        }
+    }
+    Ok(())
+}
+
+fn unpack_runs(mut packed: &[u8], mut out: &mut [u8]) -> Result<()> {
+    while !out.is_empty() {
+        let (length, used) = match *packed {
+            [128, ..] => (0, 1),
+            [count @ 129..=255, byte, ..] => {
+                let length = out.len().min(257 - usize::from(count));
+                out[..length].fill(byte);
+                (length, 2)
+            }
+            [count @ 0..=127, ref rest @ ..] if rest.len() > count.into() => {
+                let length = out.len().min(usize::from(count) + 1);
+                out[..length].copy_from_slice(&rest[..length]);
+                (length, length + 1)
+            }
+            _ => bail!(ENDS_EARLY),
+        };
+        (packed, out) = (&packed[used..], &mut out[length..]);
+    }
+    Ok(())
+}
+
+/// How a row's samples were changed to compress better.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Predictor {
+    None,
+    /// Each sample is the difference from the same band of the cell before.
+    Horizontal,
+    /// Samples are split into bytes, all the highest first, and those are differenced.
+    FloatingPoint,
+}
+
+impl Predictor {
+    /// Turns a `row` of `bands` interleaved bands into little-endian samples of `size` bytes.
+    pub(super) fn restore(self, row: &mut [u8], size: usize, bands: usize, is_big_endian: bool) {
+        if self == Self::FloatingPoint {
+            Self::Horizontal.restore(row, 1, bands, false);
+            let planes = row.to_vec();
+            for (rank, plane) in planes.chunks_exact(planes.len() / size).rev().enumerate() {
+                row[rank..]
+                    .iter_mut()
+                    .step_by(size)
+                    .zip(plane)
+                    .for_each(|(byte, &stored)| *byte = stored);
+            }
+            return;
+        }
+        if is_big_endian {
+            row.chunks_exact_mut(size).for_each(<[u8]>::reverse);
+        }
+        if self == Self::Horizontal {
+            let stride = size * bands;
+            for start in (stride..row.len()).step_by(size) {
+                let mut sum = 0;
+                for at in start..start + size {
+                    sum = (sum >> 8) + u16::from(row[at]) + u16::from(row[at - stride]);
+                    row[at] = sum as u8;
+                }
+            }
+        }
+    }
+}

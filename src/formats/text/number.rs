@@ -1,0 +1,170 @@
+//! Numbers as people spell them. A file has one decimal mark, and the other may group thousands.
+
+use std::borrow::Cow;
+
+use anyhow::{Result, bail};
+
+use crate::{
+    formats::{quoted, raster::Raster},
+    grid::Shape,
+};
+
+/// The mark between a number's whole part and its fraction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Decimal {
+    Point,
+    Comma,
+}
+
+/// One cell. `Real` is NaN where the cell says that it has no data.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Number {
+    Whole(i64),
+    Real(f64),
+}
+
+impl Number {
+    pub(super) fn real(self) -> f64 {
+        match self {
+            Self::Whole(whole) => whole as f64,
+            Self::Real(real) => real,
+        }
+    }
+}
+
+/// Whether `field` is a number under either decimal mark.
+pub(super) fn is_number(field: &str) -> bool {
+    Decimal::Point.parse(field).is_some() || Decimal::Comma.parse(field).is_some()
+}
+
+impl Decimal {
+    /// Finds the mark from the first of the `fields`, each with its line, that allows only one.
+    /// If all are like 1,234, which is either about one or over a thousand, that is an error; for
+    /// 1.234 it is one only if `points_may_group`.
+    pub(super) fn detect<'a>(
+        fields: impl Iterator<Item = (usize, &'a str)>,
+        points_may_group: bool,
+    ) -> Result<Self> {
+        let mut doubtful = None;
+        for (line, field) in fields.filter(|(_, field)| field.contains(['.', ','])) {
+            match (Self::Point.parse(field), Self::Comma.parse(field)) {
+                (Some(_), None) => return Ok(Self::Point),
+                (None, Some(_)) => return Ok(Self::Comma),
+                (Some(point), Some(comma)) if points_may_group || field.contains(',') => {
+                    doubtful.get_or_insert((line, field, point.real(), comma.real()));
+                }
+                _ => {}
+            }
+        }
+        let Some((line, field, point, comma)) = doubtful else { return Ok(Self::Point) };
+        bail!(
+            "line {line}: {} is ambiguous; give --decimal point if it is {point}, or --decimal comma if it is {comma}",
+            quoted(field)
+        )
+    }
+
+    /// Reads the `field` in a `line` and a `column`, both counted from 1.
+    pub(super) fn read(self, field: &str, line: usize, column: usize) -> Result<Number> {
+        let Some(number) = self.parse(field) else {
+            let cause = match self {
+                _ if field.is_empty() => {
+                    "the cell is empty; write a number, or NaN for no data".into()
+                }
+                _ if !is_number(field) => format!("{} is not a number", quoted(field)),
+                Self::Point => format!(
+                    "{} is not a number with a decimal point, as this file's are",
+                    quoted(field)
+                ),
+                Self::Comma => format!(
+                    "{} is not a number with a decimal comma, as this file's are",
+                    quoted(field)
+                ),
+            };
+            bail!("line {line}, column {column}: {cause}");
+        };
+        Ok(number)
+    }
+
+    pub(super) fn parse(self, field: &str) -> Option<Number> {
+        if let Ok(whole) = field.parse() {
+            return Some(Number::Whole(whole));
+        }
+        let is = |words: &[&str]| words.iter().any(|word| field.eq_ignore_ascii_case(word));
+        if is(&["true", "false"]) {
+            return Some(Number::Whole(is(&["true"]).into()));
+        }
+        if is(&["na", "null", "none"]) {
+            return Some(Number::Real(f64::NAN));
+        }
+        let plain = self.plain(field)?;
+        // Digits go straight to an integer, since a double would round those past 2^53.
+        let (whole, fraction) = plain.split_once('.').unwrap_or((&plain, ""));
+        if let (Ok(whole), true) = (whole.parse(), fraction.bytes().all(|digit| digit == b'0')) {
+            return Some(Number::Whole(whole));
+        }
+        let real: f64 = plain.parse().ok()?;
+        let overflowed = real.is_infinite() && plain.contains(|c: char| c.is_ascii_digit());
+        (!overflowed).then_some(Number::Real(real))
+    }
+
+    /// `field` as Rust spells numbers, unless its thousands are grouped wrongly.
+    fn plain(self, field: &str) -> Option<Cow<'_, str>> {
+        if self == Self::Point && field.is_ascii() && !field.contains([',', '\'']) {
+            return Some(field.into());
+        }
+        let (mark, grouping) = if self == Self::Point { ('.', ',') } else { (',', '.') };
+        let respell = |c: char| match c {
+            '\u{2212}' | '\u{2013}' => '-',
+            '０'..='９' => char::from(b'0' + (c as u32 - '０' as u32) as u8),
+            '\u{a0}' | '\u{2009}' | '\u{202f}' | '\'' | '\u{2019}' => '_',
+            c if c == grouping => '_',
+            c if c == mark => '.',
+            c => c,
+        };
+        let text: String = field.chars().map(respell).collect();
+        let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
+        let Some((first, groups)) = whole.trim_start_matches(['-', '+']).split_once('_') else {
+            return Some(text.into());
+        };
+        let digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
+        let leads = (1..=3).contains(&first.len()) && digits(first) && !first.starts_with('0');
+        let follow = groups.split('_').all(|group| group.len() == 3 && digits(group));
+        (leads && follow && digits(fraction)).then(|| text.replace('_', "").into())
+    }
+}
+
+/// A grid's cells so far: integers until one is not.
+pub(super) enum Numbers {
+    Whole(Vec<i64>),
+    Real(Vec<f64>),
+}
+
+impl Numbers {
+    pub(super) fn new() -> Self {
+        Self::Whole(Vec::new())
+    }
+
+    pub(super) fn push(&mut self, number: Number) {
+        match (&mut *self, number) {
+            (Self::Whole(cells), Number::Whole(whole)) => cells.push(whole),
+            (Self::Whole(cells), Number::Real(real)) => {
+                *self = Self::Real(cells.iter().map(|&whole| whole as f64).chain([real]).collect());
+            }
+            (Self::Real(cells), number) => cells.push(number.real()),
+        }
+    }
+
+    /// The cells in a type that holds them all and keeps the request small.
+    pub(super) fn finish(self, shape: Shape) -> Result<Raster> {
+        fn narrowed<T: TryFrom<i64>>(cells: &[i64]) -> Option<Vec<T>> {
+            cells.iter().map(|&cell| cell.try_into().ok()).collect()
+        }
+        match self {
+            Self::Real(cells) => Raster::new(shape, cells),
+            Self::Whole(cells) => narrowed::<u8>(&cells)
+                .map(|cells| Raster::new(shape, cells))
+                .or_else(|| narrowed::<i32>(&cells).map(|cells| Raster::new(shape, cells)))
+                .unwrap_or_else(|| Raster::new(shape, cells)),
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! Splits text into rows of fields, finding the separator if need be.
+
+use std::ops::Range;
+
+use anyhow::{Result, ensure};
+use csv::{ReaderBuilder, StringRecord};
+
+use super::{filled_lines, number::is_number};
+use crate::formats::{Notes, quoted};
+
+/// What stands between the fields of a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Separator {
+    Tab,
+    Semicolon,
+    Pipe,
+    Comma,
+    Space,
+}
+
+impl Separator {
+    /// In order of preference: a file with tabs may have commas in its fields, but not the reverse.
+    pub(super) const ALL: [Self; 5] =
+        [Self::Tab, Self::Semicolon, Self::Pipe, Self::Comma, Self::Space];
+
+    fn character(self) -> char {
+        match self {
+            Self::Tab => '\t',
+            Self::Semicolon => ';',
+            Self::Pipe => '|',
+            Self::Comma => ',',
+            Self::Space => ' ',
+        }
+    }
+
+    /// The separator that a first line such as `sep=;` announces to Excel.
+    fn announced(text: &str) -> Option<Self> {
+        let line = text.lines().next()?.trim_matches('"');
+        let character = line.strip_prefix("sep=")?.chars().next()?;
+        Self::ALL.into_iter().find(|separator| separator.character() == character)
+    }
+
+    /// The separator under which the largest share of the first fields are numbers.
+    pub(super) fn detect(text: &str) -> Self {
+        let lines = filled_lines(text).filter(|(_, line)| !line.starts_with("# ")).take(200);
+        let sample: Vec<_> =
+            lines.map(|(_, line)| &line[..line.floor_char_boundary(2000)]).collect();
+        let sample = sample.join("\n");
+        let score = |separator: Self| {
+            let (mut numbers, mut fields) = (0, 1);
+            for row in separator.split(&sample).unwrap_or_default() {
+                let filled = row.fields().filter(|field| !field.is_empty());
+                fields += filled.clone().count();
+                if filled.clone().count() > 1 {
+                    numbers += filled.filter(|field| is_number(field)).count();
+                }
+            }
+            (numbers * 1_000_000 / fields, sample.contains(separator.character()))
+        };
+        let best = || Self::ALL.into_iter().rev().max_by_key(|&separator| score(separator));
+        Self::announced(text).or_else(best).unwrap_or(Self::Comma)
+    }
+
+    fn split(self, text: &str) -> Result<Vec<Row>> {
+        let spaced;
+        let text = match self {
+            Self::Space => {
+                spaced = text.replace(['\t', '\u{3000}'], " ");
+                &spaced
+            }
+            _ => text,
+        };
+        let mut reader = ReaderBuilder::new()
+            .has_headers(false)
+            .flexible(true)
+            .delimiter(self.character() as u8)
+            .from_reader(text.as_bytes());
+        let (mut rows, mut record) = (Vec::new(), StringRecord::new());
+        let (mut start, mut line) = (0, 1);
+        while reader.read_record(&mut record)? {
+            let end = reader.position().byte() as usize;
+            let raw = text[start..end].trim_start_matches('\n');
+            line += end - start - raw.len();
+            // A stray quote would swallow the rows that follow it.
+            let swallows = |field: &str| {
+                let separators = |line: &str| line.matches(self.character()).count();
+                field.lines().skip(1).any(|line| separators(line) + 1 >= record.len())
+            };
+            ensure!(
+                !raw.trim_end().contains('\n')
+                    || (raw.matches('"').count() % 2 == 0 && !record.iter().any(swallows)),
+                "line {line}: a quote is not closed"
+            );
+            let fields = record.iter().filter(|field| self != Self::Space || !field.is_empty());
+            let fields: StringRecord = fields.map(unquoted).collect();
+            let is_filled = |index: &usize| !fields[*index].is_empty();
+            let first = (0..fields.len()).find(is_filled).unwrap_or(0);
+            let filled = first..(0..fields.len()).rfind(is_filled).map_or(0, |last| last + 1);
+            rows.push(Row { line, fields, filled, is_set_off: raw.starts_with([' ', '"']) });
+            (start, line) = (end, line + raw.matches('\n').count());
+        }
+        Ok(rows)
+    }
+
+    /// The rows of `text` that are not blank.
+    pub(super) fn rows(self, text: &str, notes: &mut Notes) -> Result<Vec<Row>> {
+        let mut rows = self.split(text)?;
+        if Self::announced(text).is_some() {
+            rows.retain(|row| row.line > 1);
+        }
+        rows.retain(|row| !row.filled.is_empty());
+        let lines = (1..).zip(text.trim_end().lines());
+        let blank = lines.filter(|(_, line)| {
+            line.chars().all(|c| c.is_whitespace() || c == '"' || c == self.character())
+        });
+        notes.skipped(&blank.map(|(number, _)| number).collect::<Vec<_>>(), "blank");
+        Ok(rows)
+    }
+}
+
+/// The `csv` crate keeps the quotes of a field that has a space before them.
+fn unquoted(field: &str) -> &str {
+    let inner =
+        field.strip_prefix(' ').and_then(|field| field.trim().strip_prefix('"')?.strip_suffix('"'));
+    inner.unwrap_or(field).trim()
+}
+
+/// One row of a table, its fields trimmed.
+pub(super) struct Row {
+    /// Where it starts, counted from 1.
+    pub(super) line: usize,
+    fields: StringRecord,
+    /// From the first field that is not empty to the last.
+    pub(super) filled: Range<usize>,
+    /// It starts with a space or a quote, as the headers that pandas prints and R writes do.
+    pub(super) is_set_off: bool,
+}
+
+impl Row {
+    pub(super) fn len(&self) -> usize {
+        self.fields.len()
+    }
+
+    /// A field, which is empty past the row's end.
+    pub(super) fn get(&self, column: usize) -> &str {
+        self.fields.get(column).unwrap_or_default()
+    }
+
+    /// The fields from the first that is not empty to the last.
+    pub(super) fn fields(&self) -> impl Iterator<Item = &str> + Clone {
+        self.filled.clone().map(|column| self.get(column))
+    }
+
+    pub(super) fn numbers(&self) -> usize {
+        self.fields().filter(|field| is_number(field)).count()
+    }
+
+    /// Whether it is a comment, and not data that starts with a spreadsheet's error or "#1".
+    pub(super) fn is_comment(&self) -> bool {
+        let Some(rest) = self.get(0).strip_prefix('#') else { return false };
+        let is_error = rest.ends_with(['!', '?']) || rest == "N/A";
+        rest.is_empty() || rest.starts_with(' ') || (self.numbers() == 0 && !is_error)
+    }
+
+    /// Its start, for a message.
+    pub(super) fn quoted(&self) -> String {
+        quoted(&self.fields().take(20).collect::<Vec<_>>().join(" "))
+    }
+}

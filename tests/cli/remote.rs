@@ -1,0 +1,109 @@
+//! `--server` and `health`, against a `gridsolve serve` of the test's own.
+
+use std::{
+    io::{BufRead, BufReader},
+    net::TcpListener,
+    process::{Child, Stdio},
+};
+
+use serde_json::json;
+
+use crate::{Folder, Run};
+
+struct Server {
+    process: Child,
+    address: String,
+}
+
+impl Server {
+    fn start(folder: &Folder, flags: &str) -> Self {
+        let mut process =
+            folder.command(&format!("serve {flags}")).stderr(Stdio::piped()).spawn().unwrap();
+        let mut log = BufReader::new(process.stderr.take().unwrap()).lines().map_while(Result::ok);
+        let address =
+            log.find_map(|line| Some(line.split_once("listening on ")?.1.trim().to_owned()));
+        std::thread::spawn(move || log.count());
+        Self { process, address: address.expect("the server should start") }
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.process.kill().ok();
+        self.process.wait().ok();
+    }
+}
+
+fn folder() -> Folder {
+    Folder::new().with("grid.csv", "2,0,1\n0,2,0\n1,0,3\n")
+}
+
+#[test]
+fn a_server_answers_as_the_process_does() {
+    let folder = folder();
+    let server = Server::start(&folder, "--listen 127.0.0.1:0");
+    for command in ["coverage grid.csv --nearest --loads", "stones grid.csv", "game grid.csv"] {
+        assert_eq!(
+            folder.json(&format!("{command} --server {}", server.address)),
+            folder.json(command)
+        );
+    }
+    assert_eq!(
+        folder
+            .run(&format!("health --timeout 60s --server http://{}", server.address))
+            .succeeds()
+            .stdout,
+        "SERVING\n"
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_socket_file_works_until_its_server_is_gone() {
+    let folder = folder();
+    let server = Server::start(&folder, "--listen unix:solver.sock --max-stones-cells 4");
+    folder.run("game grid.csv --server unix:solver.sock").succeeds();
+    folder.run("stones grid.csv --server unix:solver.sock").fails(4, "--max-stones-cells");
+    drop(server);
+    folder.run("game grid.csv --server unix:solver.sock").fails(3, "cannot reach unix:solver.sock");
+    folder.run("health --server unix:solver.sock").fails(1, "cannot reach");
+}
+
+#[test]
+fn a_server_that_never_answers_is_given_up_on() {
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let flags = format!("--server {} --timeout 200ms", silent.local_addr().unwrap());
+    folder().run(&format!("coverage grid.csv {flags}")).fails(3, "no answer within 200ms");
+    folder().run(&format!("health {flags}")).fails(1, "no answer within 200ms");
+}
+
+#[test]
+fn tls_and_a_token_are_both_checked() {
+    const TOKEN: &str = "a-token-that-is-long-enough";
+    let [ours, theirs] =
+        [(); 2].map(|()| rcgen::generate_simple_self_signed(["localhost".into()]).unwrap());
+    let folder = folder()
+        .with("cert.pem", ours.cert.pem())
+        .with("key.pem", ours.signing_key.serialize_pem());
+    let folder = folder.with("other.pem", theirs.cert.pem()).with("token", format!("{TOKEN}\n"));
+    let server = Server::start(
+        &folder,
+        "--listen 127.0.0.1:0 --tls-cert cert.pem --tls-key key.pem --tls-client-ca cert.pem --token-file token",
+    );
+    let tls = format!(
+        "--server https://{} --server-name localhost --client-cert cert.pem --client-key key.pem",
+        server.address
+    );
+    let game = format!("game grid.csv --json {tls}");
+
+    let answer = folder.run(&format!("{game} --ca-cert cert.pem --token-file token")).json();
+    assert_eq!(answer["second_robot_points"], json!(1));
+    let mut by_variable = folder.command(&format!("{game} --ca-cert cert.pem"));
+    assert_eq!(
+        Run::from(by_variable.env("GRIDSOLVE_TOKEN", TOKEN).output().unwrap()).json(),
+        answer
+    );
+    folder.run(&format!("health {tls} --ca-cert cert.pem --timeout 60s")).succeeds();
+    folder.run(&format!("{game} --ca-cert cert.pem")).fails(3, "--token-file");
+    folder.run(&format!("{game} --ca-cert other.pem --token-file token")).fails(3, "certificate");
+}

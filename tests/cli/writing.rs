@@ -1,0 +1,204 @@
+//! Files and pictures.
+
+use std::{
+    fs::{self, File},
+    io::{BufReader, Read},
+    process::{Child, Stdio},
+};
+
+use serde_json::{Value, json};
+use tiff::{
+    decoder::{Decoder, DecodingResult},
+    tags::Tag,
+};
+
+use crate::{Folder, Run, assert_holds};
+
+const CITY: &str = "ncols 3\nnrows 2\nxllcorner 1000\nyllcorner 2000\ncellsize 2.5\nNODATA_value -1\n1 3 0\n0 0 3\n";
+
+#[test]
+fn text_formats_mark_the_cells_that_are_not_reached() {
+    let folder = Folder::new().with("city.asc", CITY).with("city.prj", "LOCAL_CS[\"Yard\"]");
+    for (name, expected) in [
+        ("d.CSV", "0,inf,inf\n2.5,5,inf\n"),
+        ("d.tsv", "0\tinf\tinf\n2.5\t5\tinf\n"),
+        (
+            "d.asc",
+            "ncols 3\nnrows 2\nxllcorner 1000\nyllcorner 2000\ncellsize 2.5\nNODATA_value -1\n0 -1 -1\n2.5 5 -1\n",
+        ),
+        ("d.json", &folder.run("coverage city.asc --json").stdout),
+    ] {
+        folder.run(&format!("coverage city.asc -o {name}")).succeeds();
+        assert_eq!(folder.read(name), expected);
+    }
+    assert_eq!(folder.read("d.prj"), folder.read("city.prj"));
+    folder.run("coverage city.asc --nearest-file n.csv").succeeds();
+    assert_eq!(folder.read("n.csv"), "0,-1,-1\n0,0,-1\n");
+}
+
+#[test]
+fn npy_holds_doubles_with_infinity_unless_a_type_is_asked_for() {
+    let folder = Folder::new().with("city.csv", "1,0,3");
+    let open = |arguments| {
+        folder.run(arguments).succeeds();
+        npyz::NpyFile::new(File::open(folder.path("d.npy")).unwrap()).unwrap()
+    };
+    assert_eq!(
+        open("coverage city.csv -o d.npy").into_vec::<f64>().unwrap(),
+        [0.0, 1.0, f64::INFINITY]
+    );
+    assert_eq!(
+        open("coverage city.csv -o d.npy --distance-type uint8").into_vec::<u8>().unwrap(),
+        [0, 1, 255]
+    );
+}
+
+#[test]
+fn a_geotiff_lies_where_its_window_of_the_input_does() {
+    let folder = Folder::new().with_fixture("101-strips.tif");
+    folder.run("coverage 101-strips.tif --station-values 0 --window 1,2,1,2 --distance-limit 100 -o d.tif").succeeds();
+    let [mut input, mut output] = ["101-strips.tif", "d.tif"]
+        .map(|name| Decoder::new(File::open(folder.path(name)).unwrap()).unwrap());
+    assert_eq!(
+        output.get_tag_f64_vec(Tag::ModelTiepointTag).unwrap()[3..5],
+        [500_060.0, 3_999_970.0]
+    );
+    for tag in [Tag::ModelPixelScaleTag, Tag::GeoKeyDirectoryTag, Tag::GeoAsciiParamsTag] {
+        assert_eq!(output.get_tag(tag).unwrap(), input.get_tag(tag).unwrap());
+    }
+    // The input's nodata is 255, which could be a distance.
+    assert_eq!(output.get_tag_ascii_string(Tag::GdalNodata).unwrap(), "-9999");
+    assert!(
+        matches!(output.read_image().unwrap(), DecodingResult::F64(cells) if cells == [90.0, -9999.0])
+    );
+}
+
+#[test]
+fn an_answer_of_many_tiles_is_whole_in_every_format() {
+    let (rows, cols) = (520, 530);
+    let expected: Value =
+        (0..rows).map(|row| (0..cols).map(|col| row + col).collect::<Value>()).collect();
+    let command = format!("coverage --shape {rows}x{cols} --station 0,0 --distance-type float64");
+    assert_eq!(Folder::new().json(&command)["distances"], expected);
+    for name in ["d.asc", "d.npy", "d.tif"] {
+        let folder = Folder::new();
+        folder.run(&format!("{command} -o {name}")).succeeds();
+        assert_holds(folder, name, &expected);
+    }
+}
+
+#[test]
+fn a_name_cannot_become_a_formula_or_steer_a_terminal() {
+    let folder = Folder::new()
+        .with("s.csv", "name,row,col\n=1+1,0,0\n\"a;@b, \"\"c\"\"\",0,1\n\x1b[2Jd,0,2\n");
+    let run = folder.run("coverage --shape 1x3 --stations s.csv --loads --loads-file loads.csv");
+    assert!(!run.succeeds().stdout.contains('\x1b'));
+    let loads = folder.read("loads.csv");
+    assert!(loads.starts_with("number,name,row,col,cells,buildings\n0,\"'=1+1\",0,0,1,0\n1,\"a;'@b, \"\"c\"\"\",0,1,1,0\n"), "{loads}");
+}
+
+#[test]
+fn transfers_are_written_with_their_coordinates() {
+    let folder = Folder::new()
+        .with("s.asc", "ncols 2\nnrows 1\nxllcorner 100\nyllcorner 200\ncellsize 10\n2 0\n");
+    let run = folder.run("stones s.asc -o plan.json --json");
+    assert_eq!(folder.read("plan.json"), run.stdout);
+    assert_eq!(
+        run.json()["transfers"],
+        json!([{"source": {"row": 0, "col": 0}, "destination": {"row": 0, "col": 1}, "stones": 1, "steps": 1}])
+    );
+    folder.run("stones s.asc -o plan.csv").succeeds();
+    assert_eq!(folder.read("plan.csv").lines().nth(1), Some("0,0,0,1,1,1,105.0,205.0,115.0,205.0"));
+}
+
+#[test]
+fn a_failure_leaves_old_files_as_they_were() {
+    let folder = Folder::new().with("old.csv", "1,0");
+    folder.run("coverage --shape 1x300 --station 0,0 --distance-type uint8 -o old.csv --picture new.png").refuses("UINT8");
+    folder.run("coverage old.csv -o old.csv").refuses("would replace it");
+    folder.run("coverage old.csv -o a.csv --nearest-file a.csv").fails(1, "two outputs");
+    assert_eq!(
+        (folder.names(), folder.read("old.csv")),
+        (vec!["old.csv".to_owned()], "1,0".to_owned())
+    );
+}
+
+/// Starts a command and waits until it has printed something.
+fn started(folder: &Folder, arguments: &str) -> Child {
+    let mut child =
+        folder.command(arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    child
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupt_leaves_no_file() {
+    for (signal, code) in [("INT", 130), ("TERM", 143)] {
+        let folder = Folder::new();
+        // Nobody reads the rest of its output, so it cannot finish.
+        let mut child =
+            started(&folder, "coverage --shape 1000x1000 --station 0,0 --json -o d.tif");
+        assert_eq!(folder.names().len(), 1);
+        let kill = format!("kill -{signal} {}", child.id());
+        assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        assert_eq!((child.wait().unwrap().code(), folder.names()), (Some(code), vec![]));
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_no_error_and_costs_no_file() {
+    for (flags, files) in [("", 0), ("-o d.npy", 1)] {
+        let folder = Folder::new();
+        let mut child =
+            started(&folder, &format!("coverage --shape 500x500 --station 0,0 --json {flags}"));
+        drop(child.stdout.take());
+        let run = Run::from(child.wait_with_output().unwrap());
+        assert_eq!(run.succeeds().stderr, "");
+        let sizes: Vec<_> = folder
+            .names()
+            .iter()
+            .map(|name| fs::metadata(folder.path(name)).unwrap().len() / 8000)
+            .collect();
+        assert_eq!(sizes, vec![250; files]);
+    }
+}
+
+/// A picture's width, and its pixels.
+fn pixels(folder: &Folder, name: &str) -> (usize, Vec<[u8; 3]>) {
+    let mut reader = png::Decoder::new(BufReader::new(File::open(folder.path(name)).unwrap()))
+        .read_info()
+        .unwrap();
+    let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
+    let width = reader.next_frame(&mut bytes).unwrap().width as usize;
+    (width, bytes.as_chunks().0.to_vec())
+}
+
+/// The colours near the top left corners of the cells in a small grid's first row.
+fn first_row<const N: usize>(folder: &Folder, name: &str) -> [[u8; 3]; N] {
+    let (width, pixels) = pixels(folder, name);
+    std::array::from_fn(|col| pixels[95 * width + 35 + 110 * col])
+}
+
+#[test]
+fn pictures_colour_cells_by_what_they_hold() {
+    let folder = Folder::new().with("city.csv", "1,0,0,1,3,0").with("stones.csv", "2,1,0");
+    folder.run("coverage city.csv --picture heat.png --nearest-picture areas.png").succeeds();
+    let [near, far, also_far, also_near, obstacle, unreached] = first_row(&folder, "heat.png");
+    assert_eq!((near, far), (also_near, also_far));
+    assert!(near[1] > far[1] && obstacle != unreached && ![near, far].contains(&unreached));
+    let [one, also_one, other, also_other] = first_row(&folder, "areas.png");
+    assert!(one == also_one && other == also_other && one != other);
+
+    folder.run("stones stones.csv --picture plan.png").succeeds();
+    let [surplus, _, shortage] = first_row(&folder, "plan.png");
+    assert!(surplus[0] > surplus[2] && shortage[2] > shortage[0]);
+}
+
+#[test]
+fn a_large_grid_is_scaled_down() {
+    let folder = Folder::new();
+    folder.run("coverage --shape 2x50000 --station 0,0 --picture strip.png").succeeds();
+    let (width, pixels) = pixels(&folder, "strip.png");
+    assert!(width < 1200 && pixels[90 * width + 100][1] > pixels[90 * width + 900][1]);
+}
