@@ -76,36 +76,42 @@ fn read_sparse(grid: &Grid, listed: &[(usize, f64)], fill: f64) -> Result<[CellS
 
 fn read_dense(grid: &Grid, level: Level, control: &Control) -> Result<[CellSet; 3]> {
     let cells = grid.shape().cells();
-    let mut sets = [(); 3].map(|()| vec![0_u64; cells.div_ceil(64)]);
-    let tasks = sets.each_mut().map(|set| set.par_chunks_mut(TASK_WORDS));
-    let [stations, buildings, obstacles] = tasks;
-    let counts: Vec<Result<[usize; 3]>> = (stations, buildings, obstacles)
-        .into_par_iter()
-        .enumerate()
-        .map(|(task, words)| {
-            control.check()?;
-            dispatch!(level, simd => classify(simd, grid, task * TASK_WORDS * 64, words.into()))
-        })
-        .collect();
+    let mut stations = vec![0_u64; cells.div_ceil(64)];
+    let parts = stations.par_chunks_mut(TASK_WORDS).enumerate().map(|(task, words)| {
+        control.check()?;
+        dispatch!(level, simd => classify(simd, grid, task * TASK_WORDS * 64, words))
+    });
     // Taking the results in order names the first bad cell, whichever thread met one first.
-    let counts = counts.into_iter().collect::<Result<Vec<_>>>()?;
-    Ok([0, 1, 2].map(|class| {
-        let count = counts.iter().map(|counts| counts[class]).sum();
-        CellSet::bits(cells, std::mem::take(&mut sets[class]), count)
-    }))
+    let mut parts = parts.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
+    let [buildings, obstacles] = [0, 1].map(|other| {
+        let mut words = Vec::new();
+        for (task, part) in
+            parts.iter_mut().enumerate().filter(|(_, part)| !part.others[other].is_empty())
+        {
+            words.resize(stations.len(), 0);
+            let part = std::mem::take(&mut part.others[other]);
+            words[task * TASK_WORDS..][..part.len()].copy_from_slice(&part);
+        }
+        let count = dispatch!(level, _ => count_bits(&words));
+        CellSet::bits(cells, words, count)
+    });
+    let count = parts.iter().map(|part| part.stations).sum();
+    Ok([CellSet::bits(cells, stations, count), buildings, obstacles])
 }
 
-/// Sets the bits of the cells from `start` on, and counts them.
+/// What one task found.
+#[derive(Default)]
+struct Part {
+    stations: usize,
+    /// The bits of its buildings and of its obstacles, which many cities lack; empty until needed.
+    others: [Vec<u64>; 2],
+}
+
+/// Sorts the cells from `start` on, and sets their bits in `stations`.
 #[inline(always)]
-fn classify<S: Simd>(
-    simd: S,
-    grid: &Grid,
-    start: usize,
-    sets: [&mut [u64]; 3],
-) -> Result<[usize; 3]> {
-    let end = grid.shape().cells().min(start + sets[0].len() * 64);
-    let mut counts = [0; 3];
-    let mut converted = Vec::new();
+fn classify<S: Simd>(simd: S, grid: &Grid, start: usize, stations: &mut [u64]) -> Result<Part> {
+    let end = grid.shape().cells().min(start + stations.len() * 64);
+    let (mut part, mut converted) = (Part::default(), Vec::new());
     for first in (start..end).step_by(RUN_WORDS * 64) {
         let len = (end - first).min(RUN_WORDS * 64);
         let classes = match grid.cells() {
@@ -119,29 +125,30 @@ fn classify<S: Simd>(
                 &converted[..]
             }
         };
-        let words = (first - start) / 64..;
-        let mut highest = u8x64::splat(simd, 0);
-        for (word, classes) in words.clone().zip(classes.chunks_exact(64)) {
-            let classes = u8x64::from_slice(simd, classes);
-            highest = highest.max(classes);
-            sets[0][word] = classes.simd_eq(STATION).to_bitmask();
-            counts[0] += sets[0][word].count_ones() as usize;
-        }
-        // The other sets are often empty, and pages that are never written cost nothing.
-        let highest = highest.reduce_max();
+        let first_word = (first - start) / 64;
+        let highest = mark(simd, classes, STATION, &mut stations[first_word..]);
         if highest > OBSTACLE {
             let offset = classes.iter().take_while(|&&class| class <= OBSTACLE).count();
             return Err(outside_legend(grid, first + offset));
         }
-        for class in BUILDING..=highest {
-            let set = usize::from(class - STATION);
-            for (word, classes) in words.clone().zip(classes.chunks_exact(64)) {
-                sets[set][word] = u8x64::from_slice(simd, classes).simd_eq(class).to_bitmask();
-                counts[set] += sets[set][word].count_ones() as usize;
-            }
+        for (class, words) in (BUILDING..=highest).zip(&mut part.others) {
+            words.resize(stations.len(), 0);
+            mark(simd, classes, class, &mut words[first_word..]);
         }
     }
-    Ok(counts)
+    Ok(Part { stations: count_bits(stations), ..part })
+}
+
+/// Writes a bit for each of `classes` that is `class`, and gives the highest of them all.
+#[inline(always)]
+fn mark<S: Simd>(simd: S, classes: &[u8], class: u8, words: &mut [u64]) -> u8 {
+    let mut highest = u8x64::splat(simd, 0);
+    for (word, classes) in words.iter_mut().zip(classes.chunks_exact(64)) {
+        let classes = u8x64::from_slice(simd, classes);
+        highest = highest.max(classes);
+        *word = classes.simd_eq(class).to_bitmask();
+    }
+    highest.reduce_max()
 }
 
 /// The contract's bits come highest first and in padded rows; a set's come lowest first.

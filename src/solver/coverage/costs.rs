@@ -1,4 +1,4 @@
-//! Checks travel costs, and finds the range that sets the wavefront's queue.
+//! Checks travel costs.
 
 use fearless_simd::{Level, dispatch};
 
@@ -16,10 +16,6 @@ pub(super) const RUN: usize = 1 << 12;
 #[derive(Debug)]
 pub(super) struct Costs {
     pub(super) grid: Grid,
-    /// No open cell costs less.
-    pub(super) lowest: f64,
-    /// No open cell costs more.
-    pub(super) highest: f64,
     /// Whether some cell may be an obstacle by its cost alone.
     pub(super) blocks: bool,
 }
@@ -31,8 +27,7 @@ impl Costs {
         level: Level,
         control: &Control,
     ) -> Result<Self> {
-        let mut costs =
-            Self { grid: grid.clone(), lowest: f64::INFINITY, highest: 0.0, blocks: false };
+        let mut costs = Self { grid: grid.clone(), blocks: false };
         if let Cells::Sparse { listed, fill } = grid.cells() {
             for &(cell, cost) in listed {
                 costs.admit(cell, cost, obstacles)?;
@@ -51,14 +46,9 @@ impl Costs {
             control.check()?;
             let run = &mut run[..RUN.min(cells - start)];
             grid.read(start, run);
-            // Finite costs from 0 up are ordered as their bits are, and all other bits are higher.
-            let (low, high) = dispatch!(level, _ => run.iter().fold((u64::MAX, 0), |(low, high), cost| {
-                (low.min(cost.to_bits()), high.max(cost.to_bits()))
-            }));
-            if high < f64::INFINITY.to_bits() {
-                costs.widen(f64::from_bits(low));
-                costs.widen(f64::from_bits(high));
-            } else {
+            // The bits of a finite cost from 0 up are below infinity's, and all others are not.
+            let highest = dispatch!(level, _ => run.iter().fold(0, |highest, cost| cost.to_bits().max(highest)));
+            if highest >= f64::INFINITY.to_bits() {
                 (start..)
                     .zip(run)
                     .try_for_each(|(cell, cost)| costs.admit(cell, *cost, obstacles))?;
@@ -68,20 +58,12 @@ impl Costs {
     }
 
     fn admit(&mut self, cell: usize, cost: f64, obstacles: &CellSet) -> Result<()> {
-        if cost == f64::INFINITY {
-            self.blocks = true;
-        } else if cost >= 0.0 {
-            self.widen(cost);
-        } else if !obstacles.contains(cell) {
+        self.blocks |= cost == f64::INFINITY;
+        if (cost < 0.0 || cost.is_nan()) && !obstacles.contains(cell) {
             let rule = "costs start at 0, and +Infinity makes an obstacle";
             return Err(self.grid.bad_cell("costs", cell, rule));
         }
         Ok(())
-    }
-
-    fn widen(&mut self, cost: f64) {
-        self.lowest = self.lowest.min(cost);
-        self.highest = self.highest.max(cost);
     }
 
     pub(super) fn is_obstacle(&self, at: Position) -> bool {

@@ -247,6 +247,9 @@ fn record<D: Distance>(
 
 /// A distance that does not fit `T` is caught by [`Sink::finish`].
 fn write<D: Distance, T: Cell>(level: Level, row: &[D], tile: &mut [T]) {
+    if D::TYPE == T::TYPE {
+        return tile.copy_from_slice(cast_slice(row));
+    }
     dispatch!(level, _ => for (cell, distance) in tile.iter_mut().zip(row) {
         *cell = distance.to_cell();
     });

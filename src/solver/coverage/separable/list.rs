@@ -21,8 +21,10 @@ pub(super) struct Station {
 pub(super) struct StationList {
     /// Sorted, with only the lowest number of those that share a cell.
     stations: Vec<Station>,
-    /// Where each column that has a station starts in `stations`, and then the end.
-    columns: Vec<usize>,
+    /// The columns that have a station.
+    cols: Vec<u32>,
+    /// Where each of them starts in `stations`, and then the end.
+    starts: Vec<usize>,
     /// Empty unless ties can be hidden. Otherwise a binary tree of minima: node `i` is over nodes
     /// `2i` and `2i + 1`, and the second half holds the stations' numbers.
     lowest: Vec<u32>,
@@ -30,7 +32,7 @@ pub(super) struct StationList {
 
 impl StationList {
     pub(super) const BYTES_PER_STATION: usize =
-        size_of::<Station>() + size_of::<usize>() + 2 * size_of::<u32>();
+        size_of::<Station>() + size_of::<usize>() + 3 * size_of::<u32>();
 
     /// The request's own stations, and with `with_city` the city's too.
     pub(super) fn new(problem: &Problem, with_city: bool, control: &Control) -> Result<Self> {
@@ -55,13 +57,16 @@ impl StationList {
         sort(&mut stations, control)?;
         stations.dedup_by_key(|station| (station.col, station.row));
 
-        let mut columns = Vec::with_capacity(stations.len().min(shape.cols()) + 1);
-        columns.push(0);
+        let most_cols = stations.len().min(shape.cols());
+        let (mut cols, mut starts) =
+            (Vec::with_capacity(most_cols), Vec::with_capacity(most_cols + 1));
+        starts.push(0);
         for column in stations.chunk_by(|a, b| a.col == b.col) {
-            columns.push(columns[columns.len() - 1] + column.len());
+            starts.push(starts[cols.len()] + column.len());
+            cols.push(column[0].col);
         }
         let lowest = if has_hidden_ties(problem) { tree_of_minima(&stations) } else { Vec::new() };
-        Ok(Self { stations, columns, lowest })
+        Ok(Self { stations, cols, starts, lowest })
     }
 
     pub(super) fn most_stations(problem: &Problem, with_city: bool) -> usize {
@@ -74,19 +79,21 @@ impl StationList {
         &self.stations
     }
 
+    /// Where each occupied column among `cols` starts in `stations`, and then where the last ends.
+    fn starts_in(&self, cols: &Range<usize>) -> &[usize] {
+        let from = |col: usize| self.cols.partition_point(|&occupied| (occupied as usize) < col);
+        &self.starts[from(cols.start)..=from(cols.end)]
+    }
+
     pub(super) fn in_cols(&self, cols: Range<usize>) -> &[Station] {
-        let from =
-            |col: usize| self.stations.partition_point(|station| (station.col as usize) < col);
-        &self.stations[from(cols.start)..from(cols.end)]
+        let starts = self.starts_in(&cols);
+        &self.stations[starts[0]..starts[starts.len() - 1]]
     }
 
     /// Visits the stations in `band`, and each of its columns' nearest above and below it.
     #[inline]
     pub(super) fn for_each_near(&self, band: &Window, mut visit: impl FnMut(&Station)) {
-        let starts = &self.columns[..self.columns.len() - 1];
-        let from =
-            |col: usize| starts.partition_point(|&start| (self.stations[start].col as usize) < col);
-        for ends in self.columns[from(band.cols.start)..=from(band.cols.end)].windows(2) {
+        for ends in self.starts_in(&band.cols).windows(2) {
             let column = &self.stations[ends[0]..ends[1]];
             let above = column.partition_point(|station| (station.row as usize) < band.rows.start);
             for station in &column[above.saturating_sub(1)..] {
@@ -104,10 +111,10 @@ impl StationList {
 
     /// The lowest number in column `col` within `reach` rows of `row`, if ties can be hidden.
     pub(super) fn lowest_number(&self, col: u32, row: u32, reach: u32) -> u32 {
-        let from = |row: u32| {
-            self.stations.len()
-                + self.stations.partition_point(|station| (station.col, station.row) < (col, row))
-        };
+        let index = self.cols.partition_point(|&occupied| occupied < col);
+        let column = &self.stations[self.starts[index]..self.starts[index + 1]];
+        let leaf = self.stations.len() + self.starts[index];
+        let from = |row: u32| leaf + column.partition_point(|station| station.row < row);
         let (mut start, mut end) = (from(row.saturating_sub(reach)), from(row + reach + 1));
         let mut lowest = u32::MAX;
         while start < end {

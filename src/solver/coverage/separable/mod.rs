@@ -79,12 +79,23 @@ impl Separable {
     }
 }
 
+/// Whether this engine suits the problem. Hidden ties are looked up one by one, so among the dense
+/// stations of a packed city the wavefront settles them sooner.
+pub(super) fn suits(problem: &Problem) -> bool {
+    let searchable = u32::try_from(problem.shape().cells()).is_ok();
+    problem.is_open_ground() && !(has_hidden_ties(problem) && has_dense_bits(problem) && searchable)
+}
+
+fn has_dense_bits(problem: &Problem) -> bool {
+    let stations = &problem.city.stations;
+    stations.is_bits()
+        && stations.count() > problem.shape().cells() / problem.tuning.cells_per_listed_station
+}
+
 /// Whether the city's stations stay as bits. Bands are then swept across the city's whole width.
 fn keeps_bits(problem: &Problem) -> bool {
-    let (stations, shape) = (&problem.city.stations, problem.shape());
-    stations.is_bits()
-        && stations.count() > shape.cells() / problem.tuning.cells_per_listed_station
-        && shape.cols() <= problem.band_cells
+    has_dense_bits(problem)
+        && problem.shape().cols() <= problem.band_cells
         && !has_hidden_ties(problem)
 }
 

@@ -3,7 +3,7 @@
 //! Stations are compared in integers, so the nearest is the same whatever the window or the order
 //! of the comparisons. Only the winner's distance is then computed in doubles.
 
-use std::cmp::Ordering;
+use std::{cmp::Ordering, f64::consts::SQRT_2};
 
 use crate::solver::coverage::{CellSize, Metric};
 
@@ -28,6 +28,8 @@ enum Weights {
     Circle,
     /// Euclid otherwise: the squares of the width and the height.
     Ellipse { across: i128, down: i128 },
+    /// Chessboard.
+    Square,
     /// The three kinds of step.
     Steps { across: u128, down: u128, diagonal: u128 },
 }
@@ -37,6 +39,7 @@ impl Ruler {
         let long = size.width.max(size.height);
         let unit = CellSize { width: size.width / long, height: size.height / long };
         let weights = match metric {
+            Metric::Chessboard => Weights::Square,
             Metric::Euclidean if size.is_square() => Weights::Circle,
             Metric::Euclidean => {
                 // The smaller weight keeps its 53 bits, so its products never saturate. A ratio
@@ -55,7 +58,6 @@ impl Ruler {
                 let (across, down) = (weight(unit.width), weight(unit.height));
                 let diagonal = match metric {
                     Metric::Manhattan => across + down,
-                    Metric::Chessboard => across,
                     _ => weight(unit.diagonal(metric)).clamp(across.max(down) + 1, across + down),
                 };
                 Weights::Steps { across, down, diagonal }
@@ -71,6 +73,7 @@ impl Ruler {
             Weights::Circle => {
                 (square(a.cols) + square(a.rows)).cmp(&(square(b.cols) + square(b.rows)))
             }
+            Weights::Square => a.cols.max(a.rows).cmp(&b.cols.max(b.rows)),
             Weights::Ellipse { across, down } => {
                 let wider = across.saturating_mul((square(a.cols) - square(b.cols)).into());
                 wider.cmp(&down.saturating_mul((square(b.rows) - square(a.rows)).into()))
@@ -94,7 +97,12 @@ impl Ruler {
         let (rise, both) = (aspect * (right_rows - left_rows), aspect * (right_rows + left_rows));
         match self.metric {
             Metric::Euclidean => rise * both / (2.0 * gap),
-            _ => rise / 2.0,
+            Metric::Manhattan => rise / 2.0,
+            Metric::Chessboard if rise >= 0.0 => larger(right_rows - gap / 2.0, 0.0),
+            Metric::Chessboard => smaller(gap / 2.0 - left_rows, 0.0),
+            // The lesser of the rows and the columns to a station counts for sqrt(2) - 1.
+            Metric::Octile if gap > both => rise * (SQRT_2 - 1.0) / 2.0,
+            Metric::Octile => rise / (2.0 * (SQRT_2 - 1.0)),
         }
     }
 

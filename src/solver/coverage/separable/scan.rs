@@ -51,20 +51,32 @@ impl<'a, K: Key> Scan<'a, K> {
     }
 }
 
+/// The vectors that are scanned side by side. One alone would wait on each of its own steps.
+const GROUP: usize = 4;
+
 #[inline(always)]
 fn scan_right<S: Simd, K: Key>(simd: S, packing: Packing, entering: K, keys: &[K], out: &mut [K]) {
-    let lanes = K::Vector::<S>::LEN;
+    let group = GROUP * K::Vector::<S>::LEN;
     let mut minimum = RunningMinimum::<S, K>::new(simd, packing, entering);
-    for (keys, out) in keys.chunks_exact(lanes).zip(out.chunks_exact_mut(lanes)) {
-        minimum.pass(K::Vector::<S>::from_slice(simd, keys).reverse()).reverse().store_slice(out);
+    let (grouped, rest) = out.split_at_mut(keys.len() / group * group);
+    for (keys, out) in keys.chunks_exact(group).zip(grouped.chunks_exact_mut(group)) {
+        minimum.rightward::<GROUP>(keys, out);
+    }
+    let lanes = K::Vector::<S>::LEN;
+    for (keys, out) in keys[grouped.len()..].chunks_exact(lanes).zip(rest.chunks_exact_mut(lanes)) {
+        minimum.rightward::<1>(keys, out);
     }
 }
 
 #[inline(always)]
 fn scan_left<S: Simd, K: Key>(simd: S, packing: Packing, keys: &mut [K]) {
     let mut minimum = RunningMinimum::<S, K>::new(simd, packing, K::FAR);
-    for keys in keys.chunks_exact_mut(K::Vector::<S>::LEN).rev() {
-        minimum.pass(K::Vector::<S>::from_slice(simd, keys)).store_slice(keys);
+    let mut groups = keys.rchunks_exact_mut(GROUP * K::Vector::<S>::LEN);
+    for keys in &mut groups {
+        minimum.leftward::<GROUP>(keys);
+    }
+    for keys in groups.into_remainder().rchunks_exact_mut(K::Vector::<S>::LEN) {
+        minimum.leftward::<1>(keys);
     }
 }
 
@@ -93,27 +105,50 @@ impl<S: Simd, K: Key> RunningMinimum<S, K> {
     }
 
     #[inline(always)]
-    fn pass(&mut self, keys: K::Vector<S>) -> K::Vector<S> {
-        let keys = self.spread::<1>(keys, 0);
-        let keys = self.spread::<2>(keys, 1);
-        let keys = self.spread::<4>(keys, 2);
-        let keys = self.spread::<8>(keys, 3);
-        let keys = self.spread::<16>(keys, 4);
-        let nearest = keys.min(self.carried.saturating_add(self.ramp));
-        // The carry does not wait for `nearest`, so that successive vectors overlap in time.
-        self.carried = self
-            .carried
-            .saturating_add(self.strides[5])
-            .min(K::Vector::<S>::splat(self.simd, keys[0]));
-        nearest
+    fn rightward<const N: usize>(&mut self, keys: &[K], out: &mut [K]) {
+        let (lanes, mut vectors) = (K::Vector::<S>::LEN, [self.ramp; N]);
+        for (vector, keys) in vectors.iter_mut().zip(keys.chunks_exact(lanes)) {
+            *vector = K::Vector::<S>::from_slice(self.simd, keys).reverse();
+        }
+        self.pass(&mut vectors);
+        for (vector, out) in vectors.iter().zip(out.chunks_exact_mut(lanes)) {
+            vector.reverse().store_slice(out);
+        }
     }
 
     #[inline(always)]
-    fn spread<const LANES: usize>(&self, keys: K::Vector<S>, stride: usize) -> K::Vector<S> {
-        if LANES >= K::Vector::<S>::LEN {
-            return keys;
+    fn leftward<const N: usize>(&mut self, keys: &mut [K]) {
+        let (lanes, mut vectors) = (K::Vector::<S>::LEN, [self.ramp; N]);
+        for (vector, keys) in vectors.iter_mut().zip(keys.rchunks_exact(lanes)) {
+            *vector = K::Vector::<S>::from_slice(self.simd, keys);
         }
-        let beyond = keys.slide::<LANES>(K::Vector::<S>::splat(self.simd, K::FAR));
-        keys.min(beyond.saturating_add(self.strides[stride]))
+        self.pass(&mut vectors);
+        for (vector, keys) in vectors.iter().zip(keys.rchunks_exact_mut(lanes)) {
+            vector.store_slice(keys);
+        }
+    }
+
+    #[inline(always)]
+    fn pass<const N: usize>(&mut self, vectors: &mut [K::Vector<S>; N]) {
+        self.spread::<1, N>(vectors);
+        self.spread::<2, N>(vectors);
+        self.spread::<4, N>(vectors);
+        self.spread::<8, N>(vectors);
+        self.spread::<16, N>(vectors);
+        for keys in vectors {
+            let own = K::Vector::<S>::splat(self.simd, keys[0]);
+            *keys = keys.min(self.carried.saturating_add(self.ramp));
+            self.carried = self.carried.saturating_add(self.strides[5]).min(own);
+        }
+    }
+
+    #[inline(always)]
+    fn spread<const LANES: usize, const N: usize>(&self, vectors: &mut [K::Vector<S>; N]) {
+        if LANES < K::Vector::<S>::LEN {
+            for keys in vectors {
+                let beyond = keys.slide::<LANES>(K::Vector::<S>::splat(self.simd, K::FAR));
+                *keys = keys.min(beyond.saturating_add(self.strides[LANES.ilog2() as usize]));
+            }
+        }
     }
 }

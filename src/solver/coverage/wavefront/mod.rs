@@ -2,28 +2,26 @@
 //!
 //! Where all steps are equally long the search is breadth-first. Stations start in the order of
 //! their numbers and each level keeps that order, so a tie goes to the lowest number. Otherwise it
-//! is Dijkstra's, with a radix queue. Either stops at the distance limit, or once the window is
-//! settled; what it has settled by then does not depend on the window.
+//! is `weighted`. Either stops at the distance limit, or once the window is settled; what it has
+//! settled by then does not depend on the window.
 
+mod block;
 mod moves;
-mod queue;
+mod weighted;
 
-use std::{iter::Peekable, mem};
+use std::mem;
 
-use self::{
-    moves::{DIRECTIONS, Moves},
-    queue::Queue,
-};
+use self::moves::{DIRECTIONS, Moves};
 use super::{Problem, cell_set::set_bits, sink::Sink};
 use crate::{
     Result,
-    grid::{Cell, CellType, Cells, Shape, Window, with_cell_type},
+    grid::{Cell, Shape, Window},
     solver::Control,
 };
 
 /// Searching a cell takes about this many times as long as reporting it.
 const WORK_PER_CELL: u64 = 8;
-/// The cells that are settled between looks at the [`Control`].
+/// The cells that are handled between looks at the [`Control`].
 const BATCH: usize = 1 << 14;
 
 /// Every cell's distance, final within the window.
@@ -44,16 +42,14 @@ pub(super) fn work(city: Shape) -> u64 {
 }
 
 pub(super) fn memory(problem: &Problem) -> usize {
-    let distance = if problem.counts_steps() { size_of::<u32>() } else { size_of::<f64>() };
-    let number = usize::from(problem.output.is_numbered()) * size_of::<i32>();
-    let costs = problem.costs.as_ref().map_or(0, |costs| match costs.grid.cells() {
-        Cells::Packed { cell_type: CellType::Bit, .. } | Cells::Sparse { .. } => size_of::<f64>(),
-        Cells::Packed { .. } => 0,
-    });
-    // The front is usually thin, but among dense stations it can hold every cell at once.
-    let front = 2 * size_of::<u32>();
-    problem.shape().cells() * (distance + number + costs + moves::BYTES_PER_CELL + front)
-        + queue::BASE_BYTES
+    let (shape, cells) = (problem.shape(), problem.shape().cells());
+    let numbers = usize::from(problem.output.is_numbered()) * size_of::<i32>() * cells;
+    let search = match problem.counts_steps() {
+        // A front is usually thin, but among dense stations each of two can hold most cells.
+        true => 3 * size_of::<u32>() * cells,
+        false => size_of::<f64>() * cells + weighted::memory(shape),
+    };
+    numbers + search + moves::BYTES_PER_CELL * cells
 }
 
 impl Wavefront {
@@ -61,26 +57,9 @@ impl Wavefront {
     pub(super) fn search(problem: &mut Problem, control: &Control) -> Result<Self> {
         moves::add_costly_obstacles(problem, control)?;
         let mut search = Search::new(problem, control)?;
-        let distances = match &problem.costs {
-            None if problem.counts_steps() => Distances::Steps(search.breadth_first()?),
-            None => Distances::Lengths(search.dijkstra(|_| 1.0, 1.0, 1.0)?),
-            Some(costs) => {
-                let (lowest, highest) = (costs.lowest, costs.highest);
-                let expanded = |search: &mut Search| {
-                    let costs: Vec<f64> =
-                        filled(problem.shape().cells(), control, |start, run| {
-                            costs.grid.read(start, run)
-                        })?;
-                    search.dijkstra(cost_at::<f64>(bytemuck::cast_slice(&costs)), lowest, highest)
-                };
-                Distances::Lengths(match costs.grid.cells() {
-                    Cells::Packed { cell_type, data } => with_cell_type!(*cell_type,
-                        T => search.dijkstra(cost_at::<T>(data), lowest, highest)?,
-                        Bit => expanded(&mut search)?,
-                    ),
-                    Cells::Sparse { .. } => expanded(&mut search)?,
-                })
-            }
+        let distances = match problem.counts_steps() {
+            true => Distances::Steps(search.breadth_first()?),
+            false => Distances::Lengths(weighted::search(&mut search)?),
         };
         control.advance(search.unreported_work);
         Ok(Self { distances, numbers: search.numbers })
@@ -98,111 +77,84 @@ impl Wavefront {
     }
 }
 
-fn cost_at<T: Cell>(data: &[u8]) -> impl Fn(usize) -> f64 {
-    |cell| {
-        bytemuck::pod_read_unaligned::<T>(&data[cell * size_of::<T>()..][..size_of::<T>()]).real()
-    }
-}
-
 /// A vector that `fill` writes a run at a time, so that touching gigabytes can be stopped.
 fn filled<T: Cell>(
     len: usize,
     control: &Control,
     mut fill: impl FnMut(usize, &mut [T]),
 ) -> Result<Vec<T>> {
-    let mut cells = vec![T::zeroed(); len];
-    for (start, run) in (0..).step_by(BATCH).zip(cells.chunks_mut(BATCH)) {
+    let mut cells = Vec::with_capacity(len);
+    for start in (0..len).step_by(BATCH) {
         control.check()?;
-        fill(start, run);
+        cells.resize(len.min(start + BATCH), T::zeroed());
+        fill(start, &mut cells[start..]);
     }
     Ok(cells)
 }
 
+/// What both kinds of search share.
 struct Search<'a> {
     problem: &'a Problem,
     control: &'a Control,
-    /// A cell's moves are taken from it when it is settled.
     moves: Moves,
     numbers: Vec<i32>,
-    /// The window's cells, from the first that may not be settled.
-    unsettled: Peekable<WindowCells>,
+    /// The rows of the window that may not be settled, and the first such column of the top one.
+    unsettled: Window,
+    unsettled_col: usize,
     unreported_work: u64,
-}
-
-struct WindowCells {
-    city_cols: usize,
-    window: Window,
-    col: usize,
-}
-
-impl Iterator for WindowCells {
-    type Item = usize;
-
-    fn next(&mut self) -> Option<usize> {
-        if self.col == self.window.cols.end {
-            (self.window.rows.start, self.col) =
-                (self.window.rows.start + 1, self.window.cols.start);
-        }
-        self.col += 1;
-        (!self.window.rows.is_empty())
-            .then(|| self.window.rows.start * self.city_cols + self.col - 1)
-    }
 }
 
 impl<'a> Search<'a> {
     fn new(problem: &'a Problem, control: &'a Control) -> Result<Self> {
-        let (shape, window) = (problem.shape(), problem.window().clone());
+        let shape = problem.shape();
         Ok(Self {
             problem,
             control,
             moves: Moves::new(problem, control)?,
             numbers: vec![0; if problem.output.is_numbered() { shape.cells() } else { 0 }],
-            unsettled: WindowCells { city_cols: shape.cols(), col: window.cols.start, window }
-                .peekable(),
+            unsettled: problem.window().clone(),
+            unsettled_col: problem.window().cols.start,
             unreported_work: work(shape),
         })
     }
 
-    /// Distances with 0 at the stations, and the stations' cells in the order of their numbers.
-    fn start<T: Cell>(&mut self) -> Result<(Vec<T>, Vec<u32>)> {
+    /// Distances with 0 at the stations, whose cells are visited in the order of their numbers.
+    fn start<T: Cell>(&mut self, mut visit: impl FnMut(usize)) -> Result<Vec<T>> {
         let (problem, shape) = (self.problem, self.problem.shape());
         let mut distances = filled(shape.cells(), self.control, |_, run| run.fill(T::MARK))?;
-        let mut front = Vec::with_capacity(problem.station_count().min(shape.cells()));
-        let stations = problem
-            .stations
-            .iter()
-            .map(|&at| shape.index(at))
-            .chain(problem.city.stations.iter(true));
-        for (number, cell) in stations.enumerate() {
+        let listed = problem.stations.iter().map(|&at| shape.index(at));
+        for (number, cell) in listed.chain(problem.city.stations.iter(true)).enumerate() {
             self.control.check()?;
             if mem::replace(&mut distances[cell], T::zeroed()) == T::MARK {
-                front.push(cell as u32);
+                visit(cell);
                 if let Some(slot) = self.numbers.get_mut(cell) {
                     *slot = number as i32;
                 }
             }
         }
-        Ok((distances, front))
+        Ok(distances)
     }
 
     fn breadth_first(&mut self) -> Result<Vec<u32>> {
-        let (mut steps, mut front) = self.start::<u32>()?;
-        let (offsets, mut next) = (self.moves.offsets, Vec::new());
+        let (mut front, mut next) = (Vec::new(), Vec::new());
+        let mut steps = self.start::<u32>(|cell| front.push(cell as u32))?;
+        let offsets = moves::offsets(self.problem.shape().cols());
         for level in 1.. {
             let beyond_limit =
                 f64::from(level) * self.problem.cell_size.width > self.problem.distance_limit;
-            if front.is_empty() || beyond_limit || self.is_window_settled() {
+            if front.is_empty() || beyond_limit || self.is_window_settled(&steps, level - 1) {
                 break;
             }
             for batch in front.chunks(BATCH) {
-                for &cell in batch {
-                    let cell = cell as usize;
-                    for direction in set_bits(self.moves.take(cell)) {
+                for cell in batch.iter().map(|&cell| cell as usize) {
+                    for direction in set_bits(self.moves.allowed[cell].into()) {
                         let neighbour = cell.wrapping_add_signed(offsets[direction % DIRECTIONS]);
                         if steps[neighbour] == u32::MAX {
                             steps[neighbour] = level;
-                            self.pass_number(cell, neighbour);
                             next.push(neighbour as u32);
+                            if let Some(&number) = self.numbers.get(cell) {
+                                self.numbers[neighbour] = number;
+                            }
                         }
                     }
                 }
@@ -214,63 +166,27 @@ impl<'a> Search<'a> {
         Ok(steps)
     }
 
-    /// `lowest` and `highest` bound the `cost` of every open cell.
-    fn dijkstra(
-        &mut self,
-        cost: impl Fn(usize) -> f64,
-        lowest: f64,
-        highest: f64,
-    ) -> Result<Vec<f64>> {
-        let (mut distances, mut front) = self.start::<f64>()?;
-        let (offsets, lengths) = (self.moves.offsets, self.moves.lengths);
-        let (shortest, longest) = self.moves.length_range();
-        let mut queue = Queue::new(lowest * shortest, highest * longest * distances.len() as f64);
-        let limit = self.problem.distance_limit;
-        loop {
-            for batch in front.chunks(BATCH) {
-                let mut settled = 0;
-                for &cell in batch {
-                    let cell = cell as usize;
-                    let moves = self.moves.take(cell);
-                    let (distance, half_cost) = (distances[cell], cost(cell) / 2.0);
-                    settled += usize::from(moves != 0);
-                    for direction in set_bits(moves) {
-                        let neighbour = cell.wrapping_add_signed(offsets[direction % DIRECTIONS]);
-                        let step =
-                            lengths[direction % DIRECTIONS] * (half_cost + cost(neighbour) / 2.0);
-                        let reached = (distance + step).min(f64::MAX);
-                        if reached < distances[neighbour] && reached <= limit {
-                            distances[neighbour] = reached;
-                            self.pass_number(cell, neighbour);
-                            queue.push(neighbour as u32, reached);
-                        }
-                    }
-                }
-                self.advance(settled)?;
+    /// Whether the window is settled, given that no distance up to `settled` can change. A cell
+    /// with no moves is an obstacle or walled in, and is settled from the start.
+    fn is_window_settled<T: Cell>(&mut self, distances: &[T], settled: T) -> bool {
+        let Window { rows, cols } = &mut self.unsettled;
+        while rows.start < rows.end {
+            let start = rows.start * self.problem.shape().cols();
+            let may_change = |&col: &usize| {
+                distances[start + col] > settled && self.moves.allowed[start + col] != 0
+            };
+            if let Some(col) = (self.unsettled_col..cols.end).find(may_change) {
+                self.unsettled_col = col;
+                return false;
             }
-            let waiting =
-                |cell: u32| (!self.moves.is_spent(cell as usize)).then(|| distances[cell as usize]);
-            if !queue.pop_nearest(&mut front, waiting) || self.is_window_settled() {
-                return Ok(distances);
-            }
+            (rows.start, self.unsettled_col) = (rows.start + 1, cols.start);
         }
+        true
     }
 
-    #[inline(always)]
-    fn pass_number(&mut self, from: usize, to: usize) {
-        if let Some(&number) = self.numbers.get(from) {
-            self.numbers[to] = number;
-        }
-    }
-
-    /// An obstacle, or a cell that is walled in, has no moves from the start.
-    fn is_window_settled(&mut self) -> bool {
-        while self.unsettled.next_if(|&cell| self.moves.is_spent(cell)).is_some() {}
-        self.unsettled.peek().is_none()
-    }
-
-    fn advance(&mut self, settled: usize) -> Result<()> {
-        let work = WORK_PER_CELL * settled as u64;
+    /// Reports cells that were reached for the first time.
+    fn advance(&mut self, cells: usize) -> Result<()> {
+        let work = WORK_PER_CELL * cells as u64;
         self.unreported_work -= work;
         self.control.advance(work);
         self.control.check()

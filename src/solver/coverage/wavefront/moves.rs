@@ -27,17 +27,20 @@ const LEFTWARD: u8 = 0b0101_0010;
 const RIGHTWARD: u8 = 0b1010_0100;
 
 pub(super) struct Moves {
-    allowed: Vec<u8>,
-    /// What each step adds to a cell's index.
-    pub(super) offsets: [isize; DIRECTIONS],
+    pub(super) allowed: Vec<u8>,
     pub(super) lengths: [f64; DIRECTIONS],
+}
+
+/// What each step adds to a cell's index, among rows that are `stride` apart.
+#[inline(always)]
+pub(super) fn offsets(stride: usize) -> [isize; DIRECTIONS] {
+    STEPS.map(|(down, right)| down * stride as isize + right)
 }
 
 impl Moves {
     pub(super) fn new(problem: &Problem, control: &Control) -> Result<Self> {
         let (cells, cols, size) =
             (problem.shape().cells(), problem.shape().cols(), problem.cell_size);
-        let offsets = STEPS.map(|(down, right)| down * cols as isize + right);
         let diagonal = size.diagonal(problem.metric);
         let lengths = STEPS.map(|step| match step {
             (0, _) => size.width,
@@ -53,7 +56,7 @@ impl Moves {
             let beside =
                 |offset: isize| &open[(margin + start).wrapping_add_signed(offset)..][..run.len()];
             let (here, [up, left, right, down, up_left, up_right, down_left, down_right]) =
-                (beside(0), offsets.map(beside));
+                (beside(0), offsets(cols).map(beside));
             dispatch!(problem.tuning.level, _ => for (i, moves) in run.iter_mut().enumerate() {
                 let straight = up[i] & 1 | left[i] & 2 | right[i] & 4 | down[i] & 8;
                 let diagonal = up_left[i] & 16 | up_right[i] & 32 | down_left[i] & 64 | down_right[i] & 128;
@@ -66,25 +69,7 @@ impl Moves {
                 run.iter_mut().skip(first).step_by(cols).for_each(|moves| *moves &= !off_the_edge);
             }
         })?;
-        Ok(Self { allowed, offsets, lengths })
-    }
-
-    /// Gives a cell's moves once, as bits, and none from then on.
-    #[inline(always)]
-    pub(super) fn take(&mut self, cell: usize) -> u64 {
-        std::mem::take(&mut self.allowed[cell]).into()
-    }
-
-    #[inline(always)]
-    pub(super) fn is_spent(&self, cell: usize) -> bool {
-        self.allowed[cell] == 0
-    }
-
-    /// The shortest and the longest step.
-    pub(super) fn length_range(&self) -> (f64, f64) {
-        self.lengths
-            .iter()
-            .fold((f64::INFINITY, 0.0), |(low, high), &length| (low.min(length), high.max(length)))
+        Ok(Self { allowed, lengths })
     }
 }
 
