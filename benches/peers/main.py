@@ -1,0 +1,70 @@
+"""Times gridsolve beside other libraries, checks that the answers agree, and prints Markdown."""
+
+import argparse
+import os
+import platform
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+import coverage_peers
+import game_peers
+import scaling
+import service
+import stones_peers
+from harness import Bench
+
+PARTS = {
+    part.__name__.replace("_", "-"): part
+    for part in (
+        coverage_peers.open_ground,
+        coverage_peers.python_call,
+        coverage_peers.wavefront,
+        stones_peers.stones_128,
+        stones_peers.stones_256,
+        stones_peers.stones_512,
+        game_peers.game,
+        service.small_calls,
+        service.latency,
+        scaling.threads,
+        scaling.ten_times,
+        scaling.stones_growth,
+    )
+}
+LIBRARIES = ("numpy", "scipy", "opencv-python-headless", "ortools", "POT", "grpcio")
+
+
+def main() -> None:
+    """Runs the parts that the command line names, or all of them."""
+    parser = argparse.ArgumentParser(
+        prog="benches/peers/run",
+        description=__doc__,
+        epilog="parts:\n"
+        + "\n".join(f"  {name:14} {part.__doc__}" for name, part in PARTS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("parts", nargs="*", metavar="PART", help="what to run; the default is all")
+    parser.add_argument(
+        "--data", type=Path, help="a folder with dotmark/ and maps/; the default makes inputs"
+    )
+    parser.add_argument("--runs", type=int, default=7, help="the most runs of each contender")
+    for program in ("--server", "--worker", "--lemon"):
+        parser.add_argument(program, type=Path, required=True, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"no part is called {', '.join(sorted(unknown))}; --help lists them")
+    if options.runs < 1:
+        parser.error("--runs must be at least 1")
+
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+    print(", ".join(f"{library} {version(library)}" for library in LIBRARIES))
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(
+            options.server, options.worker, options.lemon, Path(scratch), options.data, options.runs
+        )
+        for name in options.parts or PARTS:
+            PARTS[name](bench)
+
+
+if __name__ == "__main__":
+    main()
