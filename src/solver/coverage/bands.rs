@@ -14,7 +14,7 @@ use super::{
     Problem, StationLoad, Summary, Tally,
     layout::Layout,
     problem::Output,
-    separable::{self, Separable},
+    separable::Separable,
     sink::{Load, Sink},
     wavefront::Wavefront,
 };
@@ -39,7 +39,7 @@ enum Engine {
 impl Coverage {
     pub(super) fn prepare(mut problem: Problem, control: &Control) -> Result<Self> {
         let layout = problem.layout();
-        let engine = match separable::suits(&problem) {
+        let engine = match problem.is_open_ground() {
             true => Engine::Separable(Separable::prepare(&problem, &layout, control)?),
             false => Engine::Wavefront(Wavefront::search(&mut problem, control)?),
         };

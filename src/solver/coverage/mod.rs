@@ -124,8 +124,8 @@ fn solve_as<T: Cell>(problem: Problem, control: &Control) -> Result<Solution> {
     }
     let (rows, cols) = (problem.window().rows.len(), problem.window().cols.len());
     let cells = |wanted: bool| if wanted { rows * cols } else { 0 };
-    let mut distances = vec![T::zeroed(); cells(problem.output.distances.is_some())];
-    let mut nearest = vec![0; cells(problem.output.nearest)];
+    let mut distances = zeroed::<T>(cells(problem.output.distances.is_some()))?;
+    let mut nearest = zeroed(cells(problem.output.nearest))?;
     let solution = fill(problem, &mut distances, &mut nearest, control)?;
     Ok(Solution {
         distances: grid(rows, cols, distances)?,
@@ -149,4 +149,10 @@ fn fill<T: Cell>(
         station_loads: coverage.station_loads().collect(),
         summary,
     })
+}
+
+/// A request of a few bytes can ask for more than the machine has, which must not end the process.
+fn zeroed<T: Cell>(cells: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(cells)
+        .map_err(|()| Error::OutOfRange(format!("{cells} cells do not fit in memory")))
 }

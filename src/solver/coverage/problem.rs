@@ -119,7 +119,7 @@ impl Problem {
         problem.check_metric()?;
         problem.check_limits(request.limits)?;
         problem.check_stations(control)?;
-        let search = if separable::suits(&problem) { 0 } else { wavefront::work(shape) };
+        let search = if problem.is_open_ground() { 0 } else { wavefront::work(shape) };
         control.begin(search + problem.window.cells() as u64);
         Ok(problem)
     }
@@ -211,7 +211,7 @@ impl Problem {
 
     pub(super) fn layout(&self) -> Layout {
         let max_rows =
-            if separable::suits(self) { separable::max_band_rows(self) } else { usize::MAX };
+            if self.is_open_ground() { separable::max_band_rows(self) } else { usize::MAX };
         Layout::new(self.window.clone(), self.band_cells, max_rows)
     }
 
@@ -224,7 +224,7 @@ impl Problem {
         let city =
             self.city.stations.bytes() + self.city.buildings.bytes() + self.city.obstacles.bytes();
         let engine =
-            if separable::suits(self) { separable::memory(self) } else { wavefront::memory(self) };
+            if self.is_open_ground() { separable::memory(self) } else { wavefront::memory(self) };
         // Two counters a station, and one message's worth of loads on their way out.
         let loads = if self.output.station_loads {
             16 * self.station_count() + 128 * self.station_count().min(1 << 14)
@@ -236,7 +236,7 @@ impl Problem {
 
     /// The most bytes that computing one band takes, its tile aside.
     pub(crate) fn scratch_memory(&self) -> u64 {
-        let engine = if separable::suits(self) { separable::scratch_memory(self) } else { 0 };
+        let engine = if self.is_open_ground() { separable::scratch_memory(self) } else { 0 };
         // The sink holds up to four rows of doubles and one of numbers.
         (engine + 40 * self.layout().band(0).cols.len()) as u64
     }

@@ -4,9 +4,8 @@
 use std::ops::Range;
 
 use fearless_simd::{Simd, dispatch};
-use rayon::prelude::*;
 
-use super::Packing;
+use super::{Packing, list::sort};
 use crate::{
     Result,
     grid::Shape,
@@ -22,6 +21,8 @@ use crate::{
 
 /// The rows in a block.
 const SPACING: usize = 64;
+/// A smaller city is done sooner than another thread would start.
+const PARALLEL_CELLS: usize = 1 << 20;
 
 pub(super) struct Checkpoints<K> {
     rows: Rows,
@@ -37,11 +38,14 @@ struct Rows {
     packing: Packing,
     /// The number of each row's first station, or empty if stations are not numbered.
     first_numbers: Vec<u32>,
+    /// The request's own stations, as row, column and number, sorted.
+    listed: Vec<[u32; 3]>,
 }
 
-pub(super) fn memory(city: Shape, key_bytes: usize) -> usize {
+pub(super) fn memory(problem: &Problem, key_bytes: usize) -> usize {
+    let city = problem.shape();
     let keys = boundaries(city) * city.cols().next_multiple_of(MAX_LANES);
-    2 * keys * key_bytes + city.rows() * size_of::<u32>()
+    2 * keys * key_bytes + (city.rows() + 3 * problem.stations.len()) * size_of::<u32>()
 }
 
 fn boundaries(city: Shape) -> usize {
@@ -50,28 +54,37 @@ fn boundaries(city: Shape) -> usize {
 
 impl<K: Key> Checkpoints<K> {
     pub(super) fn new(problem: &Problem, packing: Packing, control: &Control) -> Result<Self> {
-        let (shape, level) = (problem.shape(), problem.tuning.level);
+        let shape = problem.shape();
         let stride = shape.cols().next_multiple_of(MAX_LANES);
         let rows = Rows::new(problem, packing, control)?;
         let [mut above, mut below] =
             [(); 2].map(|()| vec![K::zeroed(); boundaries(shape) * stride]);
 
-        // Each block's own stations first, and then those of the blocks beyond it.
-        let checkpoints = above.par_chunks_mut(stride).zip(below.par_chunks_mut(stride));
-        checkpoints.enumerate().try_for_each(|(boundary, (above, below))| {
-            let row = (boundary + 1) * SPACING;
-            rows.look_up(problem, row - SPACING..row, None, above);
-            rows.look_down(problem, row..row + SPACING, None, below);
-            control.check()
-        })?;
-        let pass_on = |keys: &mut dyn Iterator<Item = &mut [K]>| {
-            keys.reduce(|beyond, keys| {
-                dispatch!(level, simd => packing.relax(simd, keys, beyond, SPACING));
-                keys
-            });
+        // Each checkpoint follows from the one before it, but the two directions are independent.
+        let fill = |checkpoints: &mut [K], downward: bool| {
+            let mut checkpoints: Vec<_> = (1..)
+                .map(|block| block * SPACING)
+                .zip(checkpoints.chunks_exact_mut(stride))
+                .collect();
+            if !downward {
+                checkpoints.reverse();
+            }
+            let mut beyond = None;
+            for (row, keys) in checkpoints {
+                control.check()?;
+                match downward {
+                    true => rows.look_up(problem, row - SPACING..row, beyond, keys),
+                    false => rows.look_down(problem, row..row + SPACING, beyond, keys),
+                }
+                beyond = Some(&*keys);
+            }
+            Ok(())
         };
-        pass_on(&mut above.chunks_exact_mut(stride));
-        pass_on(&mut below.chunks_exact_mut(stride).rev());
+        let (down, up): (Result<()>, _) = match shape.cells() < PARALLEL_CELLS {
+            true => (fill(&mut above, true), fill(&mut below, false)),
+            false => rayon::join(|| fill(&mut above, true), || fill(&mut below, false)),
+        };
+        down.and(up)?;
         Ok(Self { rows, stride, above, below })
     }
 
@@ -107,7 +120,15 @@ impl Rows {
             problem.city.stations.read(row * shape.cols()..(row + 1) * shape.cols(), &mut bits);
             number += dispatch!(problem.tuning.level, _ => count_bits(&bits));
         }
-        Ok(Self { packing, first_numbers })
+        let numbered = u32::from(problem.output.is_numbered());
+        let listed = problem
+            .stations
+            .iter()
+            .zip(0..)
+            .map(|(at, number)| [at.row as u32, at.col as u32, number * numbered]);
+        let mut listed: Vec<_> = listed.collect();
+        sort(&mut listed, control)?;
+        Ok(Self { packing, first_numbers, listed })
     }
 
     /// The nearest stations in `rows` or `beyond` them, as seen from the last of `rows`.
@@ -143,11 +164,18 @@ impl Rows {
         keys: &mut [K],
     ) {
         let mut bits = Vec::new();
+        // Keys that go straight down their columns can be written as they will end up.
+        let (diagonal, mut previous) = (self.packing.diagonal, Vec::new());
         dispatch!(problem.tuning.level, simd => {
             keys.fill(K::FAR);
-            self.packing.relax(simd, keys, beyond.unwrap_or_default(), count);
+            self.packing.relax(simd, keys, beyond.unwrap_or_default(), if diagonal { 0 } else { count });
             for steps in (0..count).rev() {
-                self.mark(simd, problem, row_at(steps), steps, keys, &mut bits);
+                if diagonal {
+                    keys.clone_into(&mut previous);
+                    keys.fill(K::FAR);
+                    self.packing.sweep(simd, keys, &previous);
+                }
+                self.mark(simd, problem, row_at(steps), if diagonal { 0 } else { steps }, keys, &mut bits);
             }
         });
     }
@@ -165,14 +193,20 @@ impl Rows {
     ) {
         let cols = problem.shape().cols();
         problem.city.stations.read(row * cols..(row + 1) * cols, bits);
-        let Some(&(mut number)) = self.first_numbers.get(row) else {
-            return fill_where(simd, &mut keys[..cols], bits, true, self.packing.key(steps, 0));
-        };
-        for (keys, &word) in keys.chunks_mut(64).zip(bits.iter()) {
-            for col in set_bits(word) {
-                keys[col] = self.packing.key(steps, number);
-                number += 1;
+        if let Some(&(mut number)) = self.first_numbers.get(row) {
+            for (keys, &word) in keys.chunks_mut(64).zip(bits.iter()) {
+                for col in set_bits(word) {
+                    keys[col] = self.packing.key(steps, number);
+                    number += 1;
+                }
             }
+        } else {
+            fill_where(simd, &mut keys[..cols], bits, true, self.packing.key(steps, 0));
+        }
+        let later =
+            &self.listed[self.listed.partition_point(|station| (station[0] as usize) < row)..];
+        for &[_, col, number] in later.iter().take_while(|station| station[0] as usize == row) {
+            keys[col as usize] = Ord::min(keys[col as usize], self.packing.key(steps, number));
         }
     }
 }

@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
-use super::has_hidden_ties;
 use crate::{
     Result,
     grid::{Position, Window},
-    solver::{Control, coverage::Problem},
+    solver::{
+        Control,
+        coverage::{Metric, Problem},
+    },
 };
 
 /// Stations are ordered by column, then row, then number.
@@ -34,10 +36,13 @@ impl StationList {
     pub(super) const BYTES_PER_STATION: usize =
         size_of::<Station>() + size_of::<usize>() + 3 * size_of::<u32>();
 
-    /// The request's own stations, and with `with_city` the city's too.
-    pub(super) fn new(problem: &Problem, with_city: bool, control: &Control) -> Result<Self> {
+    pub(super) fn empty() -> Self {
+        Self { stations: Vec::new(), cols: Vec::new(), starts: vec![0], lowest: Vec::new() }
+    }
+
+    pub(super) fn new(problem: &Problem, control: &Control) -> Result<Self> {
         let (shape, city) = (problem.shape(), &problem.city.stations);
-        let mut stations = Vec::with_capacity(Self::most_stations(problem, with_city));
+        let mut stations = Vec::with_capacity(Self::most_stations(problem));
         let mut add = |at: Position| {
             let number = if problem.output.is_numbered() { stations.len() as u32 } else { 0 };
             stations.push(Station { col: at.col as u32, row: at.row as u32, number });
@@ -45,7 +50,6 @@ impl StationList {
         };
         problem.stations.iter().copied().try_for_each(&mut add)?;
         match shore_holes(problem) {
-            _ if !with_city => {}
             // The nearest station to a cell without one always has a neighbour without one.
             Some(holes) => holes
                 .iter()
@@ -65,14 +69,16 @@ impl StationList {
             starts.push(starts[cols.len()] + column.len());
             cols.push(column[0].col);
         }
-        let lowest = if has_hidden_ties(problem) { tree_of_minima(&stations) } else { Vec::new() };
+        // Under chessboard, a station that is not its column's nearest can tie with the nearest.
+        let hides_ties = problem.metric == Metric::Chessboard && problem.output.is_numbered();
+        let lowest = if hides_ties { tree_of_minima(&stations) } else { Vec::new() };
         Ok(Self { stations, cols, starts, lowest })
     }
 
-    pub(super) fn most_stations(problem: &Problem, with_city: bool) -> usize {
+    pub(super) fn most_stations(problem: &Problem) -> usize {
         let city =
             shore_holes(problem).map_or(problem.city.stations.count(), |holes| 4 * holes.len());
-        problem.stations.len() + if with_city { city } else { 0 }
+        problem.stations.len() + city
     }
 
     pub(super) fn stations(&self) -> &[Station] {
@@ -137,7 +143,7 @@ fn neighbours(Position { row, col }: Position) -> [Position; 4] {
 }
 
 /// Sorts in parallel, in pieces short enough to stop between.
-fn sort(stations: &mut [Station], control: &Control) -> Result<()> {
+pub(super) fn sort<T: Ord + Send>(stations: &mut [T], control: &Control) -> Result<()> {
     control.check()?;
     if stations.len() <= 1 << 16 {
         stations.sort_unstable();

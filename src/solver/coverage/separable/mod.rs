@@ -4,7 +4,8 @@
 //! from each column's nearest station above and below the band, so a band needs no other band.
 //! Then each row combines its columns: by running minima under Manhattan with square cells
 //! (`scan`), and by a lower envelope otherwise (`envelope`), after Meijster, Roerdink and
-//! Hesselink (2000).
+//! Hesselink (2000). On a packed city, chessboard takes the running minima too, after sweeps that
+//! spread diagonally.
 //!
 //! Stations are kept in a `list` by column, whose size does not depend on the city's. A packed
 //! city that has many keeps them as bits, with `checkpoints`. Stations to the left and right of a
@@ -14,6 +15,7 @@ mod checkpoints;
 mod envelope;
 mod list;
 mod nearby;
+mod packing;
 mod ruler;
 mod scan;
 mod sides;
@@ -24,12 +26,13 @@ use std::{
 };
 
 use bytemuck::{Pod, Zeroable};
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::dispatch;
 
 use self::{
     checkpoints::Checkpoints,
     envelope::Envelope,
     list::{Station, StationList},
+    packing::Packing,
     ruler::Ruler,
     scan::Scan,
     sides::Sides,
@@ -54,7 +57,11 @@ pub(super) enum Separable {
 
 impl Separable {
     pub(super) fn prepare(problem: &Problem, layout: &Layout, control: &Control) -> Result<Self> {
-        let list = StationList::new(problem, !keeps_bits(problem), control)?;
+        let list = if keeps_bits(problem) {
+            StationList::empty()
+        } else {
+            StationList::new(problem, control)?
+        };
         let steps = list.stations().iter().map(|station| most_steps_from(problem, station));
         let steps = steps.fold(most_steps(problem), usize::min);
         Ok(match key_bytes(problem, steps) {
@@ -79,33 +86,18 @@ impl Separable {
     }
 }
 
-/// Whether this engine suits the problem. Hidden ties are looked up one by one, so among the dense
-/// stations of a packed city the wavefront settles them sooner.
-pub(super) fn suits(problem: &Problem) -> bool {
-    let searchable = u32::try_from(problem.shape().cells()).is_ok();
-    problem.is_open_ground() && !(has_hidden_ties(problem) && has_dense_bits(problem) && searchable)
-}
-
-fn has_dense_bits(problem: &Problem) -> bool {
-    let stations = &problem.city.stations;
-    stations.is_bits()
-        && stations.count() > problem.shape().cells() / problem.tuning.cells_per_listed_station
-}
-
 /// Whether the city's stations stay as bits. Bands are then swept across the city's whole width.
 fn keeps_bits(problem: &Problem) -> bool {
-    has_dense_bits(problem)
-        && problem.shape().cols() <= problem.band_cells
-        && !has_hidden_ties(problem)
+    let (stations, shape) = (&problem.city.stations, problem.shape());
+    let are_dense = stations.count() > shape.cells() / problem.tuning.cells_per_listed_station;
+    stations.is_bits()
+        && shape.cols() <= problem.band_cells
+        && (are_dense || problem.metric == Metric::Chessboard)
 }
 
-/// Under chessboard, a station that is not its column's nearest can still tie with the nearest.
-fn has_hidden_ties(problem: &Problem) -> bool {
-    problem.metric == Metric::Chessboard && problem.output.is_numbered()
-}
-
+/// Chessboard is scanned too if its sweeps, which spread diagonally, can start from checkpoints.
 fn uses_scan(problem: &Problem) -> bool {
-    problem.metric == Metric::Manhattan && problem.counts_steps()
+    problem.counts_steps() && (problem.metric == Metric::Manhattan || keeps_bits(problem))
 }
 
 /// The columns that are swept to compute `band`.
@@ -150,49 +142,19 @@ pub(super) fn max_band_rows(problem: &Problem) -> usize {
 }
 
 pub(super) fn memory(problem: &Problem) -> usize {
-    let listed = StationList::most_stations(problem, !keeps_bits(problem));
-    let checkpoints = match keeps_bits(problem) {
-        true => checkpoints::memory(problem.shape(), key_bytes(problem, most_steps(problem))),
-        false => 0,
-    };
-    listed * StationList::BYTES_PER_STATION + sides::memory(problem, listed) + checkpoints
+    if keeps_bits(problem) {
+        return checkpoints::memory(problem, key_bytes(problem, most_steps(problem)));
+    }
+    let listed = StationList::most_stations(problem);
+    listed * StationList::BYTES_PER_STATION + sides::memory(problem, listed)
 }
 
 pub(super) fn scratch_memory(problem: &Problem) -> usize {
     let band = problem.layout().band(0);
     let stride = swept_cols(problem, &band).len().next_multiple_of(MAX_LANES);
-    let keys = (band.rows.len() + 3) * stride * key_bytes(problem, most_steps(problem));
-    let listed = StationList::most_stations(problem, !keeps_bits(problem));
-    keys + stride * envelope::BYTES_PER_COLUMN + sides::scratch_memory(problem, listed)
-}
-
-/// How steps and station numbers share a [`Key`].
-#[derive(Clone, Copy)]
-struct Packing {
-    number_bits: usize,
-}
-
-impl Packing {
-    #[inline(always)]
-    fn key<K: Key>(self, steps: usize, number: u32) -> K {
-        K::saturating((steps as u64) << self.number_bits | u64::from(number))
-    }
-
-    #[inline(always)]
-    fn number<K: Key>(self, key: K) -> u32 {
-        (key.into() & ((1 << self.number_bits) - 1)) as u32
-    }
-
-    /// Lowers each of `keys` to its counterpart in `other`, taken `steps` farther.
-    #[inline(always)]
-    fn relax<S: Simd, K: Key>(self, simd: S, keys: &mut [K], other: &[K], steps: usize) {
-        let (lanes, farther) = (K::Vector::<S>::LEN, self.key::<K>(steps, 0));
-        for (keys, other) in keys.chunks_exact_mut(lanes).zip(other.chunks_exact(lanes)) {
-            let other = K::Vector::<S>::from_slice(simd, other)
-                .saturating_add(K::Vector::<S>::splat(simd, farther));
-            other.min(K::Vector::<S>::from_slice(simd, keys)).store_slice(keys);
-        }
-    }
+    let keys = (band.rows.len() + 4) * stride * key_bytes(problem, most_steps(problem));
+    let listed = if keeps_bits(problem) { 0 } else { StationList::most_stations(problem) };
+    keys + stride * envelope::BYTES_PER_COLUMN + sides::scratch_memory(listed)
 }
 
 /// One row of a band, for the step that combines its columns.
@@ -231,10 +193,13 @@ impl<K: Key> Engine<K> {
         list: StationList,
         control: &Control,
     ) -> Result<Self> {
-        let packing = Packing { number_bits: number_bits(problem) };
+        let packing = Packing {
+            number_bits: number_bits(problem),
+            diagonal: problem.metric == Metric::Chessboard && uses_scan(problem),
+        };
         let ruler = Ruler::new(problem.metric, problem.cell_size);
         let (checkpoints, sides) = match keeps_bits(problem) {
-            true => (Some(Checkpoints::new(problem, packing, control)?), Sides::none()),
+            true => (Some(Checkpoints::new(problem, packing, control)?), Sides::default()),
             false => (None, Sides::new(&list, layout, ruler, control)?),
         };
         Ok(Self { packing, ruler, list, checkpoints, sides, spare: Mutex::default() })
@@ -262,7 +227,7 @@ impl<K: Key> Engine<K> {
         self.place_stations(problem, &swept, keys, stride);
         dispatch!(level, simd => for row in (1..=band.rows.len()).rev() {
             let (keys, below) = keys[row * stride..].split_at_mut(stride);
-            self.packing.relax(simd, keys, below, 1);
+            self.packing.sweep(simd, keys, below);
         });
 
         let mut scan = Scan::new(self.packing, work);
@@ -272,9 +237,10 @@ impl<K: Key> Engine<K> {
             let (left, right) =
                 sides.split_at(sides.partition_point(|side| (side.col as usize) < band.cols.start));
             for index in rows {
+                control.check()?;
                 let (above, keys) =
                     keys[(index - band.rows.start) * stride..][..2 * stride].split_at_mut(stride);
-                dispatch!(level, simd => self.packing.relax(simd, keys, above, 1));
+                dispatch!(level, simd => self.packing.sweep(simd, keys, above));
                 let reported = band.cols.start - swept.cols.start..band.cols.end - swept.cols.start;
                 let row = Row { index, cols: swept.cols.clone(), keys, left, right, reported };
                 match &mut envelope {
@@ -282,6 +248,7 @@ impl<K: Key> Engine<K> {
                     None => scan.report(problem, &row, sink),
                 }
             }
+            Ok(())
         })?;
         spare().push(memory);
         Ok(())
@@ -292,10 +259,9 @@ impl<K: Key> Engine<K> {
     fn place_stations(&self, problem: &Problem, swept: &Window, keys: &mut [K], stride: usize) {
         let (level, stations) = (problem.tuning.level, &problem.city.stations);
         if let Some(checkpoints) = &self.checkpoints {
-            checkpoints.place(problem, swept.rows.clone(), keys);
-        } else {
-            dispatch!(level, _ => keys.fill(K::FAR));
+            return checkpoints.place(problem, swept.rows.clone(), keys);
         }
+        dispatch!(level, _ => keys.fill(K::FAR));
         // Of a city that is filled with stations, the list has only those beside other cells.
         if stations.holes().is_some() && !problem.output.is_numbered() {
             let mut bits = Vec::new();

@@ -4,13 +4,12 @@
 //! again and again, each half filtering its parent's list, so that many stations do not cost their
 //! number in every row. The top of that tree is shared by the bands, and each band does the rest.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Mutex};
 
 use super::{
     envelope::BYTES_PER_COLUMN,
     list::{Station, StationList},
     ruler::{Offset, Ruler},
-    swept_cols,
 };
 use crate::{
     Result,
@@ -28,7 +27,20 @@ const SHARED_FEW: usize = 256;
 /// The shared lists hold at most this many times the stations in all.
 const SHARED_COPIES: usize = 4;
 
-pub(super) struct Sides(Option<Node>);
+/// A band seldom starts from more stations than this, unless they stand on a circle around it.
+const MANY: usize = 1 << 12;
+/// A band's lists shrink by a quarter or more at each step, so they hold at most four times the first.
+const BAND_BYTES_PER_STATION: usize = 5 * size_of::<Station>() + BYTES_PER_COLUMN;
+
+/// Takes a strip's rows and its stations.
+type Visit<'a> = dyn FnMut(Range<usize>, &[Station]) -> Result<()> + 'a;
+
+#[derive(Default)]
+pub(super) struct Sides {
+    root: Option<Node>,
+    /// Held by a band that starts from [`MANY`] stations, so that memory is set aside for only one.
+    crowded: Mutex<()>,
+}
 
 enum Node {
     /// The stations outside `cols` that may be nearest to a cell of this node, by column.
@@ -37,22 +49,18 @@ enum Node {
     Split { first: Window, children: Box<[Node; 2]> },
 }
 
-/// The shared lists, and those of the nodes being split.
+/// The shared lists, those of the nodes being split, and those of one crowded band.
 pub(super) fn memory(problem: &Problem, stations: usize) -> usize {
-    let has_sides = swept_cols(problem, &problem.layout().band(0)).len() < problem.shape().cols();
-    usize::from(has_sides) * 2 * SHARED_COPIES * stations * size_of::<Station>()
+    let has_sides = problem.layout().band(0).cols.len() < problem.shape().cols();
+    let shared = 2 * SHARED_COPIES * size_of::<Station>();
+    usize::from(has_sides) * stations * shared.max(shared / 2 + BAND_BYTES_PER_STATION)
 }
 
-/// A band's own lists are usually short, but stations on a circle around it would all stay.
-pub(super) fn scratch_memory(problem: &Problem, stations: usize) -> usize {
-    memory(problem, stations).min(stations * BYTES_PER_COLUMN)
+pub(super) fn scratch_memory(stations: usize) -> usize {
+    stations.min(MANY) * BAND_BYTES_PER_STATION
 }
 
 impl Sides {
-    pub(super) fn none() -> Self {
-        Self(None)
-    }
-
     pub(super) fn new(
         list: &StationList,
         layout: &Layout,
@@ -63,7 +71,8 @@ impl Sides {
         let filter = Filter { list, ruler, control };
         let stations = filter.narrow(&[], 0..usize::MAX, &layout.span(0..down, 0..across))?;
         let room = SHARED_COPIES * list.stations().len();
-        Ok(Self(Some(filter.split(layout, 0..down, 0..across, stations, room)?)))
+        let root = Some(filter.split(layout, 0..down, 0..across, stations, room)?);
+        Ok(Self { root, ..Self::default() })
     }
 
     /// Cuts `band` into strips of rows, and visits them from the top with their stations.
@@ -73,18 +82,19 @@ impl Sides {
         band: &Window,
         ruler: Ruler,
         control: &Control,
-        visit: &mut dyn FnMut(Range<usize>, &[Station]),
+        visit: &mut Visit,
     ) -> Result<()> {
         let filter = Filter { list, ruler, control };
-        let mut node = self.0.as_ref();
+        let mut node = self.root.as_ref();
         while let Some(Node::Split { first, children }) = node {
             node = Some(&children[usize::from(!first.contains(band.origin()))]);
         }
-        let stations = match node {
-            Some(Node::Leaf { cols, stations }) => filter.narrow(stations, cols.clone(), band)?,
-            _ => Vec::new(),
+        let Some(Node::Leaf { cols, stations }) = node else {
+            return visit(band.rows.clone(), &[]);
         };
-        filter.strips(band, stations, visit)
+        let beside = list.in_cols(cols.clone()).len() - list.in_cols(band.cols.clone()).len();
+        let _turn = (stations.len() + beside > MANY).then(|| self.crowded.lock());
+        filter.strips(band, &filter.narrow(stations, cols.clone(), band)?, visit)
     }
 }
 
@@ -134,19 +144,15 @@ impl Filter<'_> {
         })
     }
 
-    fn strips(
-        &self,
-        strip: &Window,
-        stations: Vec<Station>,
-        visit: &mut dyn FnMut(Range<usize>, &[Station]),
-    ) -> Result<()> {
+    fn strips(&self, strip: &Window, stations: &[Station], visit: &mut Visit) -> Result<()> {
         if stations.len() <= FEW || strip.rows.len() <= FEW {
-            visit(strip.rows.clone(), &stations);
-            return Ok(());
+            return visit(strip.rows.clone(), stations);
         }
         halve(strip.rows.clone()).into_iter().try_for_each(|rows| {
             let half = Window { rows, cols: strip.cols.clone() };
-            self.strips(&half, self.narrow(&stations, strip.cols.clone(), &half)?, visit)
+            let fewer = Some(self.narrow(stations, strip.cols.clone(), &half)?)
+                .filter(|fewer| 4 * fewer.len() <= 3 * stations.len());
+            self.strips(&half, fewer.as_deref().unwrap_or(stations), visit)
         })
     }
 

@@ -122,6 +122,25 @@ fn obstacles_and_costs_match_a_plain_dijkstra() {
 }
 
 #[test]
+fn searches_that_cross_many_blocks_match_a_plain_dijkstra() {
+    for (mut random, case) in seeds(6) {
+        let (rows, cols) = (130, 135);
+        let wall = |_| if random.0.random_bool(0.25) { 3_u8 } else { 0 };
+        let mut city: Vec<u8> = (0..rows * cols).map(wall).collect();
+        city[random.0.random_range(0..rows * cols)] = 1;
+        city[63 * cols + 64] = 1;
+        let mut request = random.options(Grid::new(rows, cols, city).unwrap(), &METRICS[..3]);
+        let palette = random.pick(&[[1.0, 4.0, 10.0], [0.0, 0.1, 50.0], [1e-6, 1.0, 1e6]]);
+        request.costs = Some(
+            Grid::new(rows, cols, (0..rows * cols).map(|_| random.pick(&palette)).collect())
+                .unwrap(),
+        );
+        request.window = random.0.random_bool(0.5).then(|| random.window(request.city.shape()));
+        assert_right(&request, random.tuning(), &case);
+    }
+}
+
+#[test]
 fn a_window_of_a_vast_city_heeds_the_stations_around_it() {
     for (mut random, case) in seeds(300) {
         assert_right(&random.vast_request(), random.tuning(), &case);
@@ -337,5 +356,32 @@ fn a_stopped_solver_gives_no_answer() {
         let problem = Problem::check(Request::new(city), &control).unwrap();
         control.stop();
         assert_eq!(solve_checked(problem, &control), Err(Error::Stopped));
+    }
+}
+
+#[test]
+fn an_answer_larger_than_memory_is_an_error() {
+    let mut request = Request::new(Grid::sparse(1 << 28, 1 << 28, 0.0, []).unwrap());
+    request.limits.coverage_cells = u64::MAX;
+    assert!(matches!(solve(request, &Control::new()), Err(Error::OutOfRange(_))));
+}
+
+#[test]
+fn a_search_stops_at_the_limit_or_once_its_window_is_settled() {
+    let city =
+        Grid::sparse(300, 300, 0.0, [(Position::new(0, 0), 1.0), (Position::new(1, 1), 3.0)])
+            .unwrap();
+    for metric in [Metric::Manhattan, Metric::Octile] {
+        let whole = Request { metric, ..Request::new(city.clone()) };
+        let limited = Request { distance_limit: Some(5.0), ..whole.clone() };
+        let corner = Request { window: Some(Window { rows: 0..3, cols: 0..3 }), ..whole.clone() };
+        let reached = [whole, limited, corner].map(|request| {
+            let mut problem = Problem::check(request, &Control::new()).unwrap();
+            wavefront::Wavefront::search(&mut problem, &Control::new()).unwrap().reached()
+        });
+        assert!(
+            reached[0] == 300 * 300 - 1 && reached[1] < 36 && reached[2] < 65 * 65,
+            "{reached:?}"
+        );
     }
 }

@@ -12,7 +12,7 @@ mod weighted;
 use std::mem;
 
 use self::moves::{DIRECTIONS, Moves};
-use super::{Problem, cell_set::set_bits, sink::Sink};
+use super::{Problem, cell_set::set_bits, sink::Sink, zeroed};
 use crate::{
     Result,
     grid::{Cell, Shape, Window},
@@ -65,6 +65,16 @@ impl Wavefront {
         Ok(Self { distances, numbers: search.numbers })
     }
 
+    #[cfg(test)]
+    pub(super) fn reached(&self) -> usize {
+        match &self.distances {
+            Distances::Steps(steps) => steps.iter().filter(|&&steps| steps != u32::MAX).count(),
+            Distances::Lengths(lengths) => {
+                lengths.iter().filter(|length| length.is_finite()).count()
+            }
+        }
+    }
+
     pub(super) fn report(&self, city: Shape, band: &Window, sink: &mut Sink) {
         for row in band.rows.clone() {
             let cells = row * city.cols() + band.cols.start..row * city.cols() + band.cols.end;
@@ -83,11 +93,10 @@ fn filled<T: Cell>(
     control: &Control,
     mut fill: impl FnMut(usize, &mut [T]),
 ) -> Result<Vec<T>> {
-    let mut cells = Vec::with_capacity(len);
-    for start in (0..len).step_by(BATCH) {
+    let mut cells = zeroed(len)?;
+    for (start, run) in (0..).step_by(BATCH).zip(cells.chunks_mut(BATCH)) {
         control.check()?;
-        cells.resize(len.min(start + BATCH), T::zeroed());
-        fill(start, &mut cells[start..]);
+        fill(start, run);
     }
     Ok(cells)
 }
@@ -111,7 +120,7 @@ impl<'a> Search<'a> {
             problem,
             control,
             moves: Moves::new(problem, control)?,
-            numbers: vec![0; if problem.output.is_numbered() { shape.cells() } else { 0 }],
+            numbers: zeroed(if problem.output.is_numbered() { shape.cells() } else { 0 })?,
             unsettled: problem.window().clone(),
             unsettled_col: problem.window().cols.start,
             unreported_work: work(shape),
