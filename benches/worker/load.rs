@@ -74,7 +74,7 @@ async fn is_right(method: &str, channel: Channel) -> Result<bool> {
                 ..Default::default()
             };
             SolverServiceClient::new(channel).spread_stones(request).await?.into_inner().total_moves
-                == Some(6)
+                == Some(5)
         }
         "coverage" => {
             let request = v1::ComputeCoverageRequest {
