@@ -14,7 +14,7 @@ fn folder() -> Option<PathBuf> {
     if folder.is_none() {
         // Written directly, since the test harness hides what `eprintln!` prints.
         let test = std::thread::current().name().unwrap_or("a test").to_owned();
-        writeln!(std::io::stderr(), "skipped {test}: GRIDSOLVE_DATA is not set").unwrap();
+        writeln!(std::io::stderr(), "skipped {test}: GRIDSOLVE_DATA is not set").ok();
     }
     folder
 }

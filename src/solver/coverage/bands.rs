@@ -32,7 +32,7 @@ pub(crate) struct Coverage {
 }
 
 enum Engine {
-    Separable(Separable),
+    Separable(Box<Separable>),
     Wavefront(Wavefront),
 }
 
@@ -40,7 +40,7 @@ impl Coverage {
     pub(super) fn prepare(mut problem: Problem, control: &Control) -> Result<Self> {
         let layout = problem.layout();
         let engine = match problem.is_open_ground() {
-            true => Engine::Separable(Separable::prepare(&problem, &layout, control)?),
+            true => Engine::Separable(Box::new(Separable::prepare(&problem, &layout, control)?)),
             false => Engine::Wavefront(Wavefront::search(&mut problem, control)?),
         };
         let loaded = if problem.output.station_loads { problem.station_count() } else { 0 };

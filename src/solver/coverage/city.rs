@@ -115,7 +115,7 @@ fn classify<S: Simd>(simd: S, grid: &Grid, start: usize, stations: &mut [u64]) -
     for first in (start..end).step_by(RUN_WORDS * 64) {
         let len = (end - first).min(RUN_WORDS * 64);
         let classes = match grid.cells() {
-            Cells::Packed { cell_type: CellType::Uint8, data } if len % 64 == 0 => {
+            Cells::Packed { cell_type: CellType::Uint8, data } if len.is_multiple_of(64) => {
                 &data[first..first + len]
             }
             _ => {
