@@ -24,7 +24,7 @@ fn every_spelling_of_a_grid_reads_alike_and_quietly() {
         "\"2\",\"5\",\"4\"\n\"1\", \"5\",\"1,200.0\"\n",
         "sep=;\n2,0;5;4\n1;5;1.200\n",
         "2,0 5,0 4,0\n1,0 5,0 1200,0\n",
-        "２;5;4\n1;5;1\u{a0}200\n",
+        "２．０;5;4\n1;5;1\u{a0}200\n",
         "2.000000e+00 5.000000e+00 4.000000e+00\n1.000000e+00 5.000000e+00 1.200000e+03\n",
         "[[2,5,4],[1,5,1200]]",
         "[\n  [\n    2,\n 5, \"4\",\n ],\n  [true, 5, 1.2e3], // last\n]\n",
@@ -130,6 +130,14 @@ fn flags_settle_what_is_doubtful() {
 fn a_short_row_that_counts_is_kept_with_a_warning() {
     assert_holds(file("0,1,2\n5,5,5\n"), "GRID.CSV", &json!([[0, 1, 2], [5, 5, 5]]))
         .says("warning: line 1 counts");
+}
+
+#[test]
+fn a_labelled_first_row_is_kept_with_a_warning() {
+    let text = "region,2023,2024\nnorth,1,2\n";
+    assert_holds(file(text), "GRID.CSV", &json!([[2023, 2024], [1, 2]]))
+        .says("warning: line 1 was read as data");
+    assert_holds(file(text), "GRID.CSV --header yes", &json!([[1, 2]]));
 }
 
 #[test]

@@ -204,16 +204,21 @@ impl Report<'_> {
 
     /// The line under a picture's title.
     pub(super) fn caption(&self) -> String {
+        let metric = match self.flags.metric {
+            Metric::Manhattan => "Manhattan metric",
+            Metric::Chessboard => "chessboard metric",
+            Metric::Octile => "octile metric",
+            Metric::Euclidean => "straight lines",
+        };
         let size = self.problem.scale.map_or_else(String::new, |scale| {
             let [width, height] = [scale.width, scale.height].map(rounded);
             let sides = if width == height { width } else { format!("{width} by {height}") };
             format!(" of {sides} {}", scale.unit.unwrap_or_default()).trim_end().to_owned()
         });
         format!(
-            "{}, {} cells{size}, {:?} metric",
+            "{}, {} cells{size}, {metric}",
             counted(self.summary.stations(), "station"),
-            self.problem.shape,
-            self.flags.metric
+            self.problem.shape
         )
     }
 

@@ -69,7 +69,11 @@ impl Scene {
             let share = ((distance / band).floor() / last_band).min(1.0);
             colorous::YELLOW_ORANGE_RED.eval_continuous(share).into_array()
         };
-        let scale = ColourScale { label: unit, least: 0.0, most, colour: &colour, tick };
+        // A band that is one whole number has that number at its middle.
+        let shift = if is_whole && band == 1.0 { 0.5 } else { 0.0 };
+        let shifted = |distance: f64| colour(distance + shift);
+        let scale =
+            ColourScale { label: unit, least: -shift, most: most + shift, colour: &shifted, tick };
         let mut figure = self.draw(
             "Distance to the nearest station",
             subtitle,

@@ -82,6 +82,13 @@ fn draw_transfers(figure: &mut Figure, frame: Frame, plan: &[Move]) {
     for step in plan {
         let (from, to) = (figure.centre(step.from), figure.centre(step.to));
         let trim = clearance / length(from, to);
+        // One that runs straight through other cells moves aside from their numbers and arrows.
+        let (down, across) =
+            (step.from.row.abs_diff(step.to.row), step.from.col.abs_diff(step.to.col));
+        let lane = if down.min(across) == 0 { (down.max(across) - 1).min(3) as f64 } else { 0.0 };
+        let aside = trim * lane.sqrt();
+        let shift = [(to[1] - from[1]) * aside, (from[0] - to[0]) * aside];
+        let [from, to] = [from, to].map(|[x, y]| [x + shift[0], y + shift[1]]);
         figure.canvas.arrow(
             between(from, to, trim),
             between(to, from, trim),

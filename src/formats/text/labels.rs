@@ -171,6 +171,13 @@ fn has_index(
 ) -> Result<bool> {
     let labels = rows.iter().map(|row| row.get(columns.start));
     if labels.clone().all(|label| !label.is_empty() && !is_cell(label)) {
+        // A header such as "region,2023,2024" looks like any other labelled row.
+        if header.is_none() && options.header.is_none() && rows.len() > 1 {
+            notes.add(format!(
+                "warning: line {} was read as data; --header yes skips it",
+                rows[0].line
+            ));
+        }
         return Ok(header.is_some() || rows.len() > 1);
     }
     if let Some(header) = header {

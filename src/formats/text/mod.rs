@@ -58,7 +58,10 @@ pub(crate) fn decode(bytes: &[u8], notes: &mut Notes) -> Result<String> {
         }
         None => "\0".into(),
     };
-    ensure!(!text.contains('\0'), "it is neither text nor a .npy, PNG, PGM or TIFF file");
+    ensure!(
+        !text.contains('\0'),
+        "it has bytes that are not text, and is not a .npy, PNG, PGM or TIFF file"
+    );
 
     // A Windows program that writes "\r\n" in text mode ends its lines with "\r\r\n".
     let text = text.trim_start_matches('\u{feff}').trim_end_matches('\u{1a}');

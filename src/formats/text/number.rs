@@ -117,6 +117,7 @@ impl Decimal {
             '\u{2212}' | '\u{2013}' => '-',
             '０'..='９' => char::from(b'0' + (c as u32 - '０' as u32) as u8),
             '\u{a0}' | '\u{2009}' | '\u{202f}' | '\'' | '\u{2019}' => '_',
+            '．' if self == Self::Point => '.',
             c if c == grouping => '_',
             c if c == mark => '.',
             c => c,

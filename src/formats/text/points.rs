@@ -214,7 +214,7 @@ fn is_unit(field: &str) -> bool {
     let unit = field.trim_matches(['(', ')', '[', ']']).to_lowercase();
     unit.starts_with("deg")
         || unit.starts_with('°')
-        || ["m", "metres", "meters", "ft", "feet", "cells"].contains(&unit.as_str())
+        || ["-", "m", "metres", "meters", "ft", "feet", "cells"].contains(&unit.as_str())
 }
 
 /// The column of names: the one `asked` for, or else the likeliest.
