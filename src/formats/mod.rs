@@ -6,6 +6,7 @@ pub(crate) mod picture;
 pub(crate) mod raster;
 pub(crate) mod read;
 pub(crate) mod text;
+mod tiff_codec;
 pub(crate) mod write;
 
 /// What a reader skipped or assumed, for the user to see.

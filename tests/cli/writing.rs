@@ -74,6 +74,17 @@ fn a_geotiff_lies_where_its_window_of_the_input_does() {
 }
 
 #[test]
+fn whole_distances_make_a_geotiff_of_integers() {
+    let folder = Folder::new();
+    folder.run("coverage --shape 1x600 --station 0,300 -o d.tif").succeeds();
+    let image =
+        Decoder::new(File::open(folder.path("d.tif")).unwrap()).unwrap().read_image().unwrap();
+    assert!(
+        matches!(image, DecodingResult::I32(cells) if cells.iter().copied().eq((-300..300).map(i32::abs)))
+    );
+}
+
+#[test]
 fn an_answer_of_many_tiles_is_whole_in_every_format() {
     let (rows, cols) = (520, 530);
     let expected: Value =

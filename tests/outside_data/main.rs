@@ -2,6 +2,7 @@
 //!
 //! `GRIDSOLVE_DATA` names the folder. Without it each test says that it is skipped.
 
+mod command_line;
 #[path = "../common/mod.rs"]
 mod common;
 mod published;

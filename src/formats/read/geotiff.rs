@@ -8,11 +8,7 @@ use tiff::{
     tags::Tag,
 };
 
-use super::{
-    ReadOptions, check_holds,
-    png::sample,
-    tiff_codec::{Compression, Predictor},
-};
+use super::{ReadOptions, check_holds, png::sample};
 use crate::{
     formats::{
         Notes,
@@ -20,6 +16,7 @@ use crate::{
         georeference::Georeference,
         quoted,
         raster::Raster,
+        tiff_codec::{Compression, Predictor},
     },
     grid::{CellType, Grid, Sealed, Shape, unpack, with_cell_type},
 };

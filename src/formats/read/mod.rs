@@ -4,7 +4,6 @@ mod geotiff;
 mod npy;
 mod pgm;
 mod png;
-mod tiff_codec;
 
 use anyhow::{Result, bail, ensure};
 use bytes::Bytes;
@@ -17,7 +16,7 @@ use super::{
 use crate::grid::Shape;
 
 /// The most that deflate can expand its input.
-const DEFLATE_RATIO: u64 = 1032;
+pub(super) const DEFLATE_RATIO: u64 = 1032;
 
 /// What the user has said about a file.
 #[derive(Clone, Copy, Debug)]

@@ -13,7 +13,10 @@ use tiff::{
 };
 
 use super::{Layer, Sink, text::spelled};
-use crate::{formats::crs::GeoKeys, grid::CellType};
+use crate::{
+    formats::{crs::GeoKeys, tiff_codec::Predictor},
+    grid::CellType,
+};
 
 const STRIP_BYTES: usize = 1 << 18;
 
@@ -23,7 +26,10 @@ pub(super) struct Writer<W> {
     keys: Option<GeoKeys>,
     rows_per_strip: usize,
     strip: ZlibEncoder<Vec<u8>>,
-    cells_written: usize,
+    predictor: Predictor,
+    /// The part of a row that has arrived.
+    row: Vec<u8>,
+    rows_written: usize,
     /// Where each strip starts, and then where the last one ends.
     bounds: Vec<u64>,
 }
@@ -41,12 +47,28 @@ impl<W: Write + Seek> Writer<W> {
             .min(layer.shape.rows());
         let gap = FIXED_BYTES + key_bytes + 16 * layer.shape.rows().div_ceil(rows_per_strip);
         let bounds = vec![out.seek(SeekFrom::Start(gap as u64))?];
-        let strip = ZlibEncoder::new(Vec::new(), Compression::new(2));
-        Ok(Self { out, layer, keys, rows_per_strip, strip, cells_written: 0, bounds })
+        let strip = ZlibEncoder::new(Vec::new(), Compression::fast());
+        let predictor = match layer.cell_type {
+            CellType::Float32 | CellType::Float64 => Predictor::FloatingPoint,
+            // Older readers cannot take differences of 64 bits.
+            CellType::Int64 => Predictor::None,
+            _ => Predictor::Horizontal,
+        };
+        Ok(Self {
+            out,
+            layer,
+            keys,
+            rows_per_strip,
+            strip,
+            predictor,
+            row: Vec::new(),
+            rows_written: 0,
+            bounds,
+        })
     }
 
     fn write_tags<K: TiffKind>(&mut self) -> Result<()> {
-        let Self { out, layer, keys, rows_per_strip, bounds, .. } = self;
+        let Self { out, layer, keys, rows_per_strip, predictor, bounds, .. } = self;
         out.rewind()?;
         let mut tiff = TiffEncoder::<_, K>::new_generic(out)?;
         let mut tags = tiff.image_directory()?;
@@ -65,6 +87,7 @@ impl<W: Write + Seek> Writer<W> {
             PhotometricInterpretation::BlackIsZero.to_u16(),
         )?;
         tags.write_tag(Tag::Compression, CompressionMethod::Deflate.to_u16())?;
+        tags.write_tag(Tag::Predictor, *predictor as u16)?;
         tags.write_tag(Tag::RowsPerStrip, *rows_per_strip as u32)?;
         let strips = |value: fn(&[u64]) -> u64| {
             bounds
@@ -119,14 +142,22 @@ fn write_text<W: Write + Seek, K: TiffKind>(
 
 impl<W: Write + Seek> Sink for Writer<W> {
     fn write(&mut self, mut cells: &[f64]) -> Result<()> {
-        let strip_cells = self.rows_per_strip * self.layer.shape.cols();
+        let (shape, size) = (self.layer.shape, self.layer.cell_type.row_bytes(1));
         while !cells.is_empty() {
-            let room = strip_cells - self.cells_written % strip_cells;
+            let room = shape.cols() - self.row.len() / size;
             let run;
             (run, cells) = cells.split_at(room.min(cells.len()));
-            self.strip.write_all(&self.layer.pack(run, self.layer.nodata))?;
-            self.cells_written += run.len();
-            if run.len() == room || self.cells_written == self.layer.shape.cells() {
+            self.row.extend(self.layer.pack(run, self.layer.nodata));
+            if run.len() < room {
+                break;
+            }
+            self.predictor.apply(&mut self.row, size);
+            self.strip.write_all(&self.row)?;
+            self.row.clear();
+            self.rows_written += 1;
+            if self.rows_written.is_multiple_of(self.rows_per_strip)
+                || self.rows_written == shape.rows()
+            {
                 self.out.write_all(&self.strip.reset(Vec::new())?)?;
                 self.bounds.push(self.out.stream_position()?);
             }

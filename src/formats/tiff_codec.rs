@@ -1,4 +1,4 @@
-//! Unpacks one strip or tile of a TIFF.
+//! The compression and the predictors of a TIFF's strips and tiles.
 //!
 //! The `tiff` crate's own decoding is made for pictures: it refuses palettes and inverts "white is
 //! zero". In version 0.11 it also fails on some valid LZW tiles at an image's right edge.
@@ -8,7 +8,7 @@ use std::io::{self, Read};
 use anyhow::{Result, bail, ensure};
 use flate2::bufread::ZlibDecoder;
 
-use super::DEFLATE_RATIO;
+use super::read::DEFLATE_RATIO;
 
 #[derive(Clone, Copy)]
 pub(super) enum Compression {
@@ -100,14 +100,41 @@ fn unpack_runs(mut packed: &[u8], mut out: &mut [u8]) -> Result<()> {
 /// How a row's samples were changed to compress better.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Predictor {
-    None,
+    None = 1,
     /// Each sample is the difference from the same band of the cell before.
-    Horizontal,
+    Horizontal = 2,
     /// Samples are split into bytes, all the highest first, and those are differenced.
-    FloatingPoint,
+    FloatingPoint = 3,
 }
 
 impl Predictor {
+    /// Changes a `row` of one band, whose samples are little-endian and `size` bytes long.
+    pub(super) fn apply(self, row: &mut [u8], size: usize) {
+        if self == Self::None {
+            return;
+        }
+        let plain = row.to_vec();
+        if self == Self::FloatingPoint {
+            for (rank, plane) in row.chunks_exact_mut(plain.len() / size).rev().enumerate() {
+                plane
+                    .iter_mut()
+                    .zip(plain.chunks_exact(size))
+                    .for_each(|(byte, sample)| *byte = sample[rank]);
+            }
+            let mut before = 0;
+            return row
+                .iter_mut()
+                .for_each(|byte| (*byte, before) = (byte.wrapping_sub(before), *byte));
+        }
+        for (sample, before) in row[size..].chunks_exact_mut(size).zip(plain.chunks_exact(size)) {
+            let mut difference = 0;
+            for (byte, &before) in sample.iter_mut().zip(before) {
+                difference = (difference >> 8) + i16::from(*byte) - i16::from(before);
+                *byte = difference as u8;
+            }
+        }
+    }
+
     /// Turns a `row` of `bands` interleaved bands into little-endian samples of `size` bytes.
     pub(super) fn restore(self, row: &mut [u8], size: usize, bands: usize, is_big_endian: bool) {
         if self == Self::FloatingPoint {

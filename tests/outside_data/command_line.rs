@@ -1,0 +1,71 @@
+//! The command line on real files. Expected figures are from rasterio and SciPy.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::folder;
+
+/// The answer of `gridsolve coverage`, run in the folder of data.
+fn coverage(arguments: &str) -> Option<Value> {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_gridsolve"));
+    command.current_dir(folder()?).env_remove("GRIDSOLVE_SERVER");
+    command.args(["coverage", "--json", "--omit-distances"]).args(arguments.split(' '));
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Some(serde_json::from_slice(&output.stdout).unwrap())
+}
+
+#[test]
+fn engine_158_serves_the_most_cells_of_new_york() {
+    let arguments = "--stations points/nyc_fdny_firehouses.csv --cell-size 100";
+    let Some(answer) = coverage(arguments) else { return };
+    let loads = answer["station_loads"].as_array().unwrap();
+    let busiest = loads.iter().max_by_key(|load| load["cells"].as_i64()).unwrap();
+    assert_eq!(
+        json!([loads.len(), busiest["name"], busiest["cells"]]),
+        json!([219, "Engine 158", 11311])
+    );
+}
+
+#[test]
+fn distances_over_real_rasters_match_scipy() {
+    let friction = "rasters/resistance_TestArea1";
+    let travel = format!("--costs {friction}.asc --stations {friction}_points.txt --metric octile");
+    for (arguments, mean, most) in [
+        (travel.as_str(), 10_273.868_900_587, 46_636.437_200_505),
+        ("rasters/depot.pgm --station-values 0 --metric euclidean", 22.148_571_093, 89.643_739_324),
+        (
+            "rasters/zion_nlcd2011.tif --station-values 11 --metric euclidean",
+            8_044.887_935_162,
+            20_348.671_565_5,
+        ),
+    ] {
+        let Some(answer) = coverage(arguments) else { return };
+        for (key, expected) in [("mean_distance", mean), ("max_distance", most)] {
+            let actual = answer["summary"]["cells"][key].as_f64().unwrap();
+            assert!((actual - expected).abs() < 1e-6, "{arguments}: {key} is {actual}");
+        }
+    }
+}
+
+#[test]
+fn every_raster_has_as_many_high_cells_as_rasterio_reads() {
+    for (name, least, cells) in [
+        ("all-nodata.tif", 0, 0),
+        ("dem_f32_lzw.tif", 556, 5577),
+        ("depot.pgm", 244, 170_587),
+        ("float_nan.tif", 1, 2),
+        ("lonlat_uppercase_header.asc", 1314, 358),
+        ("maunga_whau_elevation.csv", 131, 2305),
+        ("resistance_TestArea1.asc", 19, 102_715),
+        ("tb3_sandbox.pgm", 207, 7903),
+        ("world.byte.tif", 1, 1_033_658),
+        ("zion_nlcd2011.tif", 46, 565_874),
+        ("zion_srtm_u16.tif", 1843, 105_234),
+    ] {
+        let arguments = format!("rasters/{name} --station-values {least}.. --window 0,0,1,1");
+        let Some(answer) = coverage(&arguments) else { return };
+        assert_eq!(answer["summary"]["stations"], cells, "{name}");
+    }
+}
