@@ -1,12 +1,13 @@
 //! The memory that calls may hold between them.
 //!
 //! A call learns what it needs in steps: its request's length, then what that decodes to, then
-//! what solving takes. So calls wait for more while holding some, and three rules keep them moving:
+//! what solving takes. So calls wait for more while holding some, and four rules keep them moving:
 //!
 //! 1. The first in line must fit once the running calls finish. If other waiting calls hold too
 //!    much for that, the largest of them is turned away. So there is no deadlock.
 //! 2. Calls that do not know their full need yet take at most half, which makes rule 1 rare.
 //! 3. Large calls leave a margin, and small calls go ahead of them.
+//! 4. Any call may pass the first in line, if that still fits once the calls before it finish.
 
 use std::{
     collections::BTreeMap,
@@ -77,6 +78,11 @@ impl Budget {
         lock(&self.ledger).used
     }
 
+    /// How many calls there have been.
+    pub(crate) fn calls(&self) -> u64 {
+        lock(&self.ledger).calls
+    }
+
     /// The most that one call can ever hold.
     pub(crate) fn largest(&self) -> u64 {
         self.for_large
@@ -116,8 +122,7 @@ impl Budget {
             };
             let claim = claim_at(first);
             if self.fits(ledger, claim) {
-                ledger.set(claim.call, claim.wanted);
-                ledger.line.swap_remove(first).granted.send(()).ok();
+                ledger.grant(first);
                 continue;
             }
             let others = places.filter(|&place| place != first);
@@ -126,7 +131,21 @@ impl Budget {
                 Some(largest) if stuck > self.ceiling(claim) - claim.wanted => {
                     ledger.line.swap_remove(largest);
                 }
-                _ => return,
+                _ => return self.let_pass(ledger, claim),
+            }
+        }
+    }
+
+    /// Grants the claims of later calls that fit beside the one that is `first` in line.
+    fn let_pass(&self, ledger: &mut Ledger, first: Claim) {
+        let later = ledger.accounts.range(first.call + 1..).map(|(_, account)| account.held);
+        let mut spare = (self.ceiling(first) - first.wanted).saturating_sub(later.sum());
+        for place in (0..ledger.line.len()).rev() {
+            let claim = ledger.line[place].claim;
+            let more = claim.wanted - claim.held;
+            if claim.call > first.call && more <= spare && self.fits(ledger, claim) {
+                spare -= more;
+                ledger.grant(place);
             }
         }
     }
@@ -135,6 +154,12 @@ impl Budget {
 impl Ledger {
     fn account(&mut self, call: u64) -> &mut Account {
         self.accounts.entry(call).or_default()
+    }
+
+    fn grant(&mut self, place: usize) {
+        let Waiter { claim, granted } = self.line.swap_remove(place);
+        self.set(claim.call, claim.wanted);
+        granted.send(()).ok();
     }
 
     fn set(&mut self, call: u64, bytes: u64) {
@@ -255,16 +280,17 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn a_large_call_is_not_starved_by_later_ones_that_would_fit() {
+    async fn later_calls_pass_a_large_one_only_while_they_cannot_starve_it() {
         let budget = Budget::new(TOTAL);
         let running = holding(&budget, 700);
         running.settle();
-        let (large, later) = (budget.open(), budget.open());
+        let large = budget.open();
         let mut large_waits = Box::pin(large.resize(1000));
-        let mut later_waits = pin!(later.resize(100));
         assert!(poll!(&mut large_waits).is_pending());
-        assert!(poll!(&mut later_waits).is_pending());
 
+        let (_passed, later) = (holding(&budget, 450), budget.open());
+        let mut later_waits = pin!(later.resize(100));
+        assert!(poll!(&mut later_waits).is_pending());
         drop(large_waits);
         assert!(matches!(poll!(&mut later_waits), Poll::Ready(Ok(()))));
     }
