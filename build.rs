@@ -29,7 +29,19 @@ fn main() -> Result<(), Box<dyn Error>> {
             *comment = fence_indented_blocks(comment);
         }
     }
-    tonic_prost_build::configure().bytes(".").compile_fds(descriptors)?;
+    tonic_prost_build::configure()
+        .bytes(".")
+        .build_server(false)
+        .compile_fds(descriptors.clone())?;
+
+    // The server's stub is made apart from the client's, since it has a codec of its own.
+    fs::create_dir_all(out.join("server"))?;
+    tonic_prost_build::configure()
+        .build_client(false)
+        .extern_path(".gridsolve.v1", "crate::api::v1")
+        .codec_path("crate::server::wire::Codec")
+        .out_dir(out.join("server"))
+        .compile_fds(descriptors)?;
     Ok(())
 }
 

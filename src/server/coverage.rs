@@ -1,94 +1,61 @@
 //! The coverage stream: bands are computed a few ahead of the reader, and sent in order.
 //!
-//! A band is a short task on the rayon pool, started only when an earlier one has been sent. So a
+//! A band is a short task on the rayon pool, started only when an earlier one has been taken. So a
 //! caller that does not read holds no thread, and the whole answer is never in memory.
 
 use std::{
-    collections::VecDeque,
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
-    pin::pin,
     sync::Arc,
-    thread,
     time::Duration,
 };
 
-use h2::RecvStream;
-use http::Request;
-use prost::Message;
+use futures_util::{
+    Stream, StreamExt, TryStreamExt,
+    stream::{self, BoxStream},
+};
 use tokio::{
     sync::oneshot,
     time::{Instant, timeout_at},
 };
-use tonic::Status;
+use tonic::{Request, Status};
 
 use super::{
     admission::Lane,
-    call::{Call, timed},
-    solve::{Served, accept},
-    wire::{Outbox, Reply},
+    call::{Call, Turn},
+    solve::{Served, check},
 };
 use crate::{
     api::{
         Band, Bands, CoverageJob, Job,
-        v1::{self, compute_coverage_response::Event},
+        v1::{self, ComputeCoverageResponse, compute_coverage_response::Event},
     },
     solver::Control,
 };
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
-/// Besides the bands ahead: the one being sent, and its encoding or the tail of the one before.
-const BANDS_IN_TRANSIT: u64 = 2;
-/// However many threads there are, one call's bands take no more than this, or else just one band.
+/// Besides the bands ahead: the one in hand, its encoding, and the encoding of the one before.
+const BANDS_IN_TRANSIT: u64 = 3;
+/// However many threads there are, the bands ahead take no more than this, or else are just one.
 const MAX_MEMORY_AHEAD: u64 = 96 << 20;
 
-pub(super) async fn stream(
-    call: &mut Call<'_>,
-    request: Request<RecvStream>,
-) -> Result<(), Status> {
-    let job: CoverageJob = accept(call, request).await?;
-    let (cells, lane) = (job.cells(), job.lane());
-    let ahead = reserve(call, &job).await?;
-    let turn = call.turn(lane).await?;
+pub(super) type Events = BoxStream<'static, Result<ComputeCoverageResponse, Status>>;
 
-    // From here the call can no longer be turned away, so its stream may start.
-    let mut reporter = Reporter::new(call.outbox, call.control.clone());
-    if job.wants_progress() {
-        reporter.report(Some(0))?;
-    }
-    let preparing = call.start(turn, move |control| {
-        let bands = job.run(control)?;
-        // A small answer does not wait its turn on the pool behind large ones.
-        let is_small = matches!(lane, None | Some(Lane::Quick)) && bands.count() == 1;
-        let only_band = is_small.then(|| bands.compute(0, control)).transpose()?;
-        Ok::<_, crate::Error>((bands, only_band))
-    });
-    let (bands, only_band) = reporter.during(timed(preparing, &mut call.record.solving)).await??;
+/// Returns only once the call can no longer be turned away, since clients retry no stream that has
+/// started.
+pub(super) async fn stream(request: Request<v1::ComputeCoverageRequest>) -> Result<Events, Status> {
+    let (call, job): (_, CoverageJob) = check(request).await?;
+    let ahead = reserve(&call, &job).await?;
+    let turn = call.turn(job.lane()).await?;
+    // A tile is copied in a fraction of a millisecond, but compressed in many.
+    call.set_heavy_reply(call.service.settings.compress_replies && !job.is_tiny());
 
-    let mut totals = bands.totals();
-    if let Some(band) = only_band {
-        send_all(call, &mut reporter, totals.add(band)).await?;
-    } else {
-        let bands = Arc::new(bands);
-        let mut indices = 0..bands.count();
-        let mut computing = VecDeque::new();
-        computing.extend(indices.by_ref().take(ahead).map(|index| compute(call, &bands, index)));
-        while let Some(next) = computing.pop_front() {
-            let lost = |_| Status::internal("the solver pool dropped a band");
-            let (band, time) = reporter.during(next).await?.map_err(lost)?;
-            call.record.solving += time;
-            let band = band.unwrap_or_else(|panic| resume_unwind(panic))?;
-            call.outbox.room().await?;
-            computing.extend(indices.next().map(|index| compute(call, &bands, index)));
-            send_all(call, &mut reporter, totals.add(band)).await?;
-        }
-    }
-    call.record.cells_solved = cells;
-    reporter.complete()?;
-    send_all(call, &mut reporter, totals.finish()).await
+    let (control, opens) = (call.control.clone(), job.wants_progress());
+    let answer = stream::once(answer(call, job, turn, ahead)).try_flatten().boxed();
+    Ok(Reporter::new(answer, control, opens).into_stream().boxed())
 }
 
 /// Reserves the job's memory, and returns how many bands may be computed ahead of the reader.
-async fn reserve(call: &mut Call<'_>, job: &CoverageJob) -> Result<usize, Status> {
+async fn reserve(call: &Call, job: &CoverageJob) -> Result<usize, Status> {
     let fixed = call.reservation.held().saturating_add(job.memory());
     let band = job.band_memory().max(1);
     let room = call.service.budget.largest().saturating_sub(fixed);
@@ -102,82 +69,122 @@ async fn reserve(call: &mut Call<'_>, job: &CoverageJob) -> Result<usize, Status
     Ok(ahead as usize)
 }
 
-/// A band or a panic, and the time that it took.
-type Computed = (thread::Result<crate::Result<Band>>, Duration);
+/// The tiles, the station loads and the summary.
+async fn answer(
+    call: Arc<Call>,
+    job: CoverageJob,
+    turn: Turn,
+    ahead: usize,
+) -> Result<Events, Status> {
+    let (cells, is_small) = (job.cells(), matches!(job.lane(), None | Some(Lane::Quick)));
+    let prepare = move |control: &Control| {
+        let bands = job.run(control)?;
+        // A small answer does not wait its turn on the pool behind large ones.
+        let only_band = (is_small && bands.count() == 1).then(|| bands.compute(0, control));
+        only_band.transpose().map(|only_band| (bands, only_band))
+    };
+    let (bands, only_band) = call.solve(turn, prepare).await?;
+    let mut totals = bands.totals();
+    if let Some(band) = only_band {
+        call.work().cells_solved = cells;
+        let tiles = totals.add(band).into_iter();
+        return Ok(stream::iter(tiles.chain(totals.finish()).map(Ok)).boxed());
+    }
 
-fn compute(call: &Call<'_>, bands: &Arc<Bands>, index: usize) -> oneshot::Receiver<Computed> {
+    let (bands, caller) = (Arc::new(bands), call.clone());
+    let computed = stream::iter(0..bands.count())
+        .map(move |index| compute(caller.clone(), bands.clone(), index))
+        .buffered(ahead);
+    let batches = stream::try_unfold(Some((computed, totals, call)), move |state| async move {
+        let Some((mut computed, mut totals, call)) = state else { return Ok::<_, Status>(None) };
+        let Some(band) = computed.try_next().await? else {
+            call.work().cells_solved = cells;
+            return Ok(Some((stream::iter(totals.finish()).map(Ok).right_stream(), None)));
+        };
+        let tiles = stream::iter(totals.add(band)).map(Ok).left_stream();
+        Ok(Some((tiles, Some((computed, totals, call)))))
+    });
+    Ok(batches.try_flatten().boxed())
+}
+
+/// Computes a band on the pool. The task holds the call's memory until it ends.
+async fn compute(call: Arc<Call>, bands: Arc<Bands>, index: usize) -> Result<Band, Status> {
     let (sender, receiver) = oneshot::channel();
-    let (bands, control) = (bands.clone(), call.control.clone());
-    let reservation = call.reservation.clone();
     rayon::spawn_fifo(move || {
         let started = Instant::now();
         let band = catch_unwind(AssertUnwindSafe(|| {
-            control.check()?;
-            bands.compute(index, &control)
+            call.control.check()?;
+            bands.compute(index, &call.control)
         }));
-        sender.send((band, started.elapsed())).ok();
-        drop((bands, reservation));
+        call.work().solving += started.elapsed();
+        sender.send(band).ok();
+        drop(bands);
     });
-    receiver
+    let band = receiver.await.map_err(|_| Status::internal("the solver pool dropped a band"))?;
+    Ok(band.unwrap_or_else(|panic| resume_unwind(panic))?)
 }
 
-async fn send_all(
-    call: &mut Call<'_>,
-    reporter: &mut Reporter<'_>,
-    messages: impl IntoIterator<Item = v1::ComputeCoverageResponse>,
-) -> Result<(), Status> {
-    for message in messages {
-        let is_tile = matches!(message.event, Some(Event::Tile(_)));
-        let len = message.encoded_len() as u64;
-        call.send(message, len).await?;
-        if is_tile {
-            reporter.report_if_due()?;
-        }
-    }
-    Ok(())
-}
-
-/// Sends progress several times a second.
-struct Reporter<'a> {
-    outbox: &'a Outbox,
+/// Puts progress among the other events, several times a second.
+struct Reporter {
+    events: Events,
     control: Control,
     due: Instant,
-    has_reported: bool,
+    stage: Stage,
 }
 
-impl<'a> Reporter<'a> {
-    fn new(outbox: &'a Outbox, control: Control) -> Self {
-        Self { outbox, control, due: Instant::now() + PROGRESS_INTERVAL, has_reported: false }
+enum Stage {
+    /// The stream is to open with `done` at 0.
+    Opening,
+    Tiles {
+        has_reported: bool,
+    },
+    /// `done` at `total` has gone ahead of this event.
+    Completed(Box<ComputeCoverageResponse>),
+    Ending,
+}
+
+impl Reporter {
+    fn new(events: Events, control: Control, opens: bool) -> Self {
+        let stage = if opens { Stage::Opening } else { Stage::Tiles { has_reported: false } };
+        Self { events, control, due: Instant::now() + PROGRESS_INTERVAL, stage }
     }
 
-    /// Awaits `work`, reporting meanwhile.
-    async fn during<T>(&mut self, work: impl Future<Output = T>) -> Result<T, Status> {
-        let mut work = pin!(work);
-        loop {
-            match timeout_at(self.due, &mut work).await {
-                Ok(output) => return Ok(output),
-                // Reports would only pile up before a caller that is not reading.
-                Err(_) if !self.outbox.has_room() => self.due = Instant::now() + PROGRESS_INTERVAL,
-                Err(_) => self.report(None)?,
+    fn into_stream(self) -> impl Stream<Item = Result<ComputeCoverageResponse, Status>> {
+        stream::try_unfold(self, async |mut this| Ok(this.next().await?.map(|event| (event, this))))
+    }
+
+    async fn next(&mut self) -> Result<Option<ComputeCoverageResponse>, Status> {
+        let has_reported = match std::mem::replace(&mut self.stage, Stage::Ending) {
+            Stage::Opening => return Ok(self.report(0)),
+            Stage::Tiles { has_reported } => has_reported,
+            Stage::Completed(event) => return Ok(Some(*event)),
+            Stage::Ending => return self.events.try_next().await,
+        };
+        // The timer alone would never fire while tiles are always ready, as for a slow reader.
+        let event = match Instant::now() < self.due {
+            true => timeout_at(self.due, self.events.try_next()).await.ok(),
+            false => None,
+        };
+        let Some(event) = event else { return Ok(self.report(self.control.progress().done)) };
+        match event? {
+            Some(tile @ ComputeCoverageResponse { event: Some(Event::Tile(_)) }) => {
+                self.stage = Stage::Tiles { has_reported };
+                Ok(Some(tile))
             }
+            // A stream that has reported at all reports the end too.
+            Some(other) if has_reported => {
+                let complete = self.report(self.control.progress().total);
+                self.stage = Stage::Completed(other.into());
+                Ok(complete)
+            }
+            other => Ok(other),
         }
     }
 
-    fn report_if_due(&mut self) -> Result<(), Status> {
-        if Instant::now() >= self.due { self.report(None) } else { Ok(()) }
-    }
-
-    /// A stream that has reported at all reports the end too.
-    fn complete(&mut self) -> Result<(), Status> {
-        if self.has_reported { self.report(Some(self.control.progress().total)) } else { Ok(()) }
-    }
-
-    /// Reports `done`, or by default what the solver says.
-    fn report(&mut self, done: Option<u64>) -> Result<(), Status> {
-        let now = self.control.progress();
-        let (done, total) = (Some(done.unwrap_or(now.done) as i64), now.total as i64);
-        let event = Some(Event::Progress(v1::Progress { done, total }));
-        (self.due, self.has_reported) = (Instant::now() + PROGRESS_INTERVAL, true);
-        self.outbox.push(v1::ComputeCoverageResponse { event }.into_frame(None, &self.control))
+    fn report(&mut self, done: u64) -> Option<ComputeCoverageResponse> {
+        self.due = Instant::now() + PROGRESS_INTERVAL;
+        self.stage = Stage::Tiles { has_reported: true };
+        let (done, total) = (Some(done as i64), self.control.progress().total as i64);
+        Some(ComputeCoverageResponse { event: Some(Event::Progress(v1::Progress { done, total })) })
     }
 }

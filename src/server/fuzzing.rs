@@ -1,12 +1,10 @@
 //! The steps of a call without its sockets, for the fuzz target. Only `cargo fuzz` builds this.
 
-use bytes::{Buf, Bytes};
+use bytes::Bytes;
+use prost::Message;
 use tonic::{Code, Status};
 
-use super::{
-    solve::{Served, decode_and_check},
-    wire::{Reply, decoded_weight},
-};
+use super::wire::{decoded_weight, undecodable};
 use crate::{
     api::{CoverageJob, GameJob, Job, StonesJob},
     solver::{Control, Limits},
@@ -28,17 +26,17 @@ const MAX_ERROR_LEN: usize = 4000;
 
 /// An [`Answer`].
 pub fn spread_stones(request: Bytes) -> u64 {
-    answer(request, |job: StonesJob, control| Ok(encode(job.run(control)?) as u64))
+    answer(request, false, |job: StonesJob, control| Ok(encode(job.run(control)?) as u64))
 }
 
 /// An [`Answer`].
 pub fn play_grid_game(request: Bytes) -> u64 {
-    answer(request, |job: GameJob, control| Ok(encode(job.run(control)?) as u64))
+    answer(request, false, |job: GameJob, control| Ok(encode(job.run(control)?) as u64))
 }
 
 /// An [`Answer`].
 pub fn compute_coverage(request: Bytes) -> u64 {
-    answer(request, |job: CoverageJob, control| {
+    answer(request, true, |job: CoverageJob, control| {
         let memory = 2 * job.band_memory();
         let stream = || {
             let bands = job.run(control)?;
@@ -56,11 +54,15 @@ pub fn compute_coverage(request: Bytes) -> u64 {
 }
 
 /// `solve` returns what it may take beyond the job's own memory.
-fn answer<J: Served>(request: Bytes, solve: fn(J, &Control) -> Result<u64, Status>) -> u64 {
+fn answer<J: Job>(
+    request: Bytes,
+    has_stations: bool,
+    solve: fn(J, &Control) -> Result<u64, Status>,
+) -> u64 {
     let (control, mut reserved) = (Control::new(), 0);
     let steps = || {
-        reserved += decoded_weight(&request, J::STATIONS_FIELD, &control)?;
-        let job: J = decode_and_check(request, LIMITS, &control)?;
+        reserved += decoded_weight(&request, has_stations, &control)?;
+        let job = J::check(Message::decode(request).map_err(undecodable)?, LIMITS, &control)?;
         reserved += job.memory();
         // As under a small budget.
         if reserved < 256 << 20 {
@@ -72,8 +74,8 @@ fn answer<J: Served>(request: Bytes, solve: fn(J, &Control) -> Result<u64, Statu
     reserved
 }
 
-fn encode(reply: impl Reply) -> usize {
-    reply.into_frame(None, &Control::new()).remaining()
+fn encode(reply: impl Message) -> usize {
+    reply.encode_to_vec().len()
 }
 
 fn check_status(status: Status) {

@@ -3,21 +3,19 @@
 //! [`run`] is all of `gridsolve serve`. [`Server`] is the same service for a program that has its
 //! own logging and its own reasons to stop.
 //!
-//! A call goes one way: `transport` accepts it, `service` routes it and bounds its time, and
-//! `solve` takes it through admission, decoding, checking, solving and encoding.
-//!
-//! The solver's methods are served on HTTP/2 streams directly. tonic's server reads a whole
-//! request before a handler can refuse it, decodes on the reactor, copies every reply, and cannot
-//! end a stream that nobody reads. Health and reflection are tonic's own services.
+//! A call goes one way. `transport` accepts it, `service` checks its token and bounds its time, and
+//! `gate` admits its request. tonic decodes that and calls `solve`, which checks it and solves it.
 
 mod admission;
-mod builtin;
 mod call;
 mod coverage;
 mod error;
 #[cfg(fuzzing)]
 pub mod fuzzing;
+mod gate;
+mod heap;
 mod method;
+mod routes;
 mod security;
 mod service;
 mod settings;
@@ -29,6 +27,7 @@ mod wire;
 use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
 use tokio::{net::TcpListener, task::JoinSet, time::timeout};
+use tokio_util::task::AbortOnDropHandle;
 use tonic::transport::Channel;
 use tracing::{info, warn};
 
@@ -57,6 +56,7 @@ pub async fn run(settings: Settings) -> Result<(), ServeError> {
         .map_err(|cause| ServeError::new("cannot start the solver threads", cause))?;
 
     let service = Service::new(settings, exporter.as_ref().map(|exporter| exporter.tracer()))?;
+    let _sweeper = AbortOnDropHandle::new(tokio::spawn(heap::keep_swept(service.budget.clone())));
     Server::bind_service(service).await?.serve(signal).await;
     if let Some(exporter) = exporter {
         exporter.flush().await;
@@ -156,7 +156,6 @@ impl Server {
 /// A channel to a service in this process, which lasts as long as the channel and its calls.
 ///
 /// Its one caller may take as long as it likes, so the limits on time do not apply.
-#[allow(dead_code)]
 pub(crate) async fn in_process(mut settings: Settings) -> Result<Channel, ServeError> {
     settings.max_call_time = settings::FOREVER;
     settings.stall_timeout = settings::FOREVER;

@@ -1,4 +1,4 @@
-//! What all calls share, and what happens to each of them: routing, its deadline, and its end.
+//! What all calls share, and what happens to each of them: its token, its deadline and its end.
 
 use std::{net::SocketAddr, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
@@ -9,23 +9,23 @@ use humantime::format_duration;
 use opentelemetry_sdk::trace::SdkTracer;
 use tokio::time::{Instant, sleep_until, timeout};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
-use tonic::{Code, Status};
+use tonic::{Code, Status, service::Routes};
+use tonic_health::ServingStatus;
 use tracing::{info, warn};
 
 use super::{
     ServeError, Settings,
     admission::{Budget, Lanes, Queue, try_again},
-    builtin::Builtin,
-    call::Call,
-    coverage,
+    call::{Call, StopOnDrop},
     method::Method,
+    routes::{self, Health},
     security::Credentials,
     settings::FOREVER,
-    solve,
+    solve::Solver,
     telemetry::{Metrics, Record},
-    wire::{self, Encoding, Outbox, Queued},
+    transport::{Outbox, Queued, exchange},
+    wire,
 };
-use crate::api::{GameJob, StonesJob};
 
 pub(super) struct Service {
     pub(super) settings: Settings,
@@ -36,7 +36,8 @@ pub(super) struct Service {
     pub(super) lanes: Lanes,
     pub(super) metrics: Metrics,
     pub(super) tracer: Option<SdkTracer>,
-    builtin: Builtin,
+    pub(super) routes: Routes,
+    health: Health,
     /// A token for each call to a solver, queued or running. A drain waits for these alone.
     pub(super) solver_calls: TaskTracker,
     /// Cancelled when new calls are to be refused.
@@ -49,6 +50,7 @@ impl Service {
     pub(super) fn new(settings: Settings, tracer: Option<SdkTracer>) -> Result<Self, ServeError> {
         settings.check()?;
         let (threads, memory) = (settings.threads(), settings.memory_budget()?);
+        let (routes, health) = routes::build(&settings, Solver);
         Ok(Self {
             threads,
             credentials: Arc::new(Credentials::load(&settings)?),
@@ -57,7 +59,8 @@ impl Service {
             lanes: Lanes::new(threads),
             metrics: Metrics::new(),
             tracer,
-            builtin: Builtin::new(),
+            routes,
+            health,
             solver_calls: TaskTracker::new(),
             draining: CancellationToken::new(),
             stopping: CancellationToken::new(),
@@ -67,7 +70,7 @@ impl Service {
 
     /// Refuses new calls, gives the running ones their time, and ends those that are left.
     pub(super) async fn drain(&self) {
-        self.builtin.set_not_serving().await;
+        self.health.set(ServingStatus::NotServing).await;
         self.solver_calls.close();
         self.draining.cancel();
         info!(calls = self.solver_calls.len(), "draining");
@@ -88,8 +91,7 @@ impl Service {
         peer: Option<SocketAddr>,
     ) {
         let headers = request.headers();
-        let encoding = self.settings.compress_replies.then(|| Encoding::for_replies(headers));
-        let outbox = Outbox::new(respond, self.settings.stall_timeout, encoding.flatten());
+        let outbox = Outbox::new(respond, self.settings.stall_timeout);
         if !headers.get(CONTENT_TYPE).is_some_and(|t| t.as_bytes().starts_with(b"application/grpc"))
         {
             return outbox.refuse(StatusCode::UNSUPPORTED_MEDIA_TYPE);
@@ -98,26 +100,29 @@ impl Service {
         let method = Method::from_path(request.uri().path());
         let record = Record::begin(method, peer, headers, self.tracer.as_ref(), &self.metrics);
         let _running = method.solves().then(|| self.solver_calls.token());
-        let mut call = Call::new(&self, &outbox, record);
+        let call = Call::new(self.clone(), method);
         let status = match wire::caller_timeout(headers) {
-            Ok(allowed) => self.supervise(&mut call, request, allowed).await,
+            Ok(allowed) => self.supervise(&call, request, &outbox, allowed).await,
             Err(status) => {
                 outbox.close(&status);
                 status
             }
         };
-        call.end().finish(&status, &self.metrics);
+        let work = *call.work();
+        drop(call);
+        record.finish(&work, &status, &self.metrics);
     }
 
     /// Runs the call until it ends or something ends it, and sends the status.
     async fn supervise(
         &self,
-        call: &mut Call<'_>,
+        call: &Arc<Call>,
         request: Request<RecvStream>,
+        outbox: &Outbox,
         caller_allows: Option<Duration>,
     ) -> Status {
-        let outbox = call.outbox;
-        let server_allows = match call.record.method {
+        let stop = StopOnDrop(call.control.clone());
+        let server_allows = match call.method {
             Method::HealthWatch => FOREVER,
             _ => self.settings.max_call_time,
         };
@@ -131,7 +136,7 @@ impl Service {
             )),
         };
 
-        let work = AssertUnwindSafe(self.route(call, request)).catch_unwind();
+        let work = AssertUnwindSafe(self.route(call, request, outbox)).catch_unwind();
         let status = tokio::select! {
             biased;
             outcome = work => match outcome {
@@ -143,7 +148,7 @@ impl Service {
             () = sleep_until(deadline) => too_late(),
             () = self.stopping.cancelled() => try_again("the server is shutting down; try again"),
         };
-        call.control.stop();
+        drop(stop);
         outbox.close(&status);
 
         // The status is behind what the caller has yet to read, which still counts as our memory.
@@ -163,20 +168,21 @@ impl Service {
         }
     }
 
-    async fn route(&self, call: &mut Call<'_>, request: Request<RecvStream>) -> Result<(), Status> {
-        let method = call.record.method;
-        if !method.is_health() {
+    async fn route(
+        &self,
+        call: &Arc<Call>,
+        request: Request<RecvStream>,
+        outbox: &Outbox,
+    ) -> Result<(), Status> {
+        if !call.method.is_health() {
             self.credentials.authenticate(request.headers())?;
         }
-        if method.solves() && self.solver_calls.is_closed() {
+        if call.method == Method::Other {
+            return Err(Status::unimplemented("no such method; reflection lists those there are"));
+        }
+        if call.method.solves() && self.solver_calls.is_closed() {
             return Err(try_again("the server is shutting down; try again"));
         }
-        // Boxed, so that each call's task is only as large as its own method needs.
-        match method {
-            Method::SpreadStones => Box::pin(solve::unary::<StonesJob>(call, request)).await,
-            Method::PlayGridGame => Box::pin(solve::unary::<GameJob>(call, request)).await,
-            Method::ComputeCoverage => Box::pin(coverage::stream(call, request)).await,
-            _ => Box::pin(self.builtin.answer(call, request)).await,
-        }
+        exchange(self.routes.clone(), call, request, outbox).await
     }
 }

@@ -1,36 +1,62 @@
-//! The way of a call to a solver: admit, receive, decode, check, solve, encode.
+//! The solver's service: each method checks its request, reserves what solving takes, and solves.
 
-use bytes::Bytes;
-use h2::RecvStream;
-use http::Request;
+use std::sync::Arc;
+
 use prost::Message;
-use tonic::Status;
+use tonic::{Request, Response, Status};
+
+pub(super) use stub::solver_service_server::{SERVICE_NAME, SolverService, SolverServiceServer};
 
 use super::{
     admission::Lane,
-    call::{Call, IN_PLACE_BYTES, timed},
-    wire::{self, Encoding, Inbox, Inflater, MAX_WEIGHT_PER_BYTE, Reply},
+    call::{CALL_OVERHEAD, Call, IN_PLACE_BYTES},
+    coverage,
+    wire::{self, HEAVY_BYTES},
 };
-use crate::{
-    api::{CoverageJob, GameJob, Job, StonesJob},
-    solver::{Control, Limits},
-};
+use crate::api::{CoverageJob, GameJob, Job, StonesJob, v1};
 
-/// What any call takes besides its grids: its task, its stream and its headers.
-const CALL_OVERHEAD: u64 = 4 << 10;
-/// Up to this length a request is given the worst weight, which is less than it costs to weigh it.
-const UNWEIGHED_BYTES: u64 = 1 << 10;
-/// The first guess at a compressed request's full length, as a multiple of its own.
-const USUAL_RATIO: u64 = 4;
+#[allow(unreachable_pub, clippy::all)]
+mod stub {
+    include!(concat!(env!("OUT_DIR"), "/server/gridsolve.v1.rs"));
+}
+
+/// Longer responses are not compressed, since nothing can stop tonic once it has begun.
+const MAX_COMPRESSED: u64 = 8 << 20;
 /// A job that takes more memory than this is not quick, whatever its cells.
 const QUICK_MEMORY: u64 = 8 << 20;
+
+pub(super) struct Solver;
+
+#[tonic::async_trait]
+impl SolverService for Solver {
+    type ComputeCoverageStream = coverage::Events;
+
+    async fn spread_stones(
+        &self,
+        request: Request<v1::SpreadStonesRequest>,
+    ) -> Result<Response<v1::SpreadStonesResponse>, Status> {
+        unary::<StonesJob>(request).await
+    }
+
+    async fn compute_coverage(
+        &self,
+        request: Request<v1::ComputeCoverageRequest>,
+    ) -> Result<Response<coverage::Events>, Status> {
+        coverage::stream(request).await.map(Response::new)
+    }
+
+    async fn play_grid_game(
+        &self,
+        request: Request<v1::PlayGridGameRequest>,
+    ) -> Result<Response<v1::PlayGridGameResponse>, Status> {
+        unary::<GameJob>(request).await
+    }
+}
 
 /// What the server needs to know of a job, beyond how to check it and run it.
 pub(super) trait Served: Job {
     /// Where it runs unless it is quick.
     const LANE: Lane;
-    /// The number of the request's field that lists stations.
-    const STATIONS_FIELD: Option<u32> = None;
 
     /// Whether it has so few cells that it takes some milliseconds at most.
     fn has_few_cells(&self) -> bool;
@@ -52,7 +78,6 @@ impl Served for StonesJob {
 
 impl Served for CoverageJob {
     const LANE: Lane = Lane::Coverage;
-    const STATIONS_FIELD: Option<u32> = Some(2);
 
     fn has_few_cells(&self) -> bool {
         self.cells() <= 256 * 256
@@ -68,115 +93,141 @@ impl Served for GameJob {
     }
 }
 
-/// Answers a method that has one response.
-pub(super) async fn unary<J: Served<Output: Reply>>(
-    call: &mut Call<'_>,
-    request: Request<RecvStream>,
-) -> Result<(), Status> {
-    let job: J = accept(call, request).await?;
+/// Checks a request, within the memory that the gate has reserved for it.
+pub(super) async fn check<J: Job>(request: Request<J::Request>) -> Result<(Arc<Call>, J), Status> {
+    let call = Call::of(request.extensions())?;
+    let (request, limits) = (request.into_inner(), call.service.settings.limits());
+    let check = move |control: &_| J::check(request, limits, control);
+    let job = call.scan(call.reservation.held() - CALL_OVERHEAD, check).await??;
+    call.work().shape = Some(job.shape());
+    Ok((call, job))
+}
+
+async fn unary<J: Served<Output: Message>>(
+    request: Request<J::Request>,
+) -> Result<Response<J::Output>, Status> {
+    let (call, job) = check::<J>(request).await?;
     let (memory, cells) = (job.memory(), job.cells());
-    let held = call.reservation.held().saturating_add(memory);
-    call.reserve(held).await?;
+    call.reserve(call.reservation.held().saturating_add(memory)).await?;
     call.reservation.settle();
 
     let turn = call.turn(job.lane()).await?;
-    let solving = call.start(turn, |control| {
-        job.run(control).map(|response| (response.encoded_len() as u64, response))
-    });
-    let (len, response) = timed(solving, &mut call.record.solving).await?;
-    let limit = call.service.settings.max_response_size;
-    if len > limit {
+    let solve = |control: &_| job.run(control).map(|reply| (reply.encoded_len() as u64, reply));
+    let (len, reply) = call.solve(turn, solve).await?;
+    let settings = &call.service.settings;
+    if len > settings.max_response_size {
+        let limit = settings.max_response_size;
         return Err(wire::oversize("the response is", len, limit, "--max-response-size"));
     }
-    call.record.cells_solved = cells;
+    call.work().cells_solved = cells;
 
-    // The request is gone, and the response is within the job's memory. Its encoding is not.
-    let copies = if call.outbox.encoding.is_some() { 2 } else { 1 };
-    call.reserve(CALL_OVERHEAD + memory + copies * len).await?;
-    call.send(response, len).await?;
-    call.reserve(CALL_OVERHEAD + len).await
+    // The request is gone, and the reply is within the job's memory. Its encoding is not.
+    let compress = settings.compress_replies && len <= MAX_COMPRESSED;
+    call.reserve(CALL_OVERHEAD + memory + len + if compress { len } else { 0 }).await?;
+    call.set_heavy_reply(len >= if compress { IN_PLACE_BYTES } else { HEAVY_BYTES });
+    let mut response = Response::new(reply);
+    if !compress {
+        response.disable_compression();
+    }
+    Ok(response)
 }
 
-/// Receives and checks a request, and leaves the call holding the memory of the checked job.
-pub(super) async fn accept<J: Served>(
-    call: &mut Call<'_>,
-    request: Request<RecvStream>,
-) -> Result<J, Status> {
-    let bytes = receive(call, request).await?;
-    let len = bytes.len() as u64;
-    let weight = if len <= UNWEIGHED_BYTES {
-        len * MAX_WEIGHT_PER_BYTE
-    } else {
-        let bytes = bytes.clone();
-        let weigh = move |control: &_| wire::decoded_weight(&bytes, J::STATIONS_FIELD, control);
-        call.transcode(len, weigh).await??
+#[cfg(test)]
+mod tests {
+    use tonic::Code;
+
+    use super::*;
+    use crate::{
+        grid::{Grid, Shape},
+        server::{Server, Settings, routes, service::Service},
+        solver::{Control, Limits},
     };
-    call.reserve(CALL_OVERHEAD + len + weight).await?;
+    use v1::solver_service_client::SolverServiceClient;
 
-    let limits = call.service.settings.limits();
-    let job: J =
-        call.transcode(len, move |control| decode_and_check(bytes, limits, control)).await??;
-    call.record.shape = Some(job.shape());
-    Ok(job)
-}
+    /// A game that panics if it has one row: in place if it has one cell, and else on a thread.
+    struct Fragile(GameJob);
 
-pub(super) fn decode_and_check<J: Job>(
-    request: Bytes,
-    limits: Limits,
-    control: &Control,
-) -> Result<J, Status> {
-    let request = J::Request::decode(request).map_err(wire::undecodable)?;
-    Ok(J::check(request, limits, control)?)
-}
+    impl Job for Fragile {
+        type Request = v1::PlayGridGameRequest;
+        type Output = v1::PlayGridGameResponse;
 
-/// The request's bytes, decompressed. They are admitted by their declared length before they are read.
-async fn receive(call: &mut Call<'_>, request: Request<RecvStream>) -> Result<Bytes, Status> {
-    let settings = &call.service.settings;
-    let encoding = Encoding::of_request(request.headers())?;
-    let mut inbox = Inbox::new(request.into_body(), settings.stall_timeout);
-
-    let prefix = inbox.prefix().await?;
-    let limit = settings.max_request_size;
-    if prefix.len > limit {
-        return Err(wire::oversize("the request is", prefix.len, limit, "--max-request-size"));
-    }
-    if prefix.compressed && encoding.is_none() {
-        return Err(wire::malformed(
-            "the request is compressed, but grpc-encoding does not say how",
-        ));
-    }
-    call.admit(CALL_OVERHEAD + prefix.len, prefix.len).await?;
-    let bytes = inbox.message(prefix).await?;
-    match encoding.filter(|_| prefix.compressed) {
-        Some(encoding) => inflate(call, encoding, bytes).await,
-        None => Ok(bytes),
-    }
-}
-
-/// Nothing trustworthy tells the full length, so the reservation grows by halves with the output.
-async fn inflate(call: &mut Call<'_>, encoding: Encoding, input: Bytes) -> Result<Bytes, Status> {
-    let limit = call.service.settings.max_request_size;
-    let (held, input_len) = (call.reservation.held(), input.len() as u64);
-    let mut inflater = Inflater::new(encoding, input, &call.control)?;
-    let room = call.service.budget.largest().saturating_sub(held);
-    let most_that_fits = room.saturating_sub(inflater.memory(room) - room);
-
-    let mut done = 0;
-    let mut goal = (input_len * USUAL_RATIO).max(IN_PLACE_BYTES);
-    loop {
-        // One byte past either bound shows that the request is past it.
-        goal = goal.min(limit + 1).min(most_that_fits).max(done + 1);
-        call.reserve(held + inflater.memory(goal)).await?;
-        let fill = move |_: &_| inflater.fill_to(goal).map(|ended| (inflater, ended));
-        let ended;
-        (inflater, ended) = call.transcode(goal.max(input_len), fill).await??;
-        if ended {
-            return Ok(inflater.into_output());
+        fn check(request: Self::Request, limits: Limits, control: &Control) -> crate::Result<Self> {
+            GameJob::check(request, limits, control).map(Self)
         }
-        if goal > limit {
-            let what = "the request decompresses to at least";
-            return Err(wire::oversize(what, goal, limit, "--max-request-size"));
+        fn shape(&self) -> Shape {
+            self.0.shape()
         }
-        (done, goal) = (goal, goal + goal / 2);
+        fn memory(&self) -> u64 {
+            self.0.memory()
+        }
+        fn is_tiny(&self) -> bool {
+            self.cells() == 1
+        }
+        fn run(self, control: &Control) -> crate::Result<Self::Output> {
+            assert!(self.shape().rows() > 1, "a bug");
+            self.0.run(control)
+        }
+    }
+
+    impl Served for Fragile {
+        const LANE: Lane = Lane::Game;
+
+        fn has_few_cells(&self) -> bool {
+            false
+        }
+    }
+
+    struct FragileSolver;
+
+    #[tonic::async_trait]
+    impl SolverService for FragileSolver {
+        type ComputeCoverageStream = coverage::Events;
+
+        async fn spread_stones(
+            &self,
+            request: Request<v1::SpreadStonesRequest>,
+        ) -> Result<Response<v1::SpreadStonesResponse>, Status> {
+            Solver.spread_stones(request).await
+        }
+
+        async fn compute_coverage(
+            &self,
+            _: Request<v1::ComputeCoverageRequest>,
+        ) -> Result<Response<coverage::Events>, Status> {
+            Ok(Response::new(Box::pin(futures_util::stream::poll_fn(|_| panic!("a bug")))))
+        }
+
+        async fn play_grid_game(
+            &self,
+            request: Request<v1::PlayGridGameRequest>,
+        ) -> Result<Response<v1::PlayGridGameResponse>, Status> {
+            unary::<Fragile>(request).await
+        }
+    }
+
+    #[tokio::test]
+    async fn a_panic_fails_its_own_call_alone_and_frees_its_thread() {
+        let listen = vec!["127.0.0.1:0".parse().unwrap()];
+        let settings = Settings { listen, threads: 1.try_into().ok(), ..Settings::default() };
+        let mut service = Service::new(settings, None).unwrap();
+        service.routes = routes::build(&service.settings, FragileSolver).0;
+        let server = Server::bind_service(service).await.unwrap();
+        let url = format!("http://{}", server.addresses()[0]);
+
+        let calls = async {
+            let mut client = SolverServiceClient::connect(url).await.unwrap();
+            let mut stream =
+                client.compute_coverage(v1::ComputeCoverageRequest::default()).await.unwrap();
+            assert_eq!(stream.get_mut().message().await.unwrap_err().code(), Code::Internal);
+
+            let mut play = async |rows, cols| {
+                let points = Some(Grid::new(rows, cols, vec![1_u8; rows * cols]).unwrap().into());
+                client.play_grid_game(v1::PlayGridGameRequest { points }).await
+            };
+            assert_eq!(play(1, 1).await.unwrap_err().code(), Code::Internal);
+            assert_eq!(play(1, 2).await.unwrap_err().code(), Code::Internal);
+            assert_eq!(play(2, 2).await.unwrap().get_ref().second_robot_points, Some(1));
+        };
+        server.serve(calls).await;
     }
 }

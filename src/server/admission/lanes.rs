@@ -9,8 +9,8 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 pub(crate) enum Lane {
     /// Anything that takes milliseconds.
     Quick,
-    /// Decompressing, decoding and checking large requests, and encoding large replies.
-    Codec,
+    /// Decompressing, weighing and checking large requests.
+    Intake,
     Stones,
     Coverage,
     Game,

@@ -9,7 +9,7 @@ use prometheus_client::{
 };
 use tonic::Code;
 
-use super::{Record, code_name};
+use super::{Work, code_name};
 use crate::server::{method::Method, service::Service};
 
 /// In seconds, from a tiny call to the default limit on a call's time.
@@ -48,12 +48,12 @@ impl Metrics {
         self.started.get_or_create(&ByMethod { grpc_method: method.name() }).inc();
     }
 
-    pub(super) fn call_ended(&self, record: &Record, code: Code, elapsed: Duration) {
-        let (grpc_method, grpc_status) = (record.method.name(), code_name(code));
+    pub(super) fn call_ended(&self, method: Method, work: &Work, code: Code, elapsed: Duration) {
+        let (grpc_method, grpc_status) = (method.name(), code_name(code));
         let outcome = ByOutcome { grpc_method, grpc_status };
         self.duration.get_or_create(&outcome).observe(elapsed.as_secs_f64());
-        if record.cells_solved > 0 {
-            self.cells.get_or_create(&ByMethod { grpc_method }).inc_by(record.cells_solved);
+        if work.cells_solved > 0 {
+            self.cells.get_or_create(&ByMethod { grpc_method }).inc_by(work.cells_solved);
         }
     }
 }

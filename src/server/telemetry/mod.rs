@@ -21,12 +21,17 @@ use super::method::Method;
 use crate::grid::Shape;
 use traces::Trace;
 
-/// What is known of one call so far.
+/// A call that has begun.
 pub(super) struct Record {
-    pub(super) method: Method,
+    method: Method,
     peer: Option<SocketAddr>,
     started: Instant,
     trace: Trace,
+}
+
+/// What a call has done.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Work {
     /// Of the main grid, once it has been checked.
     pub(super) shape: Option<Shape>,
     pub(super) cells_solved: u64,
@@ -49,16 +54,12 @@ impl Record {
             peer,
             started: Instant::now(),
             trace: Trace::begin(method, headers, tracer.filter(|_| !method.is_health())),
-            shape: None,
-            cells_solved: 0,
-            queued: Duration::ZERO,
-            solving: Duration::ZERO,
         }
     }
 
-    pub(super) fn finish(mut self, status: &Status, metrics: &Metrics) {
+    pub(super) fn finish(self, work: &Work, status: &Status, metrics: &Metrics) {
         let elapsed = self.started.elapsed();
-        metrics.call_ended(&self, status.code(), elapsed);
+        metrics.call_ended(self.method, work, status.code(), elapsed);
 
         macro_rules! log_at {
             ($level:expr) => {
@@ -66,9 +67,9 @@ impl Record {
                     $level,
                     method = %self.method.name(),
                     status = %code_name(status.code()),
-                    shape = self.shape.map(|shape| display(shape_name(shape))),
-                    queued_ms = millis(self.queued),
-                    solving_ms = millis(self.solving),
+                    shape = work.shape.map(|shape| display(shape_name(shape))),
+                    queued_ms = millis(work.queued),
+                    solving_ms = millis(work.solving),
                     total_ms = millis(elapsed),
                     peer = self.peer.map(display),
                     trace_id = self.trace.id().map(display),
@@ -83,7 +84,7 @@ impl Record {
             _ if self.method.is_health() => log_at!(Level::DEBUG),
             _ => log_at!(Level::INFO),
         }
-        std::mem::take(&mut self.trace).end(&self, status);
+        self.trace.end(self.method, work, status);
     }
 }
 

@@ -20,7 +20,7 @@ use tonic::{
 };
 use tracing::warn;
 
-use super::{Record, code_name, millis, shape_name};
+use super::{Work, code_name, millis, shape_name};
 use crate::server::{ServeError, method::Method};
 
 const NAME: &str = env!("CARGO_PKG_NAME");
@@ -127,16 +127,16 @@ impl Trace {
         self.id
     }
 
-    pub(super) fn end(self, record: &Record, status: &Status) {
+    pub(super) fn end(self, method: Method, work: &Work, status: &Status) {
         let Some(mut span) = self.span else { return };
         span.set_attributes([
             KeyValue::new("rpc.system.name", "grpc"),
-            KeyValue::new("rpc.method", record.method.name()),
+            KeyValue::new("rpc.method", method.name()),
             KeyValue::new("rpc.response.status_code", code_name(status.code())),
-            KeyValue::new("gridsolve.queued_ms", millis(record.queued)),
-            KeyValue::new("gridsolve.solving_ms", millis(record.solving)),
+            KeyValue::new("gridsolve.queued_ms", millis(work.queued)),
+            KeyValue::new("gridsolve.solving_ms", millis(work.solving)),
         ]);
-        span.set_attributes(record.shape.map(|s| KeyValue::new("gridsolve.shape", shape_name(s))));
+        span.set_attributes(work.shape.map(|s| KeyValue::new("gridsolve.shape", shape_name(s))));
         // A server's span is in error only for the server's own faults.
         if let Code::Internal | Code::Unavailable | Code::DeadlineExceeded | Code::Unimplemented =
             status.code()

@@ -1,95 +1,81 @@
-//! gzip and zstd, for requests and for replies.
+//! Decompresses gzip and zstd requests in instalments.
+//!
+//! tonic would do it in one go on the reactor, where it can be neither paid for nor stopped.
 
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufReader, Read};
 
-use bytes::{Buf, Bytes};
-use flate2::{Compression, bufread::MultiGzDecoder, write::GzEncoder};
+use flate2::bufread::MultiGzDecoder;
 use http::HeaderMap;
-use tonic::Status;
+use tonic::{Status, metadata::MetadataValue};
 
-use super::malformed;
+use super::{Message, malformed};
 use crate::solver::Control;
 
 /// 8 MiB, as RFC 9659 sets for HTTP. Levels up to 19 stay within it.
 const ZSTD_WINDOW_LOG: u32 = 23;
-/// A decoder's tables and buffers, besides its window.
-const DECODER_STATE: u64 = 512 << 10;
-/// How much is compressed or decompressed between looks at the [`Control`].
+/// How much is decompressed between looks at the [`Control`].
 const STEP: u64 = 1 << 20;
+/// Output up to this length is moved as it grows. Longer output is moved once more, to where it has
+/// room for the longest, since each move holds two copies for a moment.
+const MOVABLE: u64 = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Encoding {
-    Zstd,
     Gzip,
+    Zstd,
 }
 
 impl Encoding {
-    /// The value of `grpc-accept-encoding`.
-    pub(super) const ACCEPTED: &str = "identity,gzip,zstd";
-    /// The faster comes first.
-    const ALL: [Self; 2] = [Self::Zstd, Self::Gzip];
-
-    pub(super) fn name(self) -> &'static str {
-        match self {
-            Self::Zstd => "zstd",
-            Self::Gzip => "gzip",
+    /// Removes `grpc-encoding`, which says how the request is compressed if its prefix says so.
+    pub(crate) fn take_from(headers: &mut HeaderMap) -> Result<Option<Self>, Status> {
+        match headers.remove("grpc-encoding").as_ref().map(|name| name.as_bytes()) {
+            None | Some(b"identity") => Ok(None),
+            Some(b"gzip") => Ok(Some(Self::Gzip)),
+            Some(b"zstd") => Ok(Some(Self::Zstd)),
+            Some(_) => {
+                let mut status = Status::unimplemented("grpc-encoding must be gzip or zstd");
+                let accepted = MetadataValue::from_static("identity,gzip,zstd");
+                status.metadata_mut().insert("grpc-accept-encoding", accepted);
+                Err(status)
+            }
         }
     }
 
-    /// How the request is compressed, if its prefix says that it is.
-    pub(crate) fn of_request(headers: &HeaderMap) -> Result<Option<Self>, Status> {
-        let Some(name) = headers.get("grpc-encoding").filter(|&name| name != "identity") else {
-            return Ok(None);
-        };
-        let known = Self::ALL.into_iter().find(|encoding| name == encoding.name());
-        known.map(Some).ok_or_else(|| Status::unimplemented("grpc-encoding must be gzip or zstd"))
-    }
-
-    /// The best that the caller accepts.
-    pub(crate) fn for_replies(headers: &HeaderMap) -> Option<Self> {
-        let accepted = headers.get("grpc-accept-encoding")?.to_str().ok()?;
-        Self::ALL
-            .into_iter()
-            .find(|ours| accepted.split(',').any(|name| name.trim() == ours.name()))
-    }
-
-    pub(super) fn compress<'a>(
-        self,
-        pieces: impl IntoIterator<Item = &'a Bytes>,
-        control: &Control,
-    ) -> io::Result<Vec<u8>> {
-        let feed = |encoder: &mut dyn Write| {
-            pieces.into_iter().flat_map(|piece| piece.chunks(STEP as usize)).try_for_each(|chunk| {
-                control.check().map_err(io::Error::other)?;
-                encoder.write_all(chunk)
-            })
-        };
+    /// The tables, buffers and window that it takes to put out `len` bytes.
+    pub(crate) fn decoder_memory(self, len: u64) -> u64 {
         match self {
-            Self::Zstd => {
-                let mut encoder = zstd::Encoder::new(Vec::new(), 1)?;
-                feed(&mut encoder)?;
-                encoder.finish()
-            }
-            Self::Gzip => {
-                let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-                feed(&mut encoder)?;
-                encoder.finish()
-            }
+            Self::Gzip => 64 << 10,
+            Self::Zstd => (256 << 10) + len.min(1 << ZSTD_WINDOW_LOG),
+        }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Gzip => "gzip",
+            Self::Zstd => "zstd",
         }
     }
 }
 
-/// Decompresses a request in instalments, so that each can be admitted before it takes memory.
 pub(crate) struct Inflater {
     decoder: Box<dyn Read + Send>,
-    output: Vec<u8>,
+    output: Message,
+    /// How long `output` can grow where it lies.
+    room: u64,
+    /// The longest output that will be asked for.
+    most: u64,
     encoding: Encoding,
     control: Control,
 }
 
 impl Inflater {
-    pub(crate) fn new(encoding: Encoding, input: Bytes, control: &Control) -> Result<Self, Status> {
-        let input = BufReader::new(UntilStopped { input, control: control.clone() });
+    pub(crate) fn new(
+        encoding: Encoding,
+        input: Message,
+        most: u64,
+        control: &Control,
+    ) -> Result<Self, Status> {
+        let input = BufReader::new(UntilStopped { input, read: 0, control: control.clone() });
         let decoder: Box<dyn Read + Send> = match encoding {
             Encoding::Gzip => Box::new(MultiGzDecoder::new(input)),
             Encoding::Zstd => {
@@ -98,51 +84,48 @@ impl Inflater {
                 Box::new(decoder)
             }
         };
-        Ok(Self { decoder, output: Vec::new(), encoding, control: control.clone() })
-    }
-
-    /// The memory that it takes to hold `len` bytes of output.
-    pub(crate) fn memory(&self, len: u64) -> u64 {
-        match self.encoding {
-            Encoding::Gzip => len + DECODER_STATE / 8,
-            Encoding::Zstd => len + DECODER_STATE + len.min(1 << ZSTD_WINDOW_LOG),
-        }
+        let (output, control) = (Message::with_room(0)?, control.clone());
+        Ok(Self { decoder, output, room: 0, most, encoding, control })
     }
 
     /// Decompresses until the output has `len` bytes or the input ends, and says whether it ended.
     pub(crate) fn fill_to(&mut self, len: u64) -> Result<bool, Status> {
-        let mut missing = len - self.output.len() as u64;
-        self.output.reserve_exact(missing as usize);
-        while missing > 0 {
+        if len > self.room {
+            self.room = if len <= MOVABLE { len } else { self.most.max(len) };
+            let old = std::mem::replace(&mut self.output, Message::with_room(self.room)?);
+            self.output.append(old.bytes());
+        }
+        while self.output.len() < len {
             self.control.check()?;
-            let step = missing.min(STEP);
-            let read = (&mut self.decoder).take(step).read_to_end(&mut self.output);
-            let name = self.encoding.name();
+            let step = STEP.min(len - self.output.len());
             let read =
-                read.map_err(|e| malformed(format!("the request is not valid {name}: {e}")))?;
-            if (read as u64) < step {
+                self.output.append_from((&mut self.decoder).take(step)).map_err(|error| {
+                    malformed(format!("the request is not valid {}: {error}", self.encoding.name()))
+                })?;
+            if read < step {
                 return Ok(true);
             }
-            missing -= step;
         }
         Ok(false)
     }
 
-    pub(crate) fn into_output(mut self) -> Bytes {
-        self.output.shrink_to_fit();
-        self.output.into()
+    pub(crate) fn into_output(self) -> Message {
+        self.output
     }
 }
 
 /// Input can be long and yet give no output, so the input must be able to stop too.
 struct UntilStopped {
-    input: Bytes,
+    input: Message,
+    read: usize,
     control: Control,
 }
 
 impl Read for UntilStopped {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.control.check().map_err(io::Error::other)?;
-        (&mut self.input).reader().read(buffer)
+        let count = (&self.input.bytes()[self.read..]).read(buffer)?;
+        self.read += count;
+        Ok(count)
     }
 }

@@ -1,9 +1,9 @@
-//! gRPC's framing on an HTTP/2 stream: length-prefixed messages, then a status.
+//! A request on its way to tonic: its length, its compression, its weight and its decoding.
 
+mod codec;
 mod compression;
-mod frame;
 mod inbox;
-mod outbox;
+mod message;
 mod weight;
 
 use std::time::Duration;
@@ -12,16 +12,16 @@ use bytesize::ByteSize;
 use http::HeaderMap;
 use tonic::Status;
 
+pub(super) use codec::{Codec, HEAVY_BYTES, off_reactor_if};
 pub(super) use compression::{Encoding, Inflater};
-pub(super) use frame::{Frame, Reply};
 pub(super) use inbox::{Inbox, stopped_sending};
-pub(super) use outbox::{Outbox, Queued};
+pub(super) use message::Message;
 pub(super) use weight::{MAX_WEIGHT_PER_BYTE, decoded_weight};
 
 /// A flag for compression, and a big-endian length.
 const PREFIX_LEN: usize = 5;
 /// A caller that moves less than this within the stall limit has stalled.
-const MIN_PROGRESS: usize = 16 << 10;
+pub(super) const MIN_PROGRESS: usize = 16 << 10;
 
 /// INVALID_ARGUMENT for a request that cannot even be decoded.
 pub(super) fn malformed(message: impl Into<String>) -> Status {

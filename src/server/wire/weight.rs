@@ -22,20 +22,22 @@ const PER_SPARSE_BYTE: u64 = 8;
 /// No request weighs more than this many times its length.
 pub(crate) const MAX_WEIGHT_PER_BYTE: u64 = PER_STATION / 2;
 
+/// Field numbers from the contract.
+const STATIONS: u32 = 2;
 const GRID_PACKED: u32 = 4;
 const GRID_SPARSE: u32 = 5;
 
 /// An upper bound on the bytes that decoding and checking `request` add to it.
 ///
-/// Every field that nests is weighed as a grid, except the list of `stations`.
+/// Every field that nests is weighed as a grid, except coverage's list of stations.
 pub(crate) fn decoded_weight(
     request: &[u8],
-    stations: Option<u32>,
+    has_stations: bool,
     control: &Control,
 ) -> Result<u64, Status> {
     let mut is_odd = false;
     let weight = weigh_fields(request, control, |field| {
-        if Some(field.number) == stations {
+        if has_stations && field.number == STATIONS {
             return Ok(PER_STATION);
         }
         let grid = weigh_fields(field.nested, control, |field| match field.number {
@@ -95,7 +97,7 @@ mod tests {
     use crate::api::v1;
 
     fn weight(request: &v1::ComputeCoverageRequest) -> u64 {
-        decoded_weight(&request.encode_to_vec(), Some(2), &Control::new()).unwrap()
+        decoded_weight(&request.encode_to_vec(), true, &Control::new()).unwrap()
     }
 
     fn with_city(city: v1::Grid) -> v1::ComputeCoverageRequest {

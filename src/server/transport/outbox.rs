@@ -1,8 +1,7 @@
-//! Writes a call's replies and its status, at the pace at which the caller reads.
+//! Writes a call's response, at the pace at which the caller reads.
 
 use std::{
     future::poll_fn,
-    io::IoSlice,
     sync::{
         Arc, Mutex,
         atomic::{AtomicUsize, Ordering::Relaxed},
@@ -10,9 +9,9 @@ use std::{
     time::Duration,
 };
 
-use bytes::Buf;
+use bytes::{Buf, Bytes};
 use h2::{Reason, SendStream, server::SendResponse};
-use http::{HeaderMap, HeaderValue, Response, header::CONTENT_TYPE};
+use http::{HeaderMap, Response, response::Parts};
 use humantime::format_duration;
 use tokio::{
     sync::Notify,
@@ -20,8 +19,10 @@ use tokio::{
 };
 use tonic::Status;
 
-use super::{Encoding, Frame, MIN_PROGRESS, caller_left};
-use crate::server::lock;
+use crate::server::{
+    lock,
+    wire::{MIN_PROGRESS, caller_left},
+};
 
 /// There is room for another message while no more than this waits to be written.
 const LOW_WATER: usize = 256 << 10;
@@ -34,8 +35,6 @@ pub(crate) struct Outbox {
     stream: Mutex<Stream>,
     backlog: Arc<Backlog>,
     stall_timeout: Duration,
-    /// How replies are compressed.
-    pub(crate) encoding: Option<Encoding>,
 }
 
 struct Stream {
@@ -52,13 +51,9 @@ struct Backlog {
 }
 
 impl Outbox {
-    pub(crate) fn new(
-        head: SendResponse<Queued>,
-        stall_timeout: Duration,
-        encoding: Option<Encoding>,
-    ) -> Self {
+    pub(crate) fn new(head: SendResponse<Queued>, stall_timeout: Duration) -> Self {
         let stream = Mutex::new(Stream { head, body: None });
-        Self { stream, backlog: Arc::default(), stall_timeout, encoding }
+        Self { stream, backlog: Arc::default(), stall_timeout }
     }
 
     /// Resolves when the caller cancels or its connection is lost.
@@ -68,10 +63,6 @@ impl Outbox {
             Stream { head, .. } => head.poll_reset(cx),
         });
         reset.await.ok();
-    }
-
-    pub(crate) fn has_room(&self) -> bool {
-        self.unwritten() <= LOW_WATER
     }
 
     /// Waits until the caller has read enough for another message.
@@ -88,47 +79,32 @@ impl Outbox {
         self.drain_to(NEGLIGIBLE).await
     }
 
-    /// Sends the headers, unless they have gone already.
-    pub(crate) fn open(&self) -> Result<(), Status> {
+    /// Sends the headers.
+    pub(crate) fn open(&self, head: Parts) -> Result<(), Status> {
         let mut stream = lock(&self.stream);
-        if stream.body.is_none() {
-            let mut head = response_head();
-            if let Some(encoding) = self.encoding {
-                head.headers_mut()
-                    .insert("grpc-encoding", HeaderValue::from_static(encoding.name()));
-            }
-            stream.body = Some(stream.head.send_response(head, false).map_err(|_| caller_left())?);
-        }
+        let body = stream.head.send_response(Response::from_parts(head, ()), false);
+        stream.body = Some(body.map_err(|_| caller_left())?);
         Ok(())
     }
 
-    /// Queues a message without waiting for [`room`](Self::room).
-    pub(crate) fn push(&self, frame: Frame) -> Result<(), Status> {
-        self.open()?;
-        self.backlog.bytes.fetch_add(frame.remaining(), Relaxed);
-        let queued = Queued { frame, backlog: self.backlog.clone() };
+    /// Queues part of the body, without waiting for [`room`](Self::room).
+    pub(crate) fn push(&self, data: Bytes) -> Result<(), Status> {
+        self.backlog.bytes.fetch_add(data.len(), Relaxed);
+        let queued = Queued { data, backlog: self.backlog.clone() };
         let sent = lock(&self.stream).body.as_mut().map(|body| body.send_data(queued, false));
         sent.and_then(Result::ok).ok_or_else(caller_left)
     }
 
-    /// Queues the status behind the messages. It is lost if the caller has gone.
+    /// Queues the status behind the body. It is lost if the caller has gone.
     pub(crate) fn close(&self, status: &Status) {
-        let add_status = |headers: &mut HeaderMap| {
-            if status.add_header(headers).is_err() {
-                headers.insert(Status::GRPC_STATUS, (status.code() as i32).into());
-            }
-        };
         match &mut *lock(&self.stream) {
             Stream { body: Some(body), .. } => {
                 let mut trailers = HeaderMap::new();
-                add_status(&mut trailers);
-                body.send_trailers(trailers).ok();
+                if status.add_header(&mut trailers).is_ok() {
+                    body.send_trailers(trailers).ok();
+                }
             }
-            Stream { head, .. } => {
-                let mut response = response_head();
-                add_status(response.headers_mut());
-                head.send_response(response, true).ok();
-            }
+            Stream { head, .. } => drop(head.send_response(status.clone().into_http(), true)),
         }
     }
 
@@ -167,42 +143,30 @@ impl Outbox {
     }
 }
 
-fn response_head() -> Response<()> {
-    let mut response = Response::new(());
-    let headers = response.headers_mut();
-    headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/grpc"));
-    headers.insert("grpc-accept-encoding", HeaderValue::from_static(Encoding::ACCEPTED));
-    response
-}
-
-/// A frame in the connection's hands, which counts itself out of the backlog as it is written.
+/// Bytes in the connection's hands, which leave the backlog as they are written.
 pub(crate) struct Queued {
-    frame: Frame,
+    data: Bytes,
     backlog: Arc<Backlog>,
 }
 
 impl Buf for Queued {
     fn remaining(&self) -> usize {
-        self.frame.remaining()
+        self.data.remaining()
     }
 
     fn chunk(&self) -> &[u8] {
-        self.frame.chunk()
-    }
-
-    fn chunks_vectored<'a>(&'a self, slices: &mut [IoSlice<'a>]) -> usize {
-        self.frame.chunks_vectored(slices)
+        self.data.chunk()
     }
 
     fn advance(&mut self, count: usize) {
-        self.frame.advance(count);
+        self.data.advance(count);
         self.backlog.bytes.fetch_sub(count, Relaxed);
     }
 }
 
 impl Drop for Queued {
     fn drop(&mut self) {
-        self.backlog.bytes.fetch_sub(self.frame.remaining(), Relaxed);
+        self.backlog.bytes.fetch_sub(self.data.remaining(), Relaxed);
         self.backlog.shrunk.notify_one();
     }
 }

@@ -1,0 +1,125 @@
+//! The tower layer in front of the solver's service, which admits a request step by step.
+//!
+//! tonic takes memory for a request's declared length, decompresses it and decodes it, all before
+//! a handler can object. So the gate receives the request, reserving memory before each step, and
+//! hands it on only when its decoding is paid for too.
+
+use std::{
+    convert::Infallible,
+    task::{Context, Poll},
+};
+
+use bytes::Bytes;
+use futures_util::{FutureExt, future::BoxFuture};
+use http::{Request, Response};
+use http_body_util::Full;
+use tonic::{Status, body::Body, server::NamedService};
+use tower::{Service, ServiceExt};
+
+use super::{
+    call::{CALL_OVERHEAD, Call, IN_PLACE_BYTES},
+    method::Method,
+    wire::{self, Encoding, Inbox, Inflater, MAX_WEIGHT_PER_BYTE, Message},
+};
+
+/// Up to this length a request is given the worst weight, and not weighed.
+const UNWEIGHED_BYTES: u64 = 1 << 10;
+/// The first guess at a compressed request's full length, as a multiple of its own.
+const USUAL_RATIO: u64 = 4;
+
+#[derive(Clone)]
+pub(super) struct Gate<S>(pub(super) S);
+
+impl<S: NamedService> NamedService for Gate<S> {
+    const NAME: &str = S::NAME;
+}
+
+impl<S> Service<Request<Body>> for Gate<S>
+where
+    S: Service<Request<Full<Bytes>>, Response = Response<Body>, Error = Infallible, Future: Send>,
+    S: Clone + Send + 'static,
+{
+    type Response = Response<Body>;
+    type Error = Infallible;
+    type Future = BoxFuture<'static, Result<Response<Body>, Infallible>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request<Body>) -> Self::Future {
+        let solver = self.0.clone();
+        async move {
+            match admit(request).await {
+                Ok(request) => solver.oneshot(request).await,
+                Err(refusal) => Ok(refusal.into_http()),
+            }
+        }
+        .boxed()
+    }
+}
+
+async fn admit(request: Request<Body>) -> Result<Request<Full<Bytes>>, Status> {
+    let (mut head, body) = request.into_parts();
+    let call = Call::of(&head.extensions)?;
+    let encoding = Encoding::take_from(&mut head.headers)?;
+    let mut message = receive(&call, body, encoding).await?;
+
+    let len = message.len();
+    let mut weight = len * MAX_WEIGHT_PER_BYTE;
+    if len > UNWEIGHED_BYTES {
+        let has_stations = call.method == Method::ComputeCoverage;
+        let weigh = move |control: &_| {
+            wire::decoded_weight(message.bytes(), has_stations, control).map(|w| (message, w))
+        };
+        (message, weight) = call.scan(len, weigh).await??;
+    }
+    call.reserve(CALL_OVERHEAD + len + weight).await?;
+    Ok(Request::from_parts(head, Full::new(message.into_frame())))
+}
+
+/// The request, decompressed. It is admitted by its declared length before it is read.
+async fn receive(call: &Call, body: Body, encoding: Option<Encoding>) -> Result<Message, Status> {
+    let settings = &call.service.settings;
+    let mut inbox = Inbox::new(body, settings.stall_timeout);
+    let prefix = inbox.prefix().await?;
+    let limit = settings.max_request_size;
+    if prefix.len > limit {
+        return Err(wire::oversize("the request is", prefix.len, limit, "--max-request-size"));
+    }
+    if prefix.compressed && encoding.is_none() {
+        return Err(wire::malformed("the request is compressed, but has no grpc-encoding"));
+    }
+    call.admit(CALL_OVERHEAD + prefix.len, prefix.len).await?;
+    let message = inbox.message(prefix).await?;
+    match encoding.filter(|_| prefix.compressed) {
+        Some(encoding) => inflate(call, encoding, message).await,
+        None => Ok(message),
+    }
+}
+
+/// Nothing trustworthy tells the full length, so the reservation grows by halves with the output.
+async fn inflate(call: &Call, encoding: Encoding, input: Message) -> Result<Message, Status> {
+    let limit = call.service.settings.max_request_size;
+    let (held, input_len) = (call.reservation.held(), input.len());
+    let room = call.service.budget.largest().saturating_sub(held);
+    // One byte past either bound shows that the request is past it.
+    let most = room.saturating_sub(encoding.decoder_memory(room)).clamp(1, limit + 1);
+    let mut inflater = Inflater::new(encoding, input, most, &call.control)?;
+
+    let mut goal = (input_len * USUAL_RATIO).max(IN_PLACE_BYTES).min(most);
+    loop {
+        call.reserve(held + goal + encoding.decoder_memory(goal)).await?;
+        let fill = move |_: &_| inflater.fill_to(goal).map(|ended| (inflater, ended));
+        let ended;
+        (inflater, ended) = call.scan(goal.max(input_len), fill).await??;
+        if ended {
+            return Ok(inflater.into_output());
+        }
+        if goal > limit {
+            let what = "the request decompresses to at least";
+            return Err(wire::oversize(what, goal, limit, "--max-request-size"));
+        }
+        goal = (goal + goal / 2).min(most).max(goal + 1);
+    }
+}

@@ -1,0 +1,63 @@
+//! prost's codec, with large messages decoded off the reactor and bad ones blamed on the caller.
+
+use std::marker::PhantomData;
+
+use bytes::Buf;
+use prost::Message;
+use tokio::{
+    runtime::{Handle, RuntimeFlavor},
+    task::block_in_place,
+};
+use tonic::{
+    Status,
+    codec::{self, BufferSettings, DecodeBuf},
+};
+use tonic_prost::ProstEncoder;
+
+use super::undecodable;
+
+/// From this many bytes, decoding or encoding could keep other calls waiting for a millisecond.
+pub(crate) const HEAVY_BYTES: u64 = 256 << 10;
+
+/// Encodes `T` and decodes `U`. `build.rs` names it for the server's stub.
+#[derive(Default)]
+pub(crate) struct Codec<T, U>(PhantomData<(T, U)>);
+
+impl<T: Message + 'static, U: Message + Default + 'static> codec::Codec for Codec<T, U> {
+    type Encode = T;
+    type Decode = U;
+    type Encoder = ProstEncoder<T>;
+    type Decoder = Decoder<U>;
+
+    fn encoder(&mut self) -> Self::Encoder {
+        ProstEncoder::default()
+    }
+
+    fn decoder(&mut self) -> Self::Decoder {
+        Decoder(PhantomData)
+    }
+}
+
+pub(crate) struct Decoder<U>(PhantomData<U>);
+
+impl<U: Message + Default> codec::Decoder for Decoder<U> {
+    type Item = U;
+    type Error = Status;
+
+    fn decode(&mut self, bytes: &mut DecodeBuf<'_>) -> Result<Option<U>, Status> {
+        let is_heavy = bytes.remaining() as u64 >= HEAVY_BYTES;
+        let bytes = bytes.copy_to_bytes(bytes.remaining());
+        off_reactor_if(is_heavy, || U::decode(bytes)).map(Some).map_err(undecodable)
+    }
+
+    /// No buffer, so that tonic adopts the [`Message`](super::Message)'s.
+    fn buffer_settings(&self) -> BufferSettings {
+        BufferSettings::new(0, 0)
+    }
+}
+
+/// Runs `work` inside a poll. If it is heavy, this thread's other tasks move to another first.
+pub(crate) fn off_reactor_if<T>(is_heavy: bool, work: impl FnOnce() -> T) -> T {
+    let can_move = || Handle::current().runtime_flavor() == RuntimeFlavor::MultiThread;
+    if is_heavy && can_move() { block_in_place(work) } else { work() }
+}
