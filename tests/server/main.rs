@@ -1,0 +1,17 @@
+//! The server's promises, each tried on the built binary over real sockets.
+//!
+//! The ignored tests want an optimised server; `docs/operating.md` says how to run them.
+
+#![cfg(target_os = "linux")]
+
+mod admission;
+mod calls;
+mod connections;
+mod limits;
+mod security;
+mod settings;
+mod shutdown;
+mod soak;
+mod support;
+mod telemetry;
+mod time;

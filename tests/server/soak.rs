@@ -1,0 +1,170 @@
+//! Minutes of good, bad, cancelled and unread calls at once, with every answer checked.
+
+use std::{
+    collections::BTreeMap,
+    env,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use gridsolve::api::v1;
+use rand::{RngExt, SeedableRng, rngs::StdRng};
+use tonic::{Code, Status, codec::CompressionEncoding};
+
+use crate::support::{problems::*, *};
+
+const CALLERS: u64 = 12;
+/// For each caller, however long the soak.
+const MAX_CALLS: usize = 200_000;
+const BUDGET: u64 = 128 * MIB;
+
+#[tokio::test]
+async fn a_short_soak_gets_right_answers_and_leaks_no_descriptor() {
+    soak(&start().await, Duration::from_secs(2)).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "takes five minutes, or SOAK_TIME"]
+async fn a_long_soak_stays_within_the_budget_and_gives_its_memory_back() {
+    let time = env::var("SOAK_TIME").unwrap_or("5m".into());
+    let server = start().await;
+    let idle = server.heap();
+    soak(&server, humantime::parse_duration(&time).unwrap()).await;
+
+    let settled = || server.heap() < idle + 16 * MIB;
+    let waiting = Instant::now();
+    while !settled() && waiting.elapsed() < PATIENCE / 2 {
+        pause(100).await;
+    }
+    let [idle, after, peak] = [idle, server.heap(), server.peak()].map(|bytes| bytes / MIB);
+    println!("heap: {idle} MiB before, {after} MiB after");
+    println!("resident: {peak} MiB at the peak, with a budget of {} MiB", BUDGET / MIB);
+    assert!(settled());
+    assert!(server.peak() < BUDGET + 64 * MIB);
+}
+
+async fn start() -> Arc<Process> {
+    let flags = format!("--memory-budget {BUDGET} --stall-timeout 5s --queue-timeout 2s");
+    Arc::new(Process::start(&format!("{ANY_GAME} {flags}")).await)
+}
+
+async fn soak(server: &Arc<Process>, time: Duration) {
+    let idle = server.descriptors();
+    let end = Instant::now() + time;
+    let callers: Vec<_> =
+        (0..CALLERS).map(|seed| tokio::spawn(caller(server.clone(), seed, end))).collect();
+    let mut counts = BTreeMap::new();
+    for caller in callers {
+        for outcome in caller.await.unwrap() {
+            *counts.entry(outcome).or_insert(0) += 1;
+        }
+    }
+    counts.iter().for_each(|(outcome, count)| println!("{count:8} {outcome}"));
+    println!("{:8} calls in {time:?}", counts.values().sum::<u64>());
+
+    server.await_no_calls().await;
+    eventually("descriptors to close", async || (server.descriptors() == idle).then_some(())).await;
+    println!("descriptors: {idle} before and after");
+    assert!(!server.log().concat().contains("ERROR"));
+    assert_answers(&server.client().await).await;
+}
+
+async fn caller(server: Arc<Process>, seed: u64, end: Instant) -> Vec<&'static str> {
+    let (client, raw) = (server.client().await, server.raw().await);
+    let mut random = StdRng::seed_from_u64(seed);
+    let mut outcomes = Vec::new();
+    while Instant::now() < end && outcomes.len() < MAX_CALLS {
+        let (kind, size) = (random.random_range(0..1000), random.random_range(0.0..1.0));
+        outcomes.push(match soon(call(&server, client.clone(), &raw, kind, size)).await {
+            Ok(outcome) => outcome,
+            Err(status) => {
+                assert_status(&status, Code::Unavailable, &["try again"]);
+                "told to try again"
+            }
+        });
+    }
+    outcomes
+}
+
+/// Makes one call and checks how it ends. `kind` is below 1000, and `size` below 1.
+async fn call(
+    server: &Process,
+    mut client: Client,
+    raw: &Raw,
+    kind: u32,
+    size: f64,
+) -> Result<&'static str, Status> {
+    let scale = |most: u64| (most as f64).powf(size) as u64;
+    let fails = |status: Status, code| if status.code() == code { Ok(()) } else { Err(status) };
+    match kind {
+        0..300 => {
+            assert_eq!(play(&client, example_game()).await?, 4);
+            Ok("right: the example game")
+        }
+        300..430 => {
+            let (stones, moves) = heap_of_stones(scale(150) as i32);
+            let stones = v1::SpreadStonesRequest { include_transfers: true, ..stones };
+            let reply = client.spread_stones(stones).await?.into_inner();
+            let planned = reply.transfers.iter().map(|t| t.stones * i64::from(t.steps)).sum();
+            assert_eq!((reply.total_moves, planned), (Some(moves), moves));
+            Ok("right: stones")
+        }
+        430..560 => {
+            WindowCheck::fetch(&client, scale(2000) as i32, scale(2000) as i32 + 7, 13).await?;
+            Ok("right: coverage")
+        }
+        560..690 => {
+            let (game, points) = wide_game(32 * scale(MIB));
+            if kind < 590 {
+                client = client.send_compressed(CompressionEncoding::Zstd);
+            }
+            assert_eq!(play(&client, game).await?, points);
+            Ok("right: a game of up to 32 MiB")
+        }
+        690..790 => {
+            let points = values(2, 3, &vec![1; 6 + scale(100_000) as usize]);
+            let status = play(&client, v1::PlayGridGameRequest { points }).await.unwrap_err();
+            fails(status, Code::InvalidArgument).map(|()| "refused: a wrong count of values")
+        }
+        790..850 => {
+            let junk = [prefix(false, scale(MIB)), vec![0xff; scale(MIB) as usize]].concat();
+            let status = raw.call(GAME, &[], junk).await.status().await;
+            fails(status, Code::InvalidArgument).map(|()| "refused: not protobuf")
+        }
+        850..910 => {
+            let status =
+                raw.begin(GAME, &[], prefix(false, BUDGET + scale(1 << 30))).await.status().await;
+            fails(status, Code::ResourceExhausted).map(|()| "refused: too large")
+        }
+        910..930 => {
+            let call = raw.call(GAME, &[("grpc-timeout", "30m")], framed(&endless_game())).await;
+            fails(call.status().await, Code::DeadlineExceeded).map(|()| "past its deadline")
+        }
+        930..970 => {
+            let request = if kind < 950 { endless_summary() } else { endless_tiles() };
+            let _cancelled = raw.call(COVERAGE, &[], framed(&request)).await;
+            pause(scale(100)).await;
+            Ok("cancelled")
+        }
+        970..994 => {
+            let lost = server.raw().await;
+            let half =
+                [prefix(false, 2 * scale(4 * MIB)), vec![0; scale(4 * MIB) as usize]].concat();
+            let _calls = [
+                lost.begin(GAME, &[], half).await,
+                lost.call(COVERAGE, &[], framed(&endless_tiles())).await,
+            ];
+            pause(scale(100)).await;
+            drop(lost);
+            Ok("connection lost, with two calls")
+        }
+        994..997 => {
+            let status = raw.begin(GAME, &[], prefix(false, scale(8 * MIB))).await.status().await;
+            fails(status, Code::DeadlineExceeded).map(|()| "dropped: stopped sending")
+        }
+        _ => {
+            let unread = raw.call(COVERAGE, &[], framed(&endless_tiles())).await;
+            fails(unread.await_reset().await, Code::Cancelled).map(|()| "dropped: never read")
+        }
+    }
+}
