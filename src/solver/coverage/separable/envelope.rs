@@ -8,7 +8,7 @@ use std::ops::Range;
 use fearless_simd::{dispatch, prelude::*};
 
 use super::{
-    Packing, Row,
+    Packing,
     list::{Station, StationList},
     nearby::{BLOCK, Nearby},
     rows_within,
@@ -18,6 +18,20 @@ use crate::solver::coverage::{Problem, cell_set::set_bits, lanes::Key, sink::Sin
 
 /// The most memory that one column or one station at a side takes, with room for vectors to grow.
 pub(super) const BYTES_PER_COLUMN: usize = 2 * size_of::<Candidate>() + 16;
+
+/// One row of a band.
+pub(super) struct Row<'a, K> {
+    /// The row in the city.
+    pub(super) index: usize,
+    /// The swept columns, and each one's nearest station, padded with `FAR` to whole vectors.
+    pub(super) cols: Range<usize>,
+    pub(super) keys: &'a [K],
+    /// The stations beyond the swept columns that may matter, by column.
+    pub(super) left: &'a [Station],
+    pub(super) right: &'a [Station],
+    /// The part of `keys` that lies in the window.
+    pub(super) reported: Range<usize>,
+}
 
 /// A column's nearest station.
 #[derive(Clone, Copy)]

@@ -1,82 +1,50 @@
-//! Manhattan along a row: a running minimum in each direction.
+//! Counts steps along a row: a running minimum in each direction.
 //!
 //! Inside a vector the minimum is passed on by 1, 2, 4, ... lanes, and only one lane's worth is
-//! carried from vector to vector.
+//! carried from vector to vector. A row is *smooth* when no key is more than a step above its
+//! neighbour's, which is what a scan achieves. One step from a smooth row is smooth too, so a scan
+//! then has work only around the row's own stations, and skips the rest.
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::prelude::*;
 
-use super::{Packing, Row};
-use crate::solver::coverage::{Problem, lanes::Key, sink::Sink};
-
-pub(super) struct Scan<'a, K: Key> {
-    packing: Packing,
-    nearest: &'a mut [K],
-    steps: Vec<K::Steps>,
-    numbers: Vec<i32>,
-}
-
-impl<'a, K: Key> Scan<'a, K> {
-    /// `room` is as long as a row of keys.
-    pub(super) fn new(packing: Packing, room: &'a mut [K]) -> Self {
-        Self { packing, nearest: room, steps: Vec::new(), numbers: Vec::new() }
-    }
-
-    pub(super) fn report(&mut self, problem: &Problem, row: &Row<K>, sink: &mut Sink) {
-        let (level, packing) = (problem.tuning.level, self.packing);
-        // Stations at the sides enter as keys of the columns just outside the swept ones.
-        let entering = |stations: &[super::Station], col: usize| {
-            let keys = stations.iter().map(|station| {
-                let steps =
-                    row.index.abs_diff(station.row as usize) + col.abs_diff(station.col as usize);
-                packing.key(steps, station.number)
-            });
-            keys.fold(K::FAR, Ord::min)
-        };
-        let left = entering(row.left, row.cols.start.saturating_sub(1));
-        dispatch!(level, simd => scan_right(simd, packing, left, row.keys, self.nearest));
-        let last = &mut self.nearest[row.cols.len() - 1];
-        *last = Ord::min(*last, entering(row.right, row.cols.end - 1));
-        dispatch!(level, simd => scan_left(simd, packing, self.nearest));
-
-        let nearest = &self.nearest[row.reported.clone()];
-        if !problem.output.is_numbered() && size_of::<K>() == size_of::<K::Steps>() {
-            return sink.push_steps::<K::Steps>(bytemuck::cast_slice(nearest), &[]);
-        }
-        self.steps.resize(nearest.len(), bytemuck::Zeroable::zeroed());
-        self.numbers.resize(nearest.len(), 0);
-        dispatch!(level, _ => for ((steps, number), &key) in self.steps.iter_mut().zip(&mut self.numbers).zip(nearest) {
-            (*steps, *number) = (key.steps(packing.number_bits), packing.number(key) as i32);
-        });
-        sink.push_steps(&self.steps, &self.numbers);
-    }
-}
+use super::Packing;
+use crate::solver::coverage::lanes::Key;
 
 /// The vectors that are scanned side by side. One alone would wait on each of its own steps.
 const GROUP: usize = 4;
 
+/// Makes `keys` smooth, given that before `rough_from` they are so but for the row's stations.
+/// `entering` is the key of the column left of the first.
 #[inline(always)]
-fn scan_right<S: Simd, K: Key>(simd: S, packing: Packing, entering: K, keys: &[K], out: &mut [K]) {
-    let group = GROUP * K::Vector::<S>::LEN;
-    let mut minimum = RunningMinimum::<S, K>::new(simd, packing, entering);
-    let (grouped, rest) = out.split_at_mut(keys.len() / group * group);
-    for (keys, out) in keys.chunks_exact(group).zip(grouped.chunks_exact_mut(group)) {
-        minimum.rightward::<GROUP>(keys, out);
-    }
+pub(super) fn smooth<S: Simd, K: Key>(
+    simd: S,
+    packing: Packing,
+    keys: &mut [K],
+    entering: K,
+    rough_from: usize,
+) {
     let lanes = K::Vector::<S>::LEN;
-    for (keys, out) in keys[grouped.len()..].chunks_exact(lanes).zip(rest.chunks_exact_mut(lanes)) {
-        minimum.rightward::<1>(keys, out);
-    }
-}
+    let (groups, rest) = keys.split_at_mut(keys.len() / (GROUP * lanes) * (GROUP * lanes));
+    let smooth_groups = rough_from / (GROUP * lanes);
 
-#[inline(always)]
-fn scan_left<S: Simd, K: Key>(simd: S, packing: Packing, keys: &mut [K]) {
-    let mut minimum = RunningMinimum::<S, K>::new(simd, packing, K::FAR);
-    let mut groups = keys.rchunks_exact_mut(GROUP * K::Vector::<S>::LEN);
-    for keys in &mut groups {
-        minimum.leftward::<GROUP>(keys);
+    let mut minimum = RunningMinimum::<S, K>::new(simd, packing, entering);
+    for (index, keys) in groups.chunks_exact_mut(GROUP * lanes).enumerate() {
+        if index >= smooth_groups || !minimum.skips(keys, keys[0], keys[keys.len() - 1]) {
+            minimum.rightward::<GROUP>(keys);
+        }
     }
-    for keys in groups.into_remainder().rchunks_exact_mut(K::Vector::<S>::LEN) {
+    for keys in rest.chunks_exact_mut(lanes) {
+        minimum.rightward::<1>(keys);
+    }
+
+    minimum.carried = K::Vector::<S>::splat(simd, K::FAR);
+    for keys in rest.rchunks_exact_mut(lanes) {
         minimum.leftward::<1>(keys);
+    }
+    for (index, keys) in groups.chunks_exact_mut(GROUP * lanes).enumerate().rev() {
+        if index >= smooth_groups || !minimum.skips(keys, keys[keys.len() - 1], keys[0]) {
+            minimum.leftward::<GROUP>(keys);
+        }
     }
 }
 
@@ -104,15 +72,30 @@ impl<S: Simd, K: Key> RunningMinimum<S, K> {
         Self { simd, carried, ramp, strides }
     }
 
+    /// Passes over `keys` from their `near` end to their `far` one, if that would change none.
     #[inline(always)]
-    fn rightward<const N: usize>(&mut self, keys: &[K], out: &mut [K]) {
+    fn skips(&mut self, keys: &[K], near: K, far: K) -> bool {
+        let mut lowest = K::Vector::<S>::splat(self.simd, K::FAR);
+        for keys in keys.chunks_exact(K::Vector::<S>::LEN) {
+            lowest = lowest.min(K::Vector::<S>::from_slice(self.simd, keys));
+        }
+        let has_station = lowest.simd_lt(self.strides[0]).any_true();
+        let skips = !has_station && self.carried.saturating_add(self.strides[0])[0] >= near;
+        if skips {
+            self.carried = K::Vector::<S>::splat(self.simd, far);
+        }
+        skips
+    }
+
+    #[inline(always)]
+    fn rightward<const N: usize>(&mut self, keys: &mut [K]) {
         let (lanes, mut vectors) = (K::Vector::<S>::LEN, [self.ramp; N]);
         for (vector, keys) in vectors.iter_mut().zip(keys.chunks_exact(lanes)) {
             *vector = K::Vector::<S>::from_slice(self.simd, keys).reverse();
         }
         self.pass(&mut vectors);
-        for (vector, out) in vectors.iter().zip(out.chunks_exact_mut(lanes)) {
-            vector.reverse().store_slice(out);
+        for (vector, keys) in vectors.iter().zip(keys.chunks_exact_mut(lanes)) {
+            vector.reverse().store_slice(keys);
         }
     }
 

@@ -32,8 +32,8 @@ const MANY: usize = 1 << 12;
 /// A band's lists shrink by a quarter or more at each step, so they hold at most four times the first.
 const BAND_BYTES_PER_STATION: usize = 5 * size_of::<Station>() + BYTES_PER_COLUMN;
 
-/// Takes a strip's rows and its stations.
-type Visit<'a> = dyn FnMut(Range<usize>, &[Station]) -> Result<()> + 'a;
+/// Takes a row, and its stations on the left and on the right.
+type Visit<'a> = dyn FnMut(usize, &[Station], &[Station]) + 'a;
 
 #[derive(Default)]
 pub(super) struct Sides {
@@ -75,8 +75,8 @@ impl Sides {
         Ok(Self { root, ..Self::default() })
     }
 
-    /// Cuts `band` into strips of rows, and visits them from the top with their stations.
-    pub(super) fn for_each_strip(
+    /// Visits the rows of `band` from the top. Rows share their stations in strips.
+    pub(super) fn for_each_row(
         &self,
         list: &StationList,
         band: &Window,
@@ -90,7 +90,7 @@ impl Sides {
             node = Some(&children[usize::from(!first.contains(band.origin()))]);
         }
         let Some(Node::Leaf { cols, stations }) = node else {
-            return visit(band.rows.clone(), &[]);
+            return filter.strips(band, &[], visit);
         };
         let beside = list.in_cols(cols.clone()).len() - list.in_cols(band.cols.clone()).len();
         let _turn = (stations.len() + beside > MANY).then(|| self.crowded.lock());
@@ -146,7 +146,11 @@ impl Filter<'_> {
 
     fn strips(&self, strip: &Window, stations: &[Station], visit: &mut Visit) -> Result<()> {
         if stations.len() <= FEW || strip.rows.len() <= FEW {
-            return visit(strip.rows.clone(), stations);
+            let (left, right) = left_and_right(stations, strip);
+            return strip.rows.clone().try_for_each(|row| {
+                visit(row, left, right);
+                self.control.check()
+            });
         }
         halve(strip.rows.clone()).into_iter().try_for_each(|rows| {
             let half = Window { rows, cols: strip.cols.clone() };
@@ -164,8 +168,7 @@ impl Filter<'_> {
         outer_cols: Range<usize>,
         area: &Window,
     ) -> Result<Vec<Station>> {
-        let (left, right) = outer
-            .split_at(outer.partition_point(|station| (station.col as usize) < area.cols.start));
+        let (left, right) = left_and_right(outer, area);
         let inner_left = self.list.in_cols(outer_cols.start..area.cols.start);
         let inner_right = self.list.in_cols(area.cols.end..outer_cols.end);
         let stations = || [left, inner_left, inner_right, right].into_iter().flatten();
@@ -222,6 +225,10 @@ impl Filter<'_> {
         best_for_b(a.row, b.row, &area.rows)
             .all(|row| best_for_b(a.col, b.col, &area.cols).all(|col| self.beats(a, b, row, col)))
     }
+}
+
+fn left_and_right<'a>(stations: &'a [Station], area: &Window) -> (&'a [Station], &'a [Station]) {
+    stations.split_at(stations.partition_point(|station| (station.col as usize) < area.cols.start))
 }
 
 fn ends(span: &Range<usize>) -> [u32; 2] {

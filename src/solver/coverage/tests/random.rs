@@ -103,7 +103,7 @@ impl Random {
 
     /// A city of up to about `cells` cells: square, a strip, or about as wide as some vectors.
     pub(super) fn request(&mut self, cells: usize, open_ground: bool) -> Request {
-        let cols = self.pick(&[1_usize, 2, 4, 8, 16, 32, 64, 96, 128, 200])
+        let cols = self.pick(&[1_usize, 2, 4, 8, 16, 32, 64, 96, 128, 200, 384, 600])
             + self.0.random_range(0..3)
             - 1;
         let cols = cols.max(1);

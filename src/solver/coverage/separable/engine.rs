@@ -1,0 +1,230 @@
+//! Sweeps one band, in keys of one width.
+
+use std::sync::{Mutex, PoisonError};
+
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::dispatch;
+
+use super::{
+    Packing,
+    checkpoints::Checkpoints,
+    envelope::{Envelope, Row},
+    keeps_bits,
+    list::{Station, StationList},
+    number_bits,
+    ruler::Ruler,
+    scan::smooth,
+    sides::Sides,
+    swept_cols, uses_scan,
+};
+use crate::{
+    Result,
+    grid::Window,
+    solver::{
+        Control,
+        coverage::{
+            Metric, Problem,
+            lanes::{Key, MAX_LANES, fill_where},
+            layout::Layout,
+            sink::Sink,
+        },
+    },
+};
+
+/// Keeps vectors of keys from straddling two cache lines.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+struct CacheLine([u64; 8]);
+
+/// The keys of a band's swept columns, between those of the rows just above and below it.
+struct Keys<'a, K> {
+    rows: &'a mut [K],
+    /// Each row is padded to whole vectors.
+    stride: usize,
+}
+
+impl<K> Keys<'_, K> {
+    /// Row `index` and the one below it, counting from the row above the band.
+    #[inline(always)]
+    fn pair(&mut self, index: usize) -> (&mut [K], &mut [K]) {
+        self.rows[index * self.stride..][..2 * self.stride].split_at_mut(self.stride)
+    }
+}
+
+pub(in crate::solver::coverage) struct Engine<K> {
+    packing: Packing,
+    ruler: Ruler,
+    list: StationList,
+    checkpoints: Option<Checkpoints<K>>,
+    sides: Sides,
+    /// The memory of finished bands, since fresh pages cost more than the sweeps.
+    spare: Mutex<Vec<Vec<CacheLine>>>,
+}
+
+impl<K: Key> Engine<K> {
+    pub(super) fn new(
+        problem: &Problem,
+        layout: &Layout,
+        list: StationList,
+        control: &Control,
+    ) -> Result<Self> {
+        let packing = Packing {
+            number_bits: number_bits(problem),
+            diagonal: problem.metric == Metric::Chessboard && uses_scan(problem),
+        };
+        let ruler = Ruler::new(problem.metric, problem.cell_size);
+        let (checkpoints, sides) = match keeps_bits(problem) {
+            true => (Some(Checkpoints::new(problem, packing, control)?), Sides::default()),
+            false => (None, Sides::new(&list, layout, ruler, control)?),
+        };
+        Ok(Self { packing, ruler, list, checkpoints, sides, spare: Mutex::default() })
+    }
+
+    pub(super) fn compute(
+        &self,
+        problem: &Problem,
+        band: &Window,
+        sink: &mut Sink,
+        control: &Control,
+    ) -> Result<()> {
+        let swept = Window { rows: band.rows.clone(), cols: swept_cols(problem, band) };
+        let stride = swept.cols.len().next_multiple_of(MAX_LANES);
+        let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut memory = spare().pop().unwrap_or_default();
+        memory.resize(
+            (band.rows.len() + 2) * stride * size_of::<K>() / size_of::<CacheLine>(),
+            CacheLine::zeroed(),
+        );
+        let rows = bytemuck::cast_slice_mut(&mut memory);
+        self.place_stations(problem, &swept, rows, stride);
+        match uses_scan(problem) {
+            true => self.count_steps(problem, band, Keys { rows, stride }, sink, control)?,
+            false => self.measure_lengths(problem, band, Keys { rows, stride }, sink, control)?,
+        }
+        spare().push(memory);
+        Ok(())
+    }
+
+    /// The sweep up scans each row, which settles it for the stations in it and below. A path from
+    /// a station above can end with a step down, so the sweep down needs no scans.
+    fn count_steps(
+        &self,
+        problem: &Problem,
+        band: &Window,
+        mut keys: Keys<K>,
+        sink: &mut Sink,
+        control: &Control,
+    ) -> Result<()> {
+        let (level, packing, cols) =
+            (problem.tuning.level, self.packing, swept_cols(problem, band));
+        let entering = self.keys_from_the_sides(band, control)?;
+        let smooth = |keys: &mut [K], entering: K, rough_from: usize| {
+            dispatch!(level, simd => smooth(simd, packing, keys, entering, rough_from));
+        };
+        smooth(keys.pair(0).0, K::FAR, 0);
+        smooth(keys.pair(band.rows.len()).1, K::FAR, 0);
+        for (row, &[left, right]) in entering.iter().enumerate().rev() {
+            let (keys, below) = keys.pair(row + 1);
+            dispatch!(level, simd => packing.sweep(simd, keys, below));
+            keys[cols.len() - 1] = Ord::min(keys[cols.len() - 1], right);
+            smooth(keys, left, cols.len() - 1);
+        }
+
+        let is_bare = !problem.output.is_numbered() && size_of::<K>() == size_of::<K::Steps>();
+        let unpacked = if is_bare { 0 } else { band.cols.len() };
+        let (mut steps, mut numbers) = (vec![K::Steps::zeroed(); unpacked], vec![0; unpacked]);
+        for row in 0..band.rows.len() {
+            let (above, keys) = keys.pair(row);
+            dispatch!(level, simd => packing.sweep(simd, keys, above));
+            let keys = &keys[band.cols.start - cols.start..band.cols.end - cols.start];
+            dispatch!(level, _ => for ((steps, number), &key) in steps.iter_mut().zip(&mut numbers).zip(keys) {
+                (*steps, *number) = (key.steps(packing.number_bits), packing.number(key) as i32);
+            });
+            sink.push_steps(if is_bare { bytemuck::cast_slice(keys) } else { &steps }, &numbers);
+        }
+        Ok(())
+    }
+
+    /// For each row, the Manhattan keys that the stations at the sides give the column left of the
+    /// band and its last column.
+    fn keys_from_the_sides(&self, band: &Window, control: &Control) -> Result<Vec<[K; 2]>> {
+        let nearest = |stations: &[Station], row: usize, col: usize| {
+            let steps = |station: &Station| {
+                row.abs_diff(station.row as usize) + col.abs_diff(station.col as usize)
+            };
+            stations
+                .iter()
+                .map(|station| self.packing.key(steps(station), station.number))
+                .fold(K::FAR, Ord::min)
+        };
+        let mut keys = Vec::with_capacity(band.rows.len());
+        self.sides.for_each_row(
+            &self.list,
+            band,
+            self.ruler,
+            control,
+            &mut |row, left, right| {
+                keys.push([
+                    nearest(left, row, band.cols.start.saturating_sub(1)),
+                    nearest(right, row, band.cols.end - 1),
+                ]);
+            },
+        )?;
+        Ok(keys)
+    }
+
+    /// Both sweeps stay in their columns, and each row then takes its envelope.
+    fn measure_lengths(
+        &self,
+        problem: &Problem,
+        band: &Window,
+        mut keys: Keys<K>,
+        sink: &mut Sink,
+        control: &Control,
+    ) -> Result<()> {
+        let (level, cols) = (problem.tuning.level, swept_cols(problem, band));
+        dispatch!(level, simd => for row in (1..=band.rows.len()).rev() {
+            let (keys, below) = keys.pair(row);
+            self.packing.relax(simd, keys, below, 1);
+        });
+        let mut envelope =
+            Envelope::new(problem, self.packing, self.ruler, &self.list, keys.stride);
+        self.sides.for_each_row(&self.list, band, self.ruler, control, &mut |index, left, right| {
+            let (above, keys) = keys.pair(index - band.rows.start);
+            dispatch!(level, simd => self.packing.relax(simd, keys, above, 1));
+            let reported = band.cols.start - cols.start..band.cols.end - cols.start;
+            envelope.report(
+                problem,
+                &Row { index, cols: cols.clone(), keys, left, right, reported },
+                sink,
+            );
+        })
+    }
+
+    /// Gives the band's stations their keys, and the rows just above and below it the keys of the
+    /// nearest stations on those sides. All other keys are `FAR`.
+    fn place_stations(&self, problem: &Problem, swept: &Window, keys: &mut [K], stride: usize) {
+        let (level, stations) = (problem.tuning.level, &problem.city.stations);
+        if let Some(checkpoints) = &self.checkpoints {
+            return checkpoints.place(problem, swept.rows.clone(), keys);
+        }
+        dispatch!(level, _ => keys.fill(K::FAR));
+        // Of a city that is filled with stations, the list has only those beside other cells.
+        if stations.holes().is_some() && !problem.output.is_numbered() {
+            let mut bits = Vec::new();
+            for (row, keys) in swept.rows.clone().zip(keys[stride..].chunks_exact_mut(stride)) {
+                let start = row * problem.shape().cols() + swept.cols.start;
+                stations.read(start..start + swept.cols.len(), &mut bits);
+                dispatch!(level, simd => fill_where(simd, &mut keys[..swept.cols.len()], &bits, true, K::zeroed()));
+            }
+        }
+        self.list.for_each_near(swept, |station| {
+            // Counted from the row above the band, which stands for all above it; likewise below.
+            let row = station.row as usize + 1;
+            let held = row.clamp(swept.rows.start, swept.rows.end + 1);
+            let key = &mut keys
+                [(held - swept.rows.start) * stride + station.col as usize - swept.cols.start];
+            *key = Ord::min(*key, self.packing.key(row.abs_diff(held), station.number));
+        });
+    }
+}
