@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Control;
 use crate::{
     Error, Result,
-    grid::{Cell, Cells, Grid, Sealed, unpack, with_cell_type},
+    grid::{Cell, CellType, Cells, Grid, Sealed, unpack, with_cell_type},
 };
 
 /// Every grid of counts totals less than this, so two totals can be added without wrapping.
@@ -30,10 +30,19 @@ pub(super) fn sum<const LANES: usize>(
     range: Range<usize>,
 ) -> Result<[i128; LANES]> {
     let quick = match grid.cells() {
-        Cells::Packed { cell_type, data } => with_cell_type!(*cell_type,
-            T => sum_packed::<T, LANES>(&data[range.start * size_of::<T>()..range.end * size_of::<T>()]),
-            Bit => None,
-        ),
+        Cells::Packed { cell_type, data } => {
+            // Unsigned cells widen with fewer instructions, and a sign still shows in the top bit.
+            let (cell_type, most) = match *cell_type {
+                CellType::Int16 => (CellType::Uint16, i16::MAX as u64),
+                CellType::Int32 => (CellType::Uint32, i32::MAX as u64),
+                other => (other, u64::MAX / BLOCK as u64),
+            };
+            let bytes = |size| &data[range.start * size..range.end * size];
+            with_cell_type!(cell_type,
+                T => sum_packed::<T, LANES>(bytes(size_of::<T>()), most),
+                Bit => None,
+            )
+        }
         Cells::Sparse { fill, .. } => sum_sparse(grid.listed_in(range.clone()), *fill, range.len()),
     };
     if let Some(sums) = quick {
@@ -48,17 +57,23 @@ pub(super) fn sum<const LANES: usize>(
     Ok(sums)
 }
 
-/// `None` if a cell is not a count, or is so large that a sum may have wrapped.
-fn sum_packed<T: Cell, const LANES: usize>(bytes: &[u8]) -> Option<[i128; LANES]> {
-    let (mut sums, mut bits) = ([0_u64; LANES], 0);
-    for group in bytes.chunks_exact(LANES * size_of::<T>()) {
-        for (sum, cell) in sums.iter_mut().zip(unpack::<T>(group)) {
+/// `None` unless every cell is a count of at most `most`, which is one less than a power of 2.
+fn sum_packed<T: Cell, const LANES: usize>(bytes: &[u8], most: u64) -> Option<[i128; LANES]> {
+    /// Enough separate sums to fill the vector registers; a multiple of `LANES`.
+    const WIDTH: usize = 8;
+    let (mut sums, mut bits) = ([0_u64; WIDTH], [0; WIDTH]);
+    let mut add = |cells: &[u8]| {
+        for ((sum, bits), cell) in sums.iter_mut().zip(&mut bits).zip(unpack::<T>(cells)) {
             let count = cell.whole().unwrap_or(-1) as u64;
             *sum = sum.wrapping_add(count);
-            bits |= count;
+            *bits |= count;
         }
-    }
-    (bits <= u64::MAX / BLOCK as u64).then(|| sums.map(i128::from))
+    };
+    let mut groups = bytes.chunks_exact(WIDTH * size_of::<T>());
+    groups.by_ref().for_each(&mut add);
+    add(groups.remainder());
+    let lane = |lane| sums[lane..].iter().step_by(LANES).map(|&sum| i128::from(sum)).sum();
+    bits.iter().all(|&bits| bits <= most).then(|| std::array::from_fn(lane))
 }
 
 /// `None` if a value is not a count.

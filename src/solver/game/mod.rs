@@ -8,7 +8,9 @@
 //! first robot's paths, whose worst case is known from the shape alone and is held to
 //! [`Limits::game_steps`].
 
+mod frame;
 mod narrow;
+mod outlook;
 mod search;
 
 use self::{narrow::Narrow, search::Search};
@@ -23,7 +25,7 @@ const FIELD: &str = "points";
 const STEPS_PER_ROW: u64 = 64;
 
 /// A game of this many steps takes some tens of microseconds at most.
-const TINY_STEPS: u64 = 1 << 13;
+const TINY_STEPS: u64 = 1 << 12;
 
 /// A game to play.
 #[derive(Clone, Debug)]
@@ -118,6 +120,36 @@ impl Problem {
         match self.method {
             Method::Narrow(narrow) => narrow.solve(control),
             Method::Search(search) => search.solve(control),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn solving_stays_within_its_stated_memory() {
+        let shapes = [
+            (1, 1),
+            (2, 3),
+            (2, 20_000),
+            (20_000, 2),
+            (9000, 1),
+            (3, 3),
+            (3, 300),
+            (90, 4),
+            (10, 10),
+        ];
+        for (rows, cols) in shapes {
+            let points = (0..rows * cols).map(|cell| 1000 + (cell * cell % 97) as i32).collect();
+            let request = Request::new(Grid::new(rows, cols, points).unwrap());
+            let control = Control::new();
+            let problem = Problem::check(request, &control).unwrap();
+            let stated = problem.memory();
+            let used =
+                allocation_counter::measure(|| drop(problem.solve(&control).unwrap())).bytes_max;
+            assert!(used <= stated, "{rows} x {cols} took {used} bytes of {stated}");
         }
     }
 }
