@@ -6,6 +6,7 @@ mod command_line;
 #[path = "../common/mod.rs"]
 mod common;
 mod published;
+mod real_jobs;
 
 use std::{env, fs, io::Write, path::PathBuf};
 

@@ -36,6 +36,18 @@ pub(super) struct Stock {
     pub(super) room: Room,
 }
 
+impl Stock {
+    /// The stock of a coarser network, given a way to `gather` counts onto its nodes.
+    pub(super) fn coarsen(&self, gather: impl Fn(&[i64]) -> Result<Vec<i64>>) -> Result<Self> {
+        let room = match &self.room {
+            Room::None => Room::None,
+            Room::Unbounded => Room::Unbounded,
+            Room::Each(room) => Room::Each(gather(room)?),
+        };
+        Ok(Self { surplus: gather(&self.surplus)?, room })
+    }
+}
+
 /// An obstacle is a cell with no edges and no surplus.
 pub(super) struct Board {
     pub(super) shape: Shape,

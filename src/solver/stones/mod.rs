@@ -1,4 +1,8 @@
 //! The fewest moves that bring stones into a wanted arrangement.
+//!
+//! A move takes one stone one cell up, down, left or right, so this is a minimum-cost flow on the
+//! grid's own edges, each of cost 1. Its dual gives each cell a whole-number potential, which
+//! proves the answer. The work is done on the calling thread, in memory linear in the cells.
 
 mod board;
 mod check;
@@ -6,6 +10,8 @@ mod flow;
 mod network;
 mod plan;
 mod proof;
+#[cfg(test)]
+mod tests;
 
 use self::board::Board;
 use super::{Control, Limits, counts};
@@ -117,7 +123,16 @@ impl Problem {
 
     /// The most bytes that solving holds at once, the solution included.
     pub(crate) fn memory(&self) -> u64 {
-        4096 + 400 * self.0.stones.shape().cells() as u64
+        // For each cell, the board and its flow take 37 bytes. Mending the flow takes 41 more, and
+        // splitting it into at most two transfers a cell 140. Among obstacles, the coarse graphs
+        // have at most 2.5 nodes and 2 edges a cell in all, and take less than 235.
+        let Self(request) = self;
+        let working = match (&request.obstacles, request.include_transfers) {
+            (Some(_), _) => 235,
+            (None, true) => 140,
+            (None, false) => 41,
+        };
+        1024 + (37 + working) * request.stones.shape().cells() as u64
     }
 
     /// Whether solving takes some tens of microseconds at most, on the calling thread.

@@ -1,5 +1,7 @@
 //! The networks that stones move on: the grid itself, and the graphs that coarsening makes of it.
 
+use std::hint::select_unpredictable;
+
 use super::tabulate;
 use crate::{Result, grid::Shape, solver::Control};
 
@@ -36,15 +38,13 @@ pub(super) trait Network {
     fn links(&self, node: usize) -> impl Iterator<Item = Link>;
 
     /// Whether `node` has no edges. It is then balanced from the start, and its potential stays 0.
-    #[inline(always)]
-    fn is_isolated(&self, node: usize) -> bool {
-        self.links(node).all(|link| link.to == node as u32)
-    }
+    fn is_isolated(&self, node: usize) -> bool;
 }
 
 /// The grid: a node for each cell, row by row, and edges between open neighbours.
 pub(super) struct Lattice {
-    cols: u32,
+    shape: Shape,
+    has_obstacles: bool,
     /// For each cell, a bit for each side that has an edge.
     sides: Vec<u8>,
 }
@@ -56,35 +56,61 @@ impl Lattice {
         control: &Control,
     ) -> Result<Self> {
         let (cols, cells) = (shape.cols(), shape.cells());
-        let mut col = 0;
+        let (mut col, mut has_obstacles) = (0, false);
         let sides = tabulate(cells, control, |cell| {
             let sides = u8::from(cell >= cols && is_open(cell - cols)) << UP
                 | u8::from(col > 0 && is_open(cell - 1)) << LEFT
                 | u8::from(col + 1 < cols && is_open(cell + 1)) << RIGHT
                 | u8::from(cell + cols < cells && is_open(cell + cols)) << DOWN;
             col = if col + 1 < cols { col + 1 } else { 0 };
+            has_obstacles |= !is_open(cell);
             if is_open(cell) { sides } else { 0 }
         })?;
-        Ok(Self { cols: cols as u32, sides })
+        Ok(Self { shape, has_obstacles, sides })
+    }
+
+    pub(super) fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    pub(super) fn has_obstacles(&self) -> bool {
+        self.has_obstacles
+    }
+
+    /// The edge that leaves `cell` to the right or downward. Edge 0 stands for the missing ones.
+    #[inline(always)]
+    pub(super) fn edge(cell: usize, side: Side) -> usize {
+        2 * cell + usize::from(side) - 1
+    }
+
+    /// The link on a `side` that has an edge.
+    #[inline(always)]
+    pub(super) fn link(&self, cell: usize, side: Side) -> Link {
+        let is_forward = side >= RIGHT;
+        let is_vertical = (side == UP) | (side == DOWN);
+        let step = select_unpredictable(is_vertical, self.shape.cols(), 1);
+        let to = select_unpredictable(is_forward, cell + step, cell.wrapping_sub(step));
+        let first = select_unpredictable(is_forward, cell, to) as u32;
+        let edge = first.wrapping_mul(2).wrapping_add(1 + u32::from(is_vertical));
+        Link { to: to as u32, edge, length: 1, side }
     }
 
     /// One link for each side. Where the edge is missing the link leads back to the cell, which
     /// saves the searches a branch.
     #[inline(always)]
     pub(super) fn around(&self, cell: usize) -> [Link; 4] {
-        let (sides, cell, cols) = (self.sides[cell], cell as u32, self.cols);
-        let link = |side: Side, step: u32, edge: u32| {
-            let exists = u32::from(sides >> side & 1).wrapping_neg();
-            Link { to: cell.wrapping_add(step & exists), edge: edge & exists, length: 1, side }
+        self.through(cell, self.sides[cell])
+    }
+
+    /// The same, as if only those of its edges existed that have a bit in `sides`.
+    #[inline(always)]
+    pub(super) fn through(&self, cell: usize, sides: u8) -> [Link; 4] {
+        let link = |side: Side| {
+            let (link, exists) = (self.link(cell, side), sides >> side & 1 == 1);
+            let to = select_unpredictable(exists, link.to, cell as u32);
+            Link { to, edge: select_unpredictable(exists, link.edge, 0), ..link }
         };
-        // Edge 0 stands for all the missing ones.
-        let right = 2 * cell + 1;
-        [
-            link(UP, cols.wrapping_neg(), (right + 1).wrapping_sub(2 * cols)),
-            link(LEFT, u32::MAX, right.wrapping_sub(2)),
-            link(RIGHT, 1, right),
-            link(DOWN, cols, right + 1),
-        ]
+        [link(UP), link(LEFT), link(RIGHT), link(DOWN)]
     }
 }
 
@@ -99,12 +125,18 @@ impl Network for Lattice {
 
     #[inline(always)]
     fn place(&self, node: usize) -> [u32; 2] {
-        [node as u32 / self.cols, node as u32 % self.cols]
+        let cols = self.shape.cols() as u32;
+        [node as u32 / cols, node as u32 % cols]
     }
 
     #[inline(always)]
     fn links(&self, node: usize) -> impl Iterator<Item = Link> {
         self.around(node).into_iter()
+    }
+
+    #[inline(always)]
+    fn is_isolated(&self, node: usize) -> bool {
+        self.sides[node] == 0
     }
 }
 
@@ -165,5 +197,10 @@ impl Network for Graph {
     #[inline(always)]
     fn links(&self, node: usize) -> impl Iterator<Item = Link> {
         self.links[self.starts[node] as usize..self.starts[node + 1] as usize].iter().copied()
+    }
+
+    #[inline(always)]
+    fn is_isolated(&self, node: usize) -> bool {
+        self.starts[node] == self.starts[node + 1]
     }
 }

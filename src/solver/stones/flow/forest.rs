@@ -11,58 +11,61 @@
 //! large tree is seldom searched.
 //!
 //! Two trees that both have an excess can pass it back and forth for ever. So each node lets only
-//! a few merges in unchecked. After that, a tree enters there only if its excess cancels a
-//! shortfall or arrives whole, and otherwise the two are searched, and raised, as one group.
+//! a few merges in on trust. After that, a tree enters there only if its excess meets a shortfall
+//! or arrives whole. Otherwise the two are searched, and raised, as one *group*.
 
-use super::{Draft, Sign, queue::Queue};
+use std::hint::select_unpredictable;
+
+use super::{
+    Draft, Sign,
+    queue::Queue,
+    trees::{Branch, NONE, Trees},
+};
 use crate::{
     Error, Result,
-    solver::stones::{
-        network::{Link, Network},
-        tabulate,
-    },
+    solver::stones::network::{Link, Network},
 };
 
-/// The parent of a root.
-const NONE: u32 = u32::MAX;
+/// The merges that each node lets in on trust.
+const TRUSTED_MERGES: u8 = 16;
 
-/// Mends the draft until it is balanced, and says so, or until `effort` is spent.
-pub(super) fn mend<N: Network>(draft: &mut Draft<N>, effort: u64) -> Result<bool> {
-    let nodes = draft.network.nodes();
+/// How much work to do before giving up, for each node.
+#[derive(Clone, Copy)]
+pub(super) struct Budget {
+    /// Steps along paths. Searching a node counts as [`STEPS_PER_VISIT`].
+    pub(super) steps: u64,
+    /// Splits of trees. Many of them are the sign of noise.
+    pub(super) splits: f64,
+}
+
+const STEPS_PER_VISIT: u64 = 4;
+
+/// Mends the draft until it is balanced, and says so, or until the `budget` is spent.
+pub(super) fn mend<N: Network>(draft: &mut Draft<N>, budget: Budget) -> Result<bool> {
+    // A small network gets more than its share, since finishing it is quicker than changing over.
+    let nodes = draft.network.nodes().max(256);
+    let (most_steps, most_splits) =
+        (budget.steps * nodes as u64, (budget.splits * nodes as f64) as u64);
     let mut forest = Forest::new(draft)?;
-    let allowance = effort * (nodes as u64 + 256);
-    let (most_steps, most_splits) = (200 * allowance, 40 * allowance / 100);
-    let mut done = true;
     while let Some((root, class)) = forest.queue.pop() {
         if forest.steps > most_steps || forest.splits > most_splits || forest.search == u32::MAX {
-            done = false;
-            break;
+            return Ok(false);
         }
         forest.draft.control.check()?;
         forest.serve(root, class)?;
     }
-    Ok(done)
-}
-
-#[derive(Clone, Copy)]
-struct Node {
-    parent: u32,
-    /// The edge to the parent.
-    edge: u32,
-    /// The nodes in its subtree.
-    size: i32,
-    /// The latest search that found it to be in the group.
-    search: u32,
+    Ok(true)
 }
 
 /// Where a tree's excess leaves it.
 #[derive(Clone, Copy)]
 struct Exit {
-    node: usize,
-    /// `None` if the node has room itself.
-    link: Option<Link>,
+    node: u32,
+    /// The node and edge that it leaves by; the node is [`NONE`] if the excess is to stay here.
+    onto: (u32, u32),
 }
 
+/// How the search of a tree ended.
 enum Found {
     Exit(Exit),
     /// The tree lost branches or outgrew its class, so the search proves nothing.
@@ -72,7 +75,6 @@ enum Found {
 
 /// What lies across an edge.
 enum Across {
-    /// The group that is being searched.
     Group,
     /// A tree of this size that has nothing to give or take.
     Balanced(i32),
@@ -82,13 +84,14 @@ enum Across {
 
 struct Forest<'a, 'b, N> {
     draft: &'a mut Draft<'b, N>,
-    nodes: Vec<Node>,
+    trees: Trees,
+    /// The roots that may be unbalanced. A tree's class is the logarithm of its size.
     queue: Queue,
     /// The merges that have entered at each node.
     entries: Vec<u8>,
-    trust: u8,
-    /// The number of the current search.
+    /// The number of the current search, and of the latest to find each node in its group.
     search: u32,
+    searches: Vec<u32>,
     /// The roots of the trees in the group, and their nodes in all.
     group: Vec<u32>,
     group_size: i32,
@@ -96,162 +99,175 @@ struct Forest<'a, 'b, N> {
     visited: Vec<u32>,
     /// What each node's subtree has gained in this search, not yet added to its size.
     gains: Vec<i32>,
+    /// The work so far, in steps along a path.
     steps: u64,
     splits: u64,
 }
 
 impl<'a, 'b, N: Network> Forest<'a, 'b, N> {
     fn new(draft: &'a mut Draft<'b, N>) -> Result<Self> {
-        let count = draft.network.nodes();
-        let mut queue = Queue::new(count);
-        let nodes = tabulate(count, draft.control, |node| {
+        let nodes = draft.network.nodes();
+        let mut queue = Queue::new(nodes);
+        for node in 0..nodes {
+            draft.control.check()?;
             if draft.imbalance(node).is_some() {
                 queue.push(node, 0);
             }
-            Node { parent: NONE, edge: 0, size: 1, search: 0 }
-        })?;
+        }
         Ok(Self {
+            trees: Trees::new(nodes, draft.control)?,
             draft,
-            nodes,
             queue,
-            entries: vec![0; count],
-            trust: 16,
+            entries: vec![0; nodes],
             search: 0,
-            group: Vec::with_capacity(count),
+            searches: vec![0; nodes],
+            group: Vec::with_capacity(nodes),
             group_size: 0,
-            visited: Vec::with_capacity(count),
-            gains: vec![0; count],
+            visited: Vec::with_capacity(nodes),
+            gains: vec![0; nodes],
             steps: 0,
             splits: 0,
         })
     }
 
-    #[inline]
-    fn enqueue(&mut self, root: usize) {
-        self.queue.push(root, self.nodes[root].size.ilog2());
+    /// Takes one step for the tree at `root`, or defers it if that would mean searching more nodes
+    /// than its `class` allows.
+    #[inline(always)]
+    fn serve(&mut self, root: usize, class: u32) -> Result<()> {
+        if self.trees.parents[root] != NONE {
+            return Ok(());
+        }
+        let size = self.trees.size(root);
+        if size >= 2 << class {
+            self.queue.push(root, size.ilog2());
+            return Ok(());
+        }
+        let Some(sign) = self.draft.imbalance(root) else { return Ok(()) };
+        if size == 1
+            && let Some(exit) = self.exit_of_one(root, sign)
+        {
+            return self.merge(root, exit, sign);
+        }
+        self.serve_group(root, class, sign)
     }
 
-    /// Takes one step for the tree at `first`, or defers it if that would mean searching more
-    /// nodes than its `class` allows.
-    #[inline]
-    fn serve(&mut self, first: usize, class: u32) -> Result<()> {
-        let Node { parent: NONE, size, .. } = self.nodes[first] else { return Ok(()) };
-        let Some(sign) = self.draft.imbalance(first) else { return Ok(()) };
-        let most = 2 << class;
+    /// The exit of a lone node, if it needs no search. Most merges are of this kind.
+    #[inline(always)]
+    fn exit_of_one(&self, node: usize, sign: Sign) -> Option<Exit> {
+        let excess = self.draft.excess(node, sign);
+        let (mut widest, mut onto) = (0, (NONE, 0));
+        for link in self.draft.network.links(node) {
+            let width = self.draft.width(node, link, excess, sign);
+            onto = select_unpredictable(width > widest, (link.to, link.edge), onto);
+            widest = widest.max(width);
+        }
+        (*self.entries.get(onto.0 as usize)? < TRUSTED_MERGES)
+            .then_some(Exit { node: node as u32, onto })
+    }
+
+    #[inline(never)]
+    fn serve_group(&mut self, first: usize, class: u32, sign: Sign) -> Result<()> {
+        let too_large = 2 << class;
         self.search += 1;
         self.visited.clear();
         self.group.clear();
         self.group_size = 0;
-        self.join_group(first, size);
+        self.join_group(first);
         let mut searched = 0;
         while let Some(&root) = self.group.get(searched) {
-            if self.group_size >= most {
+            if self.group_size >= too_large {
                 self.queue.push(first, self.group_size.ilog2());
                 return Ok(());
             }
             searched += 1;
-            let root = root as usize;
-            match self.search_tree(root, sign, most)? {
+            match self.search_tree(root as usize, sign, too_large)? {
                 Found::Closed => continue,
                 Found::Changed => {}
-                Found::Exit(exit) => self.merge(root, exit, sign)?,
+                Found::Exit(exit) => self.merge(root as usize, exit, sign)?,
             }
-            if self.nodes[first].parent == NONE {
-                self.queue.push(
-                    first,
-                    self.nodes[first].size.ilog2().max(if root == first { 0 } else { class }),
-                );
+            if self.trees.parents[first] == NONE {
+                self.queue.push(first, self.trees.size(first).ilog2());
             }
             return Ok(());
         }
-        self.raise(sign)?;
         self.queue.push(first, class);
-        Ok(())
+        self.raise_group(sign)
     }
 
-    #[inline]
-    fn join_group(&mut self, root: usize, size: i32) {
+    #[inline(always)]
+    fn join_group(&mut self, root: usize) {
         self.group.push(root as u32);
-        self.group_size += size;
-        self.nodes[root].search = self.search;
+        self.group_size += self.trees.size(root);
+        self.searches[root] = self.search;
     }
 
-    #[inline]
+    #[inline(always)]
     fn visit(&mut self, node: usize) {
-        self.nodes[node].search = self.search;
+        self.searches[node] = self.search;
         self.visited.push(node as u32);
     }
 
     /// Searches outward from `root` for the nearest exit. On the way it takes in balanced trees,
     /// and cuts off branches that no stone can enter.
-    #[inline]
-    fn search_tree(&mut self, root: usize, sign: Sign, most: i32) -> Result<Found> {
-        let network = self.draft.network;
+    #[inline(always)]
+    fn search_tree(&mut self, root: usize, sign: Sign, too_large: i32) -> Result<Found> {
+        let (network, control) = (self.draft.network, self.draft.control);
         let excess = self.draft.excess(root, sign);
         let start = self.visited.len();
         self.visit(root);
-        let (mut found, mut is_resized, mut next) = (Found::Closed, false, start);
-        while let Some(&node) = self.visited.get(next) {
-            self.draft.control.check()?;
-            let node = node as usize;
+        let (mut exit, mut next) = (None, start);
+        let (mut is_cut, mut is_grown, mut is_outgrown) = (false, false, false);
+        while exit.is_none()
+            && !is_outgrown
+            && let Some(&node) = self.visited.get(next)
+        {
+            control.check()?;
             next += 1;
-            if self.draft.excess(node, sign) < 0 {
-                found = Found::Exit(Exit { node, link: None });
+            if self.draft.excess(node as usize, sign) < 0 {
+                exit = Some(Exit { node, onto: (NONE, 0) });
                 break;
             }
-            let (mut widest, mut is_outgrown) = (0, false);
-            for link in network.links(node) {
+            let mut widest = 0;
+            for link in network.links(node as usize) {
                 let to = link.to as usize;
-                let capacity = self.draft.capacity(node, link, sign);
-                if self.nodes[to].parent == node as u32 {
-                    if capacity > 0 {
-                        self.visit(to);
-                    } else {
-                        (self.nodes[to].parent, self.nodes[to].search) = (NONE, 0);
-                        self.gain(node, -self.nodes[to].size);
-                        is_resized = true;
-                        if widest == 0 {
-                            found = Found::Changed;
+                let is_child = self.trees.parents[to] == node;
+                let width = self.draft.width(node as usize, link, excess, sign);
+                if is_child && width > 0 {
+                    self.visit(to);
+                } else if is_child {
+                    (self.trees.parents[to], self.searches[to]) = (NONE, 0);
+                    self.gain(node, -self.trees.size(to));
+                    is_cut = true;
+                } else if (width > widest) & (self.searches[to] != self.search) {
+                    match self.look_across(node as usize, link, excess, sign)? {
+                        Across::Group => {}
+                        Across::Open => {
+                            (widest, exit) =
+                                (width, Some(Exit { node, onto: (link.to, link.edge) }))
+                        }
+                        Across::Balanced(size) => {
+                            self.trees.hang(link.to, (node, link.edge), size, control)?;
+                            self.gain(node, size);
+                            self.visit(to);
+                            (is_grown, is_outgrown) = (true, self.group_size >= too_large);
                         }
                     }
-                    continue;
                 }
-                // An edge that will carry a lot is the least likely to split later.
-                let moving = self.draft.flow.moving[link.edge as usize];
-                let width = capacity.min(moving.saturating_add(excess));
-                if width <= widest || self.nodes[to].search == self.search {
-                    continue;
-                }
-                match self.look_across(node, link, excess, sign)? {
-                    Across::Group => {}
-                    Across::Balanced(size) => {
-                        self.hang(to, node as u32, link.edge, size)?;
-                        self.gain(node, size);
-                        self.visit(to);
-                        (is_resized, is_outgrown) = (true, self.group_size >= most);
-                    }
-                    Across::Open => {
-                        (widest, found) = (width, Found::Exit(Exit { node, link: Some(link) }));
-                    }
-                }
-            }
-            if widest > 0 {
-                break;
-            } else if is_outgrown {
-                found = Found::Changed;
-                break;
             }
         }
-        self.steps += 4 * (next - start) as u64;
-        if is_resized {
+        self.steps += STEPS_PER_VISIT * (next - start) as u64;
+        if is_cut || is_grown {
             self.add_gains(start)?;
         }
-        Ok(found)
+        Ok(exit.map_or(
+            if is_cut || is_outgrown { Found::Changed } else { Found::Closed },
+            Found::Exit,
+        ))
     }
 
-    #[inline]
-    fn gain(&mut self, node: usize, size: i32) {
-        self.gains[node] += size;
+    #[inline(always)]
+    fn gain(&mut self, node: u32, size: i32) {
+        self.gains[node as usize] += size;
         self.group_size += size;
     }
 
@@ -260,25 +276,24 @@ impl<'a, 'b, N: Network> Forest<'a, 'b, N> {
         for &node in self.visited[start..].iter().rev() {
             self.draft.control.check()?;
             let gain = std::mem::take(&mut self.gains[node as usize]);
-            let node = &mut self.nodes[node as usize];
-            node.size += gain;
-            if node.parent != NONE {
-                self.gains[node.parent as usize] += gain;
+            self.trees.branches[node as usize].size += gain;
+            if let Some(above) = self.gains.get_mut(self.trees.parents[node as usize] as usize) {
+                *above += gain;
             }
         }
         Ok(())
     }
 
     /// Climbs from the far end of `link` until it is clear which tree that is.
-    #[inline]
+    #[inline(always)]
     fn look_across(&mut self, node: usize, link: Link, excess: i64, sign: Sign) -> Result<Across> {
         let entry = link.to as usize;
-        let is_trusted = self.entries[entry] < self.trust;
+        let is_trusted = self.entries[entry] < TRUSTED_MERGES;
         // A subtree as large as the whole group cannot be part of it.
         let too_large = if is_trusted { self.group_size } else { i32::MAX };
         let mut top = entry;
-        while self.nodes[top].search != self.search {
-            let Node { parent, size, .. } = self.nodes[top];
+        while self.searches[top] != self.search {
+            let (parent, size) = (self.trees.parents[top], self.trees.size(top));
             if parent == NONE {
                 let theirs = self.draft.excess(top, sign);
                 if theirs == 0 {
@@ -289,7 +304,7 @@ impl<'a, 'b, N: Network> Forest<'a, 'b, N> {
                 {
                     return Ok(Across::Open);
                 }
-                self.join_group(top, size);
+                self.join_group(top);
             } else if size >= too_large {
                 return Ok(Across::Open);
             } else {
@@ -301,8 +316,8 @@ impl<'a, 'b, N: Network> Forest<'a, 'b, N> {
         let mut below = entry;
         while below != top {
             self.draft.control.check()?;
-            self.nodes[below].search = self.search;
-            below = self.nodes[below].parent as usize;
+            self.searches[below] = self.search;
+            below = self.trees.parents[below] as usize;
         }
         Ok(Across::Group)
     }
@@ -311,82 +326,71 @@ impl<'a, 'b, N: Network> Forest<'a, 'b, N> {
     #[cold]
     fn arrives_whole(&mut self, node: usize, link: Link, excess: i64, sign: Sign) -> Result<bool> {
         for (mut node, sign) in [(link.to as usize, sign), (node, -sign)] {
-            while let Node { parent: parent @ ..NONE, edge, .. } = self.nodes[node] {
+            while self.trees.parents[node] != NONE {
+                let parent = self.trees.parents[node];
                 self.draft.control.check()?;
                 self.steps += 1;
-                let is_uphill = self.draft.fall(node, parent as usize, sign) < 0;
-                if is_uphill && self.draft.flow.moving[edge as usize] < excess {
+                let moving = self.draft.flow.moving[self.trees.branches[node].edge as usize];
+                if self.draft.fall(node, parent as usize, sign) < 0 && moving < excess {
                     return Ok(false);
                 }
                 node = parent as usize;
             }
         }
-        Ok(self.draft.capacity(node, link, sign) >= excess)
-    }
-
-    /// Turns a tree of `size` nodes so that `node` is its top, and gives that a `parent`.
-    #[inline]
-    fn hang(&mut self, mut node: usize, mut parent: u32, mut edge: u32, size: i32) -> Result<()> {
-        let mut below = 0;
-        loop {
-            self.draft.control.check()?;
-            let old = self.nodes[node];
-            self.nodes[node] = Node { parent, edge, size: size - below, ..old };
-            if old.parent == NONE {
-                return Ok(());
-            }
-            (parent, edge, below, node) = (node as u32, old.edge, old.size, old.parent as usize);
-        }
+        Ok(self.draft.width(node, link, excess, sign) >= excess)
     }
 
     /// Hangs the tree at `root` from its `exit`, and pushes its excess as far up as it will go.
-    #[inline]
+    #[inline(always)]
     fn merge(&mut self, root: usize, exit: Exit, sign: Sign) -> Result<()> {
-        let size = self.nodes[root].size;
-        let (entry, edge) = exit.link.map_or((NONE, 0), |link| (link.to, link.edge));
-        self.hang(exit.node, entry, edge, size)?;
-        if let Some(entries) = self.entries.get_mut(entry as usize) {
+        let (control, entry) = (self.draft.control, exit.onto.0 as usize);
+        let (size, mut stones) = (self.trees.size(root), self.draft.excess(root, sign));
+        self.trees.hang(exit.node, exit.onto, size, control)?;
+        if let Some(entries) = self.entries.get_mut(entry) {
             *entries = entries.saturating_add(1);
         }
 
-        let mut stones = self.draft.excess(root, sign);
-        self.draft.held[root] -= i64::from(sign) * stones;
+        let Draft { flow, held, .. } = &mut *self.draft;
+        let parents = &mut self.trees.parents[..];
+        let (branches, potentials) =
+            (&mut self.trees.branches[..parents.len()], &flow.potentials[..parents.len()]);
+        let moving = &mut flow.moving[..];
+        held[root] -= i64::from(sign) * stones;
         let (mut node, mut gain, mut steps) = (root, 0, 0);
         loop {
-            self.draft.control.check()?;
+            control.check()?;
             steps += 1;
-            gain += if node as u32 == entry { size } else { 0 };
-            self.nodes[node].size += gain;
-            let Node { parent: parent @ ..NONE, edge, size, .. } = self.nodes[node] else { break };
-            let way = i64::from(self.draft.fall(node, parent as usize, sign) >> 31 | 1);
-            let moving = &mut self.draft.flow.moving[edge as usize];
-            *moving += way * stones;
+            gain += if node == entry { size } else { 0 };
+            branches[node].size += gain;
+            let (Branch { edge, size }, parent) = (branches[node], parents[node] as usize);
+            let Some(&above) = potentials.get(parent) else { break };
+            let is_uphill = (potentials[node] < above) == (sign > 0);
+            let moving = &mut moving[edge as usize];
+            *moving += select_unpredictable(is_uphill, -stones, stones);
             if *moving < 0 {
                 let stuck = -std::mem::take(moving);
-                stones -= stuck;
-                self.draft.held[node] += i64::from(sign) * stuck;
-                self.nodes[node].parent = NONE;
-                gain -= size;
+                (stones, gain, parents[node]) = (stones - stuck, gain - size, NONE);
+                held[node] += i64::from(sign) * stuck;
+                self.queue.push(node, size.ilog2());
                 self.splits += 1;
-                self.enqueue(node);
             }
-            node = parent as usize;
+            node = parent;
         }
+        held[node] += i64::from(sign) * stones;
+        self.queue.push(node, branches[node].size.ilog2());
         self.steps += steps;
-        self.draft.held[node] += i64::from(sign) * stones;
-        self.enqueue(node);
         Ok(())
     }
 
     /// Raises a group that has no exit until an edge out of it is tight or a node has room.
-    fn raise(&mut self, sign: Sign) -> Result<()> {
+    fn raise_group(&mut self, sign: Sign) -> Result<()> {
         let mut rise = i32::MAX;
         for &node in &self.visited {
             self.draft.control.check()?;
             let node = node as usize;
             rise = rise.min(self.draft.rise_to_room(node, sign).unwrap_or(i32::MAX));
             for link in self.draft.network.links(node) {
-                if self.nodes[link.to as usize].search != self.search {
+                if self.searches[link.to as usize] != self.search {
                     rise = rise.min(link.length - self.draft.fall(node, link.to as usize, sign));
                 }
             }

@@ -11,25 +11,40 @@
 //! When no node has either, the flow is the cheapest and the potentials prove it (complementary
 //! slackness; Ahuja, Magnanti and Orlin, *Network Flows*, chapter 9).
 //!
-//! The same problem at half the scale ([`coarse`]) gives a start that obeys the rules and is wrong
-//! only locally. Two methods then take turns to mend it, with budgets that double. [`forest`]
-//! works from small patches up, and usually finishes in its first turn. [`waves`] searches the
-//! whole network again and again, which is quicker on noise, where most edges carry little.
+//! The same problem at half the scale ([`halves`] on open ground, [`clusters`] among obstacles)
+//! gives a start that obeys the rules and is wrong only locally. Two methods then take turns to
+//! mend it, with budgets that double. [`forest`] works from small patches up, and usually finishes
+//! in its first turn. [`waves`] searches the whole grid again and again, which is quicker on noise,
+//! where many edges carry little.
 
-mod coarse;
+mod clusters;
 mod forest;
+mod halves;
 mod queue;
+mod trees;
 mod waves;
 
-use self::coarse::Coarse;
+use self::{clusters::Coarse, forest::Budget, halves::Halves};
 use super::{
     board::{Room, Stock},
-    network::{Link, Network},
+    network::{Lattice, Link, Network},
+    tabulate,
 };
-use crate::{Result, solver::Control};
+use crate::{
+    Result,
+    solver::{Control, counts::TOTAL_LIMIT},
+};
 
 /// A network of at most this many nodes is solved without a coarser one.
 const COARSEST: usize = 36;
+
+/// The first turns. Smooth images take some 30 steps and 0.1 splits a node, and noise 100 waves.
+const FOREST_TURN: Budget = Budget { steps: 300, splits: 0.5 };
+const WAVES_TURN: u64 = 200;
+
+/// The forest's turn where waves are no help: on a coarse graph, which they cannot search, and
+/// under bounds, where they stop at the nearest room, however small.
+const LONG_FOREST_TURN: Budget = Budget { steps: 4000, splits: 2.5 };
 
 /// The stones on each edge, and the potentials that they run down.
 pub(super) struct Flow {
@@ -52,20 +67,35 @@ impl Flow {
 }
 
 /// The cheapest flow for a `stock` that has a plan.
-pub(super) fn cheapest(network: &impl Network, stock: &Stock, control: &Control) -> Result<Flow> {
-    let start = if network.nodes() > COARSEST {
-        let coarse = Coarse::new(network, stock, control)?;
-        let flow = cheapest(&coarse.graph, &coarse.stock, control)?;
-        coarse.refine(network, &flow, control)?
+pub(super) fn cheapest(network: &Lattice, stock: &Stock, control: &Control) -> Result<Flow> {
+    let start = if network.has_obstacles() || network.nodes() <= COARSEST {
+        start_from_clusters(network, stock, control)?
     } else {
-        Flow::still(network)
+        let halves = Halves::new(network.shape(), stock, control)?;
+        let flow = cheapest(&halves.lattice, &halves.stock, control)?;
+        halves.refine(network, &flow, control)?
     };
     let mut draft = Draft::new(network, stock, start, control)?;
-    let mut effort = 1;
-    while !forest::mend(&mut draft, effort)? && !waves::mend(&mut draft, effort)? {
-        effort *= 2;
+    let mut forest_turn = if let Room::None = stock.room { FOREST_TURN } else { LONG_FOREST_TURN };
+    let mut waves_turn = WAVES_TURN;
+    while !forest::mend(&mut draft, forest_turn)? && !waves::mend(&mut draft, waves_turn)? {
+        forest_turn = Budget { steps: 2 * forest_turn.steps, splits: 2.0 * forest_turn.splits };
+        waves_turn *= 2;
     }
     Ok(draft.flow)
+}
+
+/// A start from the graph of clusters. That graph's flow need not be perfect, so it gets one turn.
+fn start_from_clusters(network: &impl Network, stock: &Stock, control: &Control) -> Result<Flow> {
+    if network.nodes() <= COARSEST {
+        return Ok(Flow::still(network));
+    }
+    let coarse = Coarse::new(network, stock, control)?;
+    let start = start_from_clusters(&coarse.graph, &coarse.stock, control)?;
+    let mut draft = Draft::new(&coarse.graph, &coarse.stock, start, control)?;
+    forest::mend(&mut draft, LONG_FOREST_TURN)?;
+    let flow = { draft }.flow;
+    coarse.refine(network, &flow, control)
 }
 
 /// Which kind of imbalance is being moved: 1 for excess and -1 for shortfall. Moving a shortfall
@@ -85,9 +115,10 @@ struct Draft<'a, N> {
 
 impl<'a, N: Network> Draft<'a, N> {
     fn new(network: &'a N, stock: &'a Stock, flow: Flow, control: &'a Control) -> Result<Self> {
-        let held = super::tabulate(network.nodes(), control, |node| {
-            stock.surplus[node]
-                - network.links(node).map(|link| flow.leaving(node, link)).sum::<i64>()
+        let held = tabulate(network.nodes(), control, |node| {
+            let leaving = network.links(node).map(|link| i128::from(flow.leaving(node, link)));
+            let held = i128::from(stock.surplus[node]) - leaving.sum::<i128>();
+            held.clamp((-TOTAL_LIMIT).into(), i64::MAX.into()) as i64
         })?;
         let mut draft = Self { network, room: &stock.room, control, flow, held };
 
@@ -98,9 +129,9 @@ impl<'a, N: Network> Draft<'a, N> {
             control.check()?;
             shortfall = shortfall.saturating_add(draft.excess(node, -1).max(0));
         }
-        if shortfall >= crate::solver::counts::TOTAL_LIMIT {
+        if shortfall >= TOTAL_LIMIT {
             draft.flow.moving = vec![0; network.edges()];
-            draft.held = super::tabulate(network.nodes(), control, |node| stock.surplus[node])?;
+            draft.held = tabulate(network.nodes(), control, |node| stock.surplus[node])?;
         }
         Ok(draft)
     }
@@ -113,8 +144,14 @@ impl<'a, N: Network> Draft<'a, N> {
         if sign > 0 {
             held - if potential >= 0 { room } else { 0 }
         } else {
-            (if potential > 0 { room } else { 0 }).saturating_sub(held)
+            (if potential > 0 { room } else { 0 }) - held
         }
+    }
+
+    /// A quick test that most nodes fail, and that every node with an excess or room passes.
+    #[inline(always)]
+    fn may_matter(&self, node: usize) -> bool {
+        self.held[node] != 0 || !matches!(self.room, Room::None)
     }
 
     /// The sign of the imbalance at `node`, if it has one.
@@ -137,11 +174,42 @@ impl<'a, N: Network> Draft<'a, N> {
         sign * (self.flow.potentials[from] - self.flow.potentials[to])
     }
 
-    /// The most that `node` can send by `link`: any amount down a tight edge, and otherwise as
-    /// much as now comes the other way.
+    /// How good a way `link` is for the `excess` at `node`; 0 if no stone can take it. Downhill
+    /// it is what the edge would then carry, and uphill what it carries now, which is the most
+    /// that can be sent back. A wide edge is the least likely to run dry later.
     #[inline(always)]
-    fn capacity(&self, node: usize, link: Link, sign: Sign) -> i64 {
+    fn width(&self, node: usize, link: Link, excess: i64, sign: Sign) -> i64 {
         let is_downhill = self.fall(node, link.to as usize, sign) == link.length;
-        self.flow.moving[link.edge as usize] | if is_downhill { i64::MAX } else { 0 }
+        let added = std::hint::select_unpredictable(is_downhill, excess, 0);
+        self.flow.moving[link.edge as usize].saturating_add(added)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::solver::stones::{Board, proof, tests::noise};
+
+    /// Each method must be able to finish alone, from any start, or taking turns could stall.
+    #[test]
+    fn either_method_alone_finds_a_proven_flow_from_a_cold_start() {
+        let control = Control::new();
+        for (seed, (slack, pillars)) in
+            (0..).zip([(0, 0.0), (0, 0.5), (20, 0.0), (300, 0.5)].repeat(6))
+        {
+            let board = Board::read(&noise(seed, (13, 17), slack, pillars), &control).unwrap();
+            let moves = [true, false].map(|by_forest| {
+                let start = Flow::still(&board.lattice);
+                let mut draft = Draft::new(&board.lattice, &board.stock, start, &control).unwrap();
+                let is_done = if by_forest {
+                    forest::mend(&mut draft, Budget { steps: 100_000, splits: 1000.0 })
+                } else {
+                    waves::mend(&mut draft, 100_000)
+                };
+                assert!(is_done.unwrap());
+                proof::verify(&board, &draft.flow, &control).unwrap()
+            });
+            assert_eq!(moves[0], moves[1]);
+        }
     }
 }

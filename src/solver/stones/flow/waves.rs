@@ -1,260 +1,345 @@
-//! Mending a flow in waves that each cross the whole network.
+//! Mending a flow on the grid in waves that each cross all of it.
 //!
-//! A wave searches outward from every node that can take stones, by reduced cost and then by
-//! steps, until it has reached every excess. Adding the costs to the potentials makes all those
-//! paths tight. The steps are then heights for push-relabel (Goldberg and Tarjan, Journal of the
-//! ACM 35, 1988), which runs once from the farthest node inward and then for a while longer.
+//! A wave searches outward from every cell that can take stones. If some excess is out of reach,
+//! the cells that were not reached rise by 1 and the search goes on. Its steps are then heights
+//! for push-relabel (Goldberg and Tarjan, Journal of the ACM 35, 1988), which runs once from the
+//! farthest cell inward and then for a while longer.
 //!
-//! Each wave brings some excess to rest or opens a node's room, so waves alone always finish.
+//! Each wave brings some excess to rest or raises the lower bound that the potentials prove, so
+//! waves alone always finish.
 
 use std::{collections::VecDeque, hint::select_unpredictable};
 
 use super::{Draft, Sign};
 use crate::{
-    Error, Result,
-    solver::stones::network::{Link, Network},
+    Result,
+    solver::{
+        counts::blocks,
+        stones::{
+            network::{Lattice, Link, Network, Side},
+            tabulate,
+        },
+    },
 };
 
-/// The height of a node that the search has not reached, and of one such that has an excess.
-const UNSEEN: u32 = u32::MAX - 1;
-const SOUGHT: u32 = u32::MAX;
+/// The height of a cell that the search has not reached.
+const UNSEEN: u32 = u32::MAX;
 
-/// Mends the draft until it is balanced, and says so, or until `effort` is spent.
-pub(super) fn mend<N: Network>(draft: &mut Draft<N>, effort: u64) -> Result<bool> {
-    let nodes = draft.network.nodes();
-    let mut waves = Waves::new(draft);
-    let most = 200 * effort * nodes as u64;
-    let pr = 5;
-    while let Some(sign) = waves.commoner_sign()? {
-        if waves.steps > most {
-            return Ok(false);
-        }
+/// The most times that one wave raises what it cannot reach.
+const RISES: usize = 4;
+
+/// Heights go stale as edges run dry, so a wave ends after one discharge for this many cells.
+const CELLS_PER_DISCHARGE: usize = 4;
+
+/// Mends the draft until it is balanced, and says so, or for `budget` waves.
+pub(super) fn mend(draft: &mut Draft<Lattice>, budget: u64) -> Result<bool> {
+    let mut waves = Waves::new(draft)?;
+    for _ in 0..budget {
+        let Some(sign) = waves.commoner_sign()? else { return Ok(true) };
         waves.search(sign)?;
-        waves.push(sign, pr)?;
+        waves.sweep(sign)?;
+        waves.discharge(sign)?;
     }
-    Ok(true)
+    Ok(false)
 }
 
-/// A way to reach a node, as its reduced cost, its steps and the node.
-type Offer = [u32; 3];
+/// What a search needs to know of a cell's edges, in sets of a bit for each side: which are
+/// downhill, which are uphill and which carry stones.
+#[derive(Clone, Copy)]
+struct Slopes(u16);
 
-struct Waves<'a, 'b, N> {
-    draft: &'a mut Draft<'b, N>,
+impl Slopes {
+    const CARRYING: u8 = 8;
+
+    #[inline(always)]
+    fn of(draft: &Draft<Lattice>, cell: usize) -> Self {
+        let mut slopes = Self(0);
+        for link in draft.network.around(cell) {
+            slopes.set_fall(link.side, draft.fall(cell, link.to as usize, 1));
+            slopes.set_carrying(link.side, draft.flow.moving[link.edge as usize] > 0);
+        }
+        slopes
+    }
+
+    #[inline(always)]
+    fn set_fall(&mut self, side: Side, fall: i32) {
+        let bits = u16::from(fall > 0) | u16::from(fall < 0) << 4;
+        self.0 = self.0 & !(0x11 << side) | bits << side;
+    }
+
+    #[inline(always)]
+    fn set_carrying(&mut self, side: Side, is_carrying: bool) {
+        let bit = Self::CARRYING + side;
+        self.0 = self.0 & !(1 << bit) | u16::from(is_carrying) << bit;
+    }
+
+    #[inline(always)]
+    fn downhill(self, sign: Sign) -> u8 {
+        (self.0 >> if sign > 0 { 0 } else { 4 }) as u8
+    }
+
+    /// The sides that the cell can send to. With the other sign, those that can send to it.
+    #[inline(always)]
+    fn outlets(self, sign: Sign) -> u8 {
+        self.downhill(sign) | (self.0 >> Self::CARRYING) as u8
+    }
+}
+
+struct Waves<'a, 'b> {
+    draft: &'a mut Draft<'b, Lattice>,
+    slopes: Vec<Slopes>,
     heights: Vec<u32>,
-    /// The first `reached` are the nodes that the search has reached, in order.
+    /// The first `reached` are the cells that the search has reached, in order. It is written one
+    /// past that, and then lengthened or not, to save a branch.
     order: Vec<u32>,
     reached: usize,
-    /// How many of those have had their links followed.
+    /// How many of those have had their edges followed.
     expanded: usize,
-    /// The excesses that the search has yet to reach.
-    sought: usize,
-    /// The first `offered` are the offers that cost more than the search has come to.
-    offers: Vec<Offer>,
-    offered: usize,
-    older_offers: Vec<Offer>,
-    /// Where each run of equal cost starts in `order`, and what that cost adds to the one before.
-    levels: Vec<(u32, i32)>,
+    /// The cells with an excess that the search may not have reached.
+    sought: Vec<u32>,
+    unreached: Vec<u32>,
+    /// Where the search goes on after a rise: a height and a cell.
+    seeds: Vec<(u32, u32)>,
     active: VecDeque<u32>,
-    steps: u64,
 }
 
-impl<'a, 'b, N: Network> Waves<'a, 'b, N> {
-    fn new(draft: &'a mut Draft<'b, N>) -> Self {
-        let nodes = draft.network.nodes();
-        // Each list is written one past its end, and then lengthened or not, to save a branch.
-        let offers = || vec![[0; 3]; nodes + draft.network.edges() + 1];
-        Self {
-            heights: vec![0; nodes],
-            order: vec![0; nodes + 1],
+impl<'a, 'b> Waves<'a, 'b> {
+    fn new(draft: &'a mut Draft<'b, Lattice>) -> Result<Self> {
+        let cells = draft.network.nodes();
+        Ok(Self {
+            slopes: tabulate(cells, draft.control, |cell| Slopes::of(draft, cell))?,
+            heights: vec![0; cells],
+            order: vec![0; cells + 1],
             reached: 0,
             expanded: 0,
-            sought: 0,
-            offers: offers(),
-            offered: 0,
-            older_offers: offers(),
-            levels: Vec::with_capacity(nodes),
-            active: VecDeque::with_capacity(nodes),
-            steps: 0,
+            sought: Vec::with_capacity(cells),
+            unreached: Vec::with_capacity(cells),
+            seeds: Vec::with_capacity(cells),
+            active: VecDeque::with_capacity(cells),
             draft,
-        }
+        })
     }
 
-    /// The kind of imbalance that more nodes have, if any has one. Many small heaps that run to a
+    /// The kind of imbalance that more cells have, if any has one. Many small heaps that run to a
     /// few large ones merge on the way.
     fn commoner_sign(&self) -> Result<Option<Sign>> {
         let (mut over, mut under) = (0, 0);
-        for block in crate::solver::counts::blocks(self.heights.len()) {
+        for block in blocks(self.heights.len()) {
             self.draft.control.check()?;
-            for node in block {
-                over += usize::from(self.draft.excess(node, 1) > 0);
-                under += usize::from(self.draft.excess(node, -1) > 0);
+            for cell in block.filter(|&cell| self.draft.may_matter(cell)) {
+                over += usize::from(self.draft.excess(cell, 1) > 0);
+                under += usize::from(self.draft.excess(cell, -1) > 0);
             }
         }
         Ok((over + under > 0).then_some(if over > under { 1 } else { -1 }))
     }
 
-    /// Sets the heights and raises the potentials.
+    /// Sets the heights, raising what is out of reach.
     fn search(&mut self, sign: Sign) -> Result<()> {
-        let control = self.draft.control;
-        (self.reached, self.expanded, self.sought, self.offered) = (0, 0, 0, 0);
-        self.levels.clear();
-        for node in 0..self.heights.len() {
-            control.check()?;
-            let excess = self.draft.excess(node, sign);
-            self.heights[node] = if excess > 0 { SOUGHT } else { UNSEEN };
-            self.sought += usize::from(excess > 0);
-            if let Some(cost) =
-                if excess < 0 { Some(0) } else { self.draft.rise_to_room(node, sign) }
-            {
-                self.offers[self.offered] = [cost as u32, 0, node as u32];
-                self.offered += 1;
-            }
-        }
-
-        let mut cost = 0;
-        while self.sought > 0 {
-            let mut cheapest = u32::MAX;
-            let mut offers =
-                std::mem::replace(&mut self.offers, std::mem::take(&mut self.older_offers));
-            let mut open = 0;
-            for index in 0..std::mem::take(&mut self.offered) {
-                control.check()?;
-                let offer @ [cost, _, node] = offers[index];
-                let is_open = self.heights[node as usize] >= UNSEEN;
-                offers[open] = offer;
-                open += usize::from(is_open);
-                cheapest = cheapest.min(select_unpredictable(is_open, cost, u32::MAX));
-            }
-            if open == 0 {
-                return Err(Error::Internal("stones have nowhere to go".into()));
-            }
-            self.levels.push((self.reached as u32, cheapest as i32));
-            cost = cheapest;
-            self.steps += open as u64 / 4;
-            // Offers were made in order of steps, so they merge with the search as it goes.
-            for &offer @ [offer_cost, height, node] in &offers[..open] {
-                control.check()?;
-                if offer_cost > cost {
-                    self.offers[self.offered] = offer;
-                    self.offered += 1;
+        (self.reached, self.expanded) = (0, 0);
+        self.sought.clear();
+        for block in blocks(self.heights.len()) {
+            self.draft.control.check()?;
+            self.heights[block.clone()].fill(UNSEEN);
+            for cell in block {
+                if !self.draft.may_matter(cell) {
                     continue;
                 }
-                self.expand(height, cost, sign)?;
-                if self.heights[node as usize] >= UNSEEN {
-                    self.sought -= usize::from(self.heights[node as usize] == SOUGHT);
-                    self.heights[node as usize] = height;
-                    self.order[self.reached] = node;
-                    self.reached += 1;
+                match self.draft.excess(cell, sign) {
+                    ..0 => self.reach(cell as u32, 0),
+                    0 => {}
+                    1.. => self.sought.push(cell as u32),
                 }
             }
-            self.expand(UNSEEN, cost, sign)?;
-            self.older_offers = offers;
         }
-        self.steps += self.reached as u64 + self.heights.len() as u64 / 4;
-
-        let potentials = &mut self.draft.flow.potentials;
-        let mut end = self.reached;
-        for &(start, cost) in self.levels.iter().rev().filter(|level| level.1 > 0) {
-            for &node in &self.order[start as usize..end] {
-                control.check()?;
-                potentials[node as usize] += sign * cost;
+        self.expand(UNSEEN, sign)?;
+        for rise in 0..RISES {
+            while let Some(&cell) = self.sought.last()
+                && self.heights[cell as usize] != UNSEEN
+            {
+                self.draft.control.check()?;
+                self.sought.pop();
             }
-            end = start as usize;
-        }
-        for (node, &height) in self.heights.iter().enumerate() {
-            control.check()?;
-            if height >= UNSEEN && !self.draft.network.is_isolated(node) {
-                potentials[node] += sign * cost as i32;
-            }
-        }
-        Ok(())
-    }
-
-    /// Follows the links of the reached nodes that are lower than `limit`, breadth first.
-    #[inline(always)]
-    fn expand(&mut self, limit: u32, cost: u32, sign: Sign) -> Result<()> {
-        let Self { draft, heights, order, offers, .. } = self;
-        let (heights, order, offers) = (&mut heights[..], &mut order[..], &mut offers[..]);
-        let (potentials, moving) =
-            (&draft.flow.potentials[..heights.len()], &draft.flow.moving[..]);
-        let (mut expanded, mut reached) = (self.expanded, self.reached);
-        let (mut sought, mut offered) = (self.sought, self.offered);
-        while expanded < reached && sought > 0 {
-            draft.control.check()?;
-            let node = order[expanded] as usize;
-            let (height, potential) = (heights[node] + 1, potentials[node]);
-            if height > limit {
+            if self.sought.is_empty() {
                 break;
             }
-            expanded += 1;
-            draft.network.links(node).for_each(|Link { to, edge, length, .. }| {
-                let old = heights[to as usize];
-                let slack = length - sign * (potentials[to as usize] - potential);
-                let is_new = old >= UNSEEN;
-                let is_free = (slack == 0) | (moving[edge as usize] > 0);
-                heights[to as usize] = select_unpredictable(is_new & is_free, height, old);
-                order[reached] = to;
-                reached += usize::from(is_new & is_free);
-                sought -= usize::from((old == SOUGHT) & is_free);
-                offers[offered] = [cost + slack as u32, height, to];
-                offered += usize::from(is_new & !is_free);
-            });
+            if rise == 0 {
+                self.list_unreached()?;
+            }
+            self.raise(sign)?;
+            for index in 0..self.seeds.len() {
+                self.draft.control.check()?;
+                let (height, cell) = self.seeds[index];
+                self.expand(height, sign)?;
+                if self.heights[cell as usize] == UNSEEN {
+                    self.reach(cell, height);
+                }
+            }
+            self.expand(UNSEEN, sign)?;
         }
-        (self.expanded, self.reached, self.sought, self.offered) =
-            (expanded, reached, sought, offered);
         Ok(())
     }
 
-    fn push(&mut self, sign: Sign, pr: usize) -> Result<()> {
+    #[inline(always)]
+    fn reach(&mut self, cell: u32, height: u32) {
+        self.heights[cell as usize] = height;
+        self.order[self.reached] = cell;
+        self.reached += 1;
+    }
+
+    /// Follows the edges of the reached cells that are lower than `limit`, breadth first.
+    #[inline(always)]
+    fn expand(&mut self, limit: u32, sign: Sign) -> Result<()> {
+        let (lattice, control) = (self.draft.network, self.draft.control);
+        let (heights, order, slopes) =
+            (&mut self.heights[..], &mut self.order[..], &self.slopes[..]);
+        let (mut expanded, mut reached) = (self.expanded, self.reached);
+        while expanded < reached && heights[order[expanded] as usize] < limit {
+            control.check()?;
+            let cell = order[expanded] as usize;
+            let height = heights[cell] + 1;
+            expanded += 1;
+            let inlets = slopes[cell].outlets(-sign);
+            let mut follow = |link: Link| {
+                let is_new = heights[link.to as usize] == UNSEEN;
+                heights[link.to as usize] =
+                    select_unpredictable(is_new, height, heights[link.to as usize]);
+                order[reached] = link.to;
+                reached += usize::from(is_new);
+            };
+            let [up, left, right, down] = lattice.through(cell, inlets);
+            follow(up);
+            follow(left);
+            follow(right);
+            follow(down);
+        }
+        (self.expanded, self.reached) = (expanded, reached);
+        Ok(())
+    }
+
+    fn list_unreached(&mut self) -> Result<()> {
+        self.unreached.clear();
+        for block in blocks(self.heights.len()) {
+            self.draft.control.check()?;
+            let is_listed = |&cell: &usize| {
+                self.heights[cell] == UNSEEN && !self.draft.network.is_isolated(cell)
+            };
+            self.unreached.extend(block.filter(is_listed).map(|cell| cell as u32));
+        }
+        Ok(())
+    }
+
+    /// Raises the cells that are still unreached by 1, and makes seeds of those that this opens.
+    fn raise(&mut self, sign: Sign) -> Result<()> {
+        self.seeds.clear();
+        let mut kept = 0;
+        for index in 0..self.unreached.len() {
+            self.draft.control.check()?;
+            let cell = self.unreached[index] as usize;
+            if self.heights[cell] != UNSEEN {
+                continue;
+            }
+            self.unreached[kept] = cell as u32;
+            kept += 1;
+            self.draft.flow.potentials[cell] += sign;
+            let mut height = if self.draft.excess(cell, sign) < 0 { 0 } else { UNSEEN };
+            for Link { to, side, .. } in self.draft.network.around(cell) {
+                let to = to as usize;
+                if self.heights[to] != UNSEEN {
+                    let fall = self.draft.fall(cell, to, 1);
+                    self.slopes[cell].set_fall(side, fall);
+                    self.slopes[to].set_fall(3 - side, -fall);
+                    height = height.min(if fall == sign { self.heights[to] + 1 } else { UNSEEN });
+                }
+            }
+            if height != UNSEEN {
+                self.seeds.push((height, cell as u32));
+            }
+        }
+        self.unreached.truncate(kept);
+        // Seeds in order give the least heights. Any order is correct, so a long list is sorted
+        // in parts, between which the work can stop.
+        for seeds in self.seeds.chunks_mut(1 << 17) {
+            self.draft.control.check()?;
+            seeds.sort_unstable();
+        }
+        Ok(())
+    }
+
+    /// Pushes every excess inward, farthest first, and lists those that get stuck.
+    fn sweep(&mut self, sign: Sign) -> Result<()> {
         self.active.clear();
         for index in (0..self.reached).rev() {
             self.draft.control.check()?;
-            let node = self.order[index] as usize;
-            while self.draft.excess(node, sign) > 0 {
-                match self.lowest_link(node, sign) {
-                    (height, link) if height < self.heights[node] => self.send(node, link, sign),
-                    _ => {
-                        self.active.push_back(node as u32);
-                        break;
-                    }
-                };
+            let cell = self.order[index] as usize;
+            if !self.draft.may_matter(cell) {
+                continue;
+            }
+            while self.draft.excess(cell, sign) > 0 {
+                let (height, side) = self.lowest_outlet(cell, sign);
+                if height >= self.heights[cell] {
+                    self.active.push_back(cell as u32);
+                    break;
+                }
+                self.send(cell, side, sign);
             }
         }
-        for _ in 0..self.reached * pr / 10 {
+        Ok(())
+    }
+
+    /// Runs first-in-first-out push-relabel, while the heights are fresh enough to be a guide.
+    fn discharge(&mut self, sign: Sign) -> Result<()> {
+        for _ in 0..self.reached / CELLS_PER_DISCHARGE {
             self.draft.control.check()?;
-            let Some(node) = self.active.pop_front() else { break };
-            let node = node as usize;
-            while self.draft.excess(node, sign) > 0 {
-                let (height @ ..UNSEEN, link) = self.lowest_link(node, sign) else { break };
-                self.heights[node] = height + 1;
-                let had_excess = self.draft.excess(link.to as usize, sign) > 0;
-                self.send(node, link, sign);
-                if !had_excess && self.draft.excess(link.to as usize, sign) > 0 {
-                    self.active.push_back(link.to);
+            let Some(cell) = self.active.pop_front() else { break };
+            let cell = cell as usize;
+            while self.draft.excess(cell, sign) > 0 {
+                let (height, side) = self.lowest_outlet(cell, sign);
+                if height == UNSEEN {
+                    break;
+                }
+                self.heights[cell] = height + 1;
+                if let Some(woken) = self.send(cell, side, sign) {
+                    self.active.push_back(woken);
                 }
             }
         }
         Ok(())
     }
 
-    /// The lowest neighbour that `node` can send to: its height, and the link.
+    /// The height and side of the lowest neighbour that `cell` can send to.
     #[inline(always)]
-    fn lowest_link(&self, node: usize, sign: Sign) -> (u32, Link) {
-        self.draft.network.links(node).fold((UNSEEN, Link::default()), |lowest, link| {
-            let height = self.heights[link.to as usize];
-            let is_lower = (height < lowest.0) & (self.draft.capacity(node, link, sign) > 0);
-            select_unpredictable(is_lower, (height, link), lowest)
-        })
+    fn lowest_outlet(&self, cell: usize, sign: Sign) -> (u32, Side) {
+        let key = |link: Link| {
+            let height = select_unpredictable(
+                link.to == cell as u32,
+                UNSEEN,
+                self.heights[link.to as usize],
+            );
+            u64::from(height) << 2 | u64::from(link.side)
+        };
+        let [up, left, right, down] =
+            self.draft.network.through(cell, self.slopes[cell].outlets(sign));
+        let lowest = key(up).min(key(left)).min(key(right).min(key(down)));
+        ((lowest >> 2) as u32, lowest as Side & 3)
     }
 
-    /// Sends as much of the excess at `node` as `link` can take.
+    /// Sends as much of the excess at `cell` as `side` can take. Names the neighbour if it now has
+    /// an excess, and had none before.
     #[inline(always)]
-    fn send(&mut self, node: usize, link: Link, sign: Sign) {
-        let (draft, to) = (&mut *self.draft, link.to as usize);
-        let stones = draft.excess(node, sign).min(draft.capacity(node, link, sign));
-        draft.flow.moving[link.edge as usize] +=
-            stones * i64::from(draft.fall(node, to, sign).signum());
-        draft.held[node] -= i64::from(sign) * stones;
+    fn send(&mut self, cell: usize, side: Side, sign: Sign) -> Option<u32> {
+        let draft = &mut *self.draft;
+        let link = draft.network.link(cell, side);
+        let to = link.to as usize;
+        let (excess, theirs) = (draft.excess(cell, sign), draft.excess(to, sign));
+        let moving = &mut draft.flow.moving[link.edge as usize];
+        let is_downhill = self.slopes[cell].downhill(sign) >> side & 1 == 1;
+        let stones = select_unpredictable(is_downhill, excess, excess.min(*moving));
+        *moving += select_unpredictable(is_downhill, stones, -stones);
+        self.slopes[cell].set_carrying(side, *moving > 0);
+        self.slopes[to].set_carrying(3 - side, *moving > 0);
+        draft.held[cell] -= i64::from(sign) * stones;
         draft.held[to] += i64::from(sign) * stones;
+        (theirs <= 0 && theirs + stones > 0).then_some(link.to)
     }
 }

@@ -1,15 +1,15 @@
-//! The same problem at half the scale, and the way back from its answer.
+//! The problem at half the scale among obstacles, and the way back from its answer.
 //!
 //! The nodes of each 2 x 2 block of places that are joined within the block form a *cluster*, and
-//! its first node, the *anchor*, stands for it. A coarse edge is a real path from one anchor to
-//! the next, with that path's length. On open ground this keeps every second row and column, and
-//! among obstacles it neither opens a wall nor closes a corridor.
+//! one of them, the *anchor*, stands for it. A coarse edge is a real path from one anchor to the
+//! next, with that path's length, so coarsening neither opens a wall nor closes a corridor.
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
-use super::Flow;
+use super::{Flow, halves::quarters};
 use crate::{
     Result,
+    grid::Position,
     solver::{
         Control,
         stones::{
@@ -25,7 +25,7 @@ const NONE: u32 = u32::MAX;
 
 /// No path through a coarse graph is longer than this, so sums of potentials fit 32 bits. Any
 /// lengths will do, since the coarse answer is only a start.
-const LONGEST_PATH: usize = 1 << 29;
+const LONGEST_PATH: usize = 1 << 28;
 
 /// A fine node's place in its cluster.
 #[derive(Clone, Copy)]
@@ -36,6 +36,8 @@ struct Member {
     parent: u32,
     edge: u32,
 }
+
+const OUTSIDE: Member = Member { cluster: NONE, depth: 0, parent: 0, edge: 0 };
 
 /// The fine edge by which a coarse one passes from one cluster to the other.
 #[derive(Clone, Copy)]
@@ -90,13 +92,8 @@ impl Coarse {
         crossings.shrink_to_fit();
         drop((order, latest));
 
-        let gather = |counts| gather(fine, &members, counts, places.len(), control);
-        let room = match &stock.room {
-            Room::None => Room::None,
-            Room::Unbounded => Room::Unbounded,
-            Room::Each(room) => Room::Each(gather(room)?),
-        };
-        let stock = Stock { surplus: gather(&stock.surplus)?, room };
+        let stock =
+            stock.coarsen(|counts| gather(fine, &members, counts, places.len(), control))?;
         Ok(Self { graph: Graph::new(places, &edges, control)?, stock, members, crossings })
     }
 
@@ -157,35 +154,83 @@ struct Clusters {
 
 impl Clusters {
     fn find(fine: &impl Network, control: &Control) -> Result<Self> {
-        let outside = Member { cluster: NONE, depth: 0, parent: 0, edge: 0 };
-        let mut members = tabulate(fine.nodes(), control, |_| outside)?;
-        let (mut order, mut places) =
-            (Vec::with_capacity(fine.nodes()), Vec::with_capacity(fine.nodes()));
-        for anchor in 0..fine.nodes() {
+        let nodes = fine.nodes();
+        let members = tabulate(nodes, control, |_| OUTSIDE)?;
+        let (order, places) = (Vec::with_capacity(nodes), Vec::with_capacity(nodes));
+        let mut clusters = Self { members, order, places };
+        let mut exits = vec![0; nodes];
+        for first in 0..nodes {
             control.check()?;
-            if members[anchor].cluster != NONE || fine.is_isolated(anchor) {
+            if clusters.members[first].cluster != NONE || fine.is_isolated(first) {
                 continue;
             }
-            let (cluster, mut next) = (places.len() as u32, order.len());
-            places.push(fine.place(anchor).map(|coordinate| coordinate / 2));
-            members[anchor].cluster = cluster;
-            order.push(anchor as u32);
-            while let Some(&parent) = order.get(next) {
-                control.check()?;
-                next += 1;
-                let [row, col] = fine.place(parent as usize);
-                let inward = [[DOWN, UP][row as usize % 2], [RIGHT, LEFT][col as usize % 2]];
-                for Link { to, edge, length, side } in fine.links(parent as usize) {
-                    if inward.contains(&side) && members[to as usize].cluster == NONE {
-                        let depth = members[parent as usize].depth + length;
-                        members[to as usize] = Member { cluster, depth, parent, edge };
-                        order.push(to);
+            let start = clusters.order.len();
+            let (is_tree, all_exits) = clusters.grow(fine, first as u32, &mut exits, control)?;
+            if is_tree {
+                let junction = clusters.junction(start, &mut exits, all_exits);
+                if junction != first as u32 {
+                    for node in clusters.order.drain(start..) {
+                        clusters.members[node as usize] = OUTSIDE;
                     }
+                    clusters.grow(fine, junction, &mut exits, control)?;
                 }
             }
+            clusters.places.push(fine.place(first).map(|coordinate| coordinate / 2));
         }
-        places.shrink_to_fit();
-        Ok(Self { members, order, places })
+        clusters.places.shrink_to_fit();
+        Ok(clusters)
+    }
+
+    /// Finds the next cluster's members, breadth first from its `anchor`, and notes each one's edges
+    /// to other clusters. Says whether the cluster has no loop, and how many such `exits` it has.
+    fn grow(
+        &mut self,
+        fine: &impl Network,
+        anchor: u32,
+        exits: &mut [u32],
+        control: &Control,
+    ) -> Result<(bool, u32)> {
+        let (cluster, start) = (self.places.len() as u32, self.order.len());
+        self.members[anchor as usize].cluster = cluster;
+        self.order.push(anchor);
+        let (mut next, mut inner_links, mut all_exits) = (start, 0, 0);
+        while let Some(&parent) = self.order.get(next) {
+            control.check()?;
+            next += 1;
+            let [row, col] = fine.place(parent as usize);
+            let inward = [[DOWN, UP][row as usize % 2], [RIGHT, LEFT][col as usize % 2]];
+            let mut outward = 0;
+            for Link { to, edge, length, side } in
+                fine.links(parent as usize).filter(|link| link.to != parent)
+            {
+                if !inward.contains(&side) {
+                    outward += 1;
+                    continue;
+                }
+                inner_links += 1;
+                if self.members[to as usize].cluster == NONE {
+                    let depth = self.members[parent as usize].depth + length;
+                    self.members[to as usize] = Member { cluster, depth, parent, edge };
+                    self.order.push(to);
+                }
+            }
+            exits[parent as usize] = outward;
+            all_exits += outward;
+        }
+        Ok((inner_links < 2 * (next - start), all_exits))
+    }
+
+    /// The member of the cluster from `start` on that the most ways through it pass: the deepest
+    /// with more than half of the exits at or below it. An anchor down a dead end would make all
+    /// those ways seem longer than they are.
+    fn junction(&self, start: usize, exits: &mut [u32], all_exits: u32) -> u32 {
+        for &node in self.order[start + 1..].iter().rev() {
+            if 2 * exits[node as usize] > all_exits {
+                return node;
+            }
+            exits[self.members[node as usize].parent as usize] += exits[node as usize];
+        }
+        self.order[start]
     }
 }
 
@@ -211,15 +256,11 @@ fn gather(
                 .then(|| fine.links(node).find(|link| link.side == side));
             link.flatten().map_or(node, |link| link.to as usize)
         };
-        // Odd stones go one way and the other by turns, so that they do not drift.
-        let halves = |count: i64| {
-            let half = (count + i64::from((row / 2 + col / 2) % 2)) >> 1;
-            [half, count - half]
-        };
-        for (node, count) in [node, beyond(node, col, RIGHT)].into_iter().zip(halves(count)) {
-            for (node, count) in [node, beyond(node, row, DOWN)].into_iter().zip(halves(count)) {
-                sums[members[node].cluster as usize] += count;
-            }
+        let right = beyond(node, col, RIGHT);
+        let around = [node, right, beyond(node, row, DOWN), beyond(right, row, DOWN)];
+        let shares = quarters(count, Position::new(row as usize, col as usize));
+        for (node, share) in around.into_iter().zip(shares) {
+            sums[members[node].cluster as usize] += share;
         }
     }
     Ok(sums)
@@ -247,7 +288,7 @@ fn interpolate(
             [high.min(their_high + link.length), low.min(their_low + link.length)]
         })
     };
-    // One sweep is enough on open ground. Dijkstra's method finishes what obstacles leave.
+    // These two sweeps are enough on open ground. Dijkstra's method finishes what obstacles leave.
     for node in (0..fine.nodes()).rev() {
         control.check()?;
         bounds[node] = allowed(&bounds, node);
@@ -256,11 +297,11 @@ fn interpolate(
     for node in 0..fine.nodes() {
         control.check()?;
         let allowed = allowed(&bounds, node);
-        for which in
-            (0..2).filter(|&which| allowed[which] < bounds[node][which]).collect::<Vec<_>>()
-        {
-            bounds[node][which] = allowed[which];
-            heap.push(Reverse((which as u8, allowed[which], node as u32)));
+        for (which, (bound, allowed)) in (0_u8..).zip(bounds[node].iter_mut().zip(allowed)) {
+            if allowed < *bound {
+                *bound = allowed;
+                heap.push(Reverse((which, allowed, node as u32)));
+            }
         }
     }
     while let Some(Reverse((which, bound, node))) = heap.pop() {
