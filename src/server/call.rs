@@ -22,7 +22,7 @@ use tonic::Status;
 
 use super::{
     admission::{Lane, Reservation, try_again},
-    lock,
+    heap, lock,
     method::Method,
     service::Service,
     telemetry::Work,
@@ -101,7 +101,11 @@ impl Call {
 
     /// Holds `bytes` of the budget, for a request of which `unread` bytes are still to come.
     pub(super) async fn admit(&self, bytes: u64, unread: u64) -> Result<(), Status> {
-        self.queue_for(self.reservation.resize(bytes), unread).await?
+        self.queue_for(self.reservation.resize(bytes), unread).await??;
+        if bytes > QUICK_BYTES {
+            heap::heed(&self.service.budget);
+        }
+        Ok(())
     }
 
     /// Waits for a thread in `lane`. With no lane, the work is too short to be worth one.

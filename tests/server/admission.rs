@@ -125,7 +125,7 @@ async fn forty_large_requests_at_once_stay_within_the_budget() {
     assert!(server.peak() < 640 * MIB);
 
     server.await_no_calls().await;
-    eventually("memory to go back", async || (server.heap() < idle + 48 * MIB).then_some(())).await;
+    eventually("memory to go back", async || (server.heap() < idle + 16 * MIB).then_some(())).await;
 }
 
 #[tokio::test]

@@ -31,7 +31,7 @@ async fn a_long_soak_stays_within_the_budget_and_gives_its_memory_back() {
     let idle = server.heap();
     soak(&server, humantime::parse_duration(&time).unwrap()).await;
 
-    let settled = || server.heap() < idle + 16 * MIB;
+    let settled = || server.heap() < idle + 8 * MIB;
     let waiting = Instant::now();
     while !settled() && waiting.elapsed() < PATIENCE / 2 {
         pause(100).await;

@@ -7,8 +7,12 @@ use crate::support::{problems::*, *};
 /// 300 ms on each of the server's two threads.
 const WIND_DOWN_CPU_MILLIS: u64 = 600;
 
-fn endless_calls() -> [(&'static str, Vec<u8>); 2] {
-    [(GAME, framed(&endless_game())), (COVERAGE, framed(&endless_summary()))]
+fn long_calls() -> [(&'static str, Vec<u8>); 3] {
+    [
+        (STONES, framed(&slow_stones())),
+        (GAME, framed(&endless_game())),
+        (COVERAGE, framed(&endless_summary())),
+    ]
 }
 
 async fn assert_winds_down(server: &Process) {
@@ -21,7 +25,7 @@ async fn assert_winds_down(server: &Process) {
 async fn the_server_itself_ends_a_call_at_its_deadline_before_or_after_the_headers() {
     let server = Process::start(ANY_GAME).await;
     let raw = server.raw().await;
-    for (path, request) in endless_calls() {
+    for (path, request) in long_calls() {
         let status = raw.call(path, &[("grpc-timeout", "400m")], request).await.status().await;
         assert_status(&status, Code::DeadlineExceeded, &["deadline passed"]);
         assert_winds_down(&server).await;
@@ -41,7 +45,7 @@ async fn no_deadline_outlasts_the_limit_on_a_calls_time() {
 #[tokio::test]
 async fn work_stops_when_the_caller_cancels_or_its_connection_is_lost() {
     let server = Process::start(ANY_GAME).await;
-    for (path, request) in endless_calls() {
+    for (path, request) in long_calls() {
         let raw = server.raw().await;
         let cancelled = raw.call(path, &[], request.clone()).await;
         server.await_busy().await;
@@ -53,7 +57,7 @@ async fn work_stops_when_the_caller_cancels_or_its_connection_is_lost() {
         drop(raw);
         assert_winds_down(&server).await;
     }
-    assert_eq!(server.log().iter().filter(|line| line.contains("status=CANCELLED")).count(), 4);
+    assert_eq!(server.log().iter().filter(|line| line.contains("status=CANCELLED")).count(), 6);
 }
 
 #[tokio::test]

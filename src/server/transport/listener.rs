@@ -12,7 +12,7 @@ use std::{
 use tokio::net::{UnixListener, UnixStream};
 use tokio::{
     io::{AsyncRead, AsyncWrite},
-    net::{TcpListener, TcpSocket},
+    net::{TcpListener, TcpSocket, TcpStream},
 };
 use tracing::warn;
 
@@ -115,9 +115,7 @@ impl Listener {
     pub(super) async fn accept(&self) -> io::Result<(Box<dyn Io>, Option<SocketAddr>)> {
         match &self.socket {
             Socket::Tcp(listener) => {
-                let (stream, peer) = listener.accept().await?;
-                // This fails only on a connection that is already lost, as its first read will say.
-                stream.set_nodelay(true).ok();
+                let (stream, peer) = accept_tcp(listener).await?;
                 Ok((Box::new(stream), Some(peer)))
             }
             #[cfg(unix)]
@@ -132,6 +130,14 @@ impl Drop for Listener {
             std::fs::remove_file(path).ok();
         }
     }
+}
+
+/// Without `TCP_NODELAY`, a small reply can wait 40 ms for an acknowledgement.
+async fn accept_tcp(listener: &TcpListener) -> io::Result<(TcpStream, SocketAddr)> {
+    let (stream, peer) = listener.accept().await?;
+    // This fails only on a connection that is already lost, as its first read will say.
+    stream.set_nodelay(true).ok();
+    Ok((stream, peer))
 }
 
 /// Whether `path` is a socket left behind by a process that was killed.
@@ -149,5 +155,17 @@ pub(crate) async fn pause_after(error: io::Error) {
     if error.kind() != io::ErrorKind::ConnectionAborted {
         warn!("cannot accept a connection: {error}");
         tokio::time::sleep(ACCEPT_PAUSE).await;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn an_accepted_socket_sends_without_delay() {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let _caller = TcpStream::connect(listener.local_addr().unwrap()).await.unwrap();
+        assert!(accept_tcp(&listener).await.unwrap().0.nodelay().unwrap());
     }
 }

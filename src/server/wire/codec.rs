@@ -61,3 +61,20 @@ pub(crate) fn off_reactor_if<T>(is_heavy: bool, work: impl FnOnce() -> T) -> T {
     let can_move = || Handle::current().runtime_flavor() == RuntimeFlavor::MultiThread;
     if is_heavy && can_move() { block_in_place(work) } else { work() }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::{sync::mpsc, time::Duration};
+
+    use super::*;
+
+    #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+    async fn other_tasks_run_during_heavy_work() {
+        let heavy = tokio::spawn(async {
+            let (sender, receiver) = mpsc::channel();
+            tokio::spawn(async move { sender.send(()) });
+            off_reactor_if(true, || receiver.recv_timeout(Duration::from_secs(60)))
+        });
+        assert_eq!(heavy.await.unwrap(), Ok(()));
+    }
+}

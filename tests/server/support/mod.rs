@@ -14,7 +14,7 @@ use tonic_health::pb::{
 use tonic_types::StatusExt;
 
 pub(crate) use process::{Process, serve_command};
-pub(crate) use raw::{COVERAGE, GAME, Raw, RawCall, framed, prefix};
+pub(crate) use raw::{COVERAGE, GAME, Raw, RawCall, STONES, framed, prefix};
 
 pub(crate) type Client = SolverServiceClient<Channel>;
 

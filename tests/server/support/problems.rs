@@ -64,6 +64,19 @@ pub(crate) fn heap_of_stones(side: i32) -> (SpreadStonesRequest, i64) {
     (SpreadStonesRequest { stones: Some(stones), ..Default::default() }, n * n * (n - 1))
 }
 
+/// As many stones as cells, strewn at random over the largest grid allowed: many seconds of work.
+pub(crate) fn slow_stones() -> SpreadStonesRequest {
+    let mut random = StdRng::seed_from_u64(1);
+    let mut counts = vec![0_u8; 1 << 22];
+    (0..1 << 16).for_each(|_| {
+        let free = |_| random.random_range(0..counts.len());
+        let cell = (0..).map(free).find(|&cell| counts[cell] == 0).unwrap();
+        counts[cell] = 64;
+    });
+    let stones = Some(Grid::new(2048, 2048, counts).unwrap().into());
+    SpreadStonesRequest { stones, ..Default::default() }
+}
+
 /// A search that outlasts any test, on a server started with [`ANY_GAME`].
 pub(crate) fn endless_game() -> PlayGridGameRequest {
     let mut random = StdRng::seed_from_u64(1);

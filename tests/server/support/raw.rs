@@ -12,6 +12,7 @@ use tonic::Status;
 
 use super::soon;
 
+pub(crate) const STONES: &str = "/gridsolve.v1.SolverService/SpreadStones";
 pub(crate) const GAME: &str = "/gridsolve.v1.SolverService/PlayGridGame";
 pub(crate) const COVERAGE: &str = "/gridsolve.v1.SolverService/ComputeCoverage";
 
