@@ -32,7 +32,7 @@ _DTYPES = {cell_type: dtype for dtype, cell_type in CELL_TYPES.items()}
 # single bits only when fewer than one cell in this many differs from the rest.
 _SPARSE_RATIO = 512
 # A grid is scanned in bands of this many bytes, so that a second look finds them in the cache.
-_BAND_BYTES = 1 << 18
+_BAND_BYTES = 1 << 19
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,14 +151,20 @@ def _as_sparse(array: NDArray[Any]) -> Sparse | None:
     sample = np.sort(array[:: rows // 61 + 1, :: cols // 61 + 1], axis=None)
     fill = sample[len(sample) // 2]
 
-    found = []
+    # Searching cells packed eight to a byte takes half the time, packing included.
+    starts, octets = [], []
     for row, band in _bands(array):
-        differs = np.flatnonzero(band != fill)
-        allowed -= len(differs)
+        bits = np.packbits(band if fill == 0 and band.itemsize == 1 else band != fill)
+        found = np.flatnonzero(bits != 0)
+        allowed -= len(found)
         if allowed < 0:
             return None
-        found.append(differs + row * cols)
-    at = np.divmod(np.concatenate(found), cols)
+        starts.append(row * cols + 8 * found)
+        octets.append(bits[found])
+    octet, bit = np.nonzero(np.unpackbits(np.concatenate(octets)).reshape(-1, 8))
+    if len(octet) > array.size // _SPARSE_RATIO:
+        return None
+    at = np.divmod(np.concatenate(starts)[octet] + bit, cols)
     if not _numbers.fits_doubles(np.append(array[at], fill)):
         return None
     return Sparse((rows, cols), np.column_stack(at), array[at], fill)
