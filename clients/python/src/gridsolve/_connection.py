@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import grpc
+import numpy as np
 
 from gridsolve._errors import DeadlineExceededError, UnavailableError, retry_delay, translate
 
@@ -36,6 +37,11 @@ _CHANNEL_OPTIONS = (
     ("grpc.keepalive_time_ms", 30_000),
     ("grpc.keepalive_timeout_ms", 20_000),
     ("grpc.http2.max_pings_without_data", 0),
+    # Take a tile as one frame, and let only a few wait. A window that grows by itself lets the
+    # server run far ahead, and every byte that waits then costs a page fault and a cache miss.
+    ("grpc.http2.max_frame_size", 4 << 20),
+    ("grpc.http2.lookahead_bytes", 4 << 20),
+    ("grpc.http2.bdp_probe", 0),
     # Read a stream on the caller's thread, with no hand-off for each tile.
     ("SingleThreadedUnaryStream", 1),
 )
@@ -49,7 +55,8 @@ class Tls:
         ca: The authorities to trust, in place of gRPC's public ones.
         cert: This client's certificate chain, for mutual TLS.
         key: The private key of `cert`.
-        server_name: The name to expect in the server's certificate, if not the address's.
+        server_name: The name to expect in the server's certificate, if not that of the (first)
+            address.
     """
 
     ca: bytes | str | PathLike[str] | None = None
@@ -103,17 +110,21 @@ class Attempts:
         return min(left, _LONGEST_TIMEOUT)
 
     def back_off(self, failure: grpc.RpcError | UnavailableError) -> None:
-        """Waits until the next attempt is due, or raises if there is to be none."""
+        """Waits until the next attempt is due, or raises if there is to be none.
+
+        Call it outside the `except` block. There the exception would keep gRPC's as its context,
+        which cannot be pickled, and Dask could not bring it back from a worker.
+        """
         if isinstance(failure, grpc.RpcError):
             error, asked = translate(failure), retry_delay(failure)
         else:
             error, asked = failure, 0.0
         if not isinstance(error, UnavailableError) or self._failures == self._retries:
-            raise error from None
+            raise error
 
         wait = asked + self._backoff * random.uniform(0.5, 1.0)
         if self._deadline is not None and time.monotonic() + wait >= self._deadline:
-            raise DeadlineExceededError(f"the timeout leaves no time to retry: {error}") from None
+            raise DeadlineExceededError(f"the timeout leaves no time to retry: {error}")
         time.sleep(wait)
         self._failures += 1
         self._backoff = min(2 * self._backoff, _LONGEST_BACKOFF)
@@ -123,6 +134,7 @@ class Connection:
     """A channel that carries messages as bytes."""
 
     def __init__(self, settings: Settings) -> None:
+        _keep_freed_memory()
         self.settings = settings
         self._channel = _open_channel(settings.address, settings.tls)
         token = settings.token
@@ -140,8 +152,9 @@ class Connection:
         while True:
             try:
                 return send(request, timeout=attempts.time_left(), metadata=self._metadata)
-            except grpc.RpcError as failure:
-                attempts.back_off(failure)
+            except grpc.RpcError as error:
+                failure = error
+            attempts.back_off(failure)
 
     def stream(self, method: str, request: bytes, attempts: Attempts) -> Iterator[bytes]:
         """Makes one attempt at a streaming call, which ends when the iterator is dropped."""
@@ -158,13 +171,34 @@ class Connection:
         self._channel.close()
 
 
+def _keep_freed_memory() -> None:
+    """Stops glibc from giving gRPC's buffers back to the kernel after every tile.
+
+    Faulting them in again nearly doubles the processor time of a large answer. glibc keeps twice
+    as much free memory as the largest block that has been freed (see M_MMAP_THRESHOLD in
+    mallopt(3)), so free one. It is never touched, and other allocators take no notice.
+    """
+    np.empty(16 << 20, np.uint8)
+
+
 def _open_channel(address: str, tls: Tls | None) -> grpc.Channel:
+    options: list[tuple[str, int | str]] = [*_CHANNEL_OPTIONS]
+    if authority := (tls and tls.server_name) or _authority(address):
+        options.append(("grpc.default_authority", authority))
     if tls is None:
-        return grpc.insecure_channel(address, _CHANNEL_OPTIONS)
+        return grpc.insecure_channel(address, options)
     ca, key, cert = (
         Path(pem).read_bytes() if isinstance(pem, (str, PathLike)) else pem
         for pem in (tls.ca, tls.key, tls.cert)
     )
-    name = [("grpc.ssl_target_name_override", tls.server_name)] if tls.server_name else []
-    credentials = grpc.ssl_channel_credentials(ca, key, cert)
-    return grpc.secure_channel(address, credentials, [*_CHANNEL_OPTIONS, *name])
+    if authority:
+        options.append(("grpc.ssl_target_name_override", authority))
+    return grpc.secure_channel(address, grpc.ssl_channel_credentials(ca, key, cert), options)
+
+
+def _authority(address: str) -> str | None:
+    """Names a host for a list or a path. gRPC would send it escaped, which HTTP/2 servers reset."""
+    scheme, _, rest = address.partition(":")
+    if scheme in ("ipv4", "ipv6"):
+        return rest.lstrip("/").partition(",")[0]
+    return "localhost" if scheme in ("unix", "unix-abstract") else None

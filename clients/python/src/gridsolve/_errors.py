@@ -62,16 +62,15 @@ class UnauthenticatedError(GridsolveError):
 
 
 _BY_CODE = {kind.code: kind for kind in GridsolveError.__subclasses__()}
+# How gRPC reports a stream that was reset and so has no status: by a proxy that lost its replica,
+# or by a server whose reader paused for too long. Either may be resumed.
+_RESET_CODES = (grpc.StatusCode.INTERNAL, grpc.StatusCode.UNKNOWN, grpc.StatusCode.CANCELLED)
 
 
 def translate(failure: grpc.RpcError) -> GridsolveError:
     """Returns the exception that stands for a failed call."""
     code, message = failure.code(), failure.details() or failure.code().name
-    # A proxy that loses its replica after the response headers can only reset the stream, which
-    # gRPC reports under these codes. The server itself always ends a call with a status.
-    if code in (grpc.StatusCode.INTERNAL, grpc.StatusCode.UNKNOWN) and (
-        "RST_STREAM" in message or "Stream removed" in message
-    ):
+    if code in _RESET_CODES and ("RST_STREAM" in message or "Stream removed" in message):
         return UnavailableError(message)
 
     violations = _detail(failure, error_details_pb2.BadRequest()).field_violations

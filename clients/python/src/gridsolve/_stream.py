@@ -2,8 +2,8 @@
 
 When a stream breaks, the next attempt asks for the window from the first unfinished row down. Its
 totals would cover only those rows, so one more call, with no tiles, fetches the whole window's.
-That repeats the server's work but not the transfer, and the mean comes out the same to the last
-bit, which adding up the parts here would not give.
+That repeats the server's work but not the transfer. The tiles already here could not replace it:
+they may be rounded to float32, and may lack the labels that the loads are counted from.
 """
 
 from __future__ import annotations
@@ -98,12 +98,14 @@ class _Call:
                 progress.begin_attempt(_RESUMED_SHARE if resumed else 1.0)
                 try:
                     totals = yield from self._attempt(progress)
-                except (grpc.RpcError, UnavailableError) as failure:
-                    self._attempts.back_off(failure)
-                    continue
-                if not resumed:
+                except (grpc.RpcError, UnavailableError) as error:
+                    failure = error
+                else:
+                    if resumed:
+                        continue
                     progress.finish()
                     return totals
+                self._attempts.back_off(failure)
 
     def _attempt(self, progress: Progress) -> Generator[Tile, None, CoverageTotals]:
         request = self._request
