@@ -37,11 +37,8 @@ _CHANNEL_OPTIONS = (
     ("grpc.keepalive_time_ms", 30_000),
     ("grpc.keepalive_timeout_ms", 20_000),
     ("grpc.http2.max_pings_without_data", 0),
-    # Take a tile as one frame, and let only a few wait. A window that grows by itself lets the
-    # server run far ahead, and every byte that waits then costs a page fault and a cache miss.
+    # Take a tile as one frame, not as 64 or more.
     ("grpc.http2.max_frame_size", 4 << 20),
-    ("grpc.http2.lookahead_bytes", 4 << 20),
-    ("grpc.http2.bdp_probe", 0),
     # Read a stream on the caller's thread, with no hand-off for each tile.
     ("SingleThreadedUnaryStream", 1),
 )
