@@ -107,7 +107,7 @@ pub(crate) fn read(bytes: Vec<u8>, options: &ReadOptions, notes: &mut Notes) -> 
 /// Runs `bytes` through every parser, for the fuzzer.
 #[cfg(fuzzing)]
 pub fn fuzz_readers(bytes: &[u8]) {
-    let (options, notes) = (ReadOptions::new(1 << 16), &mut Notes::default());
+    let (options, notes) = (ReadOptions::new(1 << 10), &mut Notes::default());
     if let Ok(raster) = read(bytes.to_vec(), &options, notes) {
         assert!(raster.shape().cells() as u64 <= options.max_cells);
         if let Some(place) = &raster.georeference {

@@ -115,7 +115,7 @@ pub(crate) fn read(
                 .is_some_and(|header| rows[header..].iter().any(|row| row.numbers() > 1))
         })
     };
-    let separator = options.separator.or_else(|| Separator::ALL.into_iter().find(shows_header));
+    let separator = options.separator.or_else(|| Separator::found_in(&top).find(shows_header));
     let separator = separator.unwrap_or_else(|| Separator::detect(text));
     let mut rows = separator.rows(text, notes)?;
 
@@ -167,13 +167,13 @@ pub(crate) fn read(
         }
         _ => Decimal::detect(fields, separator == Separator::Semicolon && axes != Axes::Degrees)?,
     };
+    let is_even = rows.iter().all(|row| row.len() == rows[0].len());
     let read_row = |row: &Row| {
         // A separator inside a name, or a field left out, shifts the coordinates to other columns.
         let (fewest, most) =
             (if separator == Separator::Space { headings.len() } else { 0 }, headings.len());
         ensure!(
-            (fewest..=most).contains(&row.filled.end)
-                && (row.len() >= most || rows.iter().all(|other| other.len() == row.len())),
+            (fewest..=most).contains(&row.filled.end) && (row.len() >= most || is_even),
             "line {} has {}, but there are {}",
             row.line,
             counted(row.filled.end, "field"),

@@ -20,8 +20,7 @@ pub(crate) enum Separator {
 
 impl Separator {
     /// In order of preference: a file with tabs may have commas in its fields, but not the reverse.
-    pub(super) const ALL: [Self; 5] =
-        [Self::Tab, Self::Semicolon, Self::Pipe, Self::Comma, Self::Space];
+    const ALL: [Self; 5] = [Self::Tab, Self::Semicolon, Self::Pipe, Self::Comma, Self::Space];
 
     fn character(self) -> char {
         match self {
@@ -31,6 +30,11 @@ impl Separator {
             Self::Comma => ',',
             Self::Space => ' ',
         }
+    }
+
+    /// Those that occur in `text`, in order of preference.
+    pub(super) fn found_in(text: &str) -> impl DoubleEndedIterator<Item = Self> {
+        Self::ALL.into_iter().filter(|separator| text.contains(separator.character()))
     }
 
     /// The separator that a first line such as `sep=;` announces to Excel.
@@ -55,9 +59,9 @@ impl Separator {
                     numbers += filled.filter(|field| is_number(field)).count();
                 }
             }
-            (numbers * 1_000_000 / fields, sample.contains(separator.character()))
+            numbers * 1_000_000 / fields
         };
-        let best = || Self::ALL.into_iter().rev().max_by_key(|&separator| score(separator));
+        let best = || Self::found_in(&sample).rev().max_by_key(|&separator| score(separator));
         Self::announced(text).or_else(best).unwrap_or(Self::Comma)
     }
 
