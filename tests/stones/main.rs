@@ -165,6 +165,7 @@ fn a_long_solve_can_be_stopped() {
     let control = Control::new();
     std::thread::scope(|scope| {
         let solve = scope.spawn(|| stones::solve(request, &control));
+        std::thread::sleep(std::time::Duration::from_millis(300));
         control.stop();
         assert_eq!(solve.join().unwrap(), Err(Error::Stopped));
     });

@@ -97,6 +97,8 @@ struct Waves<'a, 'b> {
     expanded: usize,
     /// The cells with an excess that the search may not have reached.
     sought: Vec<u32>,
+    /// The cells that have had an excess in this wave: far less to read than the counts.
+    loaded: Vec<bool>,
     unreached: Vec<u32>,
     /// Where the search goes on after a rise: a height and a cell.
     seeds: Vec<(u32, u32)>,
@@ -113,6 +115,7 @@ impl<'a, 'b> Waves<'a, 'b> {
             reached: 0,
             expanded: 0,
             sought: Vec::with_capacity(cells),
+            loaded: vec![false; cells],
             unreached: Vec::with_capacity(cells),
             seeds: Vec::with_capacity(cells),
             active: VecDeque::with_capacity(cells),
@@ -141,6 +144,7 @@ impl<'a, 'b> Waves<'a, 'b> {
         for block in blocks(self.heights.len()) {
             self.draft.control.check()?;
             self.heights[block.clone()].fill(UNSEEN);
+            self.loaded[block.clone()].fill(false);
             for cell in block {
                 if !self.draft.may_matter(cell) {
                     continue;
@@ -148,7 +152,10 @@ impl<'a, 'b> Waves<'a, 'b> {
                 match self.draft.excess(cell, sign) {
                     ..0 => self.reach(cell as u32, 0),
                     0 => {}
-                    1.. => self.sought.push(cell as u32),
+                    1.. => {
+                        self.loaded[cell] = true;
+                        self.sought.push(cell as u32);
+                    }
                 }
             }
         }
@@ -272,10 +279,7 @@ impl<'a, 'b> Waves<'a, 'b> {
         for index in (0..self.reached).rev() {
             self.draft.control.check()?;
             let cell = self.order[index] as usize;
-            if !self.draft.may_matter(cell) {
-                continue;
-            }
-            while self.draft.excess(cell, sign) > 0 {
+            while self.loaded[cell] && self.draft.excess(cell, sign) > 0 {
                 let (height, side) = self.lowest_outlet(cell, sign);
                 if height >= self.heights[cell] {
                     self.active.push_back(cell as u32);
@@ -340,6 +344,7 @@ impl<'a, 'b> Waves<'a, 'b> {
         self.slopes[to].set_carrying(3 - side, *moving > 0);
         draft.held[cell] -= i64::from(sign) * stones;
         draft.held[to] += i64::from(sign) * stones;
+        self.loaded[to] = true;
         (theirs <= 0 && theirs + stones > 0).then_some(link.to)
     }
 }
