@@ -45,7 +45,7 @@ async fn a_long_soak_stays_within_the_budget_and_gives_its_memory_back() {
 
 async fn start() -> Arc<Process> {
     let flags = format!("--memory-budget {BUDGET} --stall-timeout 5s --queue-timeout 2s");
-    Arc::new(Process::start(&format!("{ANY_GAME} {flags}")).await)
+    Arc::new(Process::start(&flags).await)
 }
 
 async fn soak(server: &Arc<Process>, time: Duration) {
@@ -137,7 +137,8 @@ async fn call(
             fails(status, Code::ResourceExhausted).map(|()| "refused: too large")
         }
         910..930 => {
-            let call = raw.call(GAME, &[("grpc-timeout", "30m")], framed(&endless_game())).await;
+            let call =
+                raw.call(COVERAGE, &[("grpc-timeout", "30m")], framed(&endless_summary())).await;
             fails(call.status().await, Code::DeadlineExceeded).map(|()| "past its deadline")
         }
         930..970 => {
