@@ -56,12 +56,12 @@ pub fn compute_coverage(request: Bytes) -> u64 {
 /// `solve` returns what it may take beyond the job's own memory.
 fn answer<J: Job>(
     request: Bytes,
-    has_stations: bool,
+    is_coverage: bool,
     solve: fn(J, &Control) -> Result<u64, Status>,
 ) -> u64 {
     let (control, mut reserved) = (Control::new(), 0);
     let steps = || {
-        reserved += decoded_weight(&request, has_stations, &control)?;
+        reserved += decoded_weight(&request, is_coverage, &control)?;
         let job = J::check(Message::decode(request).map_err(undecodable)?, LIMITS, &control)?;
         reserved += job.memory();
         // As under a small budget.

@@ -68,9 +68,9 @@ async fn admit(request: Request<Body>) -> Result<Request<Full<Bytes>>, Status> {
     let len = message.len();
     let mut weight = len * MAX_WEIGHT_PER_BYTE;
     if len > UNWEIGHED_BYTES {
-        let has_stations = call.method == Method::ComputeCoverage;
+        let is_coverage = call.method == Method::ComputeCoverage;
         let weigh = move |control: &_| {
-            wire::decoded_weight(message.bytes(), has_stations, control).map(|w| (message, w))
+            wire::decoded_weight(message.bytes(), is_coverage, control).map(|w| (message, w))
         };
         (message, weight) = call.scan(len, weigh).await??;
     }

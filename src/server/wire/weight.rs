@@ -1,7 +1,7 @@
 //! How much memory a request will take once it is decoded and checked, told from its bytes.
 //!
-//! Packed cells take none, since they are read where they lie. At the other end, an empty station
-//! is two bytes on the wire and some tens in memory.
+//! Packed cells are read where they lie, and only a city's take a few bits more. At the other end,
+//! an empty station is two bytes on the wire and some tens in memory.
 
 use prost::{
     DecodeError,
@@ -10,7 +10,7 @@ use prost::{
 use tonic::Status;
 
 use super::undecodable;
-use crate::solver::Control;
+use crate::{api::v1, solver::Control};
 
 /// A station in a vector that doubles, and again as a position.
 const PER_STATION: u64 = 48;
@@ -23,7 +23,9 @@ const PER_SPARSE_BYTE: u64 = 8;
 pub(crate) const MAX_WEIGHT_PER_BYTE: u64 = PER_STATION / 2;
 
 /// Field numbers from the contract.
+const CITY: u32 = 1;
 const STATIONS: u32 = 2;
+const PACKED_CELL_TYPE: u32 = 1;
 const GRID_PACKED: u32 = 4;
 const GRID_SPARSE: u32 = 5;
 
@@ -32,15 +34,17 @@ const GRID_SPARSE: u32 = 5;
 /// Every field that nests is weighed as a grid, except coverage's list of stations.
 pub(crate) fn decoded_weight(
     request: &[u8],
-    has_stations: bool,
+    is_coverage: bool,
     control: &Control,
 ) -> Result<u64, Status> {
     let mut is_odd = false;
     let weight = weigh_fields(request, control, |field| {
-        if has_stations && field.number == STATIONS {
+        if is_coverage && field.number == STATIONS {
             return Ok(PER_STATION);
         }
+        let is_city = is_coverage && field.number == CITY;
         let grid = weigh_fields(field.nested, control, |field| match field.number {
+            GRID_PACKED if is_city => packed_city_weight(field.nested, control),
             GRID_PACKED => Ok(0),
             GRID_SPARSE => {
                 weigh_fields(field.nested, control, |list| Ok(list.len * PER_SPARSE_BYTE))
@@ -55,12 +59,26 @@ pub(crate) fn decoded_weight(
     Ok(if is_odd { weight + request.len() as u64 * PER_SPARSE_BYTE } else { weight })
 }
 
+/// Checking sorts a city into sets of bits: one bit a cell from BIT, and up to five from a byte.
+fn packed_city_weight(packed: &[u8], control: &Control) -> Result<u64, Status> {
+    let mut has_bytes = false;
+    let len = weigh_fields(packed, control, |field| {
+        if field.number == PACKED_CELL_TYPE {
+            has_bytes = field.varint as i32 != v1::CellType::Bit as i32;
+        }
+        Ok(field.len)
+    })?;
+    Ok(if has_bytes { len * 5 / 8 } else { len })
+}
+
 struct Field<'a> {
     number: u32,
     /// On the wire, with its key.
     len: u64,
     /// Empty unless the field is length-delimited.
     nested: &'a [u8],
+    /// 0 unless the field is a varint.
+    varint: u64,
 }
 
 fn weigh_fields(
@@ -86,7 +104,8 @@ fn next_field<'a>(message: &mut &'a [u8]) -> Result<Field<'a>, DecodeError> {
         let len = decode_varint(&mut value)?;
         nested = &value[..len as usize];
     }
-    Ok(Field { number, len: (before - message.len()) as u64, nested })
+    let varint = if wire_type == WireType::Varint { decode_varint(&mut value)? } else { 0 };
+    Ok(Field { number, varint, len: (before - message.len()) as u64, nested })
 }
 
 #[cfg(test)]
@@ -94,7 +113,6 @@ mod tests {
     use prost::Message;
 
     use super::*;
-    use crate::api::v1;
 
     fn weight(request: &v1::ComputeCoverageRequest) -> u64 {
         decoded_weight(&request.encode_to_vec(), true, &Control::new()).unwrap()
@@ -105,9 +123,16 @@ mod tests {
     }
 
     #[test]
-    fn packed_cells_weigh_nothing() {
-        let packed = Some(v1::PackedCells { cell_type: 2, data: vec![1; 100_000].into() });
-        assert_eq!(weight(&with_city(v1::Grid { packed, ..Default::default() })), 0);
+    fn packed_cells_weigh_nothing_but_a_citys_sets_of_bits() {
+        let packed = |cell_type: v1::CellType| {
+            let cells =
+                v1::PackedCells { cell_type: cell_type.into(), data: vec![1; 80_000].into() };
+            v1::Grid { packed: Some(cells), ..Default::default() }
+        };
+        let costs = Some(packed(v1::CellType::Uint8));
+        assert_eq!(weight(&v1::ComputeCoverageRequest { costs, ..Default::default() }), 0);
+        assert_eq!(weight(&with_city(packed(v1::CellType::Uint8))) / 1000, 50);
+        assert_eq!(weight(&with_city(packed(v1::CellType::Bit))) / 1000, 80);
     }
 
     #[test]
