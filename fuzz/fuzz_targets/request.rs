@@ -61,13 +61,15 @@ fn stones(source: Source) -> Result<Vec<u8>> {
 
 fn coverage(source: Source) -> Result<Vec<u8>> {
     let (rows, cols) = shape(source)?;
-    let station = |source: Source| Ok(v1::Station { row: index(source, rows)?, col: index(source, cols)? });
+    let station =
+        |source: Source| Ok(v1::Station { row: index(source, rows)?, col: index(source, cols)? });
     let window = |source: Source| {
         let (row, col) = (index(source, rows)?, index(source, cols)?);
         let mut side = || maybe(source, |source| index(source, 300));
         Ok(v1::Window { row, col, rows: side()?, cols: side()? })
     };
-    let cell_size = |source: Source| Ok(v1::CellSize { width: number(source, 3)?, height: number(source, 3)? });
+    let cell_size =
+        |source: Source| Ok(v1::CellSize { width: number(source, 3)?, height: number(source, 3)? });
     let request = v1::ComputeCoverageRequest {
         metric: index(source, 5)?,
         distance_type: index(source, 10)?,
@@ -78,7 +80,9 @@ fn coverage(source: Source) -> Result<Vec<u8>> {
         distance_limit: maybe(source, |source| number(source, 50))?,
         cell_size: maybe(source, cell_size)?,
         window: maybe(source, window)?,
-        stations: (0..source.int_in_range(0..=5)?).map(|_| station(source)).collect::<Result<_>>()?,
+        stations: (0..source.int_in_range(0..=5)?)
+            .map(|_| station(source))
+            .collect::<Result<_>>()?,
         costs: maybe(source, |source| grid(source, (rows, cols), 9))?,
         city: Some(grid(source, (rows, cols), 3)?),
     };
@@ -143,7 +147,8 @@ fn grid(source: Source, (rows, cols): Shape, most: u8) -> Result<v1::Grid> {
         grid.values = values;
         return Ok(grid);
     }
-    let whole = |width| values.iter().flat_map(move |&v| (v as i64).to_le_bytes().into_iter().take(width));
+    let whole =
+        |width| values.iter().flat_map(move |&v| (v as i64).to_le_bytes().into_iter().take(width));
     let data: Vec<u8> = match cell_type {
         v1::CellType::Bit => whole(1).take((rows * ((cols + 7) / 8)).max(0) as usize).collect(),
         v1::CellType::Unspecified | v1::CellType::Uint8 => whole(1).collect(),

@@ -14,6 +14,8 @@ use super::admission::Budget;
 /// milliseconds of page faults, but a busy server would overshoot its budget by half.
 const PURGE_DELAY_AT_EASE: c_long = 1000;
 const PURGE_DELAY_UNDER_PRESSURE: c_long = 10;
+/// A smaller budget has no room for a second's worth of freed memory, however little is in use.
+const ROOMY_BUDGET: u64 = 2 << 30;
 const INTERVAL: Duration = Duration::from_secs(1);
 /// Sweeps go on for this many intervals after the last call, to outlast idle blocking threads.
 const SWEEPS: u32 = 15;
@@ -27,6 +29,7 @@ pub(super) fn heed(budget: &Budget) {
 
 /// Relaxes when the pressure is off, and sweeps up what is left when calls stop coming.
 pub(super) async fn keep_swept(budget: Arc<Budget>) {
+    heed(&budget);
     let (mut calls_seen, mut sweeps_left) = (0, 0);
     loop {
         tokio::time::sleep(INTERVAL).await;
@@ -46,7 +49,7 @@ pub(super) async fn keep_swept(budget: Arc<Budget>) {
 }
 
 fn is_under_pressure(budget: &Budget) -> bool {
-    budget.used() > budget.total() / 8
+    budget.total() < ROOMY_BUDGET || budget.used() > budget.total() / 8
 }
 
 fn set_purge_delay(millis: c_long) {
