@@ -6,14 +6,22 @@
 
 use std::{ffi::c_long, sync::Arc, thread, time::Duration};
 
+use mimalloc::sys;
 use tokio::runtime::Handle;
 
 use super::admission::Budget;
 
-/// How long freed memory is kept, in milliseconds. Reusing it saves a large call tens of
-/// milliseconds of page faults, but a busy server would overshoot its budget by half.
-const PURGE_DELAY_AT_EASE: c_long = 1000;
-const PURGE_DELAY_UNDER_PRESSURE: c_long = 10;
+/// What the allocator keeps of freed memory.
+struct Keep {
+    millis: c_long,
+    /// Blocks of this size go back at once.
+    below_kib: c_long,
+}
+
+/// Reusing freed memory saves a large call tens of milliseconds of page faults.
+const AT_EASE: Keep = Keep { millis: 1000, below_kib: 32 << 10 };
+/// A busy server would overshoot its budget by half, so it reuses nothing larger than a tile.
+const UNDER_PRESSURE: Keep = Keep { millis: 10, below_kib: 2 << 10 };
 /// A smaller budget has no room for a second's worth of freed memory, however little is in use.
 const ROOMY_BUDGET: u64 = 2 << 30;
 const INTERVAL: Duration = Duration::from_secs(1);
@@ -23,7 +31,7 @@ const SWEEPS: u32 = 15;
 /// Has freed memory given back promptly from now on, if much of the budget is in use.
 pub(super) fn heed(budget: &Budget) {
     if is_under_pressure(budget) {
-        set_purge_delay(PURGE_DELAY_UNDER_PRESSURE);
+        UNDER_PRESSURE.apply();
     }
 }
 
@@ -34,7 +42,7 @@ pub(super) async fn keep_swept(budget: Arc<Budget>) {
     loop {
         tokio::time::sleep(INTERVAL).await;
         if !is_under_pressure(&budget) {
-            set_purge_delay(PURGE_DELAY_AT_EASE);
+            AT_EASE.apply();
         }
         let calls = budget.calls();
         let is_quiet = std::mem::replace(&mut calls_seen, calls) == calls && budget.used() == 0;
@@ -52,8 +60,11 @@ fn is_under_pressure(budget: &Budget) -> bool {
     budget.total() < ROOMY_BUDGET || budget.used() > budget.total() / 8
 }
 
-fn set_purge_delay(millis: c_long) {
-    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, millis);
+impl Keep {
+    fn apply(&self) {
+        mimalloc::option_set(sys::mi_option_purge_delay, self.millis);
+        mimalloc::option_set(sys::mi_option_arena_purge_immediate_size, self.below_kib);
+    }
 }
 
 /// A thread can free only its own pages.
