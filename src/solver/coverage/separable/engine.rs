@@ -11,6 +11,7 @@ use super::{
     envelope::{Envelope, Row},
     keeps_bits,
     list::{Station, StationList},
+    neighbours::Neighbours,
     number_bits,
     ruler::Ruler,
     scan::smooth,
@@ -58,7 +59,7 @@ pub(in crate::solver::coverage) struct Engine<K> {
     checkpoints: Option<Checkpoints<K>>,
     sides: Sides,
     /// The memory of finished bands, since fresh pages cost more than the sweeps.
-    spare: Mutex<Vec<Vec<CacheLine>>>,
+    spare: Mutex<Vec<(Vec<CacheLine>, Neighbours)>>,
 }
 
 impl<K: Key> Engine<K> {
@@ -90,18 +91,18 @@ impl<K: Key> Engine<K> {
         let swept = Window { rows: band.rows.clone(), cols: swept_cols(problem, band) };
         let stride = swept.cols.len().next_multiple_of(MAX_LANES);
         let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut memory = spare().pop().unwrap_or_default();
+        let (mut memory, mut neighbours) = spare().pop().unwrap_or_default();
         memory.resize(
             (band.rows.len() + 2) * stride * size_of::<K>() / size_of::<CacheLine>(),
             CacheLine::zeroed(),
         );
         let rows = bytemuck::cast_slice_mut(&mut memory);
-        self.place_stations(problem, &swept, rows, stride);
+        self.place_stations(problem, &swept, Keys { rows, stride }, &mut neighbours);
         match uses_scan(problem) {
             true => self.count_steps(problem, band, Keys { rows, stride }, sink, control)?,
             false => self.measure_lengths(problem, band, Keys { rows, stride }, sink, control)?,
         }
-        spare().push(memory);
+        spare().push((memory, neighbours));
         Ok(())
     }
 
@@ -203,7 +204,14 @@ impl<K: Key> Engine<K> {
 
     /// Gives the band's stations their keys, and the rows just above and below it the keys of the
     /// nearest stations on those sides. All other keys are `FAR`.
-    fn place_stations(&self, problem: &Problem, swept: &Window, keys: &mut [K], stride: usize) {
+    fn place_stations(
+        &self,
+        problem: &Problem,
+        swept: &Window,
+        keys: Keys<K>,
+        neighbours: &mut Neighbours,
+    ) {
+        let Keys { rows: keys, stride } = keys;
         let (level, stations) = (problem.tuning.level, &problem.city.stations);
         if let Some(checkpoints) = &self.checkpoints {
             return checkpoints.place(problem, swept.rows.clone(), keys);
@@ -218,7 +226,7 @@ impl<K: Key> Engine<K> {
                 dispatch!(level, simd => fill_where(simd, &mut keys[..swept.cols.len()], &bits, true, K::zeroed()));
             }
         }
-        self.list.for_each_near(swept, |station| {
+        neighbours.move_to(level, &self.list, swept, |station| {
             // Counted from the row above the band, which stands for all above it; likewise below.
             let row = station.row as usize + 1;
             let held = row.clamp(swept.rows.start, swept.rows.end + 1);
@@ -226,5 +234,14 @@ impl<K: Key> Engine<K> {
                 [(held - swept.rows.start) * stride + station.col as usize - swept.cols.start];
             *key = Ord::min(*key, self.packing.key(row.abs_diff(held), station.number));
         });
+        let (above, below) = (swept.rows.start as i32 - 1, swept.rows.end as i32);
+        neighbours.lower_keys(level, self.packing, 0, above, &mut keys[..stride]);
+        neighbours.lower_keys(
+            level,
+            self.packing,
+            1,
+            below,
+            &mut keys[(swept.rows.len() + 1) * stride..],
+        );
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::{
     Result,
-    grid::{Position, Window},
+    grid::Position,
     solver::{
         Control,
         coverage::{Metric, Problem},
@@ -96,19 +96,9 @@ impl StationList {
         &self.stations[starts[0]..starts[starts.len() - 1]]
     }
 
-    /// Visits the stations in `band`, and each of its columns' nearest above and below it.
-    #[inline]
-    pub(super) fn for_each_near(&self, band: &Window, mut visit: impl FnMut(&Station)) {
-        for ends in self.starts_in(&band.cols).windows(2) {
-            let column = &self.stations[ends[0]..ends[1]];
-            let above = column.partition_point(|station| (station.row as usize) < band.rows.start);
-            for station in &column[above.saturating_sub(1)..] {
-                visit(station);
-                if station.row as usize >= band.rows.end {
-                    break;
-                }
-            }
-        }
+    /// The stations of each occupied column among `cols`.
+    pub(super) fn columns(&self, cols: &Range<usize>) -> impl Iterator<Item = &[Station]> {
+        self.starts_in(cols).windows(2).map(|ends| &self.stations[ends[0]..ends[1]])
     }
 
     pub(super) fn has_hidden_ties(&self) -> bool {

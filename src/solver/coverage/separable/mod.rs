@@ -16,6 +16,7 @@ mod engine;
 mod envelope;
 mod list;
 mod nearby;
+mod neighbours;
 mod packing;
 mod ruler;
 mod scan;
@@ -140,5 +141,6 @@ pub(super) fn scratch_memory(problem: &Problem) -> usize {
     let stride = swept_cols(problem, &band).len().next_multiple_of(MAX_LANES);
     let keys = (band.rows.len() + 4) * stride * key_bytes(problem, most_steps(problem));
     let listed = if keeps_bits(problem) { 0 } else { StationList::most_stations(problem) };
-    keys + stride * envelope::BYTES_PER_COLUMN + sides::scratch_memory(listed)
+    keys + stride * (envelope::BYTES_PER_COLUMN + neighbours::BYTES_PER_COLUMN)
+        + sides::scratch_memory(listed)
 }

@@ -1,0 +1,93 @@
+//! Each column's nearest listed stations above and below a band.
+//!
+//! They are kept from band to band, since few change. A band that is only a few rows high would
+//! otherwise spend longer on looking them up than on its cells.
+
+use fearless_simd::{Level, dispatch};
+
+use super::{
+    Packing,
+    list::{Station, StationList},
+};
+use crate::{grid::Window, solver::coverage::lanes::Key};
+
+pub(super) const BYTES_PER_COLUMN: usize = 4 * size_of::<u32>() + 2 * size_of::<usize>();
+
+/// Rows above and below every city, for a column that has no station on that side.
+const NONE: [i32; 2] = [i32::MIN, i32::MAX];
+
+#[derive(Default)]
+pub(super) struct Neighbours {
+    /// The first column of the last band.
+    first_col: usize,
+    /// For each column, two stations with none between them: the upper ones, and the lower ones.
+    rows: [Vec<i32>; 2],
+    numbers: [Vec<u32>; 2],
+}
+
+impl Neighbours {
+    /// Brings the columns up to date for `band`, and visits the stations that their pairs leave out.
+    pub(super) fn move_to(
+        &mut self,
+        level: Level,
+        list: &StationList,
+        band: &Window,
+        mut visit: impl FnMut(&Station),
+    ) {
+        let (width, top, bottom) = (band.cols.len(), band.rows.start as i32, band.rows.end as i32);
+        if (self.first_col, self.rows[0].len()) != (band.cols.start, width) {
+            self.first_col = band.cols.start;
+            for ((rows, numbers), none) in self.rows.iter_mut().zip(&mut self.numbers).zip(NONE) {
+                rows.clear();
+                rows.resize(width, none);
+                numbers.resize(width, 0);
+            }
+            return list
+                .columns(&band.cols)
+                .for_each(|column| self.look_up(column, band, &mut visit));
+        }
+        let mut stale = Vec::new();
+        dispatch!(level, _ => for (run, (upper, lower)) in self.rows[0].chunks(64).zip(self.rows[1].chunks(64)).enumerate() {
+            // Pairs that a band has passed are found a run at a time, without a branch on each.
+            let is_stale = |(&upper, &lower): (&i32, &i32)| (upper >= top) | (lower < bottom);
+            if upper.iter().zip(lower).fold(false, |any, pair| any | is_stale(pair)) {
+                stale.extend((run * 64..).zip(upper.iter().zip(lower)).filter(|(_, pair)| is_stale(*pair)).map(|(col, _)| self.first_col + col));
+            }
+        });
+        for col in stale {
+            self.look_up(list.in_cols(col..col + 1), band, &mut visit);
+        }
+    }
+
+    /// Keeps the two stations around the band's lower edge, which the next band can use. So those
+    /// inside the band, and the nearest above it, are visited.
+    fn look_up(&mut self, column: &[Station], band: &Window, visit: &mut impl FnMut(&Station)) {
+        let above = column.partition_point(|station| (station.row as usize) < band.rows.start);
+        let inside = column[above..]
+            .iter()
+            .take_while(|station| (station.row as usize) < band.rows.end)
+            .count();
+        column[above.saturating_sub(1)..above + inside].iter().for_each(visit);
+        let pair = [column[..above + inside].last(), column.get(above + inside)];
+        let offset = column[0].col as usize - self.first_col;
+        for (side, station) in pair.into_iter().enumerate() {
+            self.rows[side][offset] = station.map_or(NONE[side], |station| station.row as i32);
+            self.numbers[side][offset] = station.map_or(0, |station| station.number);
+        }
+    }
+
+    /// Lowers `keys` to those of the upper (0) or lower (1) stations, as seen from `row`.
+    pub(super) fn lower_keys<K: Key>(
+        &self,
+        level: Level,
+        packing: Packing,
+        side: usize,
+        row: i32,
+        keys: &mut [K],
+    ) {
+        dispatch!(level, _ => for ((key, &at), &number) in keys.iter_mut().zip(&self.rows[side]).zip(&self.numbers[side]) {
+            let seen = if at == NONE[side] { K::FAR } else { packing.key(at.abs_diff(row) as usize, number) };
+            *key = Ord::min(*key, seen);
+        });
+    }
+}
