@@ -8,6 +8,7 @@ mod formats;
 pub mod grid;
 pub mod server;
 pub mod solver;
+mod sync;
 
 pub use error::{Error, Result};
 #[cfg(fuzzing)]

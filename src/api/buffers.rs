@@ -2,8 +2,10 @@
 
 use std::{
     mem,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
 };
+
+use crate::sync::lock;
 
 /// The buffers that no tile is using. They are made of `u64` so that any cell type is aligned.
 #[derive(Clone, Default)]
@@ -18,8 +20,7 @@ pub(super) struct Buffer {
 
 impl Buffers {
     pub(super) fn take(&self, len: usize) -> Buffer {
-        let mut words =
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).pop().unwrap_or_default();
+        let mut words = lock(&self.0).pop().unwrap_or_default();
         words.resize(len.div_ceil(size_of::<u64>()), 0);
         Buffer { words, len, pool: self.clone() }
     }
@@ -39,6 +40,6 @@ impl AsMut<[u8]> for Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        self.pool.0.lock().unwrap_or_else(PoisonError::into_inner).push(mem::take(&mut self.words));
+        lock(&self.pool.0).push(mem::take(&mut self.words));
     }
 }

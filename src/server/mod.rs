@@ -35,6 +35,7 @@ pub use error::ServeError;
 pub use settings::{LogFormat, Settings};
 pub use transport::Address;
 
+use crate::sync::lock;
 use service::Service;
 use transport::{Connections, Listener};
 
@@ -190,9 +191,4 @@ fn termination() -> io::Result<impl Future<Output = ()>> {
     Ok(async move {
         interrupt.recv().await;
     })
-}
-
-/// Locks a mutex whose contents are valid after every statement, so that poison means nothing.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

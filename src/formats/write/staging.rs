@@ -4,8 +4,10 @@ use std::{
     fs::{self, File},
     io::Write,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
 };
+
+use crate::sync::lock;
 
 use anyhow::{Context, Result, ensure};
 use tempfile::TempPath;
@@ -27,7 +29,7 @@ pub(super) fn failure(path: &Path) -> String {
 
 impl Staging {
     fn files(&self) -> MutexGuard<'_, Vec<Staged>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 
     /// Opens the file that [`Self::commit`] will move to `path`.

@@ -1,6 +1,6 @@
 //! Sweeps one band, in keys of one width.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::dispatch;
@@ -30,6 +30,7 @@ use crate::{
             sink::Sink,
         },
     },
+    sync::lock,
 };
 
 /// Keeps vectors of keys from straddling two cache lines.
@@ -90,7 +91,7 @@ impl<K: Key> Engine<K> {
     ) -> Result<()> {
         let swept = Window { rows: band.rows.clone(), cols: swept_cols(problem, band) };
         let stride = swept.cols.len().next_multiple_of(MAX_LANES);
-        let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
+        let spare = || lock(&self.spare);
         let (mut memory, mut neighbours) = spare().pop().unwrap_or_default();
         memory.resize(
             (band.rows.len() + 2) * stride * size_of::<K>() / size_of::<CacheLine>(),
