@@ -28,7 +28,8 @@ impl Compression {
             32773 => Self::PackBits,
             50000 => Self::Zstd,
             _ => bail!(
-                "its compression (method {method}) is not supported; use DEFLATE, LZW, ZSTD or PACKBITS"
+                "its compression (method {method}) is not supported; \
+                 use DEFLATE, LZW, ZSTD or PACKBITS"
             ),
         })
     }
@@ -110,28 +111,14 @@ pub(super) enum Predictor {
 impl Predictor {
     /// Changes a `row` of one band, whose samples are little-endian and `size` bytes long.
     pub(super) fn apply(self, row: &mut [u8], size: usize) {
-        if self == Self::None {
-            return;
-        }
-        let plain = row.to_vec();
-        if self == Self::FloatingPoint {
-            for (rank, plane) in row.chunks_exact_mut(plain.len() / size).rev().enumerate() {
-                plane
-                    .iter_mut()
-                    .zip(plain.chunks_exact(size))
-                    .for_each(|(byte, sample)| *byte = sample[rank]);
-            }
-            let mut before = 0;
-            return row
-                .iter_mut()
-                .for_each(|byte| (*byte, before) = (byte.wrapping_sub(before), *byte));
-        }
-        for (sample, before) in row[size..].chunks_exact_mut(size).zip(plain.chunks_exact(size)) {
-            let mut difference = 0;
-            for (byte, &before) in sample.iter_mut().zip(before) {
-                difference = (difference >> 8) + i16::from(*byte) - i16::from(before);
-                *byte = difference as u8;
-            }
+        match (self, size) {
+            (Self::None, _) => {}
+            (Self::Horizontal, 1) => difference::<1>(row),
+            (Self::Horizontal, 2) => difference::<2>(row),
+            (Self::Horizontal, 4) => difference::<4>(row),
+            (Self::Horizontal, _) => difference::<8>(row),
+            (Self::FloatingPoint, 4) => difference::<1>(split_into_planes::<4>(row)),
+            (Self::FloatingPoint, _) => difference::<1>(split_into_planes::<8>(row)),
         }
     }
 
@@ -153,6 +140,7 @@ impl Predictor {
             row.chunks_exact_mut(size).for_each(<[u8]>::reverse);
         }
         if self == Self::Horizontal {
+            // Adds the sample before, a byte at a time with its carry.
             let stride = size * bands;
             for start in (stride..row.len()).step_by(size) {
                 let mut sum = 0;
@@ -163,4 +151,25 @@ impl Predictor {
             }
         }
     }
+}
+
+/// Takes from each little-endian sample of `N` bytes the one before it.
+fn difference<const N: usize>(row: &mut [u8]) {
+    let mut before = 0;
+    for sample in row.as_chunks_mut::<N>().0 {
+        let mut wide = [0; 8];
+        wide[..N].copy_from_slice(sample);
+        let value = u64::from_le_bytes(wide);
+        sample.copy_from_slice(&value.wrapping_sub(before).to_le_bytes()[..N]);
+        before = value;
+    }
+}
+
+/// Puts the highest byte of every little-endian sample first, then the next of each, and so on.
+fn split_into_planes<const N: usize>(row: &mut [u8]) -> &mut [u8] {
+    let samples = row.as_chunks::<N>().0.to_vec();
+    for (rank, plane) in row.chunks_exact_mut(samples.len()).rev().enumerate() {
+        plane.iter_mut().zip(&samples).for_each(|(byte, sample)| *byte = sample[rank]);
+    }
+    row
 }

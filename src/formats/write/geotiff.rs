@@ -3,10 +3,11 @@
 //! The `tiff` crate compresses only an image that it is given whole. So strips are written here as
 //! they fill, behind a gap, and the crate then puts the header and the tags into the gap.
 
-use std::io::{Seek, SeekFrom, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 
 use anyhow::Result;
 use flate2::{Compression, write::ZlibEncoder};
+use rayon::prelude::*;
 use tiff::{
     encoder::{DirectoryEncoder, TiffEncoder, TiffKind, TiffKindBig, TiffKindStandard},
     tags::{CompressionMethod, PhotometricInterpretation, SampleFormat, Tag},
@@ -14,22 +15,22 @@ use tiff::{
 
 use super::{Layer, Sink, text::spelled};
 use crate::{
-    formats::{crs::GeoKeys, tiff_codec::Predictor},
+    formats::{crs::GeoKeys, georeference::Georeference, tiff_codec::Predictor},
     grid::CellType,
 };
 
 const STRIP_BYTES: usize = 1 << 18;
+/// Deflating takes longer than solving, so this much is gathered and shared among the cores.
+const BATCH_BYTES: usize = 32 * STRIP_BYTES;
 
 pub(super) struct Writer<W> {
     out: W,
     layer: Layer,
     keys: Option<GeoKeys>,
     rows_per_strip: usize,
-    strip: ZlibEncoder<Vec<u8>>,
     predictor: Predictor,
-    /// The part of a row that has arrived.
-    row: Vec<u8>,
-    rows_written: usize,
+    /// The cells that have arrived and are not yet in the file, packed.
+    waiting: Vec<u8>,
     /// Where each strip starts, and then where the last one ends.
     bounds: Vec<u64>,
 }
@@ -47,24 +48,41 @@ impl<W: Write + Seek> Writer<W> {
             .min(layer.shape.rows());
         let gap = FIXED_BYTES + key_bytes + 16 * layer.shape.rows().div_ceil(rows_per_strip);
         let bounds = vec![out.seek(SeekFrom::Start(gap as u64))?];
-        let strip = ZlibEncoder::new(Vec::new(), Compression::fast());
         let predictor = match layer.cell_type {
             CellType::Float32 | CellType::Float64 => Predictor::FloatingPoint,
             // Older readers cannot take differences of 64 bits.
             CellType::Int64 => Predictor::None,
             _ => Predictor::Horizontal,
         };
-        Ok(Self {
-            out,
-            layer,
-            keys,
-            rows_per_strip,
-            strip,
-            predictor,
-            row: Vec::new(),
-            rows_written: 0,
-            bounds,
-        })
+        Ok(Self { out, layer, keys, rows_per_strip, predictor, waiting: Vec::new(), bounds })
+    }
+
+    fn row_bytes(&self) -> usize {
+        self.layer.cell_type.row_bytes(self.layer.shape.cols())
+    }
+
+    fn strip_bytes(&self) -> usize {
+        self.rows_per_strip * self.row_bytes()
+    }
+
+    /// Writes the first `length` waiting bytes, which end where a strip does.
+    fn write_strips(&mut self, length: usize) -> Result<()> {
+        let (strip_bytes, row_bytes) = (self.strip_bytes(), self.row_bytes());
+        let (predictor, cell_bytes) = (self.predictor, self.layer.cell_type.row_bytes(1));
+        let deflate = |strip: &mut [u8]| {
+            strip.chunks_exact_mut(row_bytes).for_each(|row| predictor.apply(row, cell_bytes));
+            // The next level takes up to five times as long, for a file that is little smaller.
+            let mut encoder = ZlibEncoder::new(Vec::new(), Compression::fast());
+            encoder.write_all(strip)?;
+            encoder.finish()
+        };
+        let strips = self.waiting[..length].par_chunks_mut(strip_bytes).map(deflate);
+        for strip in strips.collect::<io::Result<Vec<_>>>()? {
+            self.out.write_all(&strip)?;
+            self.bounds.push(self.out.stream_position()?);
+        }
+        self.waiting.drain(..length);
+        Ok(())
     }
 
     fn write_tags<K: TiffKind>(&mut self) -> Result<()> {
@@ -100,29 +118,44 @@ impl<W: Write + Seek> Writer<W> {
             Tag::StripByteCounts,
             K::convert_slice(&strips(|strip| strip[1] - strip[0])?),
         )?;
-
         if let Some(place) = &layer.georeference {
-            let ([x, y], [dx, dy]) = (place.corner, place.step);
-            if dx > 0.0 && dy < 0.0 {
-                tags.write_tag(Tag::ModelPixelScaleTag, &[dx, -dy, 0.0][..])?;
-                tags.write_tag(Tag::ModelTiepointTag, &[0.0, 0.0, 0.0, x, y, 0.0][..])?;
-            } else {
-                let matrix = [[dx, 0.0, 0.0, x], [0.0, dy, 0.0, y], [0.0; 4], [0.0, 0.0, 0.0, 1.0]];
-                tags.write_tag(Tag::ModelTransformationTag, matrix.as_flattened())?;
-            }
+            write_place(&mut tags, place)?;
         }
         if let Some(keys) = keys {
-            tags.write_tag(Tag::GeoKeyDirectoryTag, &keys.directory[..])?;
-            if !keys.doubles.is_empty() {
-                tags.write_tag(Tag::GeoDoubleParamsTag, &keys.doubles[..])?;
-            }
-            if !keys.ascii.is_empty() {
-                write_text(&mut tags, Tag::GeoAsciiParamsTag, &keys.ascii)?;
-            }
+            write_keys(&mut tags, keys)?;
         }
         write_text(&mut tags, Tag::GdalNodata, &spelled(layer.nodata).to_lowercase())?;
         Ok(tags.finish()?)
     }
+}
+
+fn write_place<W: Write + Seek, K: TiffKind>(
+    tags: &mut DirectoryEncoder<W, K>,
+    place: &Georeference,
+) -> Result<()> {
+    let ([x, y], [dx, dy]) = (place.corner, place.step);
+    if dx > 0.0 && dy < 0.0 {
+        tags.write_tag(Tag::ModelPixelScaleTag, &[dx, -dy, 0.0][..])?;
+        tags.write_tag(Tag::ModelTiepointTag, &[0.0, 0.0, 0.0, x, y, 0.0][..])?;
+    } else {
+        let matrix = [[dx, 0.0, 0.0, x], [0.0, dy, 0.0, y], [0.0; 4], [0.0, 0.0, 0.0, 1.0]];
+        tags.write_tag(Tag::ModelTransformationTag, matrix.as_flattened())?;
+    }
+    Ok(())
+}
+
+fn write_keys<W: Write + Seek, K: TiffKind>(
+    tags: &mut DirectoryEncoder<W, K>,
+    keys: &GeoKeys,
+) -> Result<()> {
+    tags.write_tag(Tag::GeoKeyDirectoryTag, &keys.directory[..])?;
+    if !keys.doubles.is_empty() {
+        tags.write_tag(Tag::GeoDoubleParamsTag, &keys.doubles[..])?;
+    }
+    if !keys.ascii.is_empty() {
+        write_text(tags, Tag::GeoAsciiParamsTag, &keys.ascii)?;
+    }
+    Ok(())
 }
 
 /// Writes `text` as ASCII of the same length, since keys point into it. What follows stays aligned.
@@ -141,31 +174,17 @@ fn write_text<W: Write + Seek, K: TiffKind>(
 }
 
 impl<W: Write + Seek> Sink for Writer<W> {
-    fn write(&mut self, mut cells: &[f64]) -> Result<()> {
-        let (shape, size) = (self.layer.shape, self.layer.cell_type.row_bytes(1));
-        while !cells.is_empty() {
-            let room = shape.cols() - self.row.len() / size;
-            let run;
-            (run, cells) = cells.split_at(room.min(cells.len()));
-            self.row.extend(self.layer.pack(run, self.layer.nodata));
-            if run.len() < room {
-                break;
-            }
-            self.predictor.apply(&mut self.row, size);
-            self.strip.write_all(&self.row)?;
-            self.row.clear();
-            self.rows_written += 1;
-            if self.rows_written.is_multiple_of(self.rows_per_strip)
-                || self.rows_written == shape.rows()
-            {
-                self.out.write_all(&self.strip.reset(Vec::new())?)?;
-                self.bounds.push(self.out.stream_position()?);
-            }
+    fn write(&mut self, cells: &[f64]) -> Result<()> {
+        self.waiting.extend(self.layer.pack(cells, self.layer.nodata));
+        let in_full_strips = self.waiting.len() / self.strip_bytes() * self.strip_bytes();
+        if in_full_strips >= BATCH_BYTES {
+            self.write_strips(in_full_strips)?;
         }
         Ok(())
     }
 
     fn finish(&mut self) -> Result<()> {
+        self.write_strips(self.waiting.len())?;
         match u32::try_from(self.out.stream_position()?) {
             Ok(_) => self.write_tags::<TiffKindStandard>()?,
             Err(_) => self.write_tags::<TiffKindBig>()?,
@@ -187,18 +206,47 @@ mod tests {
         grid::Shape,
     };
 
-    #[test]
-    fn the_tags_of_a_bigtiff_fit_before_its_strips() {
-        let shape = Shape::new(300, 400).unwrap();
-        let cells: Vec<f64> = (0..shape.cells()).map(|index| index as f64).collect();
-        let layer = Layer::new(shape, CellType::Float64, None, None);
+    /// Writes a pattern of cells, in runs that end anywhere, and checks what is read back.
+    fn assert_reads_back(
+        shape: Shape,
+        cell_type: CellType,
+        finish: impl FnOnce(&mut Writer<Cursor<Vec<u8>>>),
+    ) {
+        let cells: Vec<f64> = (0..shape.cells()).map(|index| (index * 7 % 251) as f64).collect();
+        let layer = Layer::new(shape, cell_type, None, None);
         let mut writer = Writer::new(Cursor::new(Vec::new()), layer).unwrap();
         cells.chunks(7001).for_each(|run| writer.write(run).unwrap());
-        writer.write_tags::<TiffKindBig>().unwrap();
+        finish(&mut writer);
 
-        let bytes = writer.out.into_inner();
-        assert_eq!(bytes[2], 43);
-        let raster = read(bytes, &ReadOptions::new(1 << 20), &mut Notes::default()).unwrap();
-        assert_eq!(raster.grid.to_vec::<f64>(), cells);
+        let options = ReadOptions::new(1 << 30);
+        let raster = read(writer.out.into_inner(), &options, &mut Notes::default()).unwrap();
+        assert_eq!(raster.cell_type(), cell_type);
+        assert!(raster.grid.to_vec::<f64>() == cells);
+    }
+
+    #[test]
+    fn every_type_reads_back() {
+        use CellType::*;
+        for cell_type in [Uint8, Uint16, Uint32, Int16, Int32, Int64, Float32, Float64] {
+            let shape = Shape::new(30, 41).unwrap();
+            assert_reads_back(shape, cell_type, |writer| writer.finish().unwrap());
+        }
+    }
+
+    #[test]
+    fn strips_keep_their_order_and_only_a_batch_waits() {
+        assert_reads_back(Shape::new(1200, 1001).unwrap(), CellType::Float64, |writer| {
+            assert!(writer.bounds.len() > 30 && writer.waiting.len() < BATCH_BYTES);
+            writer.finish().unwrap();
+        });
+    }
+
+    #[test]
+    fn the_tags_of_a_bigtiff_fit_before_its_strips() {
+        assert_reads_back(Shape::new(300, 400).unwrap(), CellType::Float64, |writer| {
+            writer.write_strips(writer.waiting.len()).unwrap();
+            writer.write_tags::<TiffKindBig>().unwrap();
+            assert_eq!(writer.out.get_ref()[2], 43);
+        });
     }
 }
