@@ -20,22 +20,24 @@ impl FromStr for Values {
                 values.nodata = true;
                 continue;
             }
-            let end = |text: &str, open: f64| {
-                if text.is_empty() { Some(open) } else { text.parse().ok() }
-            };
-            let ends = match item.split_once("..") {
-                Some((least, most)) if !most.starts_with('.') => {
-                    end(least, f64::NEG_INFINITY).zip(end(most, f64::INFINITY))
-                }
-                _ => item.parse().ok().map(|value| (value, value)),
-            };
-            let (least, most) = ends
-                .filter(|(least, most)| least <= most)
+            let range = parse_range(item)
                 .ok_or("expected values and ranges, such as 11,21..24,100..,nodata")?;
-            values.ranges.push(least..=most);
+            values.ranges.push(range);
         }
         Ok(values)
     }
+}
+
+/// One value, or two with `..` between them, of which either may be left out.
+fn parse_range(text: &str) -> Option<RangeInclusive<f64>> {
+    let end = |text: &str, open: f64| if text.is_empty() { Some(open) } else { text.parse().ok() };
+    let (least, most) = match text.split_once("..") {
+        // 1...5 could end at 5 or at a half.
+        Some((_, most)) if most.starts_with('.') => return None,
+        Some((least, most)) => (end(least, f64::NEG_INFINITY)?, end(most, f64::INFINITY)?),
+        None => (text.parse().ok()?, text.parse().ok()?),
+    };
+    (least <= most).then_some(least..=most)
 }
 
 impl Values {
@@ -52,6 +54,7 @@ impl Values {
         Self { ranges: ranges.collect(), nodata: self.nodata || names_nodata }
     }
 
+    /// `value` is `None` for a cell with no data.
     pub(super) fn contains(&self, value: Option<f64>) -> bool {
         value.map_or(self.nodata, |value| self.ranges.iter().any(|range| range.contains(&value)))
     }

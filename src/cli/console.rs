@@ -2,12 +2,15 @@
 
 use std::{
     io::{self, Write},
+    path::Path,
     time::Duration,
 };
 
+use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use tokio::task::JoinHandle;
 
+use super::input;
 use crate::{
     formats::{Notes, printable},
     grid::Shape,
@@ -18,12 +21,17 @@ pub(super) fn tell(message: &str) {
     writeln!(io::stderr(), "gridsolve: {}", printable(message)).ok();
 }
 
-/// Runs `work` and tells its notes about `subject`, whether it succeeds or not.
-pub(super) fn noting<T>(subject: &str, work: impl FnOnce(&mut Notes) -> T) -> T {
-    let mut notes = Notes::default();
+/// A file's name in messages.
+pub(super) fn name(path: &Path) -> String {
+    if input::is_stdin(path) { "standard input".into() } else { path.display().to_string() }
+}
+
+/// Runs `work` on the file `path`, and puts the file's name before its notes and its error.
+pub(super) fn about<T>(path: &Path, work: impl FnOnce(&mut Notes) -> Result<T>) -> Result<T> {
+    let (name, mut notes) = (name(path), Notes::default());
     let result = work(&mut notes);
-    notes.0.iter().for_each(|note| tell(&format!("{subject}: {note}")));
-    result
+    notes.iter().for_each(|note| tell(&format!("{name}: {note}")));
+    result.context(name)
 }
 
 /// Whether a grid is small enough to print.

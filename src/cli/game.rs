@@ -1,23 +1,25 @@
 //! `gridsolve game`.
 
-use std::{io::Write, path::PathBuf};
+use std::{
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Result, bail};
 use clap::Args;
 use serde_json::json;
 
 use super::{
-    Failure,
-    connection::{Client, ServiceFlags},
-    console::{self, Progress},
-    input::{self, InputFlags, Reader},
+    Failure, console,
+    input::{InputFlags, Reader},
     output::{Output, table_file},
+    service::{Client, ServiceFlags},
 };
 use crate::{
     api::v1,
     formats::{
         counted,
-        write::{Format, table::TableFile},
+        write::{Format, records},
     },
     grid::{Grid, Position, Shape},
 };
@@ -32,10 +34,10 @@ pub(super) struct Flags {
     /// The points in each cell; - is standard input
     file: PathBuf,
     /// Print one JSON object
-    #[arg(long)]
+    #[arg(long, help_heading = "Answer")]
     json: bool,
     /// Write the cells of both paths (.csv, .tsv) or the whole answer (.json)
-    #[arg(short, long, value_name = "FILE", value_parser = table_file())]
+    #[arg(short, long, value_name = "FILE", value_parser = table_file(), help_heading = "Answer")]
     output: Option<PathBuf>,
     #[command(flatten)]
     input: InputFlags,
@@ -43,99 +45,118 @@ pub(super) struct Flags {
     service: ServiceFlags,
 }
 
+impl Flags {
+    fn files(&self) -> Vec<&Path> {
+        self.output.as_deref().into_iter().collect()
+    }
+}
+
 pub(super) async fn run(flags: &Flags, output: &Output) -> Result<(), Failure> {
     let points = load(flags).map_err(Failure::bad_input)?;
+    output.files.check(&flags.files())?;
     let request = v1::PlayGridGameRequest { points: Some(points.clone().into()) };
-    let progress = Progress::start();
-    let answer = flags
-        .service
-        .with(async |service| Ok(service.call(&request, Client::play_grid_game).await?))
-        .await?;
-    drop(progress);
+    let answer = flags.service.ask(&request, Client::play_grid_game).await?;
 
     let score = answer.second_robot_points();
-    let [first, second] =
+    let paths =
         [answer.first_robot, answer.second_robot].map(|path| path.unwrap_or_default().down_at);
-    let object = json!({"second_robot_points": score, "first_robot": {"down_at": first}, "second_robot": {"down_at": second}});
+    let report = Report { points, score, paths };
     match &flags.output {
         Some(path) if Format::of(path) == Some(Format::Json) => {
-            output.files.write(path, format!("{object}\n").as_bytes())?
+            report.write_json(output.files.create(path)?)?
         }
-        Some(path) => {
-            let records = [(1, &first), (2, &second)].into_iter().flat_map(|(robot, down_at)| {
-                cells_on(down_at, points.shape())
-                    .map(move |at| vec![json!(robot), json!(at.row), json!(at.col)])
-            });
-            TableFile::create(path, &output.files)?.write(&["robot", "row", "col"], records)?;
-        }
+        Some(path) => report.write_paths(path, output)?,
         None => {}
     }
-
-    let mut out = output.stdout();
-    if flags.json {
-        writeln!(out, "{object}")?;
-    } else {
-        describe(&mut out, &points, &first, &second)?;
-        writeln!(out, "The second robot collects {}.", counted(score, "point"))?;
-    }
-    Ok(out.flush()?)
+    let out = output.stdout();
+    Ok(if flags.json { report.write_json(out) } else { report.write_words(out) }?)
 }
 
 fn load(flags: &Flags) -> Result<Grid> {
-    let reader = Reader::new(&flags.input, &[&flags.output]);
+    let reader = Reader::new(&flags.input, flags.files());
     let raster = reader.raster(&flags.file, &reader.options)?;
     if let Some(at) = raster.first_gap() {
-        bail!(
-            "{}: {at} has no data, but the game needs points in every cell",
-            input::name(&flags.file)
-        );
+        let file = console::name(&flags.file);
+        bail!("{file}: {at} has no data, but the game needs points in every cell");
     }
     Ok(raster.grid)
+}
+
+struct Report {
+    points: Grid,
+    /// What the second robot collects.
+    score: i64,
+    /// The `down_at` of the first robot and of the second.
+    paths: [Vec<i32>; 2],
+}
+
+impl Report {
+    fn write_json(&self, mut out: impl Write) -> io::Result<()> {
+        let object = json!({
+            "second_robot_points": self.score,
+            "first_robot": {"down_at": self.paths[0]},
+            "second_robot": {"down_at": self.paths[1]},
+        });
+        writeln!(out, "{object}")?;
+        out.flush()
+    }
+
+    fn write_paths(&self, path: &Path, output: &Output) -> Result<()> {
+        let cells = (1..).zip(&self.paths).flat_map(|(robot, down_at)| {
+            cells_on(down_at, self.points.shape())
+                .map(move |at| vec![json!(robot), json!(at.row), json!(at.col)])
+        });
+        records::write_table(path, &output.files, &["robot", "row", "col"], cells)
+    }
+
+    fn write_words(&self, mut out: impl Write) -> io::Result<()> {
+        if console::fits(self.points.shape()) {
+            self.draw_paths(&mut out)?;
+        } else {
+            self.list_turns(&mut out)?;
+        }
+        writeln!(out, "The second robot collects {}.", counted(self.score, "point"))?;
+        out.flush()
+    }
+
+    fn draw_paths(&self, out: &mut impl Write) -> io::Result<()> {
+        const HEADINGS: [&str; 2] = [
+            "The first robot empties the cells in brackets:",
+            "The second robot takes the best path that is left:",
+        ];
+        let (shape, mut left) = (self.points.shape(), self.points.to_vec::<i64>());
+        for (heading, down_at) in HEADINGS.into_iter().zip(&self.paths) {
+            let mut cells: Vec<_> = left.iter().map(|points| format!("{points} ")).collect();
+            for index in cells_on(down_at, shape).map(|at| shape.index(at)) {
+                cells[index] = format!("[{}]", left[index]);
+                left[index] = 0;
+            }
+            writeln!(out, "{heading}")?;
+            console::print_grid(out, &cells, shape.cols())?;
+        }
+        Ok(())
+    }
+
+    fn list_turns(&self, out: &mut impl Write) -> io::Result<()> {
+        const MOST_TURNS: usize = 40;
+        for (robot, down_at) in ["first", "second"].into_iter().zip(&self.paths) {
+            let columns: Vec<_> = down_at.iter().take(MOST_TURNS).map(i32::to_string).collect();
+            let more = if down_at.len() > MOST_TURNS { ", ... (--json has all)" } else { "" };
+            if !columns.is_empty() {
+                let columns = columns.join(", then ");
+                writeln!(out, "The {robot} robot steps down in column {columns}{more}.")?;
+            }
+        }
+        Ok(())
+    }
 }
 
 /// The cells of a path, in order.
 fn cells_on(down_at: &[i32], shape: Shape) -> impl Iterator<Item = Position> {
     let last = shape.cols() - 1;
-    let turn = move |row: usize| down_at.get(row).map_or(last, |&col| (col as usize).min(last));
+    let leaves_at = move |row: usize| down_at.get(row).map_or(last, |&col| last.min(col as usize));
     (0..shape.rows()).flat_map(move |row| {
-        (row.checked_sub(1).map_or(0, turn)..=turn(row)).map(move |col| Position::new(row, col))
+        let enters_at = row.checked_sub(1).map_or(0, leaves_at);
+        (enters_at..=leaves_at(row)).map(move |col| Position::new(row, col))
     })
-}
-
-/// Draws both paths on the grid, or says where they turn if it is large.
-fn describe(
-    out: &mut impl Write,
-    points: &Grid,
-    first: &[i32],
-    second: &[i32],
-) -> std::io::Result<()> {
-    const MOST_TURNS: usize = 40;
-    let shape = points.shape();
-    if !console::fits(shape) {
-        for (robot, down_at) in [("first", first), ("second", second)] {
-            let columns: Vec<_> = down_at.iter().map(i32::to_string).take(MOST_TURNS).collect();
-            let more = if down_at.len() > MOST_TURNS { ", ... (--json has all)" } else { "" };
-            if !columns.is_empty() {
-                writeln!(
-                    out,
-                    "The {robot} robot steps down in column {}{more}.",
-                    columns.join(", then ")
-                )?;
-            }
-        }
-        return Ok(());
-    }
-    let mut values = points.to_vec::<i64>();
-    for (heading, down_at) in [
-        ("The first robot empties the cells in brackets:", first),
-        ("The second robot takes the best path that is left:", second),
-    ] {
-        let mut cells: Vec<_> = values.iter().map(|value| format!("{value} ")).collect();
-        for index in cells_on(down_at, shape).map(|at| shape.index(at)) {
-            cells[index] = format!("[{}]", std::mem::take(&mut values[index]));
-        }
-        writeln!(out, "{heading}")?;
-        console::print_grid(out, &cells, shape.cols())?;
-    }
-    Ok(())
 }

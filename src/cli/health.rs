@@ -24,15 +24,12 @@ Examples:
 #[derive(Args)]
 pub(super) struct Flags {
     /// The server to ask: http://, https:// or unix:PATH
-    #[arg(
-        long,
-        value_name = "URL",
-        env = "GRIDSOLVE_SERVER",
-        default_value = "http://127.0.0.1:50051"
-    )]
+    #[arg(long, value_name = "URL", env = "GRIDSOLVE_SERVER")]
+    #[arg(default_value = "http://127.0.0.1:50051")]
     server: String,
     /// How long to wait for its answer
-    #[arg(long, value_name = "TIME", default_value = "3s", value_parser = humantime::parse_duration)]
+    #[arg(long, value_name = "TIME", default_value = "3s")]
+    #[arg(value_parser = humantime::parse_duration)]
     timeout: Duration,
     #[command(flatten)]
     tls: TlsFlags,

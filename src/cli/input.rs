@@ -5,27 +5,27 @@ use std::{
     fs,
     io::{self, Read},
     num::NonZeroUsize,
-    path::{Path, PathBuf},
+    path::Path,
 };
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, builder::BoolishValueParser};
 
-use super::console::noting;
+use super::console::{self, name};
 use crate::formats::{
     Notes,
     crs::Crs,
     raster::Raster,
-    read::{ReadOptions, read},
+    read::{Band, ReadOptions, read},
     text::{self, Decimal, Separator},
 };
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
 pub(super) struct InputFlags {
-    /// The band of FILE to read, counted from 1
+    /// The band of FILE to read, counted from 1 [default: 1]
     #[arg(long, value_name = "N")]
-    pub(super) band: Option<NonZeroUsize>,
+    band: Option<NonZeroUsize>,
     /// What separates a table's fields [default: found from the text]
     #[arg(long, value_name = "NAME")]
     separator: Option<Separator>,
@@ -33,10 +33,12 @@ pub(super) struct InputFlags {
     #[arg(long, value_name = "MARK")]
     decimal: Option<Decimal>,
     /// Whether a grid's first row holds labels [default: found from the text]
-    #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    #[arg(long, value_name = "yes|no", hide_possible_values = true)]
+    #[arg(value_parser = BoolishValueParser::new())]
     header: Option<bool>,
     /// Whether a grid's first column holds labels [default: found from the text]
-    #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    #[arg(long, value_name = "yes|no", hide_possible_values = true)]
+    #[arg(value_parser = BoolishValueParser::new())]
     index: Option<bool>,
     /// Refuse a file with more cells than this
     #[arg(long, value_name = "N", default_value_t = 1 << 30)]
@@ -45,38 +47,29 @@ pub(super) struct InputFlags {
 
 /// Reads a command's files.
 pub(super) struct Reader<'a> {
-    /// For every file; `band` is for the main one.
+    /// For every file, except that `band` is for the main one.
     pub(super) options: ReadOptions,
     /// The files that the command will write.
-    outputs: Vec<&'a PathBuf>,
+    outputs: Vec<&'a Path>,
     has_read_stdin: Cell<bool>,
 }
 
-/// A file's name in messages.
-pub(super) fn name(path: &Path) -> String {
-    if is_stdin(path) { "standard input".into() } else { path.display().to_string() }
-}
-
-fn is_stdin(path: &Path) -> bool {
+pub(super) fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(flags: &InputFlags, outputs: &[&'a Option<PathBuf>]) -> Self {
+    pub(super) fn new(flags: &InputFlags, outputs: Vec<&'a Path>) -> Self {
         let &InputFlags { band, separator, decimal, header, index, max_file_cells } = flags;
         let options = ReadOptions {
-            band: band.map(usize::from),
+            band: Band { number: band, flag: Some("--band") },
             separator,
             decimal,
             header,
             index,
             ..ReadOptions::new(max_file_cells)
         };
-        Self {
-            options,
-            outputs: outputs.iter().copied().flatten().collect(),
-            has_read_stdin: Cell::new(false),
-        }
+        Self { options, outputs, has_read_stdin: Cell::new(false) }
     }
 
     /// Gives a file's bytes to `parse`, and its name to the notes and errors.
@@ -85,9 +78,8 @@ impl<'a> Reader<'a> {
         path: &Path,
         parse: impl FnOnce(Vec<u8>, &mut Notes) -> Result<T>,
     ) -> Result<T> {
-        let name = name(path);
-        let bytes = self.bytes(path).with_context(|| format!("cannot read {name}"))?;
-        noting(&name, |notes| parse(bytes, notes)).context(name)
+        let bytes = self.bytes(path).with_context(|| format!("cannot read {}", name(path)))?;
+        console::about(path, |notes| parse(bytes, notes))
     }
 
     fn bytes(&self, path: &Path) -> Result<Vec<u8>> {
@@ -121,12 +113,11 @@ impl<'a> Reader<'a> {
     pub(super) fn raster_over(
         &self,
         path: &Path,
-        band: Option<NonZeroUsize>,
+        band: Band,
         main: &Raster,
         main_path: &Path,
     ) -> Result<Raster> {
-        let raster =
-            self.raster(path, &ReadOptions { band: band.map(usize::from), ..self.options })?;
+        let raster = self.raster(path, &ReadOptions { band, ..self.options })?;
         main.check_lines_up(&raster)
             .with_context(|| format!("{} and {} do not line up", name(main_path), name(path)))?;
         Ok(raster)

@@ -8,7 +8,10 @@ mod failure;
 mod game;
 mod health;
 mod input;
+mod limits;
 mod output;
+mod reply;
+mod service;
 mod stones;
 
 use std::process::ExitCode;
@@ -29,10 +32,15 @@ Examples:
 
 Exit codes:
   0  an answer, even if the reader of it closed the pipe
-  1  a file cannot be written, or some other failure
+  1  a file cannot be written, the server cannot start, or some other failure
   2  bad flags or input, or a problem with no solution
   3  the server cannot be reached, is busy, refuses the caller or is too slow
   4  the problem is past a limit of the service";
+
+const SERVE_EXAMPLES: &str = "\
+Examples:
+  gridsolve serve
+  gridsolve serve --listen 0.0.0.0:50051 --tls-cert cert.pem --tls-key key.pem --token-file tokens";
 
 /// Exact solvers for three problems on grids
 #[derive(Parser)]
@@ -54,9 +62,7 @@ enum Command {
     #[command(after_help = game::EXAMPLES)]
     Game(Box<game::Flags>),
     /// Serve the three solvers over gRPC
-    #[command(
-        after_help = "Examples:\n  gridsolve serve\n  gridsolve serve --listen 0.0.0.0:50051 --tls-cert cert.pem --tls-key key.pem --token-file tokens"
-    )]
+    #[command(after_help = SERVE_EXAMPLES)]
     Serve(Box<server::Settings>),
     /// Ask a server whether it is serving: exit 0 if it is, and 1 if not
     #[command(after_help = health::EXAMPLES)]

@@ -3,19 +3,14 @@
 use std::{
     cell::Cell,
     io::{self, BufWriter, ErrorKind, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     rc::Rc,
 };
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use serde_json::{Value, json};
 
-use super::Failure;
-use crate::{
-    api::v1,
-    formats::write::{Format, Staging},
-    grid::{Grid, Position},
-};
+use super::{Failure, console};
+use crate::formats::write::{self, Format, Layer, Sink, Staging};
 
 pub(super) struct Output {
     pub(super) files: Staging,
@@ -40,6 +35,11 @@ impl Output {
         outcome
     }
 
+    /// Starts the grid file `path`.
+    pub(super) fn grid(&self, path: &Path, layer: Layer) -> anyhow::Result<Box<dyn Sink>> {
+        console::about(path, |notes| write::create(path, layer, &self.files, notes))
+    }
+
     /// Standard output. Flush it to learn whether it could be written.
     pub(super) fn stdout(&self) -> BufWriter<Stdout> {
         BufWriter::new(Stdout { is_closed: self.is_closed.clone() })
@@ -61,13 +61,17 @@ impl Stdout {
         if self.is_closed.get() {
             return Ok(());
         }
-        action(io::stdout()).or_else(|error| {
-            self.is_closed.set(error.kind() == ErrorKind::BrokenPipe);
-            let failure = || {
-                io::Error::new(error.kind(), format!("cannot write to standard output: {error}"))
-            };
-            if self.is_closed.get() { Ok(()) } else { Err(failure()) }
-        })
+        match action(io::stdout()) {
+            Ok(()) => Ok(()),
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => {
+                self.is_closed.set(true);
+                Ok(())
+            }
+            Err(error) => {
+                let message = format!("cannot write to standard output: {error}");
+                Err(io::Error::new(error.kind(), message))
+            }
+        }
     }
 }
 
@@ -98,8 +102,12 @@ fn interruption() -> io::Result<impl Future<Output = i32>> {
 
 #[cfg(windows)]
 fn interruption() -> io::Result<impl Future<Output = i32>> {
+    const SIGINT: i32 = 2;
     let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move { interrupt.recv().await.map_or(0, |()| 2) })
+    Ok(async move {
+        interrupt.recv().await;
+        SIGINT
+    })
 }
 
 /// A flag's parser for the name of a file in a format that is `allowed`, which `expected` lists.
@@ -123,20 +131,4 @@ pub(super) fn table_file() -> impl TypedValueParser<Value = PathBuf> {
 
 pub(super) fn picture_file() -> impl TypedValueParser<Value = PathBuf> {
     file_in(|format| format == Format::Png, ".png")
-}
-
-/// A cell in an answer.
-pub(super) fn position(at: Option<v1::Position>) -> Position {
-    let at = at.unwrap_or_default();
-    Position::new(at.row().max(0) as usize, at.col().max(0) as usize)
-}
-
-pub(super) fn position_json(at: Position) -> Value {
-    json!({"row": at.row, "col": at.col})
-}
-
-/// A grid in an answer.
-pub(super) fn grid(grid: Option<v1::Grid>) -> anyhow::Result<Grid> {
-    let grid = grid.and_then(|grid| Grid::try_from(grid).ok());
-    grid.ok_or_else(|| anyhow::anyhow!("the server's answer lacks a grid that was asked for"))
 }

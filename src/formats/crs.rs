@@ -15,8 +15,14 @@ const PROJECTED: u16 = 1;
 const GEOGRAPHIC: u16 = 2;
 const PIXEL_IS_AREA: u16 = 1;
 const PIXEL_IS_POINT: u16 = 2;
+const METRE: u16 = 9001;
+const FOOT: u16 = 9002;
+const US_SURVEY_FOOT: u16 = 9003;
 const USER_DEFINED: u16 = 32767;
 const ASCII_PARAMS_TAG: u16 = 34737;
+
+/// Of the WGS 84 ellipsoid, in metres.
+pub(super) const EQUATORIAL_RADIUS: f64 = 6_378_137.0;
 
 /// How GDAL and ArcGIS keep well-known text in a GeoTIFF.
 const WKT_CITATION: &str = "ESRI PE String = ";
@@ -127,10 +133,11 @@ impl Crs {
     /// The symbol of the unit of length.
     pub(crate) fn unit(&self) -> Option<&'static str> {
         if let Some(code) = self.key(LINEAR_UNITS) {
-            return [(9001, "m"), (9002, "ft"), (9003, "ft")]
-                .iter()
-                .find(|unit| unit.0 == code)
-                .map(|unit| unit.1);
+            return match code {
+                METRE => Some("m"),
+                FOOT | US_SURVEY_FOOT => Some("ft"),
+                _ => None,
+            };
         }
         let name = match self.wkt() {
             Some(wkt) => wkt.rsplit_once("UNIT[\"")?.1.split('"').next()?.to_lowercase(),
@@ -166,7 +173,7 @@ impl Crs {
             code @ 16101..=16160 => (code - 16100, " +south"),
             _ => return None,
         };
-        (keys.doubles.contains(&6_378_137.0) && self.key(LINEAR_UNITS) == Some(9001))
+        (keys.doubles.contains(&EQUATORIAL_RADIUS) && self.key(LINEAR_UNITS) == Some(METRE))
             .then(|| format!("+proj=utm +zone={zone}{hemisphere} +datum=WGS84 +units=m"))
     }
 

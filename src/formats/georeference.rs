@@ -2,7 +2,11 @@
 
 use anyhow::{Result, ensure};
 
-use super::{Notes, crs::Crs, rounded};
+use super::{
+    Notes,
+    crs::{Crs, EQUATORIAL_RADIUS},
+    rounded,
+};
 use crate::grid::{Position, Shape};
 
 /// The map from a grid's cells to coordinates.
@@ -86,14 +90,23 @@ impl Georeference {
         })
     }
 
+    /// Sides that differ only by a header's rounding count as equal.
+    pub(crate) fn has_square_cells(&self) -> bool {
+        let [width, height] = self.step.map(f64::abs);
+        (width - height).abs() <= width * 1e-9
+    }
+
+    /// The size of a cell on the ground. One in degrees is measured at the middle latitude.
     pub(crate) fn scale(&self, shape: Shape, notes: &mut Notes) -> Result<Scale> {
         let [width, height] = self.step.map(f64::abs);
         if !self.in_degrees(shape) {
             if self.crs.is_web_mercator() {
-                notes.add("Web Mercator stretches distances away from the equator; reproject the raster, or give --cell-size");
+                notes.add(
+                    "Web Mercator stretches distances away from the equator; \
+                     reproject the raster, or give --cell-size",
+                );
             }
-            // Sizes that differ only by a header's rounding are square, as chessboard needs.
-            let height = if (width - height).abs() <= width * 1e-9 { width } else { height };
+            let height = if self.has_square_cells() { width } else { height };
             return Ok(Scale { width, height, unit: self.crs.unit() });
         }
         let latitude = self.point(shape.rows() as f64 / 2.0, 0.0)[1];
@@ -105,9 +118,11 @@ impl Georeference {
             None => "names no coordinate system but seems to be in degrees",
         };
         notes.add(format!(
-            "warning: the raster {evidence}, so distances are approximate: a cell is taken as {} by {} m, \
-             its size at the middle latitude, {}. --cell-size overrides this",
-            rounded(scale.width), rounded(scale.height), rounded(latitude),
+            "warning: the raster {evidence}, so distances are approximate: a cell is taken as {} \
+             by {} m, its size at the middle latitude, {}. --cell-size overrides this",
+            rounded(scale.width),
+            rounded(scale.height),
+            rounded(latitude),
         ));
         Ok(scale)
     }
@@ -115,7 +130,6 @@ impl Georeference {
 
 /// The lengths of a degree of longitude and of latitude on the WGS 84 ellipsoid.
 fn metres_per_degree(latitude: f64) -> [f64; 2] {
-    const EQUATORIAL_RADIUS: f64 = 6_378_137.0;
     const ECCENTRICITY_SQUARED: f64 = 0.006_694_379_990_14;
     let (sin, cos) = latitude.to_radians().sin_cos();
     let squash = 1.0 - ECCENTRICITY_SQUARED * sin * sin;

@@ -1,67 +1,18 @@
 //! Files to grids, grids to files, and pictures.
+//!
+//! [`read`] turns a file's bytes into a [`raster::Raster`], with the help of [`text`] for every
+//! format that is text. [`mod@write`] and [`picture`] take an answer's cells as they arrive.
 
 pub(crate) mod crs;
 pub(crate) mod georeference;
+mod notes;
 pub(crate) mod picture;
 pub(crate) mod raster;
 pub(crate) mod read;
 pub(crate) mod text;
 mod tiff_codec;
+mod words;
 pub(crate) mod write;
 
-/// What a reader skipped or assumed, for the user to see.
-#[derive(Debug, Default)]
-pub(crate) struct Notes(pub(crate) Vec<String>);
-
-impl Notes {
-    pub(crate) fn add(&mut self, note: impl Into<String>) {
-        self.0.push(note.into());
-    }
-
-    /// Says in one note that `lines` were skipped, if there are any.
-    pub(crate) fn skipped(&mut self, lines: &[usize], what: &str) {
-        const LISTED: usize = 5;
-        let listed: Vec<_> = lines.iter().take(LISTED).map(usize::to_string).collect();
-        let listed = listed.join(", ");
-        match lines.len() {
-            0 => {}
-            1 => self.add(format!("skipped line {listed}: {what}")),
-            2..=LISTED => self.add(format!("skipped lines {listed}: {what}")),
-            all => self.add(format!("skipped lines {listed} and {} more: {what}", all - LISTED)),
-        }
-    }
-}
-
-/// `text` on one line, with nothing in it that a terminal would obey.
-pub(crate) fn printable(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() { ' ' } else { c }).collect()
-}
-
-/// `text` as [`printable`], cut to `most` characters.
-pub(crate) fn shortened(text: &str, most: usize) -> String {
-    match text.char_indices().nth(most) {
-        Some((end, _)) => printable(&text[..end]) + "...",
-        None => printable(text),
-    }
-}
-
-/// A piece of a file, fit to stand in a message.
-pub(crate) fn quoted(text: &str) -> String {
-    format!("\"{}\"", shortened(text, 40))
-}
-
-/// `value` for people: all of its whole part, and at least four significant digits.
-pub(crate) fn rounded(value: f64) -> String {
-    let size = value.abs();
-    if size != 0.0 && !(1e-5..1e15).contains(&size) {
-        return format!("{value:.3e}");
-    }
-    let decimals = (3.0 - size.log10().floor()).clamp(1.0, 8.0) as usize;
-    format!("{value:.decimals$}").trim_end_matches('0').trim_end_matches('.').to_owned()
-}
-
-/// "1 cell", "2 cells".
-pub(crate) fn counted<T: std::fmt::Display>(count: T, noun: &str) -> String {
-    let count = count.to_string();
-    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
-}
+pub(crate) use notes::Notes;
+pub(crate) use words::{counted, printable, quoted, rounded, shortened};

@@ -25,6 +25,11 @@ impl Raster {
         Ok(Grid::new(shape.rows(), shape.cols(), cells)?.into())
     }
 
+    /// A raster of zeros, which takes no memory whatever its size.
+    pub(crate) fn zeros(shape: Shape) -> Result<Self> {
+        Ok(Grid::sparse(shape.rows(), shape.cols(), 0.0, [])?.into())
+    }
+
     pub(crate) fn with_nodata(self, nodata: Option<f64>) -> Self {
         Self { nodata: nodata.map(|value| self.as_stored(value)), ..self }
     }

@@ -50,14 +50,23 @@ fn each_option_of_coverage_reaches_the_solver() {
 
 #[test]
 fn json_has_service_areas_and_loads_on_request() {
-    let answer =
-        Folder::new().with("city.csv", "1,2,0,1,3").json("coverage city.csv --nearest --loads");
+    let answer = Folder::new()
+        .with("city.csv", "1,2,0,1,3")
+        .json("coverage city.csv --nearest --station-loads");
     assert_eq!(answer["nearest"], json!([[0, 0, 1, 1, null]]));
     assert_eq!(
         answer["station_loads"][0],
-        json!({"number": 0, "name": null, "row": 0, "col": 0, "cells": 2, "buildings": 1})
+        json!({
+            "number": 0, "name": null, "position": {"row": 0, "col": 0}, "cells": 2, "buildings": 1
+        })
     );
-    let cells = json!({"count": 4, "reached": 4, "mean_distance": 0.5, "max_distance": 1.0, "farthest": {"row": 0, "col": 1}});
+    let cells = json!({
+        "count": 4,
+        "reached": 4,
+        "mean_distance": 0.5,
+        "max_distance": 1.0,
+        "farthest": {"row": 0, "col": 1},
+    });
     assert_eq!(answer["summary"]["cells"], cells);
 }
 
@@ -121,7 +130,11 @@ The second robot collects 4 points.
     );
     assert_eq!(
         folder.json("game p.json"),
-        json!({"second_robot_points": 4, "first_robot": {"down_at": [1]}, "second_robot": {"down_at": [2]}})
+        json!({
+            "second_robot_points": 4,
+            "first_robot": {"down_at": [1]},
+            "second_robot": {"down_at": [2]},
+        })
     );
 }
 

@@ -53,6 +53,15 @@ fn any_band_can_be_picked() {
 }
 
 #[test]
+fn the_note_on_bands_names_the_flag_for_that_file() {
+    let folder = Folder::new().with_fixture("101-strips.tif").with_fixture("bands.png");
+    let run = folder.run("coverage 101-strips.tif --station-values 0 --costs bands.png");
+    run.succeeds().says("bands.png: read band 1 of 3; --costs-band picks another\n");
+    let run = folder.run("stones 101-strips.tif --target bands.png");
+    run.succeeds().says("bands.png: read band 1 of 3\n");
+}
+
+#[test]
 fn graymaps_keep_their_values() {
     for bytes in [&b"P2\n# plain\n2 1\n999\n10 513\n"[..], b"P5 2 1 65535\n\x00\x0a\x02\x01"] {
         assert_holds(Folder::new().with("map.pgm", bytes), "map.pgm", &json!([[10, 513]]));

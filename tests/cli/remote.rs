@@ -42,7 +42,9 @@ fn folder() -> Folder {
 fn a_server_answers_as_the_process_does() {
     let folder = folder();
     let server = Server::start(&folder, "--listen 127.0.0.1:0");
-    for command in ["coverage grid.csv --nearest --loads", "stones grid.csv", "game grid.csv"] {
+    for command in
+        ["coverage grid.csv --nearest --station-loads", "stones grid.csv", "game grid.csv"]
+    {
         assert_eq!(
             folder.json(&format!("{command} --server {}", server.address)),
             folder.json(command)
@@ -88,13 +90,14 @@ fn tls_and_a_token_are_both_checked() {
     let folder = folder.with("other.pem", theirs.cert.pem()).with("token", format!("{TOKEN}\n"));
     let server = Server::start(
         &folder,
-        "--listen 127.0.0.1:0 --tls-cert cert.pem --tls-key key.pem --tls-client-ca cert.pem --token-file token",
+        "--listen 127.0.0.1:0 --tls-cert cert.pem --tls-key key.pem \
+         --tls-client-ca cert.pem --token-file token",
     );
-    let tls = format!(
-        "--server https://{} --server-name localhost --client-cert cert.pem --client-key key.pem",
-        server.address
-    );
-    let game = format!("game grid.csv --json {tls}");
+    let tls =
+        format!("--server https://{} --client-cert cert.pem --client-key key.pem", server.address);
+    let mut health = folder.command(&format!("health {tls} --ca-cert cert.pem --timeout 60s"));
+    Run::from(health.env("GRIDSOLVE_SERVER_NAME", "localhost").output().unwrap()).succeeds();
+    let game = format!("game grid.csv --json {tls} --server-name localhost");
 
     let answer = folder.run(&format!("{game} --ca-cert cert.pem --token-file token")).json();
     assert_eq!(answer["second_robot_points"], json!(1));
@@ -103,7 +106,6 @@ fn tls_and_a_token_are_both_checked() {
         Run::from(by_variable.env("GRIDSOLVE_TOKEN", TOKEN).output().unwrap()).json(),
         answer
     );
-    folder.run(&format!("health {tls} --ca-cert cert.pem --timeout 60s")).succeeds();
     folder.run(&format!("{game} --ca-cert cert.pem")).fails(3, "--token-file");
     folder.run(&format!("{game} --ca-cert other.pem --token-file token")).fails(3, "certificate");
 }

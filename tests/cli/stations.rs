@@ -7,7 +7,10 @@ use crate::{Folder, assert_near};
 /// The name, row and column of each station.
 fn placed(answer: &Value) -> Value {
     let loads = answer["station_loads"].as_array().unwrap();
-    loads.iter().map(|load| json!([load["name"], load["row"], load["col"]])).collect()
+    loads
+        .iter()
+        .map(|load| json!([load["name"], load["position"]["row"], load["position"]["col"]]))
+        .collect()
 }
 
 #[test]
@@ -53,7 +56,10 @@ fn a_bad_row_is_refused_by_line() {
 #[test]
 fn columns_can_be_named() {
     let folder = Folder::new().with("s.csv", "Spalte,Zeile,Ort,Kreis\n2,0,Au,Nord\n");
-    let answer = folder.json("coverage --shape 4x4 --stations s.csv --station-columns col,row,town,district --name-column district");
+    let answer = folder.json(
+        "coverage --shape 4x4 --stations s.csv \
+         --station-columns col,row,town,district --name-column district",
+    );
     assert_eq!(placed(&answer), json!([["Nord", 0, 2]]));
 }
 
@@ -92,8 +98,8 @@ fn a_grid_in_metres_is_laid_over_latitudes_and_longitudes() {
             .with("s.csv", table)
             .json("coverage --stations s.csv --cell-size 10 --omit-distances");
         let gap = |axis: &str| {
-            answer["station_loads"][0][axis].as_f64().unwrap()
-                - answer["station_loads"][1][axis].as_f64().unwrap()
+            answer["station_loads"][0]["position"][axis].as_f64().unwrap()
+                - answer["station_loads"][1]["position"][axis].as_f64().unwrap()
         };
         assert_near(&json!(gap("x").hypot(gap("y"))), 7885.0, 15.0);
         assert_eq!(answer["summary"]["unit"], "m");
@@ -107,11 +113,17 @@ fn a_laid_grid_has_north_up_and_takes_a_margin() {
         folder.json("coverage --stations s.csv --cell-size 10")["distances"],
         json!([[10, 10, 0], [0, 10, 10]])
     );
-    assert_eq!(
-        folder.json("coverage --stations s.csv --cell-size 10 --margin 10")["summary"]["cells"]["count"],
-        20
-    );
+    let wider = folder.json("coverage --stations s.csv --cell-size 10 --margin 10");
+    assert_eq!(wider["summary"]["cells"]["count"], 20);
     folder.run("coverage --stations s.csv").refuses("--cell-size");
+}
+
+#[test]
+fn a_grid_laid_over_rows_and_columns_ends_at_the_last_and_takes_no_margin() {
+    let folder = Folder::new().with("s.csv", "row,col\n1,2\n");
+    let command = "coverage --stations s.csv --cell-size 10";
+    assert_eq!(folder.json(command)["distances"], json!([[30, 20, 10], [20, 10, 0]]));
+    folder.run(&format!("{command} --margin 10")).refuses("--margin needs coordinates");
 }
 
 #[test]

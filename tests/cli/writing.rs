@@ -14,18 +14,20 @@ use tiff::{
 
 use crate::{Folder, Run, assert_holds};
 
-const CITY: &str = "ncols 3\nnrows 2\nxllcorner 1000\nyllcorner 2000\ncellsize 2.5\nNODATA_value -1\n1 3 0\n0 0 3\n";
+const HEADER: &str =
+    "ncols 3\nnrows 2\nxllcorner 1000\nyllcorner 2000\ncellsize 2.5\nNODATA_value -1\n";
+
+fn esri_city() -> Folder {
+    Folder::new().with("city.asc", format!("{HEADER}1 3 0\n0 0 3\n"))
+}
 
 #[test]
 fn text_formats_mark_the_cells_that_are_not_reached() {
-    let folder = Folder::new().with("city.asc", CITY).with("city.prj", "LOCAL_CS[\"Yard\"]");
+    let folder = esri_city().with("city.prj", "LOCAL_CS[\"Yard\"]");
     for (name, expected) in [
         ("d.CSV", "0,inf,inf\n2.5,5,inf\n"),
         ("d.tsv", "0\tinf\tinf\n2.5\t5\tinf\n"),
-        (
-            "d.asc",
-            "ncols 3\nnrows 2\nxllcorner 1000\nyllcorner 2000\ncellsize 2.5\nNODATA_value -1\n0 -1 -1\n2.5 5 -1\n",
-        ),
+        ("d.asc", &format!("{HEADER}0 -1 -1\n2.5 5 -1\n")),
         ("d.json", &folder.run("coverage city.asc --json").stdout),
     ] {
         folder.run(&format!("coverage city.asc -o {name}")).succeeds();
@@ -56,7 +58,8 @@ fn npy_holds_doubles_with_infinity_unless_a_type_is_asked_for() {
 #[test]
 fn a_geotiff_lies_where_its_window_of_the_input_does() {
     let folder = Folder::new().with_fixture("101-strips.tif");
-    folder.run("coverage 101-strips.tif --station-values 0 --window 1,2,1,2 --distance-limit 100 -o d.tif").succeeds();
+    let flags = "--station-values 0 --window 1,2,1,2 --distance-limit 100";
+    folder.run(&format!("coverage 101-strips.tif {flags} -o d.tif")).succeeds();
     let [mut input, mut output] = ["101-strips.tif", "d.tif"]
         .map(|name| Decoder::new(File::open(folder.path(name)).unwrap()).unwrap());
     assert_eq!(
@@ -68,9 +71,8 @@ fn a_geotiff_lies_where_its_window_of_the_input_does() {
     }
     // The input's nodata is 255, which could be a distance.
     assert_eq!(output.get_tag_ascii_string(Tag::GdalNodata).unwrap(), "-9999");
-    assert!(
-        matches!(output.read_image().unwrap(), DecodingResult::F64(cells) if cells == [90.0, -9999.0])
-    );
+    let image = output.read_image().unwrap();
+    assert!(matches!(image, DecodingResult::F64(cells) if cells == [90.0, -9999.0]));
 }
 
 #[test]
@@ -79,9 +81,8 @@ fn whole_distances_make_a_geotiff_of_integers() {
     folder.run("coverage --shape 1x600 --station 0,300 -o d.tif").succeeds();
     let image =
         Decoder::new(File::open(folder.path("d.tif")).unwrap()).unwrap().read_image().unwrap();
-    assert!(
-        matches!(image, DecodingResult::I32(cells) if cells.iter().copied().eq((-300..300).map(i32::abs)))
-    );
+    let expected: Vec<_> = (-300..300).map(i32::abs).collect();
+    assert!(matches!(image, DecodingResult::I32(cells) if cells == expected));
 }
 
 #[test]
@@ -102,10 +103,13 @@ fn an_answer_of_many_tiles_is_whole_in_every_format() {
 fn a_name_cannot_become_a_formula_or_steer_a_terminal() {
     let folder = Folder::new()
         .with("s.csv", "name,row,col\n=1+1,0,0\n\"a;@b, \"\"c\"\"\",0,1\n\x1b[2Jd,0,2\n");
-    let run = folder.run("coverage --shape 1x3 --stations s.csv --loads --loads-file loads.csv");
+    let run = folder.run(
+        "coverage --shape 1x3 --stations s.csv --station-loads --station-loads-file loads.csv",
+    );
     assert!(!run.succeeds().stdout.contains('\x1b'));
     let loads = folder.read("loads.csv");
-    assert!(loads.starts_with("number,name,row,col,cells,buildings\n0,\"'=1+1\",0,0,1,0\n1,\"a;'@b, \"\"c\"\"\",0,1,1,0\n"), "{loads}");
+    let rows: Vec<_> = loads.lines().collect();
+    assert_eq!(rows[1..3], [r#"0,"'=1+1",0,0,1,0"#, r#"1,"a;'@b, ""c""",0,1,1,0"#]);
 }
 
 #[test]
@@ -116,16 +120,65 @@ fn transfers_are_written_with_their_coordinates() {
     assert_eq!(folder.read("plan.json"), run.stdout);
     assert_eq!(
         run.json()["transfers"],
-        json!([{"source": {"row": 0, "col": 0}, "destination": {"row": 0, "col": 1}, "stones": 1, "steps": 1}])
+        json!([{
+            "source": {"row": 0, "col": 0, "x": 105.0, "y": 205.0},
+            "destination": {"row": 0, "col": 1, "x": 115.0, "y": 205.0},
+            "stones": 1,
+            "steps": 1,
+        }])
     );
     folder.run("stones s.asc -o plan.csv").succeeds();
     assert_eq!(folder.read("plan.csv").lines().nth(1), Some("0,0,0,1,1,1,105.0,205.0,115.0,205.0"));
 }
 
 #[test]
+fn station_loads_are_written_with_their_coordinates() {
+    let folder = esri_city();
+    folder.run("coverage city.asc --station-loads-file loads.csv").succeeds();
+    assert_eq!(
+        folder.read("loads.csv"),
+        "number,name,row,col,cells,buildings,x,y\n0,\"\",0,0,3,0,1001.25,2003.75\n"
+    );
+    let answer = folder.json("coverage city.asc --station-loads --station-loads-file loads.json");
+    let written: Value = serde_json::from_str(&folder.read("loads.json")).unwrap();
+    assert_eq!(written, answer["station_loads"]);
+    assert_eq!(written[0]["position"], json!({"row": 0, "col": 0, "x": 1001.25, "y": 2003.75}));
+}
+
+#[test]
+fn a_file_that_cannot_be_written_is_found_before_the_call() {
+    let folder = Folder::new().with("grid.csv", "1,1");
+    for (arguments, cause) in [
+        ("game grid.csv -o nowhere/paths.csv", "cannot write nowhere/paths.csv"),
+        ("stones grid.csv -o a.csv --potentials-file a.csv", "two outputs"),
+        ("coverage grid.csv --picture a.png --nearest-picture a.png", "two outputs"),
+    ] {
+        folder.run(&format!("{arguments} --server unix:absent.sock")).fails(1, cause);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_fills_up_is_named_and_removed() {
+    for name in ["d.csv", "d.json", "d.npy", "d.asc", "d.tif"] {
+        let folder = Folder::new();
+        let script = format!(
+            "trap '' XFSZ; ulimit -f 1; \
+             exec \"$0\" coverage --shape 50x50 --station 0,0 --metric euclidean -o {name}"
+        );
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_gridsolve")]).env_clear();
+        let run = Run::from(shell.current_dir(folder.path("")).output().unwrap());
+        run.fails(1, &format!("cannot write {name}"));
+        assert_eq!(folder.names(), [""; 0]);
+    }
+}
+
+#[test]
 fn a_failure_leaves_old_files_as_they_were() {
     let folder = Folder::new().with("old.csv", "1,0");
-    folder.run("coverage --shape 1x300 --station 0,0 --distance-type uint8 -o old.csv --picture new.png").refuses("UINT8");
+    let too_far = "coverage --shape 1x300 --station 0,0 --distance-type uint8";
+    folder.run(&format!("{too_far} -o old.csv --picture new.png")).refuses("UINT8");
     folder.run("coverage old.csv -o old.csv").refuses("would replace it");
     folder.run("coverage old.csv -o a.csv --nearest-file a.csv").fails(1, "two outputs");
     assert_eq!(

@@ -1,6 +1,10 @@
 //! The flags of `gridsolve coverage`.
 
-use std::{num::NonZeroUsize, path::PathBuf, str::FromStr};
+use std::{
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+    str::FromStr,
+};
 
 use clap::{ArgGroup, Args, ValueEnum};
 
@@ -8,9 +12,9 @@ use crate::{
     api::v1,
     cli::{
         classes::Values,
-        connection::ServiceFlags,
         input::InputFlags,
         output::{grid_file, picture_file, table_file},
+        service::ServiceFlags,
     },
     grid::{CellType, Position, Shape},
 };
@@ -21,10 +25,10 @@ Examples:
   gridsolve coverage city.csv --picture city.png
   gridsolve coverage landcover.tif --station-values 11 --metric euclidean -o to-water.tif
   gridsolve coverage --costs friction.asc --stations clinics.csv --metric octile -o cost.asc
-  gridsolve coverage --stations firehouses.csv --cell-size 100 --loads --nearest-picture areas.png";
+  gridsolve coverage --stations firehouses.csv --cell-size 100 --station-loads";
 
 #[derive(Args)]
-#[command(group(ArgGroup::new("ground").args(["file", "costs", "stations", "shape"]).multiple(true).required(true)))]
+#[command(group = ground_group())]
 pub(in crate::cli) struct Flags {
     /// The city: 0 is empty land, 1 a station, 2 a building and 3 an obstacle; - is standard input
     pub(super) file: Option<PathBuf>,
@@ -37,7 +41,8 @@ pub(in crate::cli) struct Flags {
     /// The band of --costs to read [default: 1, or --band if there is no city]
     #[arg(long, value_name = "N", requires = "costs")]
     pub(super) costs_band: Option<NonZeroUsize>,
-    /// A cell's side, or WIDTHxHEIGHT; in metres for a grid laid over latitudes and longitudes [default: the raster's, or 1]
+    /// A cell's side, or WIDTHxHEIGHT; in metres for a grid laid over latitudes and longitudes
+    /// [default: the raster's, or 1]
     #[arg(long, value_name = "SIZE", value_parser = parse_cell_size)]
     pub(super) cell_size: Option<[f64; 2]>,
     /// Let a diagonal step pass an obstacle's corner
@@ -46,101 +51,124 @@ pub(in crate::cli) struct Flags {
     /// Count cells farther than this as not reached
     #[arg(long, value_name = "DISTANCE")]
     pub(super) distance_limit: Option<f64>,
-    /// Report only the cells from ROW,COL on, to the far corner or for ROWS,COLS
+    /// Report only the rectangle that starts at ROW,COL [default size: to the far corner]
     #[arg(long, value_name = "ROW,COL[,ROWS,COLS]", value_parser = parse_window)]
     pub(super) window: Option<v1::Window>,
     /// An empty city of this size, in place of FILE
-    #[arg(long, value_name = "ROWSxCOLS", value_parser = parse_shape, conflicts_with_all = ["file", "costs"])]
+    #[arg(long, value_name = "ROWSxCOLS", value_parser = parse_shape)]
+    #[arg(conflicts_with_all = ["file", "costs"])]
     pub(super) shape: Option<Shape>,
 
-    /// The values of FILE that are stations, such as 11,21..24,100..,nodata
-    #[arg(
-        long,
-        value_name = "VALUES",
-        requires = "file",
-        allow_hyphen_values = true,
-        help_heading = "Classes"
-    )]
-    pub(super) station_values: Option<Values>,
-    /// The values of FILE that are obstacles
-    #[arg(
-        long,
-        value_name = "VALUES",
-        requires = "file",
-        allow_hyphen_values = true,
-        help_heading = "Classes"
-    )]
-    pub(super) obstacle_values: Option<Values>,
-    /// The values of FILE that are buildings
-    #[arg(
-        long,
-        value_name = "VALUES",
-        requires = "file",
-        allow_hyphen_values = true,
-        help_heading = "Classes"
-    )]
-    pub(super) building_values: Option<Values>,
-
-    /// A table of stations, by row and col, x and y, or lat and lon, and perhaps with names
-    #[arg(long, value_name = "FILE", help_heading = "Stations")]
-    pub(super) stations: Option<PathBuf>,
-    /// One more station; may be repeated
-    #[arg(long, value_name = "ROW,COL", value_parser = parse_position, help_heading = "Stations")]
-    pub(super) station: Vec<Position>,
-    /// Name the table's columns in order, such as name,lat,lon
-    #[arg(
-        long,
-        value_name = "NAMES",
-        value_delimiter = ',',
-        requires = "stations",
-        help_heading = "Stations"
-    )]
-    pub(super) station_columns: Vec<String>,
-    /// The column that holds the stations' names [default: found from the header]
-    #[arg(long, value_name = "NAME", requires = "stations", help_heading = "Stations")]
-    pub(super) name_column: Option<String>,
-    /// Leave out the table's stations that are off the grid or on an obstacle
-    #[arg(long, requires = "stations", help_heading = "Stations")]
-    pub(super) skip_misplaced: bool,
-    /// How far a grid laid over the stations reaches beyond them [default: 0]
-    #[arg(long, value_name = "DISTANCE", value_parser = parse_margin, conflicts_with_all = ["file", "costs", "shape"], help_heading = "Stations")]
-    pub(super) margin: Option<f64>,
-
-    /// Print one JSON object
-    #[arg(long, help_heading = "Answer")]
-    pub(super) json: bool,
-    /// Write the distances (.csv, .tsv, .npy, .asc, .tif) or the whole answer (.json)
-    #[arg(short, long, value_name = "FILE", value_parser = grid_file(), help_heading = "Answer")]
-    pub(super) output: Option<PathBuf>,
-    /// Draw the distances as a heat map (.png)
-    #[arg(long, value_name = "FILE", value_parser = picture_file(), help_heading = "Answer")]
-    pub(super) picture: Option<PathBuf>,
-    /// The type of the distances [default: float64, or int32 for whole ones in rasters]
-    #[arg(long, value_name = "TYPE", ignore_case = true, help_heading = "Answer")]
-    pub(super) distance_type: Option<DistanceType>,
-    /// Do not print the distances
-    #[arg(long, help_heading = "Answer")]
-    pub(super) omit_distances: bool,
-    /// Also print the service areas: the number of each cell's nearest station
-    #[arg(long, help_heading = "Answer")]
-    pub(super) nearest: bool,
-    /// Write the service areas (.csv, .tsv, .json, .npy, .asc, .tif)
-    #[arg(long, value_name = "FILE", value_parser = grid_file(), help_heading = "Answer")]
-    pub(super) nearest_file: Option<PathBuf>,
-    /// Draw the service areas (.png)
-    #[arg(long, value_name = "FILE", value_parser = picture_file(), help_heading = "Answer")]
-    pub(super) nearest_picture: Option<PathBuf>,
-    /// Also print the cells and buildings that each station serves
-    #[arg(long, help_heading = "Answer")]
-    pub(super) loads: bool,
-    /// Write those loads (.csv, .tsv, .json)
-    #[arg(long, value_name = "FILE", value_parser = table_file(), help_heading = "Answer")]
-    pub(super) loads_file: Option<PathBuf>,
-
+    #[command(flatten)]
+    pub(super) classes: ClassFlags,
+    #[command(flatten)]
+    pub(super) listed: StationFlags,
+    #[command(flatten)]
+    pub(super) answer: AnswerFlags,
     #[command(flatten)]
     pub(super) input: InputFlags,
     #[command(flatten)]
     pub(super) service: ServiceFlags,
+}
+
+/// The arguments that can give the city its shape. One or more is needed.
+fn ground_group() -> ArgGroup {
+    let arguments = ["file", "costs", "stations", "shape"];
+    ArgGroup::new("ground").args(arguments).multiple(true).required(true)
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Classes")]
+pub(super) struct ClassFlags {
+    /// The values of FILE that are stations, such as 11,21..24,100..,nodata
+    #[arg(long, value_name = "VALUES", requires = "file", allow_hyphen_values = true)]
+    pub(super) station_values: Option<Values>,
+    /// The values of FILE that are obstacles
+    #[arg(long, value_name = "VALUES", requires = "file", allow_hyphen_values = true)]
+    pub(super) obstacle_values: Option<Values>,
+    /// The values of FILE that are buildings
+    #[arg(long, value_name = "VALUES", requires = "file", allow_hyphen_values = true)]
+    pub(super) building_values: Option<Values>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Stations")]
+pub(super) struct StationFlags {
+    /// A table of stations, by row and col, x and y, or lat and lon, and perhaps with names
+    #[arg(long, value_name = "FILE")]
+    pub(super) stations: Option<PathBuf>,
+    /// One more station; may be repeated
+    #[arg(long, value_name = "ROW,COL", value_parser = parse_position)]
+    pub(super) station: Vec<Position>,
+    /// Name the table's columns in order, such as name,lat,lon
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "stations")]
+    pub(super) station_columns: Vec<String>,
+    /// The column that holds the stations' names [default: found from the header]
+    #[arg(long, value_name = "NAME", requires = "stations")]
+    pub(super) name_column: Option<String>,
+    /// Leave out the table's stations that are off the grid or on an obstacle
+    #[arg(long, requires = "stations")]
+    pub(super) skip_misplaced: bool,
+    /// How far a grid laid over the stations reaches beyond them [default: 0]
+    #[arg(long, value_name = "DISTANCE", value_parser = parse_margin)]
+    #[arg(conflicts_with_all = ["file", "costs", "shape"])]
+    pub(super) margin: Option<f64>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Answer")]
+pub(super) struct AnswerFlags {
+    /// Print one JSON object
+    #[arg(long)]
+    pub(super) json: bool,
+    /// Write the distances (.csv, .tsv, .npy, .asc, .tif) or the whole answer (.json)
+    #[arg(short, long, value_name = "FILE", value_parser = grid_file())]
+    pub(super) output: Option<PathBuf>,
+    /// Draw the distances as a heat map (.png)
+    #[arg(long, value_name = "FILE", value_parser = picture_file())]
+    pub(super) picture: Option<PathBuf>,
+    /// The type of the distances [default: float64, or int32 for whole ones in a GeoTIFF]
+    #[arg(long, value_name = "TYPE", ignore_case = true)]
+    pub(super) distance_type: Option<DistanceType>,
+    /// Do not print the distances
+    #[arg(long)]
+    pub(super) omit_distances: bool,
+    /// Also print the service areas: the number of each cell's nearest station
+    #[arg(long)]
+    pub(super) nearest: bool,
+    /// Write the service areas (.csv, .tsv, .json, .npy, .asc, .tif)
+    #[arg(long, value_name = "FILE", value_parser = grid_file())]
+    pub(super) nearest_file: Option<PathBuf>,
+    /// Draw the service areas (.png)
+    #[arg(long, value_name = "FILE", value_parser = picture_file())]
+    pub(super) nearest_picture: Option<PathBuf>,
+    /// Also print the cells and buildings that each station serves
+    #[arg(long)]
+    pub(super) station_loads: bool,
+    /// Write those loads (.csv, .tsv, .json)
+    #[arg(long, value_name = "FILE", value_parser = table_file())]
+    pub(super) station_loads_file: Option<PathBuf>,
+}
+
+impl AnswerFlags {
+    /// The files to write.
+    pub(super) fn files(&self) -> Vec<&Path> {
+        let files = [
+            &self.output,
+            &self.picture,
+            &self.nearest_file,
+            &self.nearest_picture,
+            &self.station_loads_file,
+        ];
+        files.into_iter().filter_map(Option::as_deref).collect()
+    }
+}
+
+impl Flags {
+    /// Whether the printed answer tells of loads. With a table of stations it always does.
+    pub(super) fn reports_loads(&self) -> bool {
+        self.answer.station_loads || self.listed.stations.is_some()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result};
 
 use super::report::Report;
-use crate::formats::write::{Layer, Sink, table::write_json, text::Rows};
+use crate::formats::write::{Layer, Sink, text::Rows};
 
 pub(super) struct JsonAnswer {
     out: Box<dyn Write>,
@@ -22,14 +22,14 @@ impl JsonAnswer {
     /// Nothing is written before the first tile, so a refusal leaves `out` empty.
     pub(super) fn new(
         out: Box<dyn Write>,
-        distances: Option<Layer>,
-        nearest: Option<Layer>,
+        distances: Option<&Layer>,
+        nearest: Option<&Layer>,
     ) -> Result<Self> {
         let spool =
-            |layer| tempfile::tempfile().map(|file| Rows::json(BufWriter::new(file), &layer));
+            |layer| tempfile::tempfile().map(|file| Rows::json(BufWriter::new(file), layer));
         Ok(Self {
             out,
-            distances: distances.map(|layer| Rows::json(b"{\"distances\":".to_vec(), &layer)),
+            distances: distances.map(|layer| Rows::json(b"{\"distances\":".to_vec(), layer)),
             nearest: nearest.map(spool).transpose().context("cannot make a temporary file")?,
         })
     }
@@ -69,9 +69,9 @@ impl JsonAnswer {
             io::copy(spool, &mut out)?;
             writeln!(out, ",")?;
         }
-        if report.flags.loads || report.flags.stations.is_some() {
+        if report.flags.reports_loads() {
             write!(out, "\"station_loads\":")?;
-            write_json(&mut out, &report.load_headings(), report.load_records())?;
+            report.write_loads_json(&mut out)?;
             writeln!(out, ",")?;
         }
         writeln!(out, "\"summary\":{}}}", report.summary_json())?;

@@ -167,7 +167,7 @@ impl Scene {
     /// Puts each name beside its station, on the first side where it is in the frame and clear of
     /// other names.
     fn write_names(&self, figure: &mut Figure, gap: f64) {
-        let mut taken: Vec<(Point, Point)> = Vec::new();
+        let mut taken: Vec<Label> = Vec::new();
         for (at, name) in self.dots.iter().filter(|(_, name)| !name.is_empty()) {
             let ([x, y], [width, height]) = (self.frame.centre(*at), Font::LABEL.size(name));
             let size = [width + 8.0, height + 2.0];
@@ -178,21 +178,37 @@ impl Scene {
                 [centred, y + gap],
                 [centred, y - gap - size[1]],
             ];
-            let is_clear = |corner: &Point| {
-                let apart = |(other, extent): &(Point, Point), axis: usize| {
-                    corner[axis] + size[axis] <= other[axis]
-                        || other[axis] + extent[axis] <= corner[axis]
-                };
-                (0..2).all(|axis| {
-                    corner[axis] >= 0.0
-                        && corner[axis] + size[axis] <= self.frame.pixels[axis] as f64
-                }) && taken.iter().all(|other| apart(other, 0) || apart(other, 1))
+            let is_clear = |&corner: &Point| {
+                let label = Label { corner, size };
+                label.is_within(self.frame) && taken.iter().all(|other| label.is_apart_from(other))
             };
             let Some(corner) = sides.into_iter().find(is_clear) else { continue };
-            taken.push((corner, size));
+            taken.push(Label { corner, size });
             let [left, top] = figure.on_sheet(corner);
             figure.canvas.rectangle([left, top], size, PAPER, 0.85);
             figure.canvas.text([left + 4.0, top + size[1] / 2.0 + 1.0], name, Font::LABEL, INK);
         }
+    }
+}
+
+/// The rectangle that a station's name takes.
+struct Label {
+    corner: Point,
+    size: Point,
+}
+
+impl Label {
+    fn end(&self, axis: usize) -> f64 {
+        self.corner[axis] + self.size[axis]
+    }
+
+    fn is_within(&self, frame: Frame) -> bool {
+        (0..2).all(|axis| self.corner[axis] >= 0.0 && self.end(axis) <= frame.pixels[axis] as f64)
+    }
+
+    fn is_apart_from(&self, other: &Self) -> bool {
+        (0..2).any(|axis| {
+            self.end(axis) <= other.corner[axis] || other.end(axis) <= self.corner[axis]
+        })
     }
 }

@@ -48,6 +48,11 @@ pub(super) fn round_step(span: f64) -> f64 {
         * power
 }
 
+/// The pixels that a symbol and its `text` take in the key.
+fn entry_width(text: &str) -> f64 {
+    Font::BODY.size(text)[0] + 52.0
+}
+
 pub(super) struct Figure {
     pub(super) canvas: Canvas,
     frame: Frame,
@@ -64,7 +69,6 @@ impl Figure {
     ) -> Self {
         let [width, height] = frame.pixels.map(|pixels| pixels as f64);
         let key_top = ORIGIN[1] + if scale.is_some() { height.max(SHORTEST_SCALE) } else { height };
-        let entry_width = |text: &str| Font::BODY.size(text)[0] + 52.0;
         let widths = [
             width + if scale.is_some() { SCALE_ROOM - MARGIN } else { 0.0 },
             Font::TITLE.size(caption.title)[0],
@@ -86,17 +90,21 @@ impl Figure {
                 (key_top - ORIGIN[1] - 44.0).min(420.0),
             );
         }
-        let (mut x, y) = (MARGIN, key_top + 28.0);
-        for (symbol, text) in &caption.key {
+        figure.draw_key(&caption.key, key_top + 28.0);
+        figure
+    }
+
+    fn draw_key(&mut self, key: &[(Symbol, &str)], y: f64) {
+        let mut x = MARGIN;
+        for (symbol, text) in key {
             match *symbol {
-                Symbol::Patch(colour) => figure.outlined([x + 1.0, y - 8.0], [16.0, 16.0], colour),
-                Symbol::Dot(colour) => figure.canvas.dot([x + 9.0, y], 6.0, colour),
-                Symbol::Arrow => figure.canvas.arrow([x, y], [x + 18.0, y], 1.0),
+                Symbol::Patch(colour) => self.outlined([x + 1.0, y - 8.0], [16.0, 16.0], colour),
+                Symbol::Dot(colour) => self.canvas.dot([x + 9.0, y], 6.0, colour),
+                Symbol::Arrow => self.canvas.arrow([x, y], [x + 18.0, y], 1.0),
             }
-            figure.canvas.text([x + 26.0, y], text, Font::BODY, INK);
+            self.canvas.text([x + 26.0, y], text, Font::BODY, INK);
             x += entry_width(text);
         }
-        figure
     }
 
     fn outlined(&mut self, [x, y]: Point, [width, height]: Point, colour: Colour) {
@@ -109,7 +117,7 @@ impl Figure {
         for y in 0..self.frame.pixels[1] {
             for x in 0..self.frame.pixels[0] {
                 let colour = self.colours[self.frame.bin_of_pixel([x, y])];
-                self.canvas.blend([ORIGIN[0] + x as f64, ORIGIN[1] + y as f64], colour, 1.0);
+                self.canvas.blend(self.on_sheet([x as f64, y as f64]), colour, 1.0);
             }
         }
         if self.frame.cell_size() >= LEGIBLE_CELL {
@@ -130,11 +138,7 @@ impl Figure {
                 let before = [[x.saturating_sub(1), y], [x, y.saturating_sub(1)]]
                     .map(|pixel| self.frame.bin_of_pixel(pixel));
                 if before.into_iter().any(|other| other != bin && differ(bin, other)) {
-                    self.canvas.blend(
-                        [ORIGIN[0] + x as f64, ORIGIN[1] + y as f64],
-                        colour,
-                        opacity,
-                    );
+                    self.canvas.blend(self.on_sheet([x as f64, y as f64]), colour, opacity);
                 }
             }
         }
@@ -149,9 +153,9 @@ impl Figure {
             let colour = (scale.colour)(scale.most - span * ((y + 0.5) / height));
             self.canvas.rectangle([left, top + y], [WIDTH, 1.0], colour, 1.0);
         }
-        for tick in (scale.least / scale.tick).ceil() as i64
-            ..=(scale.most / scale.tick + 1e-9).floor() as i64
-        {
+        let first_tick = (scale.least / scale.tick).ceil() as i64;
+        let last_tick = (scale.most / scale.tick + 1e-9).floor() as i64;
+        for tick in first_tick..=last_tick {
             let value = tick as f64 * scale.tick;
             let y = top + (height - 1.0) * ((scale.most - value) / span);
             self.canvas.rectangle([left + WIDTH, y], [5.0, 1.0], INK, 1.0);

@@ -15,23 +15,23 @@ const MOST_ARROWS: usize = 120;
 const FLOW_SPACING: f64 = 30.0;
 
 /// Stones that go from one cell to another.
-pub(crate) struct Move {
-    pub(crate) from: Position,
-    pub(crate) to: Position,
+pub(crate) struct Transfer {
+    pub(crate) source: Position,
+    pub(crate) destination: Position,
     pub(crate) stones: f64,
 }
 
 /// Draws a plan. `obstacles` has a value in each cell that is one.
 pub(crate) fn draw(
     frame: Frame,
-    plan: &[Move],
+    plan: &[Transfer],
     obstacles: &Reduced,
     subtitle: &str,
 ) -> Result<Vec<u8>> {
     let mut given = Reduced::new(frame);
-    for step in plan {
-        given.add(step.from, step.stones);
-        given.add(step.to, -step.stones);
+    for transfer in plan {
+        given.add(transfer.source, transfer.stones);
+        given.add(transfer.destination, -transfer.stones);
     }
     let surplus = |bin| given.sum(bin) / frame.cells_in(bin);
     let most = (0..frame.bin_count()).map(|bin| surplus(bin).abs()).fold(0.0, f64::max);
@@ -74,17 +74,19 @@ fn length(from: Point, to: Point) -> f64 {
     (to[0] - from[0]).hypot(to[1] - from[1])
 }
 
-fn draw_transfers(figure: &mut Figure, frame: Frame, plan: &[Move]) {
-    let most = plan.iter().map(|step| step.stones).fold(0.0, f64::max);
+fn draw_transfers(figure: &mut Figure, frame: Frame, plan: &[Transfer]) {
+    let most = plan.iter().map(|transfer| transfer.stones).fold(0.0, f64::max);
     // Arrows stop short of the numbers in the cells.
     let clearance =
         if frame.cell_size() >= LEGIBLE_CELL { (0.32 * frame.cell_size()).min(22.0) } else { 0.0 };
-    for step in plan {
-        let (from, to) = (figure.centre(step.from), figure.centre(step.to));
+    for transfer in plan {
+        let (from, to) = (figure.centre(transfer.source), figure.centre(transfer.destination));
         let trim = clearance / length(from, to);
         // One that runs straight through other cells moves aside from their numbers and arrows.
-        let (down, across) =
-            (step.from.row.abs_diff(step.to.row), step.from.col.abs_diff(step.to.col));
+        let (down, across) = (
+            transfer.source.row.abs_diff(transfer.destination.row),
+            transfer.source.col.abs_diff(transfer.destination.col),
+        );
         let lane = if down.min(across) == 0 { (down.max(across) - 1).min(3) as f64 } else { 0.0 };
         let aside = trim * lane.sqrt();
         let shift = [(to[1] - from[1]) * aside, (from[0] - to[0]) * aside];
@@ -92,34 +94,43 @@ fn draw_transfers(figure: &mut Figure, frame: Frame, plan: &[Move]) {
         figure.canvas.arrow(
             between(from, to, trim),
             between(to, from, trim),
-            0.7 + 1.0 * step.stones / most,
+            0.7 + transfer.stones / most,
         );
     }
 }
 
 /// Sums, in each square of a coarse lattice, the straight lines of the transfers that cross it.
-fn draw_flow(figure: &mut Figure, frame: Frame, plan: &[Move], obstacles: &Reduced) {
+/// Gives each square's centre and its sum.
+fn net_flows(frame: Frame, plan: &[Transfer]) -> Vec<(Point, Point)> {
     let squares = frame.pixels.map(|pixels| {
         (pixels as f64 / FLOW_SPACING.max(frame.cell_size())).round().max(1.0) as usize
     });
     let side = [0, 1].map(|axis| frame.pixels[axis] as f64 / squares[axis] as f64);
     let mut flows = vec![[0.0; 2]; squares[0] * squares[1]];
-    for step in plan {
-        let (from, to) = (frame.centre(step.from), frame.centre(step.to));
+    for transfer in plan {
+        let (from, to) = (frame.centre(transfer.source), frame.centre(transfer.destination));
         let pieces = (2.0 * length(from, to) / FLOW_SPACING).ceil();
         for piece in 0..pieces as usize {
             let at = between(from, to, (piece as f64 + 0.5) / pieces);
             let flow =
                 &mut flows[(at[1] / side[1]) as usize * squares[0] + (at[0] / side[0]) as usize];
-            *flow = [0, 1].map(|axis| flow[axis] + step.stones * (to[axis] - from[axis]) / pieces);
+            *flow =
+                [0, 1].map(|axis| flow[axis] + transfer.stones * (to[axis] - from[axis]) / pieces);
         }
     }
-    let most = flows.iter().map(|&flow| length([0.0; 2], flow)).fold(f64::MIN_POSITIVE, f64::max);
-    for (index, flow) in flows.into_iter().enumerate() {
-        let centre = [
-            ((index % squares[0]) as f64 + 0.5) * side[0],
-            ((index / squares[0]) as f64 + 0.5) * side[1],
-        ];
+    let centre = |index: usize| {
+        let square = [index % squares[0], index / squares[0]];
+        [0, 1].map(|axis| (square[axis] as f64 + 0.5) * side[axis])
+    };
+    (0..).map(centre).zip(flows).collect()
+}
+
+/// Draws an arrow for the net flow in each square, unless it is slight or lies on obstacles.
+fn draw_flow(figure: &mut Figure, frame: Frame, plan: &[Transfer], obstacles: &Reduced) {
+    let flows = net_flows(frame, plan);
+    let most =
+        flows.iter().map(|&(_, flow)| length([0.0; 2], flow)).fold(f64::MIN_POSITIVE, f64::max);
+    for (centre, flow) in flows {
         let size = length([0.0; 2], flow);
         let weight = (size / most).sqrt();
         if weight > 0.1 && obstacles.share(frame.bin_of_pixel(centre.map(|at| at as usize))) < 0.5 {

@@ -5,6 +5,8 @@ mod npy;
 mod pgm;
 mod png;
 
+use std::num::NonZeroUsize;
+
 use anyhow::{Result, bail, ensure};
 use bytes::Bytes;
 
@@ -13,7 +15,7 @@ use super::{
     raster::Raster,
     text::{self, Decimal, Separator},
 };
-use crate::grid::Shape;
+use crate::grid::{Shape, unpack};
 
 /// The most that deflate can expand its input.
 pub(super) const DEFLATE_RATIO: u64 = 1032;
@@ -21,8 +23,7 @@ pub(super) const DEFLATE_RATIO: u64 = 1032;
 /// What the user has said about a file.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ReadOptions {
-    /// Counted from 1.
-    pub(crate) band: Option<usize>,
+    pub(crate) band: Band,
     pub(crate) separator: Option<Separator>,
     pub(crate) decimal: Option<Decimal>,
     /// Whether a table's first row holds labels.
@@ -30,19 +31,19 @@ pub(crate) struct ReadOptions {
     /// Whether a table's first column holds labels.
     pub(crate) index: Option<bool>,
     /// No cell can be above 3, which tells labels from data.
-    pub(crate) legend: bool,
+    pub(crate) holds_legend: bool,
     pub(crate) max_cells: u64,
 }
 
 impl ReadOptions {
     pub(crate) fn new(max_cells: u64) -> Self {
         Self {
-            band: None,
+            band: Band::default(),
             separator: None,
             decimal: None,
             header: None,
             index: None,
-            legend: false,
+            holds_legend: false,
             max_cells,
         }
     }
@@ -56,19 +57,27 @@ impl ReadOptions {
         );
         Ok(Shape::from_signed(rows.into(), cols.into())?)
     }
+}
 
-    /// Which of a file's `bands` to read, counted from 0.
-    pub(super) fn band(&self, bands: usize, notes: &mut Notes) -> Result<usize> {
-        if self.band.is_none() && bands > 1 {
-            notes.add(format!("read band 1 of {bands}; --band picks another"));
+/// The band of a file that is to be read.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Band {
+    /// Counted from 1, which is the default.
+    pub(crate) number: Option<NonZeroUsize>,
+    /// The flag that picks this file's band, if there is one.
+    pub(crate) flag: Option<&'static str>,
+}
+
+impl Band {
+    /// Its index among a file's `bands`, counted from 0.
+    fn among(self, bands: usize, notes: &mut Notes) -> Result<usize> {
+        if self.number.is_none() && bands > 1 {
+            let advice = self.flag.map(|flag| format!("; {flag} picks another"));
+            notes.add(format!("read band 1 of {bands}{}", advice.unwrap_or_default()));
         }
-        let band = self.band.unwrap_or(1);
-        ensure!(
-            (1..=bands).contains(&band),
-            "there is no band {band}: it has {}",
-            counted(bands, "band")
-        );
-        Ok(band - 1)
+        let number = self.number.map_or(1, usize::from);
+        ensure!(number <= bands, "there is no band {number}: it has {}", counted(bands, "band"));
+        Ok(number - 1)
     }
 }
 
@@ -81,6 +90,21 @@ pub(super) fn check_holds(shape: Shape, needs: u64, has: usize) -> Result<()> {
     Ok(())
 }
 
+/// Refuses unsigned 64-bit `cells` that would change if they were taken as signed.
+fn check_fit_signed(cells: &[u8]) -> Result<()> {
+    ensure!(unpack::<i64>(cells).all(|cell| cell >= 0), "it holds a value of 2^63 or more");
+    Ok(())
+}
+
+/// The sample at `index` in a row of big-endian samples that are 1, 2, 4, 8 or 16 `bits` wide.
+fn sample(row: &[u8], index: usize, bits: usize) -> u16 {
+    let (byte, skipped) = (index * bits / 8, index * bits % 8);
+    match bits {
+        16 => u16::from_be_bytes([row[byte], row[byte + 1]]),
+        _ => (row[byte] << skipped >> (8 - bits)).into(),
+    }
+}
+
 /// Reads the grid in a file's `bytes`.
 pub(crate) fn read(bytes: Vec<u8>, options: &ReadOptions, notes: &mut Notes) -> Result<Raster> {
     match bytes.as_slice() {
@@ -89,7 +113,7 @@ pub(crate) fn read(bytes: Vec<u8>, options: &ReadOptions, notes: &mut Notes) -> 
         }
         [0x89, b'P', b'N', b'G', ..] => png::read(&bytes, options, notes),
         other => {
-            options.band(1, notes)?;
+            options.band.among(1, notes)?;
             match other {
                 [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => npy::read(Bytes::from(bytes), options),
                 [b'P', b'2' | b'5', space, ..] if space.is_ascii_whitespace() => {
@@ -107,6 +131,8 @@ pub(crate) fn read(bytes: Vec<u8>, options: &ReadOptions, notes: &mut Notes) -> 
 /// Runs `bytes` through every parser, for the fuzzer.
 #[cfg(fuzzing)]
 pub fn fuzz_readers(bytes: &[u8]) {
+    use text::points::{self, Axes, Columns};
+
     let (options, notes) = (ReadOptions::new(1 << 10), &mut Notes::default());
     if let Ok(raster) = read(bytes.to_vec(), &options, notes) {
         assert!(raster.shape().cells() as u64 <= options.max_cells);
@@ -115,6 +141,8 @@ pub fn fuzz_readers(bytes: &[u8]) {
         }
     }
     if let Ok(text) = text::decode(bytes, notes) {
-        let _ = text::points::read(&text, &text::points::Columns::default(), &options, notes);
+        let preference = [Axes::Cells, Axes::Map, Axes::Degrees];
+        let columns = Columns { preference, headings: &[], name: None };
+        let _ = points::read(&text, &columns, &options, notes);
     }
 }

@@ -4,10 +4,10 @@ use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
-use super::{ReadOptions, check_holds};
+use super::{ReadOptions, check_fit_signed, check_holds};
 use crate::{
     formats::raster::Raster,
-    grid::{CellType, Grid, unpack},
+    grid::{CellType, Grid, Shape},
 };
 
 pub(super) fn read(bytes: Bytes, options: &ReadOptions) -> Result<Raster> {
@@ -36,30 +36,33 @@ pub(super) fn read(bytes: Bytes, options: &ReadOptions) -> Result<Raster> {
     check_holds(shape, length as u64, rest.len())?;
     ensure!(rest.len() == length, "{} bytes follow its {shape} cells", rest.len() - length);
 
-    let mut data = bytes.slice_ref(rest);
-    let (swap, transpose) =
-        (dtype.endianness() == Endianness::Big, header.order() == Order::Fortran);
-    if swap || transpose {
-        let mut ordered = vec![0; length];
-        for (index, cell) in ordered.chunks_exact_mut(size).enumerate() {
-            let at = shape.position(index);
-            let stored = if transpose { at.col * shape.rows() + at.row } else { index };
-            cell.copy_from_slice(&data[stored * size..][..size]);
-            if swap {
-                cell.reverse();
-            }
-        }
-        data = ordered.into();
+    let is_big_endian = dtype.endianness() == Endianness::Big;
+    let data = match (header.order(), is_big_endian) {
+        (Order::C, false) => bytes.slice_ref(rest),
+        (order, _) => reordered(rest, shape, order, is_big_endian).into(),
+    };
+    if (kind, size) == (TypeChar::Int, 1) {
+        return Raster::new(shape, data.iter().map(|&byte| i16::from(byte as i8)).collect());
     }
-    match (kind, size) {
-        (TypeChar::Int, 1) => {
-            Raster::new(shape, data.iter().map(|&byte| i16::from(byte as i8)).collect())
-        }
-        (TypeChar::Uint, 8) if unpack::<i64>(&data).any(|cell| cell < 0) => {
-            bail!("it holds a value of 2^63 or more")
-        }
-        _ => Ok(Grid::packed(shape.rows(), shape.cols(), cell_type, data)?.into()),
+    if (kind, size) == (TypeChar::Uint, 8) {
+        check_fit_signed(&data)?;
     }
+    Ok(Grid::packed(shape.rows(), shape.cols(), cell_type, data)?.into())
+}
+
+/// The `stored` cells row by row, and little-endian.
+fn reordered(stored: &[u8], shape: Shape, order: Order, is_big_endian: bool) -> Vec<u8> {
+    let size = stored.len() / shape.cells();
+    let mut cells = vec![0; stored.len()];
+    for (index, cell) in cells.chunks_exact_mut(size).enumerate() {
+        let at = shape.position(index);
+        let from = if order == Order::Fortran { at.col * shape.rows() + at.row } else { index };
+        cell.copy_from_slice(&stored[from * size..][..size]);
+        if is_big_endian {
+            cell.reverse();
+        }
+    }
+    cells
 }
 
 /// `npyz` trusts the header's length, multiplies out its shape unchecked, and takes time that is

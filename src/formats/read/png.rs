@@ -5,7 +5,7 @@ use std::io::Cursor;
 use anyhow::{Context, Result};
 use png::{ColorType, Decoder};
 
-use super::{DEFLATE_RATIO, ReadOptions, check_holds};
+use super::{DEFLATE_RATIO, ReadOptions, check_holds, sample};
 use crate::formats::{Notes, raster::Raster};
 
 const DAMAGED: &str = "the PNG is damaged or cut short";
@@ -31,26 +31,18 @@ pub(super) fn read(bytes: &[u8], options: &ReadOptions, notes: &mut Notes) -> Re
     let is_grey = bands < 3 || (band(0).eq(band(1)) && band(0).eq(band(2)));
     let is_opaque =
         bands % 2 == 1 || band(bands - 1).all(|alpha| alpha.count_ones() as usize == bits);
-    let picked = match options.band {
+    let picked = match options.band.number {
         None if is_grey && is_opaque => 0,
-        _ => options.band(bands, notes)?,
+        _ => options.band.among(bands, notes)?,
     };
     let raster = match bits {
         16 => Raster::new(shape, band(picked).collect())?,
         _ => Raster::new(shape, band(picked).map(|value| value as u8).collect())?,
     };
+    // The one grey that is declared transparent, as GDAL writes nodata.
     let transparent =
         reader.info().trns.as_deref().filter(|_| frame.color_type == ColorType::Grayscale);
-    Ok(raster.with_nodata(
-        transparent.map(|value| value.iter().fold(0.0, |sum, &byte| sum * 256.0 + f64::from(byte))),
-    ))
-}
-
-/// The sample at `index` in a row of big-endian samples that are 1, 2, 4, 8 or 16 `bits` wide.
-pub(super) fn sample(row: &[u8], index: usize, bits: usize) -> u16 {
-    let (byte, skipped) = (index * bits / 8, index * bits % 8);
-    match bits {
-        16 => u16::from_be_bytes([row[byte], row[byte + 1]]),
-        _ => (row[byte] << skipped >> (8 - bits)).into(),
-    }
+    let big_endian =
+        |bytes: &[u8]| bytes.iter().fold(0.0, |sum, &byte| sum * 256.0 + f64::from(byte));
+    Ok(raster.with_nodata(transparent.map(big_endian)))
 }

@@ -9,6 +9,8 @@ use crate::formats::{
     read::{ReadOptions, check_holds},
 };
 
+const TERRAINS: &str = "the terrains . G S @ O T W";
+
 pub(super) fn recognises(text: &str) -> bool {
     let mut words = text.split_whitespace();
     words.next() == Some("type") && matches!(words.nth(1), Some("height" | "width"))
@@ -36,7 +38,7 @@ pub(super) fn read(text: &str, options: &ReadOptions) -> Result<Raster> {
                 // Ground and swamp; then out of bounds, trees and water.
                 '.' | 'G' | 'S' => 0_u8,
                 '@' | 'O' | 'T' | 'W' => 3,
-                _ => bail!("line {line}, column {column}: {terrain:?} is none of the terrains . G S @ O T W"),
+                _ => bail!("line {line}, column {column}: {terrain:?} is none of {TERRAINS}"),
             });
         }
         ensure!(

@@ -9,11 +9,12 @@ use crate::formats::{Notes, counted, quoted, raster::Raster, read::ReadOptions};
 
 pub(super) fn recognises(text: &str) -> bool {
     let text = text.trim();
-    text.split('[').skip(1).any(|between| between.trim().is_empty())
-        || text.starts_with('{')
-        || text.strip_prefix('[').is_some_and(|rest| {
-            text.ends_with(']') || !rest.lines().next().is_some_and(|line| line.contains(']'))
-        })
+    let nests = text.split('[').skip(1).any(|between| between.trim().is_empty());
+    // A table may have a title in brackets, which close on its line and not at the end.
+    let is_bracketed = text.strip_prefix('[').is_some_and(|rest| {
+        text.ends_with(']') || !rest.lines().next().is_some_and(|line| line.contains(']'))
+    });
+    nests || is_bracketed || text.starts_with('{')
 }
 
 pub(super) fn read(text: &str, options: &ReadOptions, notes: &mut Notes) -> Result<Raster> {
@@ -45,23 +46,28 @@ pub(super) fn read(text: &str, options: &ReadOptions, notes: &mut Notes) -> Resu
         "line {}: a second array starts here; keep one grid in a file",
         scanner.line
     );
-    for (place, skipped) in [("before", before.trim()), ("after", after.trim())] {
-        let is_data = |line: &str| {
-            line.trim_start_matches([' ', ',']).starts_with(|c: char| c.is_ascii_digit())
-        };
-        if let Some(line) =
-            skipped.lines().find(|line| is_data(line) && !line.contains(char::is_alphabetic))
-        {
-            bail!("{} stands outside the brackets, {place} the grid", quoted(line));
-        }
-        if skipped.contains(char::is_alphanumeric) {
-            notes.add(format!("skipped {} {place} the grid", quoted(skipped)));
-        }
-    }
+    skip_outside(before.trim(), "before", notes)?;
+    skip_outside(after.trim(), "after", notes)?;
     let cols = rows.first.map_or(0, |(_, cols)| cols);
     rows.numbers.finish(options.shape(rows.count, cols as u64)?)
 }
 
+/// Notes the `text` on one `side` of the brackets, or refuses it if it looks like more cells.
+fn skip_outside(text: &str, side: &str, notes: &mut Notes) -> Result<()> {
+    let is_data = |line: &&str| {
+        line.trim_start_matches([' ', ',']).starts_with(|c: char| c.is_ascii_digit())
+            && !line.contains(char::is_alphabetic)
+    };
+    if let Some(line) = text.lines().find(is_data) {
+        bail!("{} stands outside the brackets, {side} the grid", quoted(line));
+    }
+    if text.contains(char::is_alphanumeric) {
+        notes.add(format!("skipped {} {side} the grid", quoted(text)));
+    }
+    Ok(())
+}
+
+/// The rows that have been read.
 struct Rows {
     numbers: Numbers,
     count: u64,

@@ -58,31 +58,26 @@ impl Decimal {
         }
         let Some((line, field, point, comma)) = doubtful else { return Ok(Self::Point) };
         bail!(
-            "line {line}: {} is ambiguous; give --decimal point if it is {point}, or --decimal comma if it is {comma}",
+            "line {line}: {} is ambiguous; give --decimal point if it is {point}, \
+             or --decimal comma if it is {comma}",
             quoted(field)
         )
     }
 
     /// Reads the `field` in a `line` and a `column`, both counted from 1.
     pub(super) fn read(self, field: &str, line: usize, column: usize) -> Result<Number> {
-        let Some(number) = self.parse(field) else {
-            let cause = match self {
-                _ if field.is_empty() => {
-                    "the cell is empty; write a number, or NaN for no data".into()
-                }
-                _ if !is_number(field) => format!("{} is not a number", quoted(field)),
-                Self::Point => format!(
-                    "{} is not a number with a decimal point, as this file's are",
-                    quoted(field)
-                ),
-                Self::Comma => format!(
-                    "{} is not a number with a decimal comma, as this file's are",
-                    quoted(field)
-                ),
-            };
-            bail!("line {line}, column {column}: {cause}");
+        if let Some(number) = self.parse(field) {
+            return Ok(number);
+        }
+        let cause = if field.is_empty() {
+            "the cell is empty; write a number, or NaN for no data".into()
+        } else if is_number(field) {
+            let mark = if self == Self::Point { "point" } else { "comma" };
+            format!("{} is not a number with a decimal {mark}, as this file's are", quoted(field))
+        } else {
+            format!("{} is not a number", quoted(field))
         };
-        Ok(number)
+        bail!("line {line}, column {column}: {cause}")
     }
 
     pub(super) fn parse(self, field: &str) -> Option<Number> {
@@ -99,7 +94,9 @@ impl Decimal {
         let plain = self.plain(field)?;
         // Digits go straight to an integer, since a double would round those past 2^53.
         let (whole, fraction) = plain.split_once('.').unwrap_or((&plain, ""));
-        if let (Ok(whole), true) = (whole.parse(), fraction.bytes().all(|digit| digit == b'0')) {
+        if fraction.bytes().all(|digit| digit == b'0')
+            && let Ok(whole) = whole.parse()
+        {
             return Some(Number::Whole(whole));
         }
         let real: f64 = plain.parse().ok()?;
@@ -113,6 +110,7 @@ impl Decimal {
             return Some(field.into());
         }
         let (mark, grouping) = if self == Self::Point { ('.', ',') } else { (',', '.') };
+        // Dashes become a minus, wide digits narrow ones, and all that groups thousands becomes _.
         let respell = |c: char| match c {
             '\u{2212}' | '\u{2013}' => '-',
             '０'..='９' => char::from(b'0' + (c as u32 - '０' as u32) as u8),

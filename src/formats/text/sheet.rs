@@ -1,8 +1,15 @@
 //! A grid in CSV, TSV or space-separated text.
 
+use std::ops::Range;
+
 use anyhow::{Result, bail, ensure};
 
-use super::{Decimal, Separator, labels, number::Numbers, table::Row};
+use super::{
+    Decimal, Separator,
+    labels::{self, Body},
+    number::Numbers,
+    table::Row,
+};
 use crate::formats::{Notes, counted, raster::Raster, read::ReadOptions};
 
 pub(super) fn read(text: &str, options: &ReadOptions, notes: &mut Notes) -> Result<Raster> {
@@ -16,37 +23,9 @@ pub(super) fn read(text: &str, options: &ReadOptions, notes: &mut Notes) -> Resu
         separator.rows(text, notes)?.into_iter().partition(is_comment);
     notes.skipped(&comments.iter().map(|row| row.line).collect::<Vec<_>>(), "comment");
 
-    let body = labels::find_body(&rows, separator, options, notes)?;
-    let (rows, columns) = (body.rows, body.columns);
+    let Body { rows, columns } = labels::find_body(&rows, separator, options, notes)?;
     let shape = options.shape(rows.len() as u64, columns.len() as u64)?;
-    if let Some((short, long)) = rows
-        .iter()
-        .find(|row| row.len() < columns.end)
-        .zip(rows.iter().find(|row| row.filled.end == columns.end))
-    {
-        let values = |row: &Row| counted(row.filled.end.saturating_sub(columns.start), "value");
-        ensure!(
-            short.numbers() > 0,
-            "line {}: {} is not a row of numbers",
-            short.line,
-            short.quoted()
-        );
-        let mut pair = [short, long];
-        // The odd one out comes first.
-        if rows.iter().filter(|row| row.filled.end == columns.end).count() * 2 <= rows.len()
-            && long.line != rows[0].line
-        {
-            pair.reverse();
-        }
-        let [odd, usual] = pair;
-        bail!(
-            "line {} has {}, but line {} has {}",
-            odd.line,
-            values(odd),
-            usual.line,
-            values(usual)
-        );
-    }
+    check_rectangular(rows, &columns)?;
     if rows.iter().any(|row| row.len() > columns.end) {
         notes.add(format!("skipped the empty fields after column {}", columns.end));
     }
@@ -64,4 +43,17 @@ pub(super) fn read(text: &str, options: &ReadOptions, notes: &mut Notes) -> Resu
         numbers.push(decimal.read(row.get(column), row.line, column + 1)?);
     }
     numbers.finish(shape)
+}
+
+/// Refuses rows that end before the last of the `columns`, and names the odd one out first.
+fn check_rectangular(rows: &[Row], columns: &Range<usize>) -> Result<()> {
+    let full = || rows.iter().filter(|row| row.filled.end == columns.end);
+    let short = rows.iter().find(|row| row.len() < columns.end);
+    let Some((short, long)) = short.zip(full().next()) else { return Ok(()) };
+    ensure!(short.numbers() > 0, "line {}: {} is not a row of numbers", short.line, short.quoted());
+
+    let is_long_odd = 2 * full().count() <= rows.len() && long.line != rows[0].line;
+    let (odd, usual) = if is_long_odd { (long, short) } else { (short, long) };
+    let values = |row: &Row| counted(row.filled.end.saturating_sub(columns.start), "value");
+    bail!("line {} has {}, but line {} has {}", odd.line, values(odd), usual.line, values(usual))
 }

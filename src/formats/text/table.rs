@@ -83,27 +83,23 @@ impl Separator {
         let (mut start, mut line) = (0, 1);
         while reader.read_record(&mut record)? {
             let end = reader.position().byte() as usize;
+            // The reader passes over empty lines without counting them.
             let raw = text[start..end].trim_start_matches('\n');
             line += end - start - raw.len();
-            // A stray quote would swallow the rows that follow it.
-            let swallows = |field: &str| {
-                let separators = |line: &str| line.matches(self.character()).count();
-                field.lines().skip(1).any(|line| separators(line) + 1 >= record.len())
-            };
-            ensure!(
-                !raw.trim_end().contains('\n')
-                    || (raw.matches('"').count() % 2 == 0 && !record.iter().any(swallows)),
-                "line {line}: a quote is not closed"
-            );
+            ensure!(!self.has_stray_quote(raw, &record), "line {line}: a quote is not closed");
             let fields = record.iter().filter(|field| self != Self::Space || !field.is_empty());
-            let fields: StringRecord = fields.map(unquoted).collect();
-            let is_filled = |index: &usize| !fields[*index].is_empty();
-            let first = (0..fields.len()).find(is_filled).unwrap_or(0);
-            let filled = first..(0..fields.len()).rfind(is_filled).map_or(0, |last| last + 1);
-            rows.push(Row { line, fields, filled, is_set_off: raw.starts_with([' ', '"']) });
+            rows.push(Row::new(line, fields.map(unquoted).collect(), raw));
             (start, line) = (end, line + raw.matches('\n').count());
         }
         Ok(rows)
+    }
+
+    /// Whether a quote in the `raw` text of a `record` has swallowed the rows that follow it.
+    fn has_stray_quote(self, raw: &str, record: &StringRecord) -> bool {
+        let is_row = |line: &str| line.matches(self.character()).count() + 1 >= record.len();
+        let holds_rows = |field: &str| field.lines().skip(1).any(is_row);
+        raw.trim_end().contains('\n')
+            && (raw.matches('"').count() % 2 == 1 || record.iter().any(holds_rows))
     }
 
     /// The rows of `text` that are not blank.
@@ -141,6 +137,13 @@ pub(super) struct Row {
 }
 
 impl Row {
+    fn new(line: usize, fields: StringRecord, raw: &str) -> Self {
+        let is_filled = |index: &usize| !fields[*index].is_empty();
+        let start = (0..fields.len()).find(is_filled).unwrap_or(0);
+        let end = (0..fields.len()).rfind(is_filled).map_or(0, |last| last + 1);
+        Self { line, fields, filled: start..end, is_set_off: raw.starts_with([' ', '"']) }
+    }
+
     pub(super) fn len(&self) -> usize {
         self.fields.len()
     }

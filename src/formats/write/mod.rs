@@ -2,24 +2,32 @@
 
 mod geotiff;
 mod npy;
+pub(crate) mod records;
 mod staging;
-pub(crate) mod table;
 pub(crate) mod text;
 
-use std::{io::BufWriter, path::Path};
+use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 pub(crate) use staging::Staging;
 
 use super::{Notes, crs::Crs, georeference::Georeference};
-use crate::grid::{CellType, Sealed, Shape, with_cell_type};
+use crate::grid::{CellType, Grid, Sealed, Shape, with_cell_type};
+
+const USUAL_NODATA: f64 = -9999.0;
 
 /// Takes a grid's cells row by row, in runs of any length. A cell with no value is infinite.
 pub(crate) trait Sink {
     fn write(&mut self, cells: &[f64]) -> Result<()>;
     /// Completes the file, after the last cell.
     fn finish(&mut self) -> Result<()>;
+
+    /// Writes a grid that is held whole, and completes the file.
+    fn write_whole(&mut self, grid: &Grid) -> Result<()> {
+        self.write(&grid.to_vec())?;
+        self.finish()
+    }
 }
 
 /// A grid that is about to be written.
@@ -42,10 +50,10 @@ impl Layer {
         georeference: Option<Georeference>,
         input_nodata: Option<f64>,
     ) -> Self {
-        const USUAL_NODATA: f64 = -9999.0;
+        // What a value becomes in this type, and the contract's mark for "not reached".
         let (stored, blank): (fn(f64) -> f64, f64) = with_cell_type!(cell_type,
             T => (|value| T::from_real(value).real(), T::MARK.real()),
-            Bit => (|_| 0.0, 1.0),
+            Bit => unreachable!("no answer is packed in bits"),
         );
         let is_free = |nodata: &f64| {
             (*nodata < 0.0 && stored(*nodata) == *nodata) || stored(*nodata).is_nan()
@@ -98,9 +106,9 @@ pub(crate) fn create(
     staging: &Staging,
     notes: &mut Notes,
 ) -> Result<Box<dyn Sink>> {
-    let out = BufWriter::new(staging.create(path)?);
+    let out = staging.create(path)?;
     let crs = layer.georeference.as_ref().map(|place| &place.crs);
-    let sink: Box<dyn Sink> = match Format::of(path) {
+    Ok(match Format::of(path) {
         Some(Format::Delimited(separator)) => {
             Box::new(text::Rows::delimited(out, &layer, separator))
         }
@@ -111,29 +119,15 @@ pub(crate) fn create(
             match crs.and_then(Crs::wkt) {
                 Some(wkt) => staging.write(&path.with_extension("prj"), wkt.as_bytes())?,
                 None if matches!(crs, Some(Crs::Keys(_))) => {
-                    notes.add("an Esri ASCII grid keeps the place but not the coordinate system; a GeoTIFF keeps both");
+                    notes.add(
+                        "an Esri ASCII grid keeps the place but not the coordinate system; \
+                     a GeoTIFF keeps both",
+                    );
                 }
                 None => {}
             }
             Box::new(text::Rows::esri(out, &layer)?)
         }
         Some(Format::Png) | None => bail!("a grid cannot be written to {}", path.display()),
-    };
-    Ok(Box::new(Named { sink, failure: staging::failure(path) }))
-}
-
-/// Adds a file's name to its errors.
-struct Named {
-    sink: Box<dyn Sink>,
-    failure: String,
-}
-
-impl Sink for Named {
-    fn write(&mut self, cells: &[f64]) -> Result<()> {
-        self.sink.write(cells).with_context(|| self.failure.clone())
-    }
-
-    fn finish(&mut self) -> Result<()> {
-        self.sink.finish().with_context(|| self.failure.clone())
-    }
+    })
 }

@@ -2,15 +2,15 @@
 
 use std::{
     fs::{self, File},
-    io::Write,
+    io::{self, BufWriter, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard},
 };
 
-use crate::sync::lock;
-
 use anyhow::{Context, Result, ensure};
 use tempfile::TempPath;
+
+use crate::sync::lock;
 
 /// A command's unfinished files, each under a hidden name beside its own. Clones share them.
 #[derive(Clone, Default)]
@@ -19,11 +19,11 @@ pub(crate) struct Staging(Arc<Mutex<Vec<Staged>>>);
 struct Staged {
     file: File,
     /// Dropping it deletes the file.
-    draft: TempPath,
+    hidden: TempPath,
     destination: PathBuf,
 }
 
-pub(super) fn failure(path: &Path) -> String {
+fn failure(path: &Path) -> String {
     format!("cannot write {}", path.display())
 }
 
@@ -33,8 +33,10 @@ impl Staging {
     }
 
     /// Opens the file that [`Self::commit`] will move to `path`.
-    pub(crate) fn create(&self, path: &Path) -> Result<File> {
-        self.try_create(path).with_context(|| failure(path))
+    /// Flush it to learn whether it could be written.
+    pub(crate) fn create(&self, path: &Path) -> Result<BufWriter<Draft>> {
+        let file = self.try_create(path).with_context(|| failure(path))?;
+        Ok(BufWriter::new(Draft { file, path: path.to_owned() }))
     }
 
     fn try_create(&self, path: &Path) -> Result<File> {
@@ -51,26 +53,30 @@ impl Staging {
             "two outputs have that name"
         );
         // Unlike a temporary file, it gets the permissions that any new file would.
-        let draft = tempfile::Builder::new()
+        let hidden = tempfile::Builder::new()
             .prefix(".gridsolve-")
             .make_in(folder, |path| File::create_new(path))?;
-        let (file, draft) = draft.into_parts();
+        let (file, hidden) = hidden.into_parts();
         if let Some(replaced) = replaced {
             file.set_permissions(replaced.permissions())?;
         }
-        files.push(Staged { file: file.try_clone()?, draft, destination });
+        files.push(Staged { file: file.try_clone()?, hidden, destination });
         Ok(file)
     }
 
-    /// Finds out whether `path` could be created, and leaves nothing.
-    pub(crate) fn check(&self, path: &Path) -> Result<()> {
-        self.create(path)?;
-        self.files().pop();
-        Ok(())
+    /// Finds out whether all of `paths` could be created, which is better known before the work
+    /// than after it. It leaves nothing.
+    pub(crate) fn check(&self, paths: &[&Path]) -> Result<()> {
+        let before = self.files().len();
+        let outcome = paths.iter().try_for_each(|path| self.create(path).map(drop));
+        self.files().truncate(before);
+        outcome
     }
 
     pub(crate) fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
-        self.create(path)?.write_all(bytes).with_context(|| failure(path))
+        let mut out = self.create(path)?;
+        out.write_all(bytes)?;
+        Ok(out.flush()?)
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -83,8 +89,8 @@ impl Staging {
         for staged in files.iter() {
             staged.file.sync_all().with_context(|| failure(&staged.destination))?;
         }
-        files.drain(..).try_for_each(|Staged { draft, destination, .. }| {
-            draft
+        files.drain(..).try_for_each(|Staged { hidden, destination, .. }| {
+            hidden
                 .persist(&destination)
                 .map_err(|error| error.error)
                 .with_context(|| failure(&destination))
@@ -96,5 +102,33 @@ impl Staging {
         let mut files = self.files();
         files.clear();
         files
+    }
+}
+
+/// An unfinished file, whose errors give the name that it is to have.
+pub(crate) struct Draft {
+    file: File,
+    path: PathBuf,
+}
+
+impl Draft {
+    fn named(&self, error: io::Error) -> io::Error {
+        io::Error::new(error.kind(), format!("{}: {error}", failure(&self.path)))
+    }
+}
+
+impl Write for Draft {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes).map_err(|error| self.named(error))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush().map_err(|error| self.named(error))
+    }
+}
+
+impl Seek for Draft {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.file.seek(to).map_err(|error| self.named(error))
     }
 }

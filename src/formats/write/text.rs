@@ -4,8 +4,8 @@ use std::io::Write;
 
 use anyhow::{Result, ensure};
 
-use super::{Layer, Sink};
-use crate::grid::CellType;
+use super::{Layer, Sink, USUAL_NODATA};
+use crate::{formats::georeference::Georeference, grid::CellType};
 
 /// Rows of numbers, with a format's punctuation.
 pub(crate) struct Rows<W> {
@@ -13,24 +13,41 @@ pub(crate) struct Rows<W> {
     cols: usize,
     is_single_precision: bool,
     written: usize,
-    /// Before the first cell, between cells, between rows, and after the last cell.
-    marks: [&'static str; 4],
+    marks: Punctuation,
+    /// What stands for a cell with no value.
     absent: String,
 }
 
+#[derive(Clone, Copy)]
+struct Punctuation {
+    opening: &'static str,
+    between_cells: &'static str,
+    between_rows: &'static str,
+    closing: &'static str,
+}
+
+impl Punctuation {
+    const JSON: Self =
+        Self { opening: "[[", between_cells: ",", between_rows: "],\n[", closing: "]]" };
+
+    fn lines(between_cells: &'static str) -> Self {
+        Self { opening: "", between_cells, between_rows: "\n", closing: "\n" }
+    }
+}
+
 impl<W: Write> Rows<W> {
-    fn new(out: W, layer: &Layer, marks: [&'static str; 4], absent: String) -> Self {
+    fn new(out: W, layer: &Layer, marks: Punctuation, absent: String) -> Self {
         let is_single_precision = layer.cell_type == CellType::Float32;
         Self { out, cols: layer.shape.cols(), is_single_precision, written: 0, marks, absent }
     }
 
     pub(super) fn delimited(out: W, layer: &Layer, separator: u8) -> Self {
         let between = if separator == b'\t' { "\t" } else { "," };
-        Self::new(out, layer, ["", between, "\n", "\n"], spelled(layer.blank))
+        Self::new(out, layer, Punctuation::lines(between), spelled(layer.blank))
     }
 
     pub(crate) fn json(out: W, layer: &Layer) -> Self {
-        Self::new(out, layer, ["[[", ",", "],\n[", "]]"], "null".into())
+        Self::new(out, layer, Punctuation::JSON, "null".into())
     }
 
     pub(super) fn esri(mut out: W, layer: &Layer) -> Result<Self> {
@@ -44,14 +61,14 @@ impl<W: Write> Rows<W> {
             "an Esri ASCII grid has north up, and this raster does not; write a GeoTIFF"
         );
         writeln!(out, "ncols {cols}\nnrows {rows}\nxllcorner {west}\nyllcorner {south}")?;
-        if (width + down).abs() <= width * 1e-9 {
+        if layer.georeference.as_ref().is_none_or(Georeference::has_square_cells) {
             writeln!(out, "cellsize {width}")?;
         } else {
             writeln!(out, "dx {width}\ndy {}", -down)?;
         }
-        let nodata = spelled(if layer.nodata.is_finite() { layer.nodata } else { -9999.0 });
+        let nodata = spelled(if layer.nodata.is_finite() { layer.nodata } else { USUAL_NODATA });
         writeln!(out, "NODATA_value {nodata}")?;
-        Ok(Self::new(out, layer, ["", " ", "\n", "\n"], nodata))
+        Ok(Self::new(out, layer, Punctuation::lines(" "), nodata))
     }
 
     pub(crate) fn out(&mut self) -> &mut W {
@@ -70,7 +87,7 @@ pub(super) fn spelled(value: f64) -> String {
 
 impl<W: Write> Sink for Rows<W> {
     fn write(&mut self, cells: &[f64]) -> Result<()> {
-        let [opening, between_cells, between_rows, _] = self.marks;
+        let Punctuation { opening, between_cells, between_rows, .. } = self.marks;
         let mut text = Vec::with_capacity(cells.len() * 8);
         for &cell in cells {
             text.extend(match self.written {
@@ -94,7 +111,7 @@ impl<W: Write> Sink for Rows<W> {
     }
 
     fn finish(&mut self) -> Result<()> {
-        self.out.write_all(self.marks[3].as_bytes())?;
+        self.out.write_all(self.marks.closing.as_bytes())?;
         Ok(self.out.flush()?)
     }
 }

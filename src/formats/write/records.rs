@@ -1,52 +1,24 @@
-//! Lists of records, as CSV or as a JSON array.
+//! Lists of records, as CSV or as a JSON array. A record has a value for each heading.
 
-use std::{
-    io::{BufWriter, Write},
-    path::Path,
-};
+use std::{io::Write, path::Path};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 use csv::{QuoteStyle, WriterBuilder};
 use serde_json::Value;
 
-use super::{Format, Staging, staging::failure};
+use super::{Format, Staging};
 
-/// A file of records that is waiting for them.
-pub(crate) struct TableFile {
-    out: BufWriter<std::fs::File>,
-    separator: Option<u8>,
-    failure: String,
-}
-
-impl TableFile {
-    pub(crate) fn create(path: &Path, staging: &Staging) -> Result<Self> {
-        let separator = match Format::of(path) {
-            Some(Format::Delimited(separator)) => Some(separator),
-            _ => None,
-        };
-        Ok(Self { out: BufWriter::new(staging.create(path)?), separator, failure: failure(path) })
-    }
-
-    /// Writes `records`, each of which has a value for each of the `headings`.
-    pub(crate) fn write(
-        mut self,
-        headings: &[&str],
-        records: impl Iterator<Item = Vec<Value>>,
-    ) -> Result<()> {
-        let written = match self.separator {
-            Some(separator) => write_delimited(&mut self.out, separator, headings, records),
-            None => write_json(&mut self.out, headings, records),
-        };
-        written.and_then(|()| Ok(self.out.flush()?)).context(self.failure)
-    }
-}
-
-fn write_delimited(
-    out: &mut impl Write,
-    separator: u8,
+/// Writes the CSV or TSV file `path`.
+pub(crate) fn write_table(
+    path: &Path,
+    staging: &Staging,
     headings: &[&str],
     records: impl Iterator<Item = Vec<Value>>,
 ) -> Result<()> {
+    let Some(Format::Delimited(separator)) = Format::of(path) else {
+        bail!("a table cannot be written to {}", path.display());
+    };
+    let mut out = staging.create(path)?;
     writeln!(out, "{}", headings.join(&char::from(separator).to_string()))?;
     let mut csv = WriterBuilder::new()
         .delimiter(separator)

@@ -1,0 +1,238 @@
+//! Sends each tile to every place that wants it, as it arrives.
+
+use std::{io::Write, path::Path};
+
+use anyhow::{Context, Result, ensure};
+
+use super::{Flags, Problem, json::JsonAnswer, pictures, report::Report, words};
+use crate::{
+    api::v1::{self, compute_coverage_response::Event},
+    cli::{
+        Failure,
+        console::{self, Progress},
+        output::Output,
+        reply::{self, position},
+        service::{Client, Service},
+    },
+    formats::{
+        picture::Reduced,
+        write::{Format, Layer, Sink},
+    },
+    grid::CellType,
+};
+
+/// The contract's `nearest` where no station is reached.
+const NO_STATION: f64 = -1.0;
+
+/// The places that one of the answer's two grids goes to.
+struct Destinations {
+    file: Option<Box<dyn Sink>>,
+    picture: Option<Reduced>,
+    /// The cells, if they are few and are to be printed.
+    table: Option<Vec<f64>>,
+}
+
+impl Destinations {
+    fn is_wanted(&self) -> bool {
+        self.file.is_some() || self.picture.is_some() || self.table.is_some()
+    }
+
+    fn write(&mut self, cells: &[f64]) -> Result<()> {
+        self.table.iter_mut().for_each(|table| table.extend(cells));
+        self.picture.iter_mut().try_for_each(|picture| picture.write(cells))?;
+        self.file.iter_mut().try_for_each(|file| file.write(cells))
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.file.iter_mut().try_for_each(|file| file.finish())
+    }
+}
+
+/// An answer on its way in.
+pub(super) struct Answer<'a> {
+    flags: &'a Flags,
+    problem: &'a Problem,
+    output: &'a Output,
+    /// The distances as the server sends them.
+    distance_layer: Layer,
+    distances: Destinations,
+    nearest: Destinations,
+    /// For `-o FILE.json` and for `--json`, which hold both grids.
+    json: Vec<JsonAnswer>,
+    loads: Vec<v1::StationLoad>,
+    cells_received: usize,
+}
+
+impl<'a> Answer<'a> {
+    pub(super) fn open(flags: &'a Flags, problem: &'a Problem, output: &'a Output) -> Result<Self> {
+        let wanted = &flags.answer;
+        let nodata = problem.ground.city.nodata;
+        let layer =
+            |cell_type| Layer::new(problem.shape, cell_type, problem.georeference(), nodata);
+        let distance_layer = layer(distance_type(flags, problem));
+        let nearest_layer = Layer { blank: NO_STATION, ..layer(CellType::Int32) };
+
+        let mut json = Vec::new();
+        let open_json = |out: Box<dyn Write>, has_distances: bool| {
+            let distances = has_distances.then_some(&distance_layer);
+            JsonAnswer::new(out, distances, wanted.nearest.then_some(&nearest_layer))
+        };
+        let distance_file = match wanted.output.as_deref().map(|path| (path, Format::of(path))) {
+            Some((path, Some(Format::Json))) => {
+                json.push(open_json(Box::new(output.files.create(path)?), true)?);
+                None
+            }
+            // With no nodata to declare, these are safest as real numbers, which have an infinity.
+            Some((path, Some(Format::Npy | Format::Delimited(_))))
+                if wanted.distance_type.is_none() =>
+            {
+                Some(output.grid(path, layer(CellType::Float64))?)
+            }
+            Some((path, _)) => Some(output.grid(path, distance_layer.clone())?),
+            None => None,
+        };
+        if wanted.json {
+            json.push(open_json(Box::new(output.stdout()), !wanted.omit_distances)?);
+        }
+        let nearest_file =
+            wanted.nearest_file.as_ref().map(|path| output.grid(path, nearest_layer));
+
+        let prints = !wanted.json && console::fits(problem.shape);
+        let destinations = |file, picture: Option<&Path>, is_printed: bool| Destinations {
+            file,
+            picture: picture.map(|_| Reduced::new(pictures::frame(problem))),
+            table: (prints && is_printed).then(Vec::new),
+        };
+        Ok(Self {
+            flags,
+            problem,
+            output,
+            distance_layer,
+            distances: destinations(
+                distance_file,
+                wanted.picture.as_deref(),
+                !wanted.omit_distances,
+            ),
+            nearest: destinations(
+                nearest_file.transpose()?,
+                wanted.nearest_picture.as_deref(),
+                wanted.nearest,
+            ),
+            json,
+            loads: Vec::new(),
+            cells_received: 0,
+        })
+    }
+
+    fn wants_distances(&self) -> bool {
+        self.distances.is_wanted() || self.json.iter().any(JsonAnswer::has_distances)
+    }
+
+    fn wants_nearest(&self) -> bool {
+        self.nearest.is_wanted() || self.json.iter().any(JsonAnswer::has_nearest)
+    }
+
+    fn request(&self) -> v1::ComputeCoverageRequest {
+        let flags = self.flags;
+        v1::ComputeCoverageRequest {
+            distance_type: v1::CellType::from(self.distance_layer.cell_type).into(),
+            omit_distances: !self.wants_distances(),
+            include_nearest: self.wants_nearest(),
+            include_station_loads: flags.reports_loads()
+                || flags.answer.station_loads_file.is_some(),
+            ..self.problem.request(flags)
+        }
+    }
+
+    /// Takes in the whole stream and gives its summary, unless nobody is left to read it.
+    pub(super) async fn receive(
+        &mut self,
+        service: &Service,
+    ) -> Result<Option<v1::CoverageSummary>, Failure> {
+        let progress = Progress::start();
+        let mut stream = service.call(&self.request(), Client::compute_coverage).await?;
+        while !self.output.is_unwanted() {
+            let message = stream.message().await?;
+            match message.context("the server's answer ended before its summary")?.event {
+                Some(Event::Tile(tile)) => self.add_tile(tile)?,
+                Some(Event::Progress(report)) => {
+                    progress.set(report.done() as u64, report.total as u64)
+                }
+                Some(Event::StationLoads(loads)) => self.loads.extend(loads.stations),
+                Some(Event::Summary(summary)) => return Ok(Some(summary)),
+                None => {}
+            }
+        }
+        Ok(None)
+    }
+
+    fn add_tile(&mut self, tile: v1::Tile) -> Result<()> {
+        let start =
+            self.problem.in_window(position(tile.origin)).map(|at| self.problem.shape.index(at));
+        ensure!(start == Some(self.cells_received), "the server sent a tile out of order");
+        let mut length = 0;
+        if self.wants_distances() {
+            let cells = cells(tile.distances, self.distance_layer.blank)?;
+            self.distances.write(&cells)?;
+            self.json.iter_mut().try_for_each(|json| json.write_distances(&cells))?;
+            length = cells.len();
+        }
+        if self.wants_nearest() {
+            let cells = cells(tile.nearest, NO_STATION)?;
+            self.nearest.write(&cells)?;
+            self.json.iter_mut().try_for_each(|json| json.write_nearest(&cells))?;
+            length = cells.len();
+        }
+        self.cells_received += length;
+        Ok(())
+    }
+
+    /// Completes the files, and prints what comes after the tiles.
+    pub(super) fn finish(mut self, summary: v1::CoverageSummary) -> Result<()> {
+        let has_tiles = self.wants_distances() || self.wants_nearest();
+        ensure!(
+            !has_tiles || self.cells_received == self.problem.shape.cells(),
+            "the server's tiles do not cover the grid"
+        );
+        if summary.stations() == 0 {
+            console::tell(
+                "warning: there is no station, so no cell is reached; \
+                 see --station-values and --stations",
+            );
+        }
+        self.distances.finish()?;
+        self.nearest.finish()?;
+
+        let Self { flags, problem, output, distances, nearest, json, loads, .. } = self;
+        let report = Report { flags, problem, summary, loads };
+        if let Some(path) = &flags.answer.station_loads_file {
+            report.write_loads_file(path, &output.files)?;
+        }
+        if let Some((path, distances)) = flags.answer.picture.as_ref().zip(distances.picture) {
+            output.files.write(path, &pictures::heat_map(&report, &distances)?)?;
+        }
+        if let Some((path, nearest)) = flags.answer.nearest_picture.as_ref().zip(nearest.picture) {
+            output.files.write(path, &pictures::service_areas(&report, &nearest)?)?;
+        }
+        json.into_iter().try_for_each(|json| json.finish(&report))?;
+        if !flags.answer.json {
+            words::write(output.stdout(), &report, distances.table, nearest.table)?;
+        }
+        Ok(())
+    }
+}
+
+fn distance_type(flags: &Flags, problem: &Problem) -> CellType {
+    match flags.answer.distance_type {
+        Some(asked) => asked.into(),
+        None if problem.has_whole_distances(flags.metric) => CellType::Int32,
+        None => CellType::Float64,
+    }
+}
+
+/// A tile's cells, with infinity in place of the `mark` for "not reached".
+fn cells(grid: Option<v1::Grid>, mark: f64) -> Result<Vec<f64>> {
+    let mut cells = reply::grid(grid)?.to_vec::<f64>();
+    cells.iter_mut().filter(|cell| **cell == mark).for_each(|cell| *cell = f64::INFINITY);
+    Ok(cells)
+}

@@ -1,0 +1,35 @@
+//! Text and numbers as they stand in messages and captions.
+
+/// `text` on one line, with nothing in it that a terminal would obey.
+pub(crate) fn printable(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() { ' ' } else { c }).collect()
+}
+
+/// `text` as [`printable`], cut to `most` characters.
+pub(crate) fn shortened(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => printable(&text[..end]) + "...",
+        None => printable(text),
+    }
+}
+
+/// A piece of a file, fit to stand in a message.
+pub(crate) fn quoted(text: &str) -> String {
+    format!("\"{}\"", shortened(text, 40))
+}
+
+/// `value` for people: all of its whole part, and at least four significant digits.
+pub(crate) fn rounded(value: f64) -> String {
+    let size = value.abs();
+    if size != 0.0 && !(1e-5..1e15).contains(&size) {
+        return format!("{value:.3e}");
+    }
+    let decimals = (3.0 - size.log10().floor()).clamp(1.0, 8.0) as usize;
+    format!("{value:.decimals$}").trim_end_matches('0').trim_end_matches('.').to_owned()
+}
+
+/// "1 cell", "2 cells".
+pub(crate) fn counted<T: std::fmt::Display>(count: T, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
