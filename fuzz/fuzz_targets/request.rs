@@ -23,11 +23,13 @@ static HEAP: PeakAlloc = PeakAlloc;
 const SLACK: u64 = 128 << 10;
 
 type Source<'a, 'b> = &'a mut Unstructured<'b>;
+/// Makes an encoded request.
+type Recipe = fn(Source) -> Result<Vec<u8>>;
 type Shape = (i32, i32);
 
 fuzz_target!(|input: &[u8]| {
     let [mode, rest @ ..] = input else { return };
-    let (answer, generate): (Answer, fn(Source) -> Result<Vec<u8>>) = match mode % 3 {
+    let (answer, generate): (Answer, Recipe) = match mode % 3 {
         0 => (fuzzing::spread_stones, stones),
         1 => (fuzzing::compute_coverage, coverage),
         _ => (fuzzing::play_grid_game, game),
