@@ -22,6 +22,7 @@ Examples:
   gridsolve health --server https://solver.example.com:50051 --ca-cert ca.pem";
 
 #[derive(Args)]
+#[command(next_help_heading = "Server")]
 pub(super) struct Flags {
     /// The server to ask: http://, https:// or unix:PATH
     #[arg(long, value_name = "URL", env = "GRIDSOLVE_SERVER")]

@@ -1,6 +1,6 @@
 //! What the three commands print.
 
-use std::fs::File;
+use std::{collections::BTreeSet, fs::File};
 
 use serde_json::json;
 
@@ -147,6 +147,21 @@ fn exit_codes_tell_the_kind_of_failure() {
     folder.run("coverage s.csv -o map.xyz").fails(2, "must end in");
     folder.run("coverage s.csv -o nowhere/map.csv").fails(1, "cannot write nowhere/map.csv");
     folder.run("stones s.csv --target 2 --max-stones-cells 1").fails(4, "--max-stones-cells");
+}
+
+#[test]
+fn the_manual_names_every_flag() {
+    let manual =
+        concat!(include_str!("../../docs/command-line.md"), include_str!("../../docs/formats.md"));
+    let flags_in = |text: &str| -> BTreeSet<String> {
+        let words = text.split(|c: char| !c.is_ascii_lowercase() && c != '-');
+        words.filter(|word| word.starts_with("--")).map(str::to_owned).collect()
+    };
+    for command in ["coverage", "stones", "game", "health"] {
+        let flags = flags_in(&Folder::new().run(&format!("{command} --help")).succeeds().stdout);
+        assert!(flags.contains("--server"));
+        assert_eq!(&flags - &flags_in(manual), BTreeSet::new(), "{command}");
+    }
 }
 
 #[test]
