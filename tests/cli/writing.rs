@@ -39,6 +39,13 @@ fn text_formats_mark_the_cells_that_are_not_reached() {
 }
 
 #[test]
+fn an_old_prj_file_beside_a_new_grid_gets_a_warning() {
+    let folder = esri_city().with("d.prj", "LOCAL_CS[\"Elsewhere\"]");
+    folder.run("coverage city.asc -o d.asc").succeeds().says("warning: d.prj was there before");
+    assert_eq!(folder.run("coverage city.asc -o e.asc").succeeds().stderr, "");
+}
+
+#[test]
 fn npy_holds_doubles_with_infinity_unless_a_type_is_asked_for() {
     let folder = Folder::new().with("city.csv", "1,0,3");
     let open = |arguments| {

@@ -1,10 +1,10 @@
 //! Sends each tile to every place that wants it, as it arrives.
 
-use std::{io::Write, path::Path};
-
 use anyhow::{Context, Result, ensure};
 
-use super::{Flags, Problem, json::JsonAnswer, pictures, report::Report, words};
+use super::{
+    Flags, Problem, flags::AnswerFlags, json::JsonAnswer, pictures, report::Report, words,
+};
 use crate::{
     api::v1::{self, compute_coverage_response::Event},
     cli::{
@@ -71,53 +71,28 @@ impl<'a> Answer<'a> {
             |cell_type| Layer::new(problem.shape, cell_type, problem.georeference(), nodata);
         let distance_layer = layer(distance_type(flags, problem));
         let nearest_layer = Layer { blank: NO_STATION, ..layer(CellType::Int32) };
-
-        let mut json = Vec::new();
-        let open_json = |out: Box<dyn Write>, has_distances: bool| {
-            let distances = has_distances.then_some(&distance_layer);
-            JsonAnswer::new(out, distances, wanted.nearest.then_some(&nearest_layer))
-        };
-        let distance_file = match wanted.output.as_deref().map(|path| (path, Format::of(path))) {
-            Some((path, Some(Format::Json))) => {
-                json.push(open_json(Box::new(output.files.create(path)?), true)?);
-                None
-            }
-            // With no nodata to declare, these are safest as real numbers, which have an infinity.
-            Some((path, Some(Format::Npy | Format::Delimited(_))))
-                if wanted.distance_type.is_none() =>
-            {
-                Some(output.grid(path, layer(CellType::Float64))?)
-            }
-            Some((path, _)) => Some(output.grid(path, distance_layer.clone())?),
-            None => None,
-        };
-        if wanted.json {
-            json.push(open_json(Box::new(output.stdout()), !wanted.omit_distances)?);
-        }
-        let nearest_file =
-            wanted.nearest_file.as_ref().map(|path| output.grid(path, nearest_layer));
+        let json = open_json(wanted, &distance_layer, &nearest_layer, output)?;
 
         let prints = !wanted.json && console::fits(problem.shape);
-        let destinations = |file, picture: Option<&Path>, is_printed: bool| Destinations {
-            file,
-            picture: picture.map(|_| Reduced::new(pictures::frame(problem))),
-            table: (prints && is_printed).then(Vec::new),
+        let reduced = |_| Reduced::new(pictures::frame(problem));
+        let distances = Destinations {
+            file: open_distance_file(wanted, &distance_layer, output)?,
+            picture: wanted.picture.as_ref().map(reduced),
+            table: (prints && !wanted.omit_distances).then(Vec::new),
+        };
+        let nearest_file = wanted.nearest_file.as_ref();
+        let nearest = Destinations {
+            file: nearest_file.map(|path| output.grid(path, nearest_layer)).transpose()?,
+            picture: wanted.nearest_picture.as_ref().map(reduced),
+            table: (prints && wanted.nearest).then(Vec::new),
         };
         Ok(Self {
             flags,
             problem,
             output,
             distance_layer,
-            distances: destinations(
-                distance_file,
-                wanted.picture.as_deref(),
-                !wanted.omit_distances,
-            ),
-            nearest: destinations(
-                nearest_file.transpose()?,
-                wanted.nearest_picture.as_deref(),
-                wanted.nearest,
-            ),
+            distances,
+            nearest,
             json,
             loads: Vec::new(),
             cells_received: 0,
@@ -228,6 +203,45 @@ fn distance_type(flags: &Flags, problem: &Problem) -> CellType {
         None if problem.has_whole_distances(flags.metric) => CellType::Int32,
         None => CellType::Float64,
     }
+}
+
+/// The answers for `-o FILE.json` and then for `--json`, as far as they are `wanted`.
+fn open_json(
+    wanted: &AnswerFlags,
+    distances: &Layer,
+    nearest: &Layer,
+    output: &Output,
+) -> Result<Vec<JsonAnswer>> {
+    let nearest = wanted.nearest.then_some(nearest);
+    let mut answers = Vec::new();
+    if let Some(path) = wanted.output.as_ref().filter(|path| Format::of(path) == Some(Format::Json))
+    {
+        let file = Box::new(output.files.create(path)?);
+        answers.push(JsonAnswer::new(file, Some(distances), nearest)?);
+    }
+    if wanted.json {
+        let distances = (!wanted.omit_distances).then_some(distances);
+        answers.push(JsonAnswer::new(Box::new(output.stdout()), distances, nearest)?);
+    }
+    Ok(answers)
+}
+
+/// The file of `-o`, if it holds only the distances.
+fn open_distance_file(
+    wanted: &AnswerFlags,
+    layer: &Layer,
+    output: &Output,
+) -> Result<Option<Box<dyn Sink>>> {
+    let Some(path) = &wanted.output else { return Ok(None) };
+    let layer = match Format::of(path) {
+        Some(Format::Json) => return Ok(None),
+        // With no nodata to declare, these are safest as real numbers, which have an infinity.
+        Some(Format::Npy | Format::Delimited(_)) if wanted.distance_type.is_none() => {
+            Layer::new(layer.shape, CellType::Float64, None, None)
+        }
+        _ => layer.clone(),
+    };
+    output.grid(path, layer).map(Some)
 }
 
 /// A tile's cells, with infinity in place of the `mark` for "not reached".

@@ -107,7 +107,6 @@ pub(crate) fn create(
     notes: &mut Notes,
 ) -> Result<Box<dyn Sink>> {
     let out = staging.create(path)?;
-    let crs = layer.georeference.as_ref().map(|place| &place.crs);
     Ok(match Format::of(path) {
         Some(Format::Delimited(separator)) => {
             Box::new(text::Rows::delimited(out, &layer, separator))
@@ -116,18 +115,30 @@ pub(crate) fn create(
         Some(Format::Npy) => Box::new(npy::Writer::new(out, layer)?),
         Some(Format::GeoTiff) => Box::new(geotiff::Writer::new(out, layer)?),
         Some(Format::Esri) => {
-            match crs.and_then(Crs::wkt) {
-                Some(wkt) => staging.write(&path.with_extension("prj"), wkt.as_bytes())?,
-                None if matches!(crs, Some(Crs::Keys(_))) => {
-                    notes.add(
-                        "an Esri ASCII grid keeps the place but not the coordinate system; \
-                     a GeoTIFF keeps both",
-                    );
-                }
-                None => {}
-            }
+            write_prj(&path.with_extension("prj"), &layer, staging, notes)?;
             Box::new(text::Rows::esri(out, &layer)?)
         }
         Some(Format::Png) | None => bail!("a grid cannot be written to {}", path.display()),
     })
+}
+
+/// Writes the coordinate system that goes beside an Esri ASCII grid, if there is text for it.
+fn write_prj(path: &Path, layer: &Layer, staging: &Staging, notes: &mut Notes) -> Result<()> {
+    let crs = layer.georeference.as_ref().map_or(&Crs::Unknown, |place| &place.crs);
+    if let Some(wkt) = crs.wkt() {
+        return staging.write(path, wkt.as_bytes());
+    }
+    if *crs != Crs::Unknown {
+        notes.add(
+            "an Esri ASCII grid keeps the place but not the coordinate system; \
+             a GeoTIFF keeps both",
+        );
+    }
+    if path.exists() {
+        notes.add(format!(
+            "warning: {} was there before, and will be taken for this grid's coordinate system",
+            path.display()
+        ));
+    }
+    Ok(())
 }
