@@ -10,7 +10,7 @@ import pytest
 from google.rpc import error_details_pb2, status_pb2
 
 import gridsolve
-from gridsolve import _connection
+from gridsolve import _attempts
 from gridsolve.v1 import solver_pb2
 
 SERVICE = "gridsolve.v1.SolverService"
@@ -49,7 +49,7 @@ def relay(server, monkeypatch):
         relay = Relay(channel)
         relay.waits = []
         clock = SimpleNamespace(sleep=relay.waits.append, monotonic=lambda: sum(relay.waits))
-        monkeypatch.setattr(_connection, "time", clock)
+        monkeypatch.setattr(_attempts, "time", clock)
         methods = {
             "ComputeCoverage": grpc.unary_stream_rpc_method_handler(relay.coverage),
             "PlayGridGame": grpc.unary_unary_rpc_method_handler(relay.game),

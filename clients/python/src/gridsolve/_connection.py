@@ -1,9 +1,7 @@
-"""The channel to the service, and when to try a call again."""
+"""The channel to the service."""
 
 from __future__ import annotations
 
-import random
-import time
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -12,16 +10,12 @@ from typing import TYPE_CHECKING
 import grpc
 import numpy as np
 
-from gridsolve._errors import DeadlineExceededError, UnavailableError, retry_delay, translate
+from gridsolve._attempts import Attempts
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
 _SERVICE = "/gridsolve.v1.SolverService/"
-_FIRST_BACKOFF = 0.1
-_LONGEST_BACKOFF = 5.0
-# gRPC overflows on a timeout of centuries, and reports that it has passed.
-_LONGEST_TIMEOUT = 1e8
 
 _CHANNEL_OPTIONS = (
     # Transfers and potentials come in one message, which the server already limits.
@@ -82,49 +76,6 @@ class Settings:
             raise ValueError("token must be one line of printable ASCII")
         if self.retries < 0:
             raise ValueError(f"retries is {self.retries}; it starts at 0")
-
-
-class Attempts:
-    """One call's deadline and backoff, across all of its attempts."""
-
-    def __init__(self, retries: int, timeout: float | None) -> None:
-        self._retries = retries
-        self._deadline = None if timeout is None else time.monotonic() + timeout
-        self.advanced()
-
-    def advanced(self) -> None:
-        """Forgives past failures, so that a long stream survives any number of separate breaks."""
-        self._failures = 0
-        self._backoff = _FIRST_BACKOFF
-
-    def time_left(self) -> float | None:
-        """Returns the timeout for the next attempt."""
-        if self._deadline is None:
-            return None
-        left = self._deadline - time.monotonic()
-        if not left > 0:
-            raise DeadlineExceededError("the timeout passed before the call could be sent")
-        return min(left, _LONGEST_TIMEOUT)
-
-    def back_off(self, failure: grpc.RpcError | UnavailableError) -> None:
-        """Waits until the next attempt is due, or raises if there is to be none.
-
-        Call it outside the `except` block. There the exception would keep gRPC's as its context,
-        which cannot be pickled, and Dask could not bring it back from a worker.
-        """
-        if isinstance(failure, grpc.RpcError):
-            error, asked = translate(failure), retry_delay(failure)
-        else:
-            error, asked = failure, 0.0
-        if not isinstance(error, UnavailableError) or self._failures == self._retries:
-            raise error
-
-        wait = asked + self._backoff * random.uniform(0.5, 1.0)
-        if self._deadline is not None and time.monotonic() + wait >= self._deadline:
-            raise DeadlineExceededError(f"the timeout leaves no time to retry: {error}")
-        time.sleep(wait)
-        self._failures += 1
-        self._backoff = min(2 * self._backoff, _LONGEST_BACKOFF)
 
 
 class Connection:

@@ -59,7 +59,7 @@ def distance_dtype(dtype: DTypeLike) -> np.dtype[Any]:
     return wanted
 
 
-def measure(options: CoverageOptions) -> solver_pb2.ComputeCoverageRequest:
+def metric_fields(options: CoverageOptions) -> solver_pb2.ComputeCoverageRequest:
     """Returns a request with only the fields that say how distance is measured."""
     metric = options.get("metric", "manhattan")
     if metric not in get_args(Metric):
@@ -116,7 +116,7 @@ class CoverageRequest:
         self._include_nearest = bool(include_nearest)
 
         message = solver_pb2.ComputeCoverageRequest
-        parts: _wire.Parts = [measure(options).SerializeToString()]
+        parts: _wire.Parts = [metric_fields(options).SerializeToString()]
         parts += _grids.encode_fields(message, city=city, costs=options.get("costs"))
         if (stations := options.get("stations")) is not None:
             pairs = _numbers.positions("stations", stations)

@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
     from typing_extensions import Self
 
-    from gridsolve._connection import Attempts, Connection
+    from gridsolve._attempts import Attempts
+    from gridsolve._connection import Connection
     from gridsolve._coverage import CoverageRequest
 
 # The share of the remaining progress that a resumed stream takes, leaving some for the totals.
@@ -109,7 +110,7 @@ class _Call:
 
     def _attempt(self, progress: Progress) -> Generator[Tile, None, CoverageTotals]:
         request = self._request
-        tiles_done = self._request.row < self._row == self._end
+        tiles_done = request.row < self._row == self._end
         message = request.totals_only() if tiles_done else request.from_row(self._row)
         loads = [read_station_loads([])]
         summary = None

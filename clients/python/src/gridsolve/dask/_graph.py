@@ -14,7 +14,7 @@ import numpy as np
 from dask.highlevelgraph import HighLevelGraph
 
 from gridsolve import _grids, _numbers
-from gridsolve._coverage import CoverageOptions, Metric, distance_dtype, measure
+from gridsolve._coverage import CoverageOptions, Metric, distance_dtype, metric_fields
 from gridsolve._errors import InvalidArgumentError
 from gridsolve.dask import _stations, _windows
 from gridsolve.dask._windows import Toward
@@ -80,7 +80,7 @@ def coverage(
         "cell_size": cell_size,
         "distance_limit": distance_limit,
     }
-    measure(options)
+    metric_fields(options)  # Refuses a bad option now, and not in a worker.
     if not isinstance(city, da.Array):
         city = _grids.normalize("city", city)
     shape = _numbers.grid_shape("city", city.shape)

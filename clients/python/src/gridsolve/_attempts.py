@@ -1,0 +1,58 @@
+"""When to try a call again."""
+
+from __future__ import annotations
+
+import random
+import time
+
+import grpc
+
+from gridsolve._errors import DeadlineExceededError, UnavailableError, retry_delay, translate
+
+_FIRST_BACKOFF = 0.1
+_LONGEST_BACKOFF = 5.0
+# gRPC overflows on a timeout of centuries, and reports that it has passed.
+_LONGEST_TIMEOUT = 1e8
+
+
+class Attempts:
+    """One call's deadline and backoff, across all of its attempts."""
+
+    def __init__(self, retries: int, timeout: float | None) -> None:
+        self._retries = retries
+        self._deadline = None if timeout is None else time.monotonic() + timeout
+        self.advanced()
+
+    def advanced(self) -> None:
+        """Forgives past failures, so that a long stream survives any number of separate breaks."""
+        self._failures = 0
+        self._backoff = _FIRST_BACKOFF
+
+    def time_left(self) -> float | None:
+        """Returns the timeout for the next attempt."""
+        if self._deadline is None:
+            return None
+        left = self._deadline - time.monotonic()
+        if not left > 0:
+            raise DeadlineExceededError("the timeout passed before the call could be sent")
+        return min(left, _LONGEST_TIMEOUT)
+
+    def back_off(self, failure: grpc.RpcError | UnavailableError) -> None:
+        """Waits until the next attempt is due, or raises if there is to be none.
+
+        Call it outside the `except` block. There the exception would keep gRPC's as its context,
+        which cannot be pickled, and Dask could not bring it back from a worker.
+        """
+        if isinstance(failure, grpc.RpcError):
+            error, asked = translate(failure), retry_delay(failure)
+        else:
+            error, asked = failure, 0.0
+        if not isinstance(error, UnavailableError) or self._failures == self._retries:
+            raise error
+
+        wait = asked + self._backoff * random.uniform(0.5, 1.0)
+        if self._deadline is not None and time.monotonic() + wait >= self._deadline:
+            raise DeadlineExceededError(f"the timeout leaves no time to retry: {error}")
+        time.sleep(wait)
+        self._failures += 1
+        self._backoff = min(2 * self._backoff, _LONGEST_BACKOFF)
