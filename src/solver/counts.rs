@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use super::Control;
+use super::{
+    Control,
+    blocks::{BLOCK, blocks},
+};
 use crate::{
     Error, Result,
     grid::{Cell, CellType, Cells, Grid, Sealed, unpack, with_cell_type},
@@ -10,9 +13,6 @@ use crate::{
 
 /// Every grid of counts totals less than this, so two totals can be added without wrapping.
 pub(super) const TOTAL_LIMIT: i64 = 1 << 62;
-
-/// The most cells that [`sum`] takes at once.
-pub(super) const BLOCK: usize = 1 << 14;
 
 /// Refuses a `total` of [`TOTAL_LIMIT`] or more.
 pub(super) fn check_total(field: &str, total: i128) -> Result<i64> {
@@ -99,9 +99,4 @@ pub(super) fn total(grid: &Grid, field: &str, control: &Control) -> Result<i64> 
         total += sum::<1>(grid, field, block)?[0];
     }
     check_total(field, total)
-}
-
-/// Splits `0..cells` into ranges of at most [`BLOCK`].
-pub(super) fn blocks(cells: usize) -> impl Iterator<Item = Range<usize>> {
-    (0..cells).step_by(BLOCK).map(move |start| start..cells.min(start + BLOCK))
 }

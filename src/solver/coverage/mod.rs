@@ -33,7 +33,7 @@ pub use request::{CellSize, Metric, Request};
 pub(crate) use summary::Tally;
 pub use summary::{Reach, StationLoad, Summary};
 
-use super::Control;
+use super::{Control, blocks::zeroed};
 use crate::{
     Error, Result,
     grid::{Cell, Grid, with_cell_type},
@@ -149,10 +149,4 @@ fn fill<T: Cell>(
         station_loads: coverage.station_loads().collect(),
         summary,
     })
-}
-
-/// A request of a few bytes can ask for more than the machine has, which must not end the process.
-fn zeroed<T: Cell>(cells: usize) -> Result<Vec<T>> {
-    bytemuck::try_zeroed_vec(cells)
-        .map_err(|()| Error::OutOfRange(format!("{cells} cells do not fit in memory")))
 }

@@ -10,7 +10,7 @@ use super::FIELD;
 use crate::{
     Result,
     grid::{Grid, Position, Shape},
-    solver::{Control, counts},
+    solver::{Control, blocks::blocks},
 };
 
 #[derive(Clone, Copy)]
@@ -56,7 +56,7 @@ impl Frame {
     /// The points by diagonal and lane, with 0 off the grid.
     pub(super) fn read(self, grid: &Grid, control: &Control) -> Result<Vec<i64>> {
         let mut points = vec![0; self.slots()];
-        for block in counts::blocks(grid.shape().cells()) {
+        for block in blocks(grid.shape().cells()) {
             control.check()?;
             let mut run = vec![0; block.len()];
             grid.read_counts(FIELD, block.start, &mut run)?;

@@ -17,11 +17,11 @@ use super::{FIELD, Solution};
 use crate::{
     Result,
     grid::Grid,
-    solver::{Control, counts},
+    solver::{Control, blocks, counts},
 };
 
 /// The places in a block.
-const BLOCK: usize = counts::BLOCK / 2;
+const BLOCK: usize = blocks::BLOCK / 2;
 
 /// From this many blocks, other threads are worth waking.
 const PARALLEL_BLOCKS: usize = 64;

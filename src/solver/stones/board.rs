@@ -6,7 +6,11 @@ use super::{Request, network::Lattice};
 use crate::{
     Result,
     grid::{Cell, Convert, Grid, Shape},
-    solver::{Control, counts},
+    solver::{
+        Control,
+        blocks::{BLOCK, blocks},
+        counts,
+    },
 };
 
 /// How many stones each node may end with beyond its fewest.
@@ -66,8 +70,8 @@ impl Board {
             (Some(_), None) => Room::Unbounded,
             (None, None) => Room::None,
         };
-        let mut fewest = vec![0; cells.min(counts::BLOCK)];
-        for block in counts::blocks(cells) {
+        let mut fewest = vec![0; cells.min(BLOCK)];
+        for block in blocks(cells) {
             control.check()?;
             let (open, fewest) = (&mut open[block.clone()], &mut fewest[..block.len()]);
             read_open(request, block.clone(), open);

@@ -3,12 +3,15 @@
 use super::{
     Request,
     board::{self, Board},
-    tabulate,
 };
 use crate::{
     Error, Result,
     grid::{Grid, Position},
-    solver::{Control, Limit, counts},
+    solver::{
+        Control, Limit,
+        blocks::{blocks, tabulate},
+        counts,
+    },
 };
 
 /// The most cells under any limit, so that edges and potentials can be counted in 32 bits.
@@ -61,7 +64,7 @@ fn leave_out_obstacles(request: &Request, totals: &mut Totals, control: &Control
         ("target", request.target.as_ref()),
         ("at_least", request.at_least.as_ref()),
     ];
-    for block in counts::blocks(request.stones.shape().cells()) {
+    for block in blocks(request.stones.shape().cells()) {
         control.check()?;
         let (mut open, mut run) = (vec![false; block.len()], vec![0; block.len()]);
         board::read_open(request, block.clone(), &mut open);
@@ -84,7 +87,7 @@ fn leave_out_obstacles(request: &Request, totals: &mut Totals, control: &Control
 }
 
 fn bounds_in_order(at_least: &Grid, at_most: &Grid, control: &Control) -> Result<()> {
-    for block in counts::blocks(at_least.shape().cells()) {
+    for block in blocks(at_least.shape().cells()) {
         control.check()?;
         let (mut fewest, mut most) = (vec![0; block.len()], vec![0; block.len()]);
         at_least.read_counts("at_least", block.start, &mut fewest)?;

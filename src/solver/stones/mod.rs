@@ -14,7 +14,7 @@ mod proof;
 mod tests;
 
 use self::board::Board;
-use super::{Control, Limits, counts};
+use super::{Control, Limits};
 use crate::{
     Result,
     grid::{Grid, Position},
@@ -158,19 +158,4 @@ impl Problem {
             .transpose()?;
         Ok(Solution { total_moves, transfers, potentials })
     }
-}
-
-/// The list of `entry(0)` to `entry(length - 1)`. Filling a long one takes long enough to need stopping.
-#[inline(always)]
-fn tabulate<T>(
-    length: usize,
-    control: &Control,
-    mut entry: impl FnMut(usize) -> T,
-) -> Result<Vec<T>> {
-    let mut list = Vec::with_capacity(length);
-    for block in counts::blocks(length) {
-        control.check()?;
-        list.extend(block.map(&mut entry));
-    }
-    Ok(list)
 }

@@ -2,8 +2,11 @@
 
 use std::hint::select_unpredictable;
 
-use super::tabulate;
-use crate::{Result, grid::Shape, solver::Control};
+use crate::{
+    Result,
+    grid::Shape,
+    solver::{Control, blocks::tabulate},
+};
 
 /// The direction of a link. Opposite sides add up to 3.
 pub(super) type Side = u8;

@@ -33,7 +33,7 @@ pub(super) fn noise(seed: u64, (rows, cols): (usize, usize), slack: i64, pillars
 #[test]
 fn solving_stays_within_its_stated_memory() {
     let control = Control::new();
-    for shape in [(1, 1), (3, 3), (1, 3000), (3, 999), (47, 53)] {
+    for shape in [(1, 1), (3, 3), (1, 3000), (3, 999), (47, 53), (48, 49)] {
         for (slack, pillars) in [(0, 0.0), (1, 0.0), (0, 0.01), (1, 1.0)] {
             for include_transfers in [false, true] {
                 let request = Request {

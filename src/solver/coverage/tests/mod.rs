@@ -7,10 +7,13 @@ use rand::RngExt;
 
 use self::{
     plain::Plain,
-    random::{METRICS, Random, forms, levels},
+    random::{METRICS, Random, forms},
 };
 use super::{problem::Tuning, *};
-use crate::grid::{CellType, Position, Window};
+use crate::{
+    grid::{CellType, Position, Window},
+    solver::levels,
+};
 
 fn solve_tuned(request: &Request, tuning: Tuning) -> Result<Solution> {
     let control = Control::new();

@@ -1,25 +1,17 @@
 //! Seeded requests that reach every option.
 
-use fearless_simd::Level;
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 
 use crate::{
     grid::{Cell, CellType, Grid, Position, Shape, Window, with_cell_type},
-    solver::coverage::{CellSize, Metric, Request, problem::Tuning},
+    solver::{
+        coverage::{CellSize, Metric, Request, problem::Tuning},
+        levels,
+    },
 };
 
 pub(super) const METRICS: [Metric; 4] =
     [Metric::Manhattan, Metric::Chessboard, Metric::Octile, Metric::Euclidean];
-
-/// Every set of vector instructions that this processor has.
-pub(super) fn levels() -> Vec<Level> {
-    let best = Level::new();
-    #[cfg(target_arch = "x86_64")]
-    let others = [best.as_avx2().map(Level::Avx2), best.as_sse4_2().map(Level::Sse4_2)];
-    #[cfg(not(target_arch = "x86_64"))]
-    let others = [None];
-    [best, Level::baseline()].into_iter().chain(others.into_iter().flatten()).collect()
-}
 
 /// The same cells in every form that can hold them.
 pub(super) fn forms(grid: &Grid) -> Vec<Grid> {

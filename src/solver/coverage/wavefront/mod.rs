@@ -12,17 +12,18 @@ mod weighted;
 use std::mem;
 
 use self::moves::{DIRECTIONS, Moves};
-use super::{Problem, cell_set::set_bits, sink::Sink, zeroed};
+use super::{Problem, cell_set::set_bits, sink::Sink};
 use crate::{
     Result,
     grid::{Cell, Shape, Window},
-    solver::Control,
+    solver::{
+        Control,
+        blocks::{BLOCK, tabulate, zeroed},
+    },
 };
 
 /// Searching a cell takes about this many times as long as reporting it.
 const WORK_PER_CELL: u64 = 8;
-/// The cells that are handled between looks at the [`Control`].
-const BATCH: usize = 1 << 14;
 
 /// Every cell's distance, final within the window.
 pub(super) struct Wavefront {
@@ -87,20 +88,6 @@ impl Wavefront {
     }
 }
 
-/// A vector that `fill` writes a run at a time, so that touching gigabytes can be stopped.
-fn filled<T: Cell>(
-    len: usize,
-    control: &Control,
-    mut fill: impl FnMut(usize, &mut [T]),
-) -> Result<Vec<T>> {
-    let mut cells = zeroed(len)?;
-    for (start, run) in (0..).step_by(BATCH).zip(cells.chunks_mut(BATCH)) {
-        control.check()?;
-        fill(start, run);
-    }
-    Ok(cells)
-}
-
 /// What both kinds of search share.
 struct Search<'a> {
     problem: &'a Problem,
@@ -130,7 +117,7 @@ impl<'a> Search<'a> {
     /// Distances with 0 at the stations, whose cells are visited in the order of their numbers.
     fn start<T: Cell>(&mut self, mut visit: impl FnMut(usize)) -> Result<Vec<T>> {
         let (problem, shape) = (self.problem, self.problem.shape());
-        let mut distances = filled(shape.cells(), self.control, |_, run| run.fill(T::MARK))?;
+        let mut distances = tabulate(shape.cells(), self.control, |_| T::MARK)?;
         let listed = problem.stations.iter().map(|&at| shape.index(at));
         for (number, cell) in listed.chain(problem.city.stations.iter(true)).enumerate() {
             self.control.check()?;
@@ -154,7 +141,7 @@ impl<'a> Search<'a> {
             if front.is_empty() || beyond_limit || self.is_window_settled(&steps, level - 1) {
                 break;
             }
-            for batch in front.chunks(BATCH) {
+            for batch in front.chunks(BLOCK) {
                 for cell in batch.iter().map(|&cell| cell as usize) {
                     for direction in set_bits(self.moves.allowed[cell].into()) {
                         let neighbour = cell.wrapping_add_signed(offsets[direction % DIRECTIONS]);

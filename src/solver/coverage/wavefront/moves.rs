@@ -2,11 +2,11 @@
 
 use fearless_simd::dispatch;
 
-use super::filled;
 use crate::{
     Result,
     solver::{
         Control,
+        blocks::{BLOCK, zeroed},
         coverage::{
             Metric, Problem,
             cell_set::{CellSet, count_bits},
@@ -52,7 +52,9 @@ impl Moves {
         let open = open_cells(&problem.city.obstacles, cells, margin, control)?;
         let kinds = if problem.metric == Metric::Manhattan { STRAIGHT } else { u8::MAX };
         let corners = if problem.cut_corners { u8::MAX } else { 0 };
-        let allowed = filled(cells, control, |start, run: &mut [u8]| {
+        let mut allowed = zeroed::<u8>(cells)?;
+        for (start, run) in (0..).step_by(BLOCK).zip(allowed.chunks_mut(BLOCK)) {
+            control.check()?;
             let beside =
                 |offset: isize| &open[(margin + start).wrapping_add_signed(offset)..][..run.len()];
             let (here, [up, left, right, down, up_left, up_right, down_left, down_right]) =
@@ -68,7 +70,7 @@ impl Moves {
                 let first = (col + cols - start % cols) % cols;
                 run.iter_mut().skip(first).step_by(cols).for_each(|moves| *moves &= !off_the_edge);
             }
-        })?;
+        }
         Ok(Self { allowed, lengths })
     }
 }

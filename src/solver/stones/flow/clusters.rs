@@ -12,10 +12,10 @@ use crate::{
     grid::Position,
     solver::{
         Control,
+        blocks::tabulate,
         stones::{
             board::{Room, Stock},
             network::{DOWN, Edge, Graph, LEFT, Link, Network, RIGHT, UP},
-            tabulate,
         },
     },
 };

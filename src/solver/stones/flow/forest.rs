@@ -23,11 +23,17 @@ use super::{
 };
 use crate::{
     Error, Result,
-    solver::stones::network::{Link, Network},
+    solver::{
+        blocks::blocks,
+        stones::network::{Link, Network},
+    },
 };
 
 /// The merges that each node lets in on trust.
 const TRUSTED_MERGES: u8 = 16;
+
+/// Trees of this many classes are merged a block of nodes at a time, while that is in cache.
+const LOCAL_CLASSES: u32 = 5;
 
 /// How much work to do before giving up, for each node.
 #[derive(Clone, Copy)]
@@ -42,19 +48,17 @@ const STEPS_PER_VISIT: u64 = 4;
 
 /// Mends the draft until it is balanced, and says so, or until the `budget` is spent.
 pub(super) fn mend<N: Network>(draft: &mut Draft<N>, budget: Budget) -> Result<bool> {
-    // A small network gets more than its share, since finishing it is quicker than changing over.
-    let nodes = draft.network.nodes().max(256);
-    let (most_steps, most_splits) =
-        (budget.steps * nodes as u64, (budget.splits * nodes as f64) as u64);
-    let mut forest = Forest::new(draft)?;
-    while let Some((root, class)) = forest.queue.pop() {
-        if forest.steps > most_steps || forest.splits > most_splits || forest.search == u32::MAX {
+    let nodes = draft.network.nodes();
+    let mut forest = Forest::new(draft, budget)?;
+    for block in blocks(nodes) {
+        for node in block.filter(|&node| forest.draft.imbalance(node).is_some()) {
+            forest.queue.push(node, 0);
+        }
+        if !forest.serve_classes(LOCAL_CLASSES)? {
             return Ok(false);
         }
-        forest.draft.control.check()?;
-        forest.serve(root, class)?;
     }
-    Ok(true)
+    forest.serve_classes(u32::BITS)
 }
 
 /// Where a tree's excess leaves it.
@@ -99,25 +103,22 @@ struct Forest<'a, 'b, N> {
     visited: Vec<u32>,
     /// What each node's subtree has gained in this search, not yet added to its size.
     gains: Vec<i32>,
-    /// The work so far, in steps along a path.
+    /// The work so far, and the most that the budget allows.
     steps: u64,
     splits: u64,
+    most_steps: u64,
+    most_splits: u64,
 }
 
 impl<'a, 'b, N: Network> Forest<'a, 'b, N> {
-    fn new(draft: &'a mut Draft<'b, N>) -> Result<Self> {
+    fn new(draft: &'a mut Draft<'b, N>, budget: Budget) -> Result<Self> {
         let nodes = draft.network.nodes();
-        let mut queue = Queue::new(nodes);
-        for node in 0..nodes {
-            draft.control.check()?;
-            if draft.imbalance(node).is_some() {
-                queue.push(node, 0);
-            }
-        }
+        // A small network gets more than its share, since finishing it is quicker than changing over.
+        let share = nodes.max(256);
         Ok(Self {
             trees: Trees::new(nodes, draft.control)?,
             draft,
-            queue,
+            queue: Queue::new(nodes),
             entries: vec![0; nodes],
             search: 0,
             searches: vec![0; nodes],
@@ -127,7 +128,24 @@ impl<'a, 'b, N: Network> Forest<'a, 'b, N> {
             gains: vec![0; nodes],
             steps: 0,
             splits: 0,
+            most_steps: budget.steps * share as u64,
+            most_splits: (budget.splits * share as f64) as u64,
         })
+    }
+
+    /// Serves trees until none waits in the lowest `classes`, and says so, or the budget is spent.
+    fn serve_classes(&mut self, classes: u32) -> Result<bool> {
+        while let Some((root, class)) = self.queue.pop(classes) {
+            if self.steps > self.most_steps
+                || self.splits > self.most_splits
+                || self.search == u32::MAX
+            {
+                return Ok(false);
+            }
+            self.draft.control.check()?;
+            self.serve(root, class)?;
+        }
+        Ok(true)
     }
 
     /// Takes one step for the tree at `root`, or defers it if that would mean searching more nodes
@@ -245,6 +263,8 @@ impl<'a, 'b, N: Network> Forest<'a, 'b, N> {
                             (widest, exit) =
                                 (width, Some(Exit { node, onto: (link.to, link.edge) }))
                         }
+                        // The exit may lead into this very tree, which would then close a cycle.
+                        Across::Balanced(_) if exit.is_some() => {}
                         Across::Balanced(size) => {
                             self.trees.hang(link.to, (node, link.edge), size, control)?;
                             self.gain(node, size);
@@ -403,5 +423,51 @@ impl<'a, 'b, N: Network> Forest<'a, 'b, N> {
             self.draft.flow.potentials[node as usize] += sign * rise;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::solver::{
+        Control,
+        stones::{
+            Board,
+            flow::{Halves, cheapest},
+            tests::noise,
+        },
+    };
+
+    /// A tree that is hung from itself usually splits again by luck, but leaves its sizes wrong.
+    #[test]
+    fn every_step_leaves_trees_of_their_stated_sizes() {
+        let control = Control::new();
+        for (seed, divisor) in (0..).zip([300, 600].repeat(100)) {
+            let mut board = Board::read(&noise(seed, (9, 11), 0, 0.0), &control).unwrap();
+            // Small counts make many balanced trees, and a coarse flow makes edges of many widths.
+            let Board { shape, lattice, stock } = &mut board;
+            stock.surplus.iter_mut().for_each(|surplus| *surplus /= divisor);
+            stock.surplus[0] -= stock.surplus.iter().sum::<i64>();
+            let halves = Halves::new(*shape, stock, &control).unwrap();
+            let coarse = cheapest(&halves.lattice, &halves.stock, &control).unwrap();
+            let start = halves.refine(lattice, coarse, &control).unwrap();
+            let mut draft = Draft::new(&*lattice, stock, start, &control).unwrap();
+            let mut forest = Forest::new(&mut draft, Budget { steps: 0, splits: 0.0 }).unwrap();
+            (0..99).for_each(|node| forest.queue.push(node, 0));
+            while let Some((root, class)) = forest.queue.pop(u32::BITS) {
+                forest.serve(root, class).unwrap();
+                let mut sizes = [1; 99];
+                for (node, &parent) in forest.trees.parents.iter().enumerate() {
+                    if parent != NONE {
+                        sizes[parent as usize] += forest.trees.size(node);
+                    }
+                }
+                assert_eq!(
+                    sizes,
+                    std::array::from_fn(|node| forest.trees.size(node)),
+                    "seed {seed}"
+                );
+            }
+        }
     }
 }

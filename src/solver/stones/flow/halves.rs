@@ -37,7 +37,7 @@ impl Halves {
     }
 
     /// A fine flow that obeys the two rules, with the `coarse` one on the kept rows and columns.
-    pub(super) fn refine(self, fine: &Lattice, coarse: &Flow, control: &Control) -> Result<Flow> {
+    pub(super) fn refine(self, fine: &Lattice, coarse: Flow, control: &Control) -> Result<Flow> {
         let Self { lattice, stock } = self;
         drop(stock);
         let mut flow = Flow::still(fine);

@@ -12,15 +12,16 @@
 //! slackness; Ahuja, Magnanti and Orlin, *Network Flows*, chapter 9).
 //!
 //! The same problem at half the scale ([`halves`] on open ground, [`clusters`] among obstacles)
-//! gives a start that obeys the rules and is wrong only locally. Two methods then take turns to
-//! mend it, with budgets that double. [`forest`] works from small patches up, and usually finishes
-//! in its first turn. [`waves`] searches the whole grid again and again, which is quicker on noise,
-//! where many edges carry little.
+//! gives a start that obeys the rules and is wrong only locally; on noise, [`relax`] improves it.
+//! Two methods then take turns to mend it, with budgets that double. [`forest`] works from small
+//! patches up, and usually finishes in its first turn. [`waves`] searches the whole grid again and
+//! again, which is quicker on noise, where many edges carry little.
 
 mod clusters;
 mod forest;
 mod halves;
 mod queue;
+mod relax;
 mod trees;
 mod waves;
 
@@ -28,18 +29,17 @@ use self::{clusters::Coarse, forest::Budget, halves::Halves};
 use super::{
     board::{Room, Stock},
     network::{Lattice, Link, Network},
-    tabulate,
 };
 use crate::{
     Result,
-    solver::{Control, counts::TOTAL_LIMIT},
+    solver::{Control, blocks::tabulate, counts::TOTAL_LIMIT},
 };
 
 /// A network of at most this many nodes is solved without a coarser one.
 const COARSEST: usize = 36;
 
 /// The first turns. Smooth images take some 30 steps and 0.1 splits a node, and noise 100 waves.
-const FOREST_TURN: Budget = Budget { steps: 300, splits: 0.5 };
+const FOREST_TURN: Budget = Budget { steps: 100, splits: 0.4 };
 const WAVES_TURN: u64 = 200;
 
 /// The forest's turn where waves are no help: on a coarse graph, which they cannot search, and
@@ -68,14 +68,19 @@ impl Flow {
 
 /// The cheapest flow for a `stock` that has a plan.
 pub(super) fn cheapest(network: &Lattice, stock: &Stock, control: &Control) -> Result<Flow> {
-    let start = if network.has_obstacles() || network.nodes() <= COARSEST {
-        start_from_clusters(network, stock, control)?
+    let (start, is_noise) = if network.has_obstacles() || network.nodes() <= COARSEST {
+        (start_from_clusters(network, stock, control)?, false)
     } else {
         let halves = Halves::new(network.shape(), stock, control)?;
-        let flow = cheapest(&halves.lattice, &halves.stock, control)?;
-        halves.refine(network, &flow, control)?
+        let coarse = cheapest(&halves.lattice, &halves.stock, control)?;
+        let mut start = halves.refine(network, coarse, control)?;
+        let is_noise = relax::improve(network, stock, &mut start, control)?;
+        (start, is_noise)
     };
     let mut draft = Draft::new(network, stock, start, control)?;
+    if is_noise && waves::mend(&mut draft, WAVES_TURN)? {
+        return Ok(draft.flow);
+    }
     let mut forest_turn = if let Room::None = stock.room { FOREST_TURN } else { LONG_FOREST_TURN };
     let mut waves_turn = WAVES_TURN;
     while !forest::mend(&mut draft, forest_turn)? && !waves::mend(&mut draft, waves_turn)? {
@@ -146,12 +151,6 @@ impl<'a, N: Network> Draft<'a, N> {
         } else {
             (if potential > 0 { room } else { 0 }) - held
         }
-    }
-
-    /// A quick test that most nodes fail, and that every node with an excess or room passes.
-    #[inline(always)]
-    fn may_matter(&self, node: usize) -> bool {
-        self.held[node] != 0 || !matches!(self.room, Room::None)
     }
 
     /// The sign of the imbalance at `node`, if it has one.

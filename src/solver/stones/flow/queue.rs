@@ -40,11 +40,11 @@ impl Queue {
         self.occupied |= 1 << list;
     }
 
-    /// Takes a node of the lowest class, and gives that class too.
+    /// Takes a node of the lowest class, if that is less than `classes`, and gives the class too.
     #[inline]
-    pub(super) fn pop(&mut self) -> Option<(usize, u32)> {
+    pub(super) fn pop(&mut self, classes: u32) -> Option<(usize, u32)> {
         let list = self.occupied.trailing_zeros();
-        let [first, last] = self.ends.get_mut(list as usize)?;
+        let [first, last] = self.ends[..(classes * LISTS) as usize].get_mut(list as usize)?;
         let node = *first as usize;
         self.occupied ^= u128::from(first == last) << list;
         *first = std::mem::replace(&mut self.next[node], ABSENT) - 1;

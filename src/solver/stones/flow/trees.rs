@@ -2,7 +2,7 @@
 
 use crate::{
     Result,
-    solver::{Control, stones::tabulate},
+    solver::{Control, blocks::tabulate},
 };
 
 /// The parent of a root.

@@ -14,10 +14,10 @@ use super::{Draft, Sign};
 use crate::{
     Result,
     solver::{
-        counts::blocks,
+        blocks::{blocks, tabulate},
         stones::{
+            board::Room,
             network::{Lattice, Link, Network, Side},
-            tabulate,
         },
     },
 };
@@ -35,6 +35,7 @@ const CELLS_PER_DISCHARGE: usize = 4;
 pub(super) fn mend(draft: &mut Draft<Lattice>, budget: u64) -> Result<bool> {
     let mut waves = Waves::new(draft)?;
     for _ in 0..budget {
+        waves.list_notable()?;
         let Some(sign) = waves.commoner_sign()? else { return Ok(true) };
         waves.search(sign)?;
         waves.sweep(sign)?;
@@ -89,6 +90,8 @@ struct Waves<'a, 'b> {
     draft: &'a mut Draft<'b, Lattice>,
     slopes: Vec<Slopes>,
     heights: Vec<u32>,
+    /// The cells that may have an excess or room. After the first few waves they are few.
+    notable: Vec<u32>,
     /// The first `reached` are the cells that the search has reached, in order. It is written one
     /// past that, and then lengthened or not, to save a branch.
     order: Vec<u32>,
@@ -111,6 +114,7 @@ impl<'a, 'b> Waves<'a, 'b> {
         Ok(Self {
             slopes: tabulate(cells, draft.control, |cell| Slopes::of(draft, cell))?,
             heights: vec![0; cells],
+            notable: Vec::with_capacity(cells),
             order: vec![0; cells + 1],
             reached: 0,
             expanded: 0,
@@ -123,16 +127,28 @@ impl<'a, 'b> Waves<'a, 'b> {
         })
     }
 
+    fn list_notable(&mut self) -> Result<()> {
+        const RUN: usize = 32;
+        self.notable.clear();
+        let is_bounded = !matches!(self.draft.room, Room::None);
+        for (first, run) in (0..).step_by(RUN).zip(self.draft.held.chunks(RUN)) {
+            self.draft.control.check()?;
+            if is_bounded || run.iter().fold(0, |any, held| any | held) != 0 {
+                let cells = (first..).zip(run).filter(|&(_, &held)| is_bounded || held != 0);
+                self.notable.extend(cells.map(|(cell, _)| cell));
+            }
+        }
+        Ok(())
+    }
+
     /// The kind of imbalance that more cells have, if any has one. Many small heaps that run to a
     /// few large ones merge on the way.
     fn commoner_sign(&self) -> Result<Option<Sign>> {
         let (mut over, mut under) = (0, 0);
-        for block in blocks(self.heights.len()) {
+        for &cell in &self.notable {
             self.draft.control.check()?;
-            for cell in block.filter(|&cell| self.draft.may_matter(cell)) {
-                over += usize::from(self.draft.excess(cell, 1) > 0);
-                under += usize::from(self.draft.excess(cell, -1) > 0);
-            }
+            over += usize::from(self.draft.excess(cell as usize, 1) > 0);
+            under += usize::from(self.draft.excess(cell as usize, -1) > 0);
         }
         Ok((over + under > 0).then_some(if over > under { 1 } else { -1 }))
     }
@@ -144,18 +160,17 @@ impl<'a, 'b> Waves<'a, 'b> {
         for block in blocks(self.heights.len()) {
             self.draft.control.check()?;
             self.heights[block.clone()].fill(UNSEEN);
-            self.loaded[block.clone()].fill(false);
-            for cell in block {
-                if !self.draft.may_matter(cell) {
-                    continue;
-                }
-                match self.draft.excess(cell, sign) {
-                    ..0 => self.reach(cell as u32, 0),
-                    0 => {}
-                    1.. => {
-                        self.loaded[cell] = true;
-                        self.sought.push(cell as u32);
-                    }
+            self.loaded[block].fill(false);
+        }
+        for index in 0..self.notable.len() {
+            self.draft.control.check()?;
+            let cell = self.notable[index];
+            match self.draft.excess(cell as usize, sign) {
+                ..0 => self.reach(cell, 0),
+                0 => {}
+                1.. => {
+                    self.loaded[cell as usize] = true;
+                    self.sought.push(cell);
                 }
             }
         }
