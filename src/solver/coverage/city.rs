@@ -3,7 +3,7 @@
 use fearless_simd::{Level, dispatch, prelude::*, u8x64};
 use rayon::prelude::*;
 
-use super::cell_set::{CellSet, count_bits};
+use super::cell_set::{CellSet, count_bits, members};
 use crate::{
     Error, Result,
     grid::{Cell, CellType, Cells, Convert, Grid, Shape},
@@ -20,6 +20,8 @@ const OTHER: u8 = 4;
 const TASK_WORDS: usize = 1 << 13;
 /// The words that are converted to bytes at a time, within the fastest cache.
 const RUN_WORDS: usize = 1 << 7;
+/// A task lists its stations if they are at most this many times its share of a whole list.
+const UNEVENNESS: usize = 4;
 
 #[derive(Debug)]
 pub(super) struct City {
@@ -30,7 +32,13 @@ pub(super) struct City {
 }
 
 impl City {
-    pub(super) fn read(grid: &Grid, level: Level, control: &Control) -> Result<Self> {
+    /// A grid of numbers with at most `most_listed` stations usually gets them as a list.
+    pub(super) fn read(
+        grid: &Grid,
+        most_listed: usize,
+        level: Level,
+        control: &Control,
+    ) -> Result<Self> {
         let shape = grid.shape();
         let empty = || CellSet::empty(shape.cells());
         let [stations, buildings, obstacles] = match grid.cells() {
@@ -38,7 +46,7 @@ impl City {
             Cells::Packed { cell_type: CellType::Bit, data } => {
                 [read_bits(shape, data, level, control)?, empty(), empty()]
             }
-            Cells::Packed { .. } => read_dense(grid, level, control)?,
+            Cells::Packed { .. } => read_dense(grid, most_listed, level, control)?,
         };
         Ok(Self { shape, stations, buildings, obstacles })
     }
@@ -74,12 +82,31 @@ fn read_sparse(grid: &Grid, listed: &[(usize, f64)], fill: f64) -> Result<[CellS
     }
 }
 
-fn read_dense(grid: &Grid, level: Level, control: &Control) -> Result<[CellSet; 3]> {
+fn read_dense(
+    grid: &Grid,
+    most_listed: usize,
+    level: Level,
+    control: &Control,
+) -> Result<[CellSet; 3]> {
     let cells = grid.shape().cells();
     let mut stations = vec![0_u64; cells.div_ceil(64)];
-    let parts = stations.par_chunks_mut(TASK_WORDS).enumerate().map(|(task, words)| {
+    // A task with few stations lists them and leaves its words unwritten, since fresh pages of
+    // bits cost a large city as much as reading it.
+    let few = most_listed
+        .div_ceil(stations.len().div_ceil(TASK_WORDS))
+        .saturating_mul(UNEVENNESS)
+        .min(TASK_WORDS);
+    let tasks = stations.par_chunks_mut(TASK_WORDS).enumerate();
+    let parts = tasks.map_init(Vec::new, |found, (task, words)| {
         control.check()?;
-        dispatch!(level, simd => classify(simd, grid, task * TASK_WORDS * 64, words))
+        found.resize(words.len(), 0);
+        let start = task * TASK_WORDS * 64;
+        let mut part = dispatch!(level, simd => classify(simd, grid, start, found))?;
+        match part.stations <= few {
+            true => part.listed = members(start, found).collect(),
+            false => words.copy_from_slice(found),
+        }
+        Ok(part)
     });
     // Taking the results in order names the first bad cell, whichever thread met one first.
     let mut parts = parts.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
@@ -96,6 +123,11 @@ fn read_dense(grid: &Grid, level: Level, control: &Control) -> Result<[CellSet; 
         CellSet::bits(cells, words, count)
     });
     let count = parts.iter().map(|part| part.stations).sum();
+    let listed: Vec<_> = parts.into_iter().flat_map(|part| part.listed).collect();
+    if listed.len() == count && count <= most_listed {
+        return Ok([CellSet::listed(cells, listed, false), buildings, obstacles]);
+    }
+    listed.into_iter().for_each(|cell| stations[cell / 64] |= 1 << (cell % 64));
     Ok([CellSet::bits(cells, stations, count), buildings, obstacles])
 }
 
@@ -103,6 +135,8 @@ fn read_dense(grid: &Grid, level: Level, control: &Control) -> Result<[CellSet; 
 #[derive(Default)]
 struct Part {
     stations: usize,
+    /// Their cells, if they are few.
+    listed: Vec<usize>,
     /// The bits of its buildings and of its obstacles, which many cities lack; empty until needed.
     others: [Vec<u64>; 2],
 }

@@ -20,6 +20,8 @@ pub(super) trait Key:
     const FAR: Self;
 
     fn saturating(wide: u64) -> Self;
+    /// The key of a station `steps` away, or `FAR` if that does not fit. It vectorises well.
+    fn pack(steps: u32, number: u32, number_bits: usize) -> Self;
     /// The count above `number_bits`, or the mark for not reached.
     fn steps(self, number_bits: usize) -> Self::Steps;
 }
@@ -34,6 +36,12 @@ macro_rules! key {
             #[inline(always)]
             fn saturating(wide: u64) -> Self {
                 wide.min(Self::MAX as u64) as Self
+            }
+
+            #[inline(always)]
+            fn pack(steps: u32, number: u32, number_bits: usize) -> Self {
+                let most = u32::try_from(Self::FAR >> number_bits).unwrap_or(u32::MAX);
+                if steps > most { Self::FAR } else { (steps as Self) << number_bits | number as Self }
             }
 
             #[inline(always)]

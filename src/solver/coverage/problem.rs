@@ -91,7 +91,8 @@ impl Problem {
         }
         request.limits.check(Limit::CoverageCells, window.cells() as u64)?;
 
-        let city = City::read(&request.city, tuning.level, control)?;
+        let most_listed = separable::most_listed(shape, request.metric, tuning);
+        let city = City::read(&request.city, most_listed, tuning.level, control)?;
         let costs =
             request.costs.map(|costs| Costs::check(costs, &city.obstacles, tuning.level, control));
         let output = Output {

@@ -7,7 +7,7 @@ use fearless_simd::{Level, Simd, dispatch};
 
 use super::{
     Problem, Tally,
-    cell_set::{count_bits, set_bits},
+    cell_set::{count_bits, members},
     lanes::{Distance, fill_where},
     summary::ReachTally,
 };
@@ -259,11 +259,7 @@ fn add_loads(loads: &[Load], nearest: &[i32], buildings: &[u64]) {
     if loads.is_empty() {
         return;
     }
-    let mut buildings = (0..)
-        .step_by(64)
-        .zip(buildings)
-        .flat_map(|(first, &word)| set_bits(word).map(move |bit| first + bit))
-        .peekable();
+    let mut buildings = members(0, buildings).peekable();
     let mut end = 0;
     for run in nearest.chunk_by(|a, b| a == b) {
         end += run.len();

@@ -91,8 +91,7 @@ impl<K: Key> Engine<K> {
     ) -> Result<()> {
         let swept = Window { rows: band.rows.clone(), cols: swept_cols(problem, band) };
         let stride = swept.cols.len().next_multiple_of(MAX_LANES);
-        let spare = || lock(&self.spare);
-        let (mut memory, mut neighbours) = spare().pop().unwrap_or_default();
+        let (mut memory, mut neighbours) = self.take_spare(band);
         memory.resize(
             (band.rows.len() + 2) * stride * size_of::<K>() / size_of::<CacheLine>(),
             CacheLine::zeroed(),
@@ -103,8 +102,16 @@ impl<K: Key> Engine<K> {
             true => self.count_steps(problem, band, Keys { rows, stride }, sink, control)?,
             false => self.measure_lengths(problem, band, Keys { rows, stride }, sink, control)?,
         }
-        spare().push((memory, neighbours));
+        lock(&self.spare).push((memory, neighbours));
         Ok(())
+    }
+
+    /// The memory of the nearest finished band, whose neighbours are the least out of date.
+    fn take_spare(&self, band: &Window) -> (Vec<CacheLine>, Neighbours) {
+        let mut spare = lock(&self.spare);
+        let nearest =
+            (0..spare.len()).min_by_key(|&at| spare[at].1.next_row.abs_diff(band.rows.start));
+        nearest.map(|at| spare.swap_remove(at)).unwrap_or_default()
     }
 
     /// The sweep up scans each row, which settles it for the stations in it and below. A path from

@@ -54,6 +54,7 @@ pub(super) struct Envelope<'a> {
     /// The row above until it is overwritten, with room for a run of 8 to pass the end.
     distances: Vec<f64>,
     numbers: Vec<i32>,
+    is_first_row: bool,
 }
 
 impl<'a> Envelope<'a> {
@@ -72,6 +73,7 @@ impl<'a> Envelope<'a> {
             candidates: Vec::new(),
             distances: vec![f64::INFINITY; stride + 8],
             numbers: vec![0; if problem.output.is_numbered() { stride } else { 0 }],
+            is_first_row: true,
         }
     }
 
@@ -79,10 +81,15 @@ impl<'a> Envelope<'a> {
         let level = problem.tuning.level;
         self.judge.row = row.index as u32;
         dispatch!(level, simd => self.solve_nearby(simd, row));
+        let mut farthest = problem.distance_limit;
+        if std::mem::take(&mut self.is_first_row) && !self.unsolved.is_empty() {
+            farthest = farthest.min(dispatch!(level, _ => self.rough_bound(problem, row.keys)));
+        }
         for span in 0..self.unsolved.len() {
             let blocks = self.unsolved[span].clone();
             let cells = blocks.start * BLOCK..row.cols.len().min(blocks.end * BLOCK);
-            dispatch!(level, simd => self.gather(simd, problem, row, blocks, cells.clone()));
+            let rows = dispatch!(level, _ => self.most_rows(problem, cells.clone(), farthest));
+            dispatch!(level, simd => self.gather(simd, row, blocks, rows));
             let cols = (row.cols.start + cells.start) as u32..(row.cols.start + cells.end) as u32;
             self.judge.keep_winners(&mut self.candidates, cols);
             self.write(problem, row.cols.start, cells);
@@ -110,21 +117,46 @@ impl<'a> Envelope<'a> {
         }
     }
 
-    /// Lists the candidates for `blocks`, by column. A solved block's nearest stations are at most
-    /// one block away, and winners come in order, so none from farther beyond it can win here.
+    /// A distance that no cell's passes, where there is no row above to go by. Without one, every
+    /// column would be a candidate. Any cell can go along a stretch of the row to its best column.
+    #[inline(always)]
+    fn rough_bound<K: Key>(&self, problem: &Problem, keys: &[K]) -> f64 {
+        let lowest = |keys: &[K]| keys.iter().fold(K::FAR, |lowest, &key| Ord::min(lowest, key));
+        let mut best = vec![K::FAR; keys.len().div_ceil(2 * BLOCK)];
+        for (best, keys) in best.iter_mut().zip(keys.chunks(2 * BLOCK)) {
+            *best = lowest(keys);
+        }
+        let (size, mut bound) = (problem.cell_size, f64::INFINITY);
+        for length in (0..=best.len().ilog2()).map(|doublings| 1 << doublings) {
+            let stretches = best.chunks_exact(length).chain(best.rchunks(length).take(1));
+            if let Some(worst) = stretches.map(lowest).max().filter(|&worst| worst != K::FAR) {
+                let (rows, cols) = (worst.into() >> self.packing.number_bits, 2 * BLOCK * length);
+                bound = bound.min(rows as f64 * size.height + cols as f64 * size.width);
+            }
+        }
+        bound
+    }
+
+    /// The most rows between any of `cells` and its station, if that is at most `farthest` away.
+    /// No cell is more than one row farther from its station than the cell above was.
+    #[inline(always)]
+    fn most_rows(&self, problem: &Problem, cells: Range<usize>, farthest: f64) -> usize {
+        let above =
+            self.distances[cells].iter().fold(0, |max, distance| distance.to_bits().max(max));
+        rows_within(problem, f64::from_bits(above).min(farthest)) + 1
+    }
+
+    /// Lists the candidates for `blocks` that are within `rows`, by column. A solved block's nearest
+    /// stations are at most one block away, and winners come in order, so none from farther beyond
+    /// it can win here.
     #[inline(always)]
     fn gather<S: Simd, K: Key>(
         &mut self,
         simd: S,
-        problem: &Problem,
         row: &Row<K>,
         blocks: Range<usize>,
-        cells: Range<usize>,
+        rows: usize,
     ) {
-        // No cell is more than one row farther from its station than the cell above was.
-        let above =
-            self.distances[cells].iter().fold(0, |max, distance| distance.to_bits().max(max));
-        let rows = rows_within(problem, f64::from_bits(above).min(problem.distance_limit)) + 1;
         let too_far = K::Vector::<S>::splat(simd, self.packing.key(rows + 1, 0));
 
         self.candidates.clear();

@@ -29,8 +29,12 @@ use self::{
     list::{Station, StationList},
     packing::Packing,
 };
-use super::{Metric, Problem, lanes::MAX_LANES, layout::Layout, sink::Sink};
-use crate::{Result, grid::Window, solver::Control};
+use super::{Metric, Problem, lanes::MAX_LANES, layout::Layout, problem::Tuning, sink::Sink};
+use crate::{
+    Result,
+    grid::{Shape, Window},
+    solver::Control,
+};
 
 /// Rows are padded to whole vectors, so this bounds the scratch memory of a narrow band.
 const MAX_BAND_ROWS: usize = 1 << 12;
@@ -73,13 +77,17 @@ impl Separable {
     }
 }
 
+/// The most stations in a packed city that are better kept as a list than as bits.
+pub(super) fn most_listed(city: Shape, metric: Metric, tuning: Tuning) -> usize {
+    if metric == Metric::Chessboard { 0 } else { city.cells() / tuning.cells_per_listed_station }
+}
+
 /// Whether the city's stations stay as bits. Bands are then swept across the city's whole width.
 fn keeps_bits(problem: &Problem) -> bool {
     let (stations, shape) = (&problem.city.stations, problem.shape());
-    let are_dense = stations.count() > shape.cells() / problem.tuning.cells_per_listed_station;
     stations.is_bits()
         && shape.cols() <= problem.band_cells
-        && (are_dense || problem.metric == Metric::Chessboard)
+        && stations.count() > most_listed(shape, problem.metric, problem.tuning)
 }
 
 /// Chessboard is scanned too if its sweeps, which spread diagonally, can start from checkpoints.

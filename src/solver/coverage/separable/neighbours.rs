@@ -9,7 +9,10 @@ use super::{
     Packing,
     list::{Station, StationList},
 };
-use crate::{grid::Window, solver::coverage::lanes::Key};
+use crate::{
+    grid::Window,
+    solver::coverage::{cell_set::members, lanes::Key},
+};
 
 pub(super) const BYTES_PER_COLUMN: usize = 4 * size_of::<u32>() + 2 * size_of::<usize>();
 
@@ -20,6 +23,8 @@ const NONE: [i32; 2] = [i32::MIN, i32::MAX];
 pub(super) struct Neighbours {
     /// The first column of the last band.
     first_col: usize,
+    /// The row below it.
+    pub(super) next_row: usize,
     /// For each column, two stations with none between them: the upper ones, and the lower ones.
     rows: [Vec<i32>; 2],
     numbers: [Vec<u32>; 2],
@@ -35,6 +40,7 @@ impl Neighbours {
         mut visit: impl FnMut(&Station),
     ) {
         let (width, top, bottom) = (band.cols.len(), band.rows.start as i32, band.rows.end as i32);
+        self.next_row = band.rows.end;
         if (self.first_col, self.rows[0].len()) != (band.cols.start, width) {
             self.first_col = band.cols.start;
             for ((rows, numbers), none) in self.rows.iter_mut().zip(&mut self.numbers).zip(NONE) {
@@ -46,15 +52,17 @@ impl Neighbours {
                 .columns(&band.cols)
                 .for_each(|column| self.look_up(column, band, &mut visit));
         }
-        let mut stale = Vec::new();
-        dispatch!(level, _ => for (run, (upper, lower)) in self.rows[0].chunks(64).zip(self.rows[1].chunks(64)).enumerate() {
-            // Pairs that a band has passed are found a run at a time, without a branch on each.
-            let is_stale = |(&upper, &lower): (&i32, &i32)| (upper >= top) | (lower < bottom);
-            if upper.iter().zip(lower).fold(false, |any, pair| any | is_stale(pair)) {
-                stale.extend((run * 64..).zip(upper.iter().zip(lower)).filter(|(_, pair)| is_stale(*pair)).map(|(col, _)| self.first_col + col));
+        // A bit for each column whose pair the band has reached or passed.
+        let mut stale = vec![0; width.div_ceil(64)];
+        let runs = self.rows[0].chunks(64).zip(self.rows[1].chunks(64));
+        dispatch!(level, _ => for (word, (upper, lower)) in stale.iter_mut().zip(runs) {
+            let pairs = upper.iter().zip(lower);
+            let are_stale = pairs.map(|(&upper, &lower)| (upper >= top) | (lower < bottom));
+            if are_stale.clone().fold(false, |any, is_stale| any | is_stale) {
+                *word = are_stale.rfold(0, |word, is_stale| word << 1 | u64::from(is_stale));
             }
         });
-        for col in stale {
+        for col in members(self.first_col, &stale) {
             self.look_up(list.in_cols(col..col + 1), band, &mut visit);
         }
     }
@@ -85,9 +93,13 @@ impl Neighbours {
         row: i32,
         keys: &mut [K],
     ) {
-        dispatch!(level, _ => for ((key, &at), &number) in keys.iter_mut().zip(&self.rows[side]).zip(&self.numbers[side]) {
-            let seen = if at == NONE[side] { K::FAR } else { packing.key(at.abs_diff(row) as usize, number) };
-            *key = Ord::min(*key, seen);
+        let (rows, numbers) = (&self.rows[side][..], &self.numbers[side][..]);
+        dispatch!(level, _ => {
+            let (none, number_bits) = (NONE[side], packing.number_bits);
+            for ((key, &at), &number) in keys.iter_mut().zip(rows).zip(numbers) {
+                let seen = Ord::min(*key, K::pack(at.abs_diff(row), number, number_bits));
+                *key = if at == none { *key } else { seen };
+            }
         });
     }
 }

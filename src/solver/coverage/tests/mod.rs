@@ -388,3 +388,22 @@ fn a_search_stops_at_the_limit_or_once_its_window_is_settled() {
         );
     }
 }
+
+#[test]
+fn a_large_city_is_read_alike_however_its_stations_are_spread() {
+    let (rows, cols) = (3, 400_000);
+    let few = [5, 700_000, 1_199_999];
+    for (crowd, metric) in
+        [(0, Metric::Manhattan), (0, Metric::Chessboard), (9000, Metric::Manhattan)]
+    {
+        let stations = (600_000..600_000 + crowd).chain(few);
+        let mut cells = vec![0_u8; rows * cols];
+        stations.clone().for_each(|cell| cells[cell] = 1);
+        let request = Request { metric, ..Request::new(Grid::new(rows, cols, cells).unwrap()) };
+        let problem = Problem::check(request, &Control::new()).unwrap();
+        let mut expected: Vec<_> = stations.collect();
+        expected.sort_unstable();
+        assert_eq!(problem.city.stations.iter(true).collect::<Vec<_>>(), expected);
+        assert_eq!(problem.city.stations.is_bits(), crowd > 0 || metric == Metric::Chessboard);
+    }
+}
