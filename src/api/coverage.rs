@@ -16,7 +16,8 @@ use crate::{
 const PROGRESS_CELLS: u64 = 1 << 20;
 
 pub(crate) struct CoverageJob {
-    problem: Problem,
+    /// Boxed, since a job is passed from future to future by value.
+    problem: Box<Problem>,
     /// Whether tiles go as `packed` and not as `values`.
     packed: bool,
 }
@@ -59,7 +60,8 @@ impl Job for CoverageJob {
             include_station_loads: message.include_station_loads,
             limits,
         };
-        Ok(Self { problem: Problem::check(request, control)?, packed: distance_type.is_some() })
+        let problem = Box::new(Problem::check(request, control)?);
+        Ok(Self { problem, packed: distance_type.is_some() })
     }
 
     fn shape(&self) -> Shape {

@@ -8,7 +8,7 @@ use crate::{
 };
 
 pub(crate) struct StonesJob {
-    problem: stones::Problem,
+    problem: Box<stones::Problem>,
     shape: Shape,
     /// Whether `stones` came packed, as the potentials then go.
     packed: bool,
@@ -37,7 +37,7 @@ impl Job for StonesJob {
             + usize::from(request.include_potentials && !packed) * size_of::<f64>();
         let response_bytes = shape.cells().saturating_mul(cell_bytes) as u64;
         Ok(Self {
-            problem: stones::Problem::check(request, control)?,
+            problem: Box::new(stones::Problem::check(request, control)?),
             shape,
             packed,
             response_bytes,

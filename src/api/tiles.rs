@@ -82,10 +82,10 @@ impl Bands {
 }
 
 impl Totals {
-    /// Counts a band and gives back its tiles. Bands must come in order, which fixes the sums.
-    pub(crate) fn add(&mut self, band: Band) -> Vec<ComputeCoverageResponse> {
+    /// Counts a band and gives back its tile. Bands must come in order, which fixes the sums.
+    pub(crate) fn add(&mut self, band: Band) -> Option<ComputeCoverageResponse> {
         self.tally.add(&band.tally);
-        band.tile.into_iter().map(|tile| response(Event::Tile(tile))).collect()
+        band.tile.map(|tile| response(Event::Tile(tile)))
     }
 
     /// The station loads, made as they are asked for, and then the summary.

@@ -162,6 +162,15 @@ impl Call {
         if let Some(output) = ready.as_mut().now_or_never() {
             return Ok(output);
         }
+        // Boxed, so that its size is not carried by every call.
+        Box::pin(self.wait_in_queue(ready, unread)).await
+    }
+
+    async fn wait_in_queue<T>(
+        &self,
+        ready: impl Future<Output = T>,
+        unread: u64,
+    ) -> Result<T, Status> {
         let _place = self.service.queue.join(unread)?;
         let _stopwatch = Stopwatch::start(self, |work| &mut work.queued);
         let limit = self.service.settings.queue_timeout;

@@ -17,7 +17,7 @@ use tokio::{
     sync::oneshot,
     time::{Instant, timeout_at},
 };
-use tonic::{Request, Status};
+use tonic::Status;
 
 use super::{
     admission::Lane,
@@ -42,12 +42,17 @@ pub(super) type Events = BoxStream<'static, Result<ComputeCoverageResponse, Stat
 
 /// Returns only once the call can no longer be turned away, since clients retry no stream that has
 /// started.
-pub(super) async fn stream(request: Request<v1::ComputeCoverageRequest>) -> Result<Events, Status> {
-    let (call, job): (_, CoverageJob) = check(request).await?;
+pub(super) async fn stream(
+    (call, request): (Arc<Call>, Box<v1::ComputeCoverageRequest>),
+) -> Result<Events, Status> {
+    let job: CoverageJob = check(&call, request).await?;
     let ahead = reserve(&call, &job).await?;
     let turn = call.turn(job.lane()).await?;
+    if job.is_tiny() {
+        return answer(call, job, turn, ahead).await;
+    }
     // A tile is copied in a fraction of a millisecond, but compressed in many.
-    call.set_heavy_reply(call.service.settings.compress_replies && !job.is_tiny());
+    call.set_heavy_reply(call.service.settings.compress_replies);
 
     let (control, opens) = (call.control.clone(), job.wants_progress());
     let answer = stream::once(answer(call, job, turn, ahead)).try_flatten().boxed();

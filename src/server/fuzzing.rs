@@ -42,8 +42,8 @@ pub fn compute_coverage(request: Bytes) -> u64 {
             let bands = job.run(control)?;
             let mut totals = bands.totals();
             for index in 0..bands.count() {
-                let tiles = totals.add(bands.compute(index, control)?);
-                assert!(tiles.into_iter().all(|tile| encode(tile) <= MAX_EVENT_LEN));
+                let tile = totals.add(bands.compute(index, control)?);
+                assert!(tile.is_none_or(|tile| encode(tile) <= MAX_EVENT_LEN));
             }
             assert!(totals.finish().all(|event| encode(event) <= MAX_EVENT_LEN));
             Ok(())

@@ -93,7 +93,8 @@ async fn receive(call: &Call, body: Body, encoding: Option<Encoding>) -> Result<
     call.admit(CALL_OVERHEAD + prefix.len, prefix.len).await?;
     let message = inbox.message(prefix).await?;
     match encoding.filter(|_| prefix.compressed) {
-        Some(encoding) => inflate(call, encoding, message).await,
+        // Boxed, so that its size is not carried by every call.
+        Some(encoding) => Box::pin(inflate(call, encoding, message)).await,
         None => Ok(message),
     }
 }

@@ -35,21 +35,21 @@ impl SolverService for Solver {
         &self,
         request: Request<v1::SpreadStonesRequest>,
     ) -> Result<Response<v1::SpreadStonesResponse>, Status> {
-        unary::<StonesJob>(request).await
+        unary::<StonesJob>(open(request)?).await
     }
 
     async fn compute_coverage(
         &self,
         request: Request<v1::ComputeCoverageRequest>,
     ) -> Result<Response<coverage::Events>, Status> {
-        coverage::stream(request).await.map(Response::new)
+        coverage::stream(open(request)?).await.map(Response::new)
     }
 
     async fn play_grid_game(
         &self,
         request: Request<v1::PlayGridGameRequest>,
     ) -> Result<Response<v1::PlayGridGameResponse>, Status> {
-        unary::<GameJob>(request).await
+        unary::<GameJob>(open(request)?).await
     }
 }
 
@@ -93,20 +93,24 @@ impl Served for GameJob {
     }
 }
 
+/// The call and its message, which is boxed or every future that it passes would copy it.
+fn open<M>(request: Request<M>) -> Result<(Arc<Call>, Box<M>), Status> {
+    Ok((Call::of(request.extensions())?, Box::new(request.into_inner())))
+}
+
 /// Checks a request, within the memory that the gate has reserved for it.
-pub(super) async fn check<J: Job>(request: Request<J::Request>) -> Result<(Arc<Call>, J), Status> {
-    let call = Call::of(request.extensions())?;
-    let (request, limits) = (request.into_inner(), call.service.settings.limits());
-    let check = move |control: &_| J::check(request, limits, control);
+pub(super) async fn check<J: Job>(call: &Call, request: Box<J::Request>) -> Result<J, Status> {
+    let limits = call.service.settings.limits();
+    let check = move |control: &_| J::check(*request, limits, control);
     let job = call.scan(call.reservation.held() - CALL_OVERHEAD, check).await??;
     call.work().shape = Some(job.shape());
-    Ok((call, job))
+    Ok(job)
 }
 
 async fn unary<J: Served<Output: Message>>(
-    request: Request<J::Request>,
+    (call, request): (Arc<Call>, Box<J::Request>),
 ) -> Result<Response<J::Output>, Status> {
-    let (call, job) = check::<J>(request).await?;
+    let job = check::<J>(&call, request).await?;
     let (memory, cells) = (job.memory(), job.cells());
     call.reserve(call.reservation.held().saturating_add(memory)).await?;
     call.reservation.settle();
@@ -201,7 +205,7 @@ mod tests {
             &self,
             request: Request<v1::PlayGridGameRequest>,
         ) -> Result<Response<v1::PlayGridGameResponse>, Status> {
-            unary::<Fragile>(request).await
+            unary::<Fragile>(open(request)?).await
         }
     }
 

@@ -3,13 +3,13 @@
 use std::io::Write;
 
 use flate2::{Compression, write::GzEncoder};
+use futures_util::stream::StreamExt;
 use gridsolve::{
     api::v1::{self, compute_coverage_response::Event},
     server::{Server, Settings},
 };
 use prost::Message;
 use prost_types::FileDescriptorProto;
-use tokio_stream::StreamExt;
 use tonic::{Code, codec::CompressionEncoding};
 use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_reflection::pb::v1::{

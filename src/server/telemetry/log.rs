@@ -7,11 +7,16 @@ use std::{
     io::{self, Write},
     sync::{Arc, Condvar, Mutex},
     thread,
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
 use tracing::{Level, error, level_filters::LevelFilter, warn};
-use tracing_subscriber::{filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
+use tracing_subscriber::{
+    filter::Targets,
+    fmt::{self, format::Writer, time::FormatTime},
+    layer::SubscriberExt,
+    util::SubscriberInitExt,
+};
 
 use crate::server::{LogFormat, ServeError, Settings, lock};
 
@@ -28,7 +33,7 @@ pub(crate) fn install(settings: &Settings) -> Result<FlushOnDrop, ServeError> {
         .with_target(env!("CARGO_CRATE_NAME"), settings.log_level)
         // Libraries can log headers at their lower levels, and so tokens.
         .with_default(settings.log_level.min(LevelFilter::from(Level::WARN)));
-    let lines = fmt::layer().with_writer(log.clone()).with_ansi(false).with_target(false);
+    let lines = fmt::layer().with_writer(log.clone()).with_timer(Clock).with_target(false);
     let registry = tracing_subscriber::registry().with(targets);
     match settings.log_format {
         LogFormat::Text => registry.with(lines).try_init(),
@@ -46,6 +51,16 @@ pub(crate) fn install(settings: &Settings) -> Result<FlushOnDrop, ServeError> {
         error!(location, error = panic.payload_as_str(), "panic");
     }));
     Ok(FlushOnDrop(log))
+}
+
+/// The default timer's text, in a fraction of its time.
+struct Clock;
+
+impl FormatTime for Clock {
+    fn format_time(&self, line: &mut Writer<'_>) -> std::fmt::Result {
+        let now = SystemTime::now().max(SystemTime::UNIX_EPOCH);
+        write!(line, "{}", humantime::format_rfc3339_micros(now))
+    }
 }
 
 #[derive(Default)]

@@ -6,6 +6,7 @@ pub(super) mod scrape;
 pub(super) mod traces;
 
 use std::{
+    fmt,
     net::SocketAddr,
     time::{Duration, Instant},
 };
@@ -93,8 +94,8 @@ fn millis(time: Duration) -> f64 {
     time.as_micros() as f64 / 1000.0
 }
 
-fn shape_name(shape: Shape) -> String {
-    format!("{}x{}", shape.rows(), shape.cols())
+fn shape_name(shape: Shape) -> impl fmt::Display {
+    fmt::from_fn(move |f| write!(f, "{}x{}", shape.rows(), shape.cols()))
 }
 
 /// As gRPC spells it.

@@ -136,7 +136,8 @@ impl Trace {
             KeyValue::new("gridsolve.queued_ms", millis(work.queued)),
             KeyValue::new("gridsolve.solving_ms", millis(work.solving)),
         ]);
-        span.set_attributes(work.shape.map(|s| KeyValue::new("gridsolve.shape", shape_name(s))));
+        let shape = work.shape.map(|shape| shape_name(shape).to_string());
+        span.set_attributes(shape.map(|shape| KeyValue::new("gridsolve.shape", shape)));
         // A server's span is in error only for the server's own faults.
         if let Code::Internal | Code::Unavailable | Code::DeadlineExceeded | Code::Unimplemented =
             status.code()
