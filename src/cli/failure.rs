@@ -5,6 +5,7 @@ use std::{error::Error, io, process::ExitCode};
 use tonic::{Code, Status};
 
 use super::console;
+use crate::server::ServeError;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Exit {
@@ -51,6 +52,12 @@ impl From<anyhow::Error> for Failure {
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
         Exit::Other.because(error)
+    }
+}
+
+impl From<ServeError> for Failure {
+    fn from(error: ServeError) -> Self {
+        if error.is_bad_setting() { Exit::BadInput } else { Exit::Other }.because(error)
     }
 }
 

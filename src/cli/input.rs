@@ -41,7 +41,7 @@ pub(super) struct InputFlags {
     #[arg(value_parser = BoolishValueParser::new())]
     index: Option<bool>,
     /// Refuse a file with more cells than this
-    #[arg(long, value_name = "N", default_value_t = 1 << 30)]
+    #[arg(long, value_name = "N", default_value = "2^30", value_parser = crate::server::parse_count)]
     max_file_cells: u64,
 }
 

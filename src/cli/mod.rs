@@ -92,9 +92,7 @@ async fn run(command: Command) -> Result<(), Failure> {
         Command::Game(flags) => {
             Output::deliver(async |output| game::run(&flags, output).await).await
         }
-        Command::Serve(settings) => {
-            server::run(*settings).await.map_err(|error| Exit::Other.because(error))
-        }
+        Command::Serve(settings) => server::run(*settings).await.map_err(Failure::from),
         Command::Health(flags) => health::run(&flags).await,
     }
 }

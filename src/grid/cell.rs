@@ -74,7 +74,9 @@ pub trait Cell: Sealed {
     const TYPE: CellType;
 }
 
-/// The conversions behind [`Cell`], which other crates can neither name nor implement.
+/// The conversions behind [`Cell`], which other crates can neither name nor implement. They are
+/// no part of the public interface.
+#[doc(hidden)]
 pub trait Sealed: Pod + PartialOrd + Send + Sync + std::fmt::Debug {
     /// The mark for "not reached": the largest integer, or infinity.
     const MARK: Self;

@@ -16,7 +16,7 @@ impl Shape {
     pub const MAX_SIDE: usize = 1 << 30;
 
     /// Checks that both sides are from 1 to [`Self::MAX_SIDE`].
-    pub fn new(rows: usize, cols: usize) -> Result<Self, GridError> {
+    pub(crate) fn new(rows: usize, cols: usize) -> Result<Self, GridError> {
         Self::from_signed(rows as i128, cols as i128)
     }
 

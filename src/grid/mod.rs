@@ -96,6 +96,14 @@ impl Grid {
     }
 
     /// A grid that holds `fill` in every cell but the `listed` ones, which may come in any order.
+    ///
+    /// ```
+    /// use gridsolve::grid::{Grid, Position};
+    ///
+    /// let city = Grid::sparse(1 << 20, 1 << 20, 0.0, [(Position::new(7, 9), 1.0)])?;
+    /// assert_eq!(city.get(Position::new(7, 9)), Some(1.0));
+    /// # Ok::<(), gridsolve::Error>(())
+    /// ```
     pub fn sparse(
         rows: usize,
         cols: usize,
@@ -133,7 +141,7 @@ impl Grid {
     }
 
     /// Every cell, row by row, converted to `T` by way of the nearest double. This expands a
-    /// sparse grid. Cells that already have the type `T` are copied exactly.
+    /// sparse grid, which must fit in memory. Cells that already have the type `T` are copied exactly.
     pub fn to_vec<T: Cell>(&self) -> Vec<T> {
         let mut cells = vec![T::zeroed(); self.shape.cells()];
         self.read(0, &mut cells);

@@ -22,12 +22,12 @@ use tonic::Status;
 
 use super::{
     admission::{Lane, Reservation, try_again},
-    heap, lock,
+    heap,
     method::Method,
     service::Service,
     telemetry::Work,
 };
-use crate::solver::Control;
+use crate::{solver::Control, sync::lock};
 
 /// What any call takes besides its grids: its task, its stream, its headers and tonic's buffer.
 pub(super) const CALL_OVERHEAD: u64 = 16 << 10;

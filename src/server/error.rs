@@ -21,6 +21,11 @@ impl ServeError {
         Self { message: message.into(), cause: None }
     }
 
+    /// Whether a setting was refused for its value, and not for what using it met with.
+    pub(crate) fn is_bad_setting(&self) -> bool {
+        self.cause.is_none()
+    }
+
     /// The message and its cause, on one line.
     pub(super) fn in_full(&self) -> String {
         match &self.cause {

@@ -66,8 +66,10 @@ async fn admit(request: Request<Body>) -> Result<Request<Full<Bytes>>, Status> {
     let mut message = receive(&call, body, encoding).await?;
 
     let len = message.len();
-    let mut weight = len * MAX_WEIGHT_PER_BYTE;
-    if len > UNWEIGHED_BYTES {
+    let weight;
+    if let Some(worst) = worst_weight(len) {
+        weight = worst;
+    } else {
         let is_coverage = call.method == Method::ComputeCoverage;
         let weigh = move |control: &_| {
             wire::decoded_weight(message.bytes(), is_coverage, control).map(|w| (message, w))
@@ -76,6 +78,11 @@ async fn admit(request: Request<Body>) -> Result<Request<Full<Bytes>>, Status> {
     }
     call.reserve(CALL_OVERHEAD + len + weight).await?;
     Ok(Request::from_parts(head, Full::new(message.into_frame())))
+}
+
+/// The most that decoding can take, if the request is too short to be worth weighing.
+fn worst_weight(len: u64) -> Option<u64> {
+    (len <= UNWEIGHED_BYTES).then(|| len * MAX_WEIGHT_PER_BYTE)
 }
 
 /// The request, decompressed. It is admitted by its declared length before it is read.
@@ -90,7 +97,8 @@ async fn receive(call: &Call, body: Body, encoding: Option<Encoding>) -> Result<
     if prefix.compressed && encoding.is_none() {
         return Err(wire::malformed("the request is compressed, but has no grpc-encoding"));
     }
-    call.admit(CALL_OVERHEAD + prefix.len, prefix.len).await?;
+    let weight = worst_weight(prefix.len).filter(|_| !prefix.compressed).unwrap_or(0);
+    call.admit(CALL_OVERHEAD + prefix.len + weight, prefix.len).await?;
     let message = inbox.message(prefix).await?;
     match encoding.filter(|_| prefix.compressed) {
         // Boxed, so that its size is not carried by every call.

@@ -1,7 +1,7 @@
 //! The gRPC service.
 //!
-//! [`run`] is all of `gridsolve serve`. [`Server`] is the same service for a program that has its
-//! own logging and its own reasons to stop.
+//! [`Server`] is the service of `gridsolve serve`, for a program that has its own logging and its
+//! own reasons to stop.
 //!
 //! A call goes one way. `transport` accepts it, `service` checks its token and bounds its time, and
 //! `gate` admits its request. tonic decodes that and calls `solve`, which checks it and solves it.
@@ -35,18 +35,19 @@ pub use error::ServeError;
 pub use settings::{LogFormat, Settings};
 pub use transport::Address;
 
-use crate::sync::lock;
+pub(crate) use settings::parse_count;
+
 use service::Service;
 use transport::{Connections, Listener};
 
 /// How long connections get to deliver their last bytes once the calls have ended.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// Serves until SIGTERM or SIGINT, and then drains.
+/// All of `gridsolve serve`: serves until SIGTERM or SIGINT, and then drains.
 ///
 /// This takes over the process: it installs the log on standard error, the span exporter and the
 /// signal handlers, and sizes the global [rayon] pool.
-pub async fn run(settings: Settings) -> Result<(), ServeError> {
+pub(crate) async fn run(settings: Settings) -> Result<(), ServeError> {
     let _log = telemetry::log::install(&settings)?;
     let exporter = telemetry::traces::Exporter::from_env()?;
     let signal = termination().map_err(|cause| ServeError::new("cannot catch signals", cause))?;

@@ -21,7 +21,8 @@ use tokio_rustls::{
 use tonic::Status;
 use tracing::{info, warn};
 
-use super::{Address, ServeError, Settings, lock};
+use super::{Address, ServeError, Settings};
+use crate::sync::lock;
 
 const RELOAD_INTERVAL: Duration = Duration::from_secs(1);
 

@@ -25,13 +25,14 @@ const MAX_COUNT: usize = 1 << 24;
 #[derive(Args, Clone, Debug)]
 #[command(about = None, long_about = None)]
 #[non_exhaustive]
+#[allow(rustdoc::broken_intra_doc_links, reason = "the comments are help text, with its brackets")]
 pub struct Settings {
     /// Where to accept calls: HOST:PORT or unix:PATH. Repeat it, or use commas, for several
     #[arg(long, env = "GRIDSOLVE_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:50051")]
     #[arg(value_delimiter = ',')]
     pub listen: Vec<Address>,
 
-    /// Threads for large problems (default: one for each core)
+    /// Threads for large problems [default: one for each core]
     #[arg(long, env = "GRIDSOLVE_THREADS", value_name = "N")]
     pub threads: Option<NonZeroUsize>,
 
@@ -78,7 +79,7 @@ pub struct Settings {
     #[arg(value_parser = parse_duration, help_heading = "Limits")]
     pub max_call_time: Duration,
 
-    /// Memory for all calls together (default: half of what the machine or its cgroup allows)
+    /// Memory for all calls together [default: half of what the machine or its cgroup allows]
     #[arg(long, env = "GRIDSOLVE_MEMORY_BUDGET", value_name = "SIZE")]
     #[arg(value_parser = parse_size, help_heading = "Admission")]
     pub memory_budget: Option<u64>,
@@ -271,7 +272,7 @@ fn parse_size(text: &str) -> Result<u64, &'static str> {
     Ok(size.as_u64())
 }
 
-fn parse_count(text: &str) -> Result<u64, &'static str> {
+pub(crate) fn parse_count(text: &str) -> Result<u64, &'static str> {
     let count = match text.split_once('^') {
         Some((base, power)) => Option::zip(base.parse::<u64>().ok(), power.parse().ok())
             .and_then(|(base, power)| base.checked_pow(power)),

@@ -7,7 +7,18 @@ use std::sync::{
 
 use crate::{Error, Result};
 
-/// Stops a solver, or watches it, from another thread. Clones share one state.
+/// Stops a solver, or watches it, from another thread. Clones share one state. Give each solve
+/// a new one, since a stop is for good.
+///
+/// ```
+/// use gridsolve::{Error, grid::Grid, solver::{Control, game}};
+///
+/// let control = Control::new();
+/// control.clone().stop();
+/// let request = game::Request::new(Grid::new(2, 2, vec![1, 2, 3, 4])?);
+/// assert_eq!(game::solve(request, &control), Err(Error::Stopped));
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Control(Arc<State>);
 

@@ -75,3 +75,11 @@ fn a_bad_setting_is_named_before_anything_binds() {
     let error = refusal(serve_command("").env("OTEL_TRACES_EXPORTER", "zipkin"));
     assert!(error.contains("OTEL_TRACES_EXPORTER"), "{error}");
 }
+
+#[test]
+fn a_bad_value_exits_with_2_and_a_missing_file_with_1() {
+    let code = |flags| serve_command(flags).output().unwrap().status.code();
+    assert_eq!(code("--memory-budget lots"), Some(2));
+    assert_eq!(code("--memory-budget 512"), Some(2));
+    assert_eq!(code("--token-file /no/such/file"), Some(1));
+}

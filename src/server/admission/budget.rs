@@ -11,7 +11,10 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
 };
 
 use bytesize::ByteSize;
@@ -19,11 +22,13 @@ use tokio::sync::oneshot;
 use tonic::Status;
 
 use super::try_again;
-use crate::server::lock;
+use crate::sync::lock;
 
 const MAX_MARGIN: u64 = 64 << 20;
 /// The margin has room for this many of the largest small calls.
 const SMALL_CALLS_IN_MARGIN: u64 = 16;
+/// Giving back this much is not worth taking the lock.
+const NEGLIGIBLE: u64 = 16 << 10;
 
 pub(crate) struct Budget {
     total: u64,
@@ -94,7 +99,7 @@ impl Budget {
         ledger.calls += 1;
         let call = ledger.calls;
         ledger.accounts.insert(call, Account::default());
-        Arc::new(Reservation { budget: self.clone(), call })
+        Arc::new(Reservation { budget: self.clone(), call, held: AtomicU64::new(0) })
     }
 
     fn ceiling(&self, claim: Claim) -> u64 {
@@ -173,16 +178,27 @@ impl Ledger {
 pub(crate) struct Reservation {
     budget: Arc<Budget>,
     call: u64,
+    /// A copy of the ledger's figure, so that reading it takes no lock.
+    held: AtomicU64,
 }
 
 impl Reservation {
     pub(crate) fn held(&self) -> u64 {
-        lock(&self.budget.ledger).account(self.call).held
+        self.held.load(Relaxed)
     }
 
     /// Holds `wanted` bytes in all, waiting if that is more than before and they are not free.
     pub(crate) async fn resize(&self, wanted: u64) -> Result<(), Status> {
-        let Self { budget, call } = self;
+        let spare = self.held().checked_sub(wanted);
+        if spare.is_none_or(|spare| spare > NEGLIGIBLE.min(self.budget.small)) {
+            self.claim(wanted).await?;
+            self.held.store(wanted, Relaxed);
+        }
+        Ok(())
+    }
+
+    async fn claim(&self, wanted: u64) -> Result<(), Status> {
+        let Self { budget, call, .. } = self;
         if wanted > budget.for_large {
             return Err(Status::resource_exhausted(format!(
                 "the call needs {} of memory, but a budget of {} allows one call {}; \

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use tonic::Status;
 
 use super::try_again;
-use crate::server::{lock, transport::STREAM_WINDOW};
+use crate::{server::transport::STREAM_WINDOW, sync::lock};
 
 /// Counts waiting calls, and the bytes that their callers may have sent ahead unasked.
 pub(crate) struct Queue {

@@ -5,6 +5,7 @@
 
 use std::{
     io::{self, Write},
+    mem,
     sync::{Arc, Condvar, Mutex},
     thread,
     time::{Duration, SystemTime},
@@ -18,10 +19,15 @@ use tracing_subscriber::{
     util::SubscriberInitExt,
 };
 
-use crate::server::{LogFormat, ServeError, Settings, lock};
+use crate::{
+    server::{LogFormat, ServeError, Settings},
+    sync::lock,
+};
 
 /// Past this many unwritten bytes, lines are counted and dropped.
 const MAX_BACKLOG: usize = 4 << 20;
+/// Room for a busy server's batch.
+const KEPT_BYTES: usize = 128 << 10;
 /// The least time between two writes.
 const BATCH_INTERVAL: Duration = Duration::from_millis(5);
 const FLUSH_TIMEOUT: Duration = Duration::from_millis(500);
@@ -79,6 +85,7 @@ struct Backlog {
 
 impl Log {
     fn write_forever(&self) {
+        let mut lines = Vec::new();
         loop {
             let mut backlog = lock(&self.backlog);
             if backlog.lines.is_empty() {
@@ -87,10 +94,14 @@ impl Log {
                 drop(self.changed.wait_while(backlog, |backlog| backlog.asleep));
                 continue;
             }
-            let Backlog { lines, dropped, .. } = std::mem::take(&mut *backlog);
+            // Two buffers take turns, so that no call waits while one grows.
+            mem::swap(&mut lines, &mut backlog.lines);
+            let dropped = mem::take(&mut backlog.dropped);
             drop(backlog);
             // There is nowhere to report a failure to log.
             io::stderr().write_all(&lines).ok();
+            lines.clear();
+            lines.shrink_to(KEPT_BYTES);
             if dropped > 0 {
                 warn!(lines = dropped, "dropped log lines: standard error is not being read");
             }
@@ -108,7 +119,7 @@ impl Write for &Log {
         } else {
             backlog.dropped += 1;
         }
-        if std::mem::take(&mut backlog.asleep) {
+        if mem::take(&mut backlog.asleep) {
             self.changed.notify_all();
         }
         Ok(line.len())

@@ -19,9 +19,9 @@ use tokio::{
 };
 use tonic::Status;
 
-use crate::server::{
-    lock,
-    wire::{MIN_PROGRESS, caller_left},
+use crate::{
+    server::wire::{MIN_PROGRESS, caller_left},
+    sync::lock,
 };
 
 /// There is room for another message while no more than this waits to be written.

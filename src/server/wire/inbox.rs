@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use bytes::{Buf, Bytes};
+use futures_util::future::poll_immediate;
 use http_body_util::BodyExt;
 use humantime::format_duration;
 use tokio::time::{Instant, timeout_at};
@@ -47,7 +48,7 @@ impl Inbox {
     pub(crate) async fn message(mut self, prefix: Prefix) -> Result<Message, Status> {
         let mut message = Message::with_room(prefix.len)?;
         self.read(prefix.len as usize, |bytes| message.append(bytes)).await?;
-        if self.has_more(Instant::now()).await? {
+        if self.has_more(&mut None).await? {
             return Err(malformed("the call takes one request, but more bytes follow it"));
         }
         Ok(message)
@@ -58,9 +59,9 @@ impl Inbox {
         mut missing: usize,
         mut append: impl FnMut(&[u8]),
     ) -> Result<(), Status> {
-        let (mut last_progress, mut missing_then) = (Instant::now(), missing);
+        let (mut deadline, mut missing_then) = (None, missing);
         while missing > 0 {
-            if !self.has_more(last_progress).await? {
+            if !self.has_more(&mut deadline).await? {
                 return Err(malformed(format!("the request ends {missing} bytes early")));
             }
             let count = self.chunk.len().min(missing);
@@ -68,18 +69,27 @@ impl Inbox {
             self.chunk.advance(count);
             missing -= count;
             if missing + MIN_PROGRESS <= missing_then {
-                (last_progress, missing_then) = (Instant::now(), missing);
+                (deadline, missing_then) = (None, missing);
             }
         }
         Ok(())
     }
 
-    /// Waits until there are bytes to read or the stream has ended.
-    async fn has_more(&mut self, last_progress: Instant) -> Result<bool, Status> {
+    /// Waits until there are bytes to read or the stream has ended. The first wait since the last
+    /// progress sets the `deadline`, so a request that has already arrived never reads the clock.
+    async fn has_more(&mut self, deadline: &mut Option<Instant>) -> Result<bool, Status> {
         while self.chunk.is_empty() {
             // Lets go of the connection's read buffer, so that it is used again while still cached.
             self.chunk = Bytes::new();
-            match timeout_at(last_progress + self.stall_timeout, self.body.frame()).await {
+            let frame = match poll_immediate(self.body.frame()).await {
+                Some(frame) => Ok(frame),
+                None => {
+                    let deadline =
+                        deadline.get_or_insert_with(|| Instant::now() + self.stall_timeout);
+                    timeout_at(*deadline, self.body.frame()).await
+                }
+            };
+            match frame {
                 Ok(Some(Ok(frame))) => self.chunk = frame.into_data().unwrap_or_default(),
                 Ok(Some(Err(_))) => return Err(caller_left()),
                 Ok(None) => return Ok(false),
