@@ -16,6 +16,10 @@ impl Job for GameJob {
     type Request = v1::PlayGridGameRequest;
     type Output = v1::PlayGridGameResponse;
 
+    fn cells_to_check(message: &Self::Request) -> u64 {
+        grid::claimed_cells(message.points.as_ref())
+    }
+
     fn check(message: Self::Request, limits: Limits, control: &Control) -> Result<Self> {
         let points = grid::required("points", message.points)?;
         let shape = points.shape();

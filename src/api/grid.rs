@@ -113,6 +113,11 @@ pub(super) fn answer(grid: Grid, packed: bool) -> v1::Grid {
     if packed { grid.into() } else { v1::Grid { values: grid.to_vec(), ..empty(grid.shape()) } }
 }
 
+/// The cells that a grid says it has, before it is checked.
+pub(super) fn claimed_cells(grid: Option<&v1::Grid>) -> u64 {
+    grid.map_or(0, |grid| u64::from(grid.rows.unsigned_abs()) * u64::from(grid.cols.unsigned_abs()))
+}
+
 pub(super) fn optional(field: &str, grid: Option<v1::Grid>) -> Result<Option<Grid>> {
     grid.map(Grid::try_from).transpose().map_err(|error| error.in_field(field))
 }

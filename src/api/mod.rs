@@ -54,6 +54,10 @@ pub(crate) trait Job: Sized + Send + 'static {
     type Request: prost::Message + Default + 'static;
     type Output: Send + 'static;
 
+    /// The cells that `check` may read, which in a sparse grid are far more than its bytes.
+    fn cells_to_check(_: &Self::Request) -> u64 {
+        0
+    }
     /// Validates the request, in memory of the order of the request's own.
     fn check(request: Self::Request, limits: Limits, control: &Control) -> Result<Self>;
     /// The shape of the request's main grid.

@@ -20,6 +20,10 @@ impl Job for StonesJob {
     type Request = v1::SpreadStonesRequest;
     type Output = v1::SpreadStonesResponse;
 
+    fn cells_to_check(message: &Self::Request) -> u64 {
+        grid::claimed_cells(message.stones.as_ref())
+    }
+
     fn check(message: Self::Request, limits: Limits, control: &Control) -> Result<Self> {
         let packed = message.stones.as_ref().is_some_and(|stones| stones.packed.is_some());
         let request = stones::Request {

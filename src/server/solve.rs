@@ -101,8 +101,9 @@ fn open<M>(request: Request<M>) -> Result<(Arc<Call>, Box<M>), Status> {
 /// Checks a request, within the memory that the gate has reserved for it.
 pub(super) async fn check<J: Job>(call: &Call, request: Box<J::Request>) -> Result<J, Status> {
     let limits = call.service.settings.limits();
+    let size = J::cells_to_check(&request).max(call.reservation.held() - CALL_OVERHEAD);
     let check = move |control: &_| J::check(*request, limits, control);
-    let job = call.scan(call.reservation.held() - CALL_OVERHEAD, check).await??;
+    let job = call.scan(size, check).await??;
     call.work().shape = Some(job.shape());
     Ok(job)
 }

@@ -1,5 +1,6 @@
 //! Deadlines, cancelled calls, and callers that stall.
 
+use gridsolve::{api::v1::SpreadStonesRequest, grid::Grid};
 use tonic::Code;
 
 use crate::support::{problems::*, *};
@@ -30,6 +31,17 @@ async fn the_server_itself_ends_a_call_at_its_deadline_before_or_after_the_heade
         assert_status(&status, Code::DeadlineExceeded, &["deadline passed"]);
         assert_winds_down(&server).await;
     }
+}
+
+#[tokio::test]
+async fn a_few_bytes_that_take_long_to_check_do_not_outlast_their_deadline() {
+    let server = Process::start("--max-stones-cells 2^28").await;
+    let empty = Some(Grid::sparse(1 << 14, 1 << 14, 0.0, []).unwrap().into());
+    let request =
+        SpreadStonesRequest { stones: empty.clone(), obstacles: empty, ..Default::default() };
+    let raw = server.raw().await;
+    let status = raw.call(STONES, &[("grpc-timeout", "1m")], framed(&request)).await.status().await;
+    assert_status(&status, Code::DeadlineExceeded, &["deadline passed"]);
 }
 
 #[tokio::test]

@@ -1,7 +1,8 @@
-//! The life of a connection: greetings, a task for each call, keepalive, and an orderly close.
+//! The life of a connection: greetings, its calls, keepalive, and an orderly close.
 
-use std::{io, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
+use std::{io, iter, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
 
+use futures_util::FutureExt;
 use h2::{Ping, PingPong};
 use hyper_util::rt::TokioIo;
 use tokio::{
@@ -20,6 +21,8 @@ use crate::server::{Settings, service::Service};
 pub(crate) const STREAM_WINDOW: u32 = 1 << 20;
 const MAX_FRAME_SIZE: u32 = 256 << 10;
 const MAX_HEADER_LIST_SIZE: u32 = 16 << 10;
+/// The most calls that are begun between two writes. With more, callers would sit idle meanwhile.
+const CALLS_PER_WRITE: usize = 16;
 /// HTTP/2's own bound on a window.
 const MAX_WINDOW: u32 = i32::MAX as u32;
 /// How long a closed connection waits for its peer to close too.
@@ -126,9 +129,15 @@ async fn converse(
         tokio::select! {
             biased;
             stream = connection.accept() => {
-                let Some((request, respond)) = stream.transpose()? else { break };
+                let Some(first) = stream.transpose()? else { break };
                 used = true;
-                tokio::spawn(service.clone().answer(request, respond, peer));
+                // Accepting also writes, so calls are gathered first for their replies to go together.
+                let more = iter::from_fn(|| connection.accept().now_or_never()?);
+                let streams: Vec<_> = iter::once(Ok(first)).chain(more).take(CALLS_PER_WRITE).collect();
+                for stream in streams {
+                    let (request, respond) = stream?;
+                    begin(service.clone().answer(request, respond, peer));
+                }
             }
             () = &mut peer_lost => return Err("a ping went unanswered".into()),
             () = &mut leave, if !leaving => leaving = true,
@@ -151,6 +160,15 @@ async fn converse(
     };
     timeout(LINGER, linger).await.ok();
     Ok(())
+}
+
+/// Runs a call until it first has to wait, and only then gives it a task. A tiny call is over by
+/// then, and any other has done no more than a tiny one does.
+fn begin(call: impl Future<Output = ()> + Send + 'static) {
+    let mut call = Box::pin(call);
+    if call.as_mut().now_or_never().is_none() {
+        tokio::spawn(call);
+    }
 }
 
 fn http2(settings: &Settings) -> h2::server::Builder {
