@@ -68,26 +68,34 @@ impl Flow {
 
 /// The cheapest flow for a `stock` that has a plan.
 pub(super) fn cheapest(network: &Lattice, stock: &Stock, control: &Control) -> Result<Flow> {
+    Ok(solve_by_scales(network, stock, control)?.0)
+}
+
+/// The cheapest flow, and whether it took waves.
+fn solve_by_scales(network: &Lattice, stock: &Stock, control: &Control) -> Result<(Flow, bool)> {
     let (start, is_noise) = if network.has_obstacles() || network.nodes() <= COARSEST {
         (start_from_clusters(network, stock, control)?, false)
     } else {
         let halves = Halves::new(network.shape(), stock, control)?;
-        let coarse = cheapest(&halves.lattice, &halves.stock, control)?;
+        let (coarse, took_waves) = solve_by_scales(&halves.lattice, &halves.stock, control)?;
         let mut start = halves.refine(network, coarse, control)?;
-        let is_noise = relax::improve(network, stock, &mut start, control)?;
+        // A few short moves look like noise too, but they are easy at every scale.
+        let is_noise = took_waves && relax::improve(network, stock, &mut start, control)?;
         (start, is_noise)
     };
     let mut draft = Draft::new(network, stock, start, control)?;
-    if is_noise && waves::mend(&mut draft, WAVES_TURN)? {
-        return Ok(draft.flow);
-    }
     let mut forest_turn = if let Room::None = stock.room { FOREST_TURN } else { LONG_FOREST_TURN };
+    if !is_noise && forest::mend(&mut draft, forest_turn)? {
+        return Ok((draft.flow, false));
+    }
     let mut waves_turn = WAVES_TURN;
-    while !forest::mend(&mut draft, forest_turn)? && !waves::mend(&mut draft, waves_turn)? {
+    loop {
         forest_turn = Budget { steps: 2 * forest_turn.steps, splits: 2.0 * forest_turn.splits };
+        if waves::mend(&mut draft, waves_turn)? || forest::mend(&mut draft, forest_turn)? {
+            return Ok((draft.flow, true));
+        }
         waves_turn *= 2;
     }
-    Ok(draft.flow)
 }
 
 /// A start from the graph of clusters. That graph's flow need not be perfect, so it gets one turn.
@@ -188,6 +196,20 @@ impl<'a, N: Network> Draft<'a, N> {
 mod tests {
     use super::*;
     use crate::solver::stones::{Board, proof, tests::noise};
+
+    /// Relaxing takes far longer than an easy problem does, and follows only where waves were needed.
+    #[test]
+    fn noise_takes_waves_and_a_few_short_moves_do_not() {
+        let control = Control::new();
+        let Board { lattice, mut stock, .. } =
+            Board::read(&noise(1, (50, 50), 0, 0.0), &control).unwrap();
+        assert!(solve_by_scales(&lattice, &stock, &control).unwrap().1);
+        stock.surplus.fill(0);
+        for cell in [70, 931, 1802] {
+            (stock.surplus[cell], stock.surplus[cell + 2]) = (5, -5);
+        }
+        assert!(!solve_by_scales(&lattice, &stock, &control).unwrap().1);
+    }
 
     /// Each method must be able to finish alone, from any start, or taking turns could stall.
     #[test]

@@ -10,6 +10,8 @@
 //! Rounding gives a flow that obeys the two rules. It is only a start, so the answer stays exact
 //! however poor it is. There is no fused multiply-add here, so every processor gets the same one.
 
+use std::ops::Range;
+
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 
 use super::Flow;
@@ -30,8 +32,9 @@ const LANES: usize = 16;
 
 /// A narrower grid is mended sooner than it is relaxed.
 const LEAST_SIDE: usize = 48;
-/// All the surplus over all the flow is 0.8 for pure noise, and under 0.15 for photographs.
-const NOISE: f64 = 0.3;
+/// All the surplus over all the flow is about 0.8 for pure noise. It is under 0.15 for photographs,
+/// and near 2 where most stones go just one cell, and both of those are easier.
+const NOISE: Range<f64> = 0.3..1.25;
 
 /// A change travels about half a cell in a step, so the steps must grow with the grid.
 const STEPS_PER_SIDE: usize = 3;
@@ -70,10 +73,10 @@ pub(super) fn improve(
     }
     let (surplus, moving) =
         (magnitude(&stock.surplus, control)?, magnitude(&flow.moving, control)?);
-    if surplus <= NOISE * moving {
+    if !NOISE.contains(&(surplus / moving)) {
         return Ok(false);
     }
-    let unit = UNIT * moving.max(surplus) / lattice.nodes() as f64;
+    let unit = UNIT * moving / lattice.nodes() as f64;
     let mut relaxed = Relaxed::new(lattice, stock, flow, unit, control)?;
     relaxed.run(Level::new(), STEPS_PER_SIDE * side / STEPS_PER_PASS, control)?;
     relaxed.round(lattice, flow, control)?;
@@ -262,7 +265,7 @@ mod tests {
         levels,
         stones::{
             Board,
-            flow::{Draft, cheapest},
+            flow::{Draft, Halves, cheapest},
             proof,
             tests::noise,
         },
@@ -321,7 +324,9 @@ mod tests {
             let mut board = Board::read(&noise(seed, (49, 70), 0, 0.0), &control).unwrap();
             board.stock.surplus.iter_mut().for_each(|surplus| *surplus *= scale);
             let Board { lattice, stock, .. } = &board;
-            let mut flow = Flow::still(lattice);
+            let halves = Halves::new(board.shape, stock, &control).unwrap();
+            let coarse = cheapest(&halves.lattice, &halves.stock, &control).unwrap();
+            let mut flow = halves.refine(lattice, coarse, &control).unwrap();
             assert!(improve(lattice, stock, &mut flow, &control).unwrap());
             let left = Draft::new(lattice, stock, flow, &control).unwrap().held;
             let [left, all] =
