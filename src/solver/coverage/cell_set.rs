@@ -160,8 +160,8 @@ pub(super) fn set_bits(mut word: u64) -> impl Iterator<Item = usize> {
 
 /// The same across `words`, whose first bit has the position `start`.
 pub(super) fn members(start: usize, words: &[u64]) -> impl Iterator<Item = usize> {
-    let words = (start..).step_by(64).zip(words).filter(|&(_, &word)| word != 0);
-    words.flat_map(|(first, &word)| set_bits(word).map(move |bit| first + bit))
+    let words = words.iter().enumerate().filter(|&(_, &word)| word != 0);
+    words.flat_map(move |(index, &word)| set_bits(word).map(move |bit| start + 64 * index + bit))
 }
 
 #[inline(always)]

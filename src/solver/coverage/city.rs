@@ -19,7 +19,9 @@ const OTHER: u8 = 4;
 /// The words of each set that one task fills.
 const TASK_WORDS: usize = 1 << 13;
 /// The words that are converted to bytes at a time, within the fastest cache.
-const RUN_WORDS: usize = 1 << 7;
+const RUN_WORDS: usize = 8 * PAGE_WORDS;
+/// A processor fetches ahead only within a page, so the pages of a run are read side by side.
+const PAGE_WORDS: usize = 4096 / 64;
 /// A task lists its stations if they are at most this many times its share of a whole list.
 const UNEVENNESS: usize = 4;
 
@@ -177,10 +179,14 @@ fn classify<S: Simd>(simd: S, grid: &Grid, start: usize, stations: &mut [u64]) -
 #[inline(always)]
 fn mark<S: Simd>(simd: S, classes: &[u8], class: u8, words: &mut [u64]) -> u8 {
     let mut highest = u8x64::splat(simd, 0);
-    for (word, classes) in words.iter_mut().zip(classes.chunks_exact(64)) {
-        let classes = u8x64::from_slice(simd, classes);
-        highest = highest.max(classes);
-        *word = classes.simd_eq(class).to_bitmask();
+    let (classes, _) = classes.as_chunks::<64>();
+    let words = &mut words[..classes.len()];
+    for offset in 0..PAGE_WORDS.min(words.len()) {
+        for word in (offset..words.len()).step_by(PAGE_WORDS) {
+            let classes = u8x64::from_slice(simd, &classes[word]);
+            highest = highest.max(classes);
+            words[word] = classes.simd_eq(class).to_bitmask();
+        }
     }
     highest.reduce_max()
 }

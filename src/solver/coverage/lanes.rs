@@ -1,12 +1,17 @@
 //! The number types that the kernels are written over, once for every vector width.
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f64x8, prelude::*};
 
 use crate::grid::{Cell, Sealed};
 
 /// The most lanes in a vector of any [`Key`]. Rows of keys are padded to a multiple of this.
 pub(super) const MAX_LANES: usize = 32;
+
+/// Memory made of these keeps vectors from straddling two cache lines.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(super) struct CacheLine([u64; 8]);
 
 /// A count of steps in the high bits, above a station's number if stations are numbered. The
 /// lower of two keys is thus the nearer station, and in a tie the lower number.

@@ -11,6 +11,7 @@
 //! the answer is the same on any processor and any number of threads.
 
 mod bands;
+mod bypass;
 mod cell_set;
 mod city;
 mod costs;
@@ -97,7 +98,8 @@ pub fn solve_into<T: Cell>(
     request.omit_distances = distances.is_empty();
     request.include_nearest = !nearest.is_empty();
     request.distance_type = if distances.is_empty() { f64::TYPE } else { T::TYPE };
-    let problem = Problem::check(request, control)?;
+    let mut problem = Problem::check(request, control)?;
+    problem.output.bypasses_cache = size_of_val(distances) >= bypass::LARGE_BYTES;
     let cells = problem.window().cells();
     for (name, len) in [("distances", distances.len()), ("nearest", nearest.len())] {
         if len != 0 && len != cells {

@@ -38,6 +38,8 @@ pub(crate) struct Output {
     pub(crate) distances: Option<CellType>,
     pub(crate) nearest: bool,
     pub(super) station_loads: bool,
+    /// Whether distances are written past the cache.
+    pub(super) bypasses_cache: bool,
 }
 
 impl Output {
@@ -99,6 +101,7 @@ impl Problem {
             distances: (!request.omit_distances).then_some(request.distance_type),
             nearest: request.include_nearest,
             station_loads: request.include_station_loads,
+            bypasses_cache: false,
         };
         // Beside doubles, `nearest` may be sent as doubles too.
         let nearest_bytes =
@@ -300,12 +303,9 @@ fn check_distance_limit(limit: Option<f64>) -> Result<f64> {
 }
 
 fn check_distance_type(request: &Request) -> Result<()> {
-    let whole = matches!(request.metric, Metric::Manhattan | Metric::Chessboard)
-        && request.costs.is_none()
-        && request.cell_size.is_none();
     let rule = match request.distance_type {
         CellType::Bit => "a bit cannot hold a distance",
-        cell_type if cell_type.is_real() || whole => return Ok(()),
+        cell_type if cell_type.is_real() || request.has_whole_distances() => return Ok(()),
         _ => {
             "distances are whole only under Manhattan or chessboard with neither costs nor cell_size, so use FLOAT32 or FLOAT64"
         }

@@ -56,6 +56,12 @@ impl Request {
             limits: Limits::default(),
         }
     }
+
+    pub(crate) fn has_whole_distances(&self) -> bool {
+        matches!(self.metric, Metric::Manhattan | Metric::Chessboard)
+            && self.costs.is_none()
+            && self.cell_size.is_none()
+    }
 }
 
 /// How distance is measured.

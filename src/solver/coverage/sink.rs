@@ -6,7 +6,7 @@ use bytemuck::{cast, cast_slice, cast_slice_mut};
 use fearless_simd::{Level, Simd, dispatch};
 
 use super::{
-    Problem, Tally,
+    Problem, Tally, bypass,
     cell_set::{count_bits, members},
     lanes::{Distance, fill_where},
     summary::ReachTally,
@@ -119,7 +119,7 @@ impl<'a> Sink<'a> {
             let bytes =
                 self.distances.split_off_mut(..cell_type.row_bytes(width)).unwrap_or_default();
             with_cell_type!(cell_type,
-                T => write::<D, T>(level, row, cast_slice_mut(bytes)),
+                T => write::<D, T>(self.problem, row, cast_slice_mut(bytes)),
                 Bit => unreachable!("checking refuses BIT distances"),
             );
         }
@@ -246,11 +246,14 @@ fn record<D: Distance>(
 }
 
 /// A distance that does not fit `T` is caught by [`Sink::finish`].
-fn write<D: Distance, T: Cell>(level: Level, row: &[D], tile: &mut [T]) {
+fn write<D: Distance, T: Cell>(problem: &Problem, row: &[D], tile: &mut [T]) {
     if D::TYPE == T::TYPE {
-        return tile.copy_from_slice(cast_slice(row));
+        return match problem.output.bypasses_cache {
+            true => bypass::copy(cast_slice(row), cast_slice_mut(tile)),
+            false => tile.copy_from_slice(cast_slice(row)),
+        };
     }
-    dispatch!(level, _ => for (cell, distance) in tile.iter_mut().zip(row) {
+    dispatch!(problem.tuning.level, _ => for (cell, distance) in tile.iter_mut().zip(row) {
         *cell = distance.to_cell();
     });
 }

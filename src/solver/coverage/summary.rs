@@ -60,6 +60,11 @@ pub(super) struct ReachTally {
 }
 
 impl Tally {
+    /// The largest distance, unless one of the tally's `cells` is an obstacle or is not reached.
+    pub(crate) fn max_if_all_reached(&self, cells: usize) -> Option<f64> {
+        self.cells.farthest.filter(|_| self.cells.reached == cells as u64).map(|(max, _)| max)
+    }
+
     /// Adds the cells that follow this tally's.
     pub(crate) fn add(&mut self, later: &Self) {
         for (reach, later) in

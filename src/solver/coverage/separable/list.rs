@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::lists_only_shores;
 use crate::{
     Result,
     grid::Position,
@@ -123,7 +124,7 @@ impl StationList {
 
 /// The cells without a station, if only the stations beside them need listing.
 fn shore_holes(problem: &Problem) -> Option<&[usize]> {
-    problem.city.stations.holes().filter(|_| !problem.output.is_numbered())
+    problem.city.stations.holes().filter(|_| lists_only_shores(problem))
 }
 
 /// Those off the top or left edge wrap to positions that no city contains.

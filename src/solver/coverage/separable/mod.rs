@@ -10,14 +10,19 @@
 //! Stations are kept in a `list` by column, whose size does not depend on the city's. A packed
 //! city that has many keeps them as bits, with `checkpoints`. Stations to the left and right of a
 //! band join each row as a few more candidates (`sides`).
+//!
+//! Counting steps has two shortcuts. Listed stations paint their `cones` in place of the running
+//! minima, and where every cell is near a station, `rings` of bits replace the sweeps too.
 
 mod checkpoints;
+mod cones;
 mod engine;
 mod envelope;
 mod list;
 mod nearby;
 mod neighbours;
 mod packing;
+mod rings;
 mod ruler;
 mod scan;
 mod sides;
@@ -28,6 +33,7 @@ use self::{
     engine::Engine,
     list::{Station, StationList},
     packing::Packing,
+    rings::Rings,
 };
 use super::{Metric, Problem, lanes::MAX_LANES, layout::Layout, problem::Tuning, sink::Sink};
 use crate::{
@@ -39,8 +45,9 @@ use crate::{
 /// Rows are padded to whole vectors, so this bounds the scratch memory of a narrow band.
 const MAX_BAND_ROWS: usize = 1 << 12;
 
-/// The engine, in the narrowest lanes that hold the window's keys.
+/// Rings, or else the engine in the narrowest lanes that hold the window's keys.
 pub(super) enum Separable {
+    Rings(Rings),
     Narrow(Engine<u16>),
     Medium(Engine<u32>),
     Wide(Engine<u64>),
@@ -48,6 +55,9 @@ pub(super) enum Separable {
 
 impl Separable {
     pub(super) fn prepare(problem: &Problem, layout: &Layout, control: &Control) -> Result<Self> {
+        if let Some(rings) = Rings::new(problem, control)? {
+            return Ok(Self::Rings(rings));
+        }
         let list = if keeps_bits(problem) {
             StationList::empty()
         } else {
@@ -70,6 +80,10 @@ impl Separable {
         control: &Control,
     ) -> Result<()> {
         match self {
+            Self::Rings(rings) => {
+                rings.compute(problem, band, sink);
+                Ok(())
+            }
             Self::Narrow(engine) => engine.compute(problem, band, sink, control),
             Self::Medium(engine) => engine.compute(problem, band, sink, control),
             Self::Wide(engine) => engine.compute(problem, band, sink, control),
@@ -93,6 +107,15 @@ fn keeps_bits(problem: &Problem) -> bool {
 /// Chessboard is scanned too if its sweeps, which spread diagonally, can start from checkpoints.
 fn uses_scan(problem: &Problem) -> bool {
     problem.counts_steps() && (problem.metric == Metric::Manhattan || keeps_bits(problem))
+}
+
+/// Of a city that is filled with stations, the list has only those beside other cells.
+fn lists_only_shores(problem: &Problem) -> bool {
+    problem.city.stations.holes().is_some() && !problem.output.is_numbered()
+}
+
+fn uses_cones(problem: &Problem) -> bool {
+    uses_scan(problem) && !keeps_bits(problem) && !lists_only_shores(problem)
 }
 
 /// The columns that are swept to compute `band`.
@@ -149,6 +172,11 @@ pub(super) fn scratch_memory(problem: &Problem) -> usize {
     let stride = swept_cols(problem, &band).len().next_multiple_of(MAX_LANES);
     let keys = (band.rows.len() + 4) * stride * key_bytes(problem, most_steps(problem));
     let listed = if keeps_bits(problem) { 0 } else { StationList::most_stations(problem) };
-    keys + stride * (envelope::BYTES_PER_COLUMN + neighbours::BYTES_PER_COLUMN)
-        + sides::scratch_memory(listed)
+    let engine = keys
+        + stride * (envelope::BYTES_PER_COLUMN + neighbours::BYTES_PER_COLUMN)
+        + sides::scratch_memory(listed);
+    match keeps_bits(problem) {
+        true => engine.max(rings::scratch_memory(problem, band.rows.len())),
+        false => engine + cones::scratch_memory(&band, listed),
+    }
 }
