@@ -47,6 +47,19 @@ def test_distances_come_in_the_type_asked_for(client, dtype):
     assert distances.flags.writeable
 
 
+@pytest.mark.parametrize("dtype", ["u4", "f8"])
+def test_tiles_of_different_widths_join_into_one_array(client, dtype):
+    rows, cols = 1200, 256
+    city = gridsolve.Sparse((rows, cols), [(row, 128) for row in range(1030)])
+    expected = np.maximum(np.arange(rows) - 1029, 0)[:, None] + abs(np.arange(cols) - 128)
+    distances = client.coverage(city, dtype=dtype).distances
+    assert distances.dtype == dtype
+    assert np.array_equal(distances, expected)
+    assert {tile.distances.dtype for tile in client.coverage_tiles(city, dtype=dtype)} == {
+        np.dtype(dtype)
+    }
+
+
 def test_a_limit_of_zero_is_a_limit(client):
     assert client.coverage([[1, 0]], distance_limit=0).distances.tolist() == [[0, np.inf]]
 

@@ -79,6 +79,7 @@ fn coverage(source: Source) -> Result<Vec<u8>> {
         omit_distances: source.arbitrary()?,
         include_nearest: source.arbitrary()?,
         include_station_loads: source.arbitrary()?,
+        narrow_tiles: source.arbitrary()?,
         distance_limit: maybe(source, |source| number(source, 50))?,
         cell_size: maybe(source, cell_size)?,
         window: maybe(source, window)?,

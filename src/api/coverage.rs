@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Bands, Job, grid, v1};
+use super::{Bands, Job, grid, tiles::Form, v1};
 use crate::{
     Error, Result,
     grid::{CellType, Position, Shape, Window},
@@ -18,8 +18,7 @@ const PROGRESS_CELLS: u64 = 1 << 20;
 pub(crate) struct CoverageJob {
     /// Boxed, since a job is passed from future to future by value.
     problem: Box<Problem>,
-    /// Whether tiles go as `packed` and not as `values`.
-    packed: bool,
+    form: Form,
 }
 
 impl CoverageJob {
@@ -29,9 +28,14 @@ impl CoverageJob {
 
     /// The most bytes that each band takes until it is sent, beyond [`Job::memory`].
     pub(crate) fn band_memory(&self) -> u64 {
-        // A tile of `values` is copied out of its buffer, with `nearest` twice as wide.
-        let copies = if self.packed { 1 } else { 3 };
-        self.problem.scratch_memory() + copies * self.problem.tile_memory()
+        let tile = self.problem.tile_memory();
+        let copy = match self.form {
+            // `nearest` becomes twice as wide.
+            Form::Values => 2 * tile,
+            Form::Packed => 0,
+            Form::Narrow => tile / 2,
+        };
+        self.problem.scratch_memory() + tile + copy
     }
 }
 
@@ -60,8 +64,12 @@ impl Job for CoverageJob {
             include_station_loads: message.include_station_loads,
             limits,
         };
-        let problem = Box::new(Problem::check(request, control)?);
-        Ok(Self { problem, packed: distance_type.is_some() })
+        let form = match distance_type {
+            None => Form::Values,
+            Some(_) if message.narrow_tiles && request.has_whole_distances() => Form::Narrow,
+            Some(_) => Form::Packed,
+        };
+        Ok(Self { problem: Box::new(Problem::check(request, control)?), form })
     }
 
     fn shape(&self) -> Shape {
@@ -81,7 +89,7 @@ impl Job for CoverageJob {
     }
 
     fn run(self, control: &Control) -> Result<Bands> {
-        Ok(Bands::new(self.problem.prepare(control)?, self.packed))
+        Ok(Bands::new(self.problem.prepare(control)?, self.form))
     }
 }
 

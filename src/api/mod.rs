@@ -25,6 +25,7 @@ mod buffers;
 mod coverage;
 mod game;
 mod grid;
+mod narrow;
 mod status;
 mod stones;
 mod tiles;

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use super::{
     buffers::{Buffer, Buffers},
     grid,
+    narrow::narrowed,
     v1::{self, ComputeCoverageResponse, compute_coverage_response::Event},
 };
 use crate::{
@@ -21,11 +22,21 @@ use crate::{
 /// A load takes at most 44 bytes, so this many stay within the contract's 2 MiB.
 const LOADS_PER_MESSAGE: usize = 1 << 14;
 
+/// How a tile's grids are sent.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Form {
+    Values,
+    Packed,
+    /// Packed, with whole distances in a narrower type where they fit one.
+    Narrow,
+}
+
 /// The window, cut into bands that any thread may compute in any order, each once.
 pub(crate) struct Bands {
     coverage: Arc<Coverage>,
-    packed: bool,
+    form: Form,
     distance_buffers: Buffers,
+    narrow_buffers: Buffers,
     nearest_buffers: Buffers,
 }
 
@@ -42,11 +53,12 @@ pub(crate) struct Totals {
 }
 
 impl Bands {
-    pub(super) fn new(coverage: Coverage, packed: bool) -> Self {
+    pub(super) fn new(coverage: Coverage, form: Form) -> Self {
         Self {
             coverage: Arc::new(coverage),
-            packed,
+            form,
             distance_buffers: Buffers::default(),
+            narrow_buffers: Buffers::default(),
             nearest_buffers: Buffers::default(),
         }
     }
@@ -63,14 +75,19 @@ impl Bands {
         let numbers = bytemuck::cast_slice_mut(nearest.as_mut());
         let tally = self.coverage.compute(index, distances.as_mut(), numbers, control)?;
 
-        let message = |cell_type: CellType, buffer: Buffer| -> Result<v1::Grid> {
+        let message = |cell_type: CellType, buffer: Buffer, narrow_to: Option<f64>| -> Result<_> {
             let data = Bytes::from_owner(buffer);
-            let cells = Grid::packed(band.rows.len(), band.cols.len(), cell_type, data)?;
-            Ok(grid::answer(cells, self.packed))
+            let mut cells = Grid::packed(band.rows.len(), band.cols.len(), cell_type, data)?;
+            if let Some(max) = narrow_to {
+                cells = narrowed(cells, cell_type, max, &self.narrow_buffers)?;
+            }
+            Ok(grid::answer(cells, self.form != Form::Values))
         };
+        let max = tally.max_if_all_reached(band.cells()).filter(|_| self.form == Form::Narrow);
         let distances =
-            output.distances.map(|cell_type| message(cell_type, distances)).transpose()?;
-        let nearest = output.nearest.then(|| message(CellType::Int32, nearest)).transpose()?;
+            output.distances.map(|cell_type| message(cell_type, distances, max)).transpose()?;
+        let nearest =
+            output.nearest.then(|| message(CellType::Int32, nearest, None)).transpose()?;
         let origin = Some(band.origin().into());
         let has_cells = distances.is_some() || nearest.is_some();
         Ok(Band { tile: has_cells.then_some(v1::Tile { origin, distances, nearest }), tally })

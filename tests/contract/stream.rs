@@ -76,6 +76,49 @@ async fn distance_type_decides_the_form_of_both_grids() {
 }
 
 #[tokio::test]
+async fn narrow_tiles_keep_every_distance_in_the_narrowest_type_that_holds_it() {
+    use v1::CellType::*;
+    let mut client = client().await;
+    let mut sent_as = async |farthest: i32, distance_type: v1::CellType, mut options: Value| {
+        options["city"] = json!({"rows": 1, "cols": farthest + 1, "sparse": {}});
+        options["stations"] = json!([{}]);
+        options["window"] = json!({"col": farthest - 99});
+        options["distanceType"] = json!(distance_type as i32);
+        let wide = cover(&mut client, request("ComputeCoverage", &options)).await.unwrap();
+        options["narrowTiles"] = json!(true);
+        let narrow = cover(&mut client, request("ComputeCoverage", &options)).await.unwrap();
+        assert_eq!(narrow.distances, wide.distances);
+        assert_eq!((&narrow.nearest, narrow.events.last()), (&wide.nearest, wide.events.last()));
+        let packed = tiles(&narrow).next().unwrap().distances.clone().unwrap().packed;
+        packed.unwrap_or_default().cell_type()
+    };
+    for wide in [Uint32, Int32, Int64, Float32, Float64] {
+        for (farthest, narrow) in [(254, Uint8), (255, Uint16), (65_534, Uint16), (65_535, wide)] {
+            assert_eq!(sent_as(farthest, wide, json!({"includeNearest": true})).await, narrow);
+        }
+    }
+    for (farthest, asked, options, expected) in [
+        (254, Int16, json!({}), Uint8),
+        (255, Int16, json!({}), Int16),
+        (254, Uint16, json!({"metric": "METRIC_CHESSBOARD"}), Uint8),
+        (254, Uint16, json!({"distanceLimit": 253}), Uint16),
+        (254, Float64, json!({"cellSize": {"width": 0.5, "height": 0.5}}), Float64),
+        (254, Float64, json!({"metric": "METRIC_OCTILE"}), Float64),
+        (254, Unspecified, json!({}), Unspecified),
+    ] {
+        assert_eq!(sent_as(farthest, asked, options).await, expected);
+    }
+}
+
+#[tokio::test]
+async fn a_tile_with_an_obstacle_is_not_narrowed() {
+    let city = json!({"rows": 1, "cols": 3, "values": [1, 0, 3]});
+    let options = json!({"city": city, "distanceType": "CELL_TYPE_UINT16", "narrowTiles": true});
+    let covered = cover(&mut client().await, request("ComputeCoverage", &options)).await.unwrap();
+    assert_eq!(covered.distances, [0.0, 1.0, 65_535.0]);
+}
+
+#[tokio::test]
 async fn omitted_distances_leave_only_what_was_asked_for() {
     let mut client = client().await;
     let whole =

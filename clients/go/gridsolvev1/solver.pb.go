@@ -366,8 +366,13 @@ type ComputeCoverageRequest struct {
 	IncludeNearest bool `protobuf:"varint,11,opt,name=include_nearest,json=includeNearest,proto3" json:"include_nearest,omitempty"`
 	// Send `station_loads`.
 	IncludeStationLoads bool `protobuf:"varint,12,opt,name=include_station_loads,json=includeStationLoads,proto3" json:"include_station_loads,omitempty"`
-	unknownFields       protoimpl.UnknownFields
-	sizeCache           protoimpl.SizeCache
+	// Let a tile's `distances` come as UINT8 or UINT16 in place of a wider
+	// `distance_type`, to send fewer bytes. That happens only where distances are
+	// whole, and all of the tile's cells are reached and below that type's mark.
+	// Without `distance_type`, this changes nothing.
+	NarrowTiles   bool `protobuf:"varint,13,opt,name=narrow_tiles,json=narrowTiles,proto3" json:"narrow_tiles,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ComputeCoverageRequest) Reset() {
@@ -480,6 +485,13 @@ func (x *ComputeCoverageRequest) GetIncludeNearest() bool {
 func (x *ComputeCoverageRequest) GetIncludeStationLoads() bool {
 	if x != nil {
 		return x.IncludeStationLoads
+	}
+	return false
+}
+
+func (x *ComputeCoverageRequest) GetNarrowTiles() bool {
+	if x != nil {
+		return x.NarrowTiles
 	}
 	return false
 }
@@ -1274,7 +1286,7 @@ const file_gridsolve_v1_solver_proto_rawDesc = "" +
 	"\x06source\x18\x01 \x01(\v2\x16.gridsolve.v1.PositionR\x06source\x128\n" +
 	"\vdestination\x18\x02 \x01(\v2\x16.gridsolve.v1.PositionR\vdestination\x12\x16\n" +
 	"\x06stones\x18\x03 \x01(\x03R\x06stones\x12\x14\n" +
-	"\x05steps\x18\x04 \x01(\x05R\x05steps\"\xcf\x04\n" +
+	"\x05steps\x18\x04 \x01(\x05R\x05steps\"\xf2\x04\n" +
 	"\x16ComputeCoverageRequest\x12&\n" +
 	"\x04city\x18\x01 \x01(\v2\x12.gridsolve.v1.GridR\x04city\x121\n" +
 	"\bstations\x18\x02 \x03(\v2\x15.gridsolve.v1.StationR\bstations\x12,\n" +
@@ -1289,7 +1301,8 @@ const file_gridsolve_v1_solver_proto_rawDesc = "" +
 	"\x0eomit_distances\x18\n" +
 	" \x01(\bR\romitDistances\x12'\n" +
 	"\x0finclude_nearest\x18\v \x01(\bR\x0eincludeNearest\x122\n" +
-	"\x15include_station_loads\x18\f \x01(\bR\x13includeStationLoadsB\x11\n" +
+	"\x15include_station_loads\x18\f \x01(\bR\x13includeStationLoads\x12!\n" +
+	"\fnarrow_tiles\x18\r \x01(\bR\vnarrowTilesB\x11\n" +
 	"\x0f_distance_limit\"-\n" +
 	"\aStation\x12\x10\n" +
 	"\x03row\x18\x01 \x01(\x05R\x03row\x12\x10\n" +

@@ -67,21 +67,19 @@ class Client:
 
         Args:
             city: 0 is empty land, 1 a station, 2 a building and 3 an obstacle.
-            dtype: The type of the distances, on the wire too: a narrower one is faster. An
-                integer type needs whole distances below its largest value.
+            dtype: The type of the distances: a narrower one is faster. An integer type needs
+                whole distances below its largest value.
             include_nearest: Also return each cell's station.
             progress: A function to call with the fraction done, or True for a tqdm bar.
             timeout: The seconds that the call may take.
             **options: See `CoverageOptions`.
         """
-        with self.coverage_tiles(
-            city,
-            dtype=dtype,
-            include_nearest=include_nearest,
-            progress=progress,
-            timeout=timeout,
-            **options,
-        ) as tiles:
+        attempts = self._connection.attempts(timeout)
+        # A narrow tile is widened as it is copied into place.
+        request = CoverageRequest(
+            city, options, distance_dtype(dtype), include_nearest, narrow_tiles=True
+        )
+        with TileStream(self._connection, request, attempts, progress) as tiles:
             # Let the server refuse the window before any memory is taken for it.
             first = next(tiles)
             distances = np.empty(tiles.shape, dtype)

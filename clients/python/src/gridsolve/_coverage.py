@@ -96,6 +96,7 @@ class CoverageRequest:
         options: CoverageOptions,
         dtype: np.dtype[Any] | None,
         include_nearest: bool,
+        narrow_tiles: bool = False,
     ) -> None:
         if unknown := options.keys() - CoverageOptions.__annotations__.keys():
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
@@ -114,6 +115,7 @@ class CoverageRequest:
         self.wants_loads = bool(options.get("include_station_loads"))
         self._cell_type = None if dtype is None else _grids.CELL_TYPES[dtype]
         self._include_nearest = bool(include_nearest)
+        self._narrow_tiles = narrow_tiles
 
         message = solver_pb2.ComputeCoverageRequest
         parts: _wire.Parts = [metric_fields(options).SerializeToString()]
@@ -146,4 +148,5 @@ class CoverageRequest:
             omit_distances=not tiles,
             include_nearest=tiles and self._include_nearest,
             include_station_loads=loads,
+            narrow_tiles=self._narrow_tiles,
         ).SerializeToString()

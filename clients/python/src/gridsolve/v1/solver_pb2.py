@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from gridsolve.v1 import grid_pb2 as gridsolve_dot_v1_dot_grid__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19gridsolve/v1/solver.proto\x12\x0cgridsolve.v1\x1a\x17gridsolve/v1/grid.proto\"\xd7\x02\n\x13SpreadStonesRequest\x12*\n\x06stones\x18\x01 \x01(\x0b\x32\x12.gridsolve.v1.GridR\x06stones\x12*\n\x06target\x18\x02 \x01(\x0b\x32\x12.gridsolve.v1.GridR\x06target\x12-\n\x08\x61t_least\x18\x03 \x01(\x0b\x32\x12.gridsolve.v1.GridR\x07\x61tLeast\x12+\n\x07\x61t_most\x18\x04 \x01(\x0b\x32\x12.gridsolve.v1.GridR\x06\x61tMost\x12\x30\n\tobstacles\x18\x05 \x01(\x0b\x32\x12.gridsolve.v1.GridR\tobstacles\x12+\n\x11include_transfers\x18\x06 \x01(\x08R\x10includeTransfers\x12-\n\x12include_potentials\x18\x07 \x01(\x08R\x11includePotentials\"\xb6\x01\n\x14SpreadStonesResponse\x12$\n\x0btotal_moves\x18\x01 \x01(\x03H\x00R\ntotalMoves\x88\x01\x01\x12\x34\n\ttransfers\x18\x02 \x03(\x0b\x32\x16.gridsolve.v1.TransferR\ttransfers\x12\x32\n\npotentials\x18\x03 \x01(\x0b\x32\x12.gridsolve.v1.GridR\npotentialsB\x0e\n\x0c_total_moves\"\xa2\x01\n\x08Transfer\x12.\n\x06source\x18\x01 \x01(\x0b\x32\x16.gridsolve.v1.PositionR\x06source\x12\x38\n\x0b\x64\x65stination\x18\x02 \x01(\x0b\x32\x16.gridsolve.v1.PositionR\x0b\x64\x65stination\x12\x16\n\x06stones\x18\x03 \x01(\x03R\x06stones\x12\x14\n\x05steps\x18\x04 \x01(\x05R\x05steps\"\xcf\x04\n\x16\x43omputeCoverageRequest\x12&\n\x04\x63ity\x18\x01 \x01(\x0b\x32\x12.gridsolve.v1.GridR\x04\x63ity\x12\x31\n\x08stations\x18\x02 \x03(\x0b\x32\x15.gridsolve.v1.StationR\x08stations\x12,\n\x06metric\x18\x03 \x01(\x0e\x32\x14.gridsolve.v1.MetricR\x06metric\x12(\n\x05\x63osts\x18\x04 \x01(\x0b\x32\x12.gridsolve.v1.GridR\x05\x63osts\x12\x33\n\tcell_size\x18\x05 \x01(\x0b\x32\x16.gridsolve.v1.CellSizeR\x08\x63\x65llSize\x12\x1f\n\x0b\x63ut_corners\x18\x06 \x01(\x08R\ncutCorners\x12*\n\x0e\x64istance_limit\x18\x07 \x01(\x01H\x00R\rdistanceLimit\x88\x01\x01\x12,\n\x06window\x18\x08 \x01(\x0b\x32\x14.gridsolve.v1.WindowR\x06window\x12;\n\rdistance_type\x18\t \x01(\x0e\x32\x16.gridsolve.v1.CellTypeR\x0c\x64istanceType\x12%\n\x0eomit_distances\x18\n \x01(\x08R\romitDistances\x12\'\n\x0finclude_nearest\x18\x0b \x01(\x08R\x0eincludeNearest\x12\x32\n\x15include_station_loads\x18\x0c \x01(\x08R\x13includeStationLoadsB\x11\n\x0f_distance_limit\"-\n\x07Station\x12\x10\n\x03row\x18\x01 \x01(\x05R\x03row\x12\x10\n\x03\x63ol\x18\x02 \x01(\x05R\x03\x63ol\"8\n\x08\x43\x65llSize\x12\x14\n\x05width\x18\x01 \x01(\x01R\x05width\x12\x16\n\x06height\x18\x02 \x01(\x01R\x06height\"\x80\x02\n\x17\x43omputeCoverageResponse\x12(\n\x04tile\x18\x01 \x01(\x0b\x32\x12.gridsolve.v1.TileH\x00R\x04tile\x12\x34\n\x08progress\x18\x02 \x01(\x0b\x32\x16.gridsolve.v1.ProgressH\x00R\x08progress\x12\x41\n\rstation_loads\x18\x03 \x01(\x0b\x32\x1a.gridsolve.v1.StationLoadsH\x00R\x0cstationLoads\x12\x39\n\x07summary\x18\x04 \x01(\x0b\x32\x1d.gridsolve.v1.CoverageSummaryH\x00R\x07summaryB\x07\n\x05\x65vent\"\x96\x01\n\x04Tile\x12.\n\x06origin\x18\x01 \x01(\x0b\x32\x16.gridsolve.v1.PositionR\x06origin\x12\x30\n\tdistances\x18\x02 \x01(\x0b\x32\x12.gridsolve.v1.GridR\tdistances\x12,\n\x07nearest\x18\x03 \x01(\x0b\x32\x12.gridsolve.v1.GridR\x07nearest\"B\n\x08Progress\x12\x17\n\x04\x64one\x18\x01 \x01(\x03H\x00R\x04\x64one\x88\x01\x01\x12\x14\n\x05total\x18\x02 \x01(\x03R\x05totalB\x07\n\x05_done\"E\n\x0cStationLoads\x12\x35\n\x08stations\x18\x01 \x03(\x0b\x32\x19.gridsolve.v1.StationLoadR\x08stations\"\xbf\x01\n\x0bStationLoad\x12\x1b\n\x06number\x18\x01 \x01(\x05H\x00R\x06number\x88\x01\x01\x12\x32\n\x08position\x18\x02 \x01(\x0b\x32\x16.gridsolve.v1.PositionR\x08position\x12\x19\n\x05\x63\x65lls\x18\x03 \x01(\x03H\x01R\x05\x63\x65lls\x88\x01\x01\x12!\n\tbuildings\x18\x04 \x01(\x03H\x02R\tbuildings\x88\x01\x01\x42\t\n\x07_numberB\x08\n\x06_cellsB\x0c\n\n_buildings\"\x9d\x01\n\x0f\x43overageSummary\x12\x1f\n\x08stations\x18\x01 \x01(\x03H\x00R\x08stations\x88\x01\x01\x12)\n\x05\x63\x65lls\x18\x02 \x01(\x0b\x32\x13.gridsolve.v1.ReachR\x05\x63\x65lls\x12\x31\n\tbuildings\x18\x03 \x01(\x0b\x32\x13.gridsolve.v1.ReachR\tbuildingsB\x0b\n\t_stations\"\x80\x02\n\x05Reach\x12\x19\n\x05\x63ount\x18\x01 \x01(\x03H\x00R\x05\x63ount\x88\x01\x01\x12\x1d\n\x07reached\x18\x02 \x01(\x03H\x01R\x07reached\x88\x01\x01\x12(\n\rmean_distance\x18\x03 \x01(\x01H\x02R\x0cmeanDistance\x88\x01\x01\x12&\n\x0cmax_distance\x18\x04 \x01(\x01H\x03R\x0bmaxDistance\x88\x01\x01\x12\x32\n\x08\x66\x61rthest\x18\x05 \x01(\x0b\x32\x16.gridsolve.v1.PositionR\x08\x66\x61rthestB\x08\n\x06_countB\n\n\x08_reachedB\x10\n\x0e_mean_distanceB\x0f\n\r_max_distance\"A\n\x13PlayGridGameRequest\x12*\n\x06points\x18\x01 \x01(\x0b\x32\x12.gridsolve.v1.GridR\x06points\"\xd9\x01\n\x14PlayGridGameResponse\x12\x33\n\x13second_robot_points\x18\x01 \x01(\x03H\x00R\x11secondRobotPoints\x88\x01\x01\x12\x38\n\x0b\x66irst_robot\x18\x02 \x01(\x0b\x32\x17.gridsolve.v1.RobotPathR\nfirstRobot\x12:\n\x0csecond_robot\x18\x03 \x01(\x0b\x32\x17.gridsolve.v1.RobotPathR\x0bsecondRobotB\x16\n\x14_second_robot_points\"$\n\tRobotPath\x12\x17\n\x07\x64own_at\x18\x01 \x03(\x05R\x06\x64ownAt*v\n\x06Metric\x12\x16\n\x12METRIC_UNSPECIFIED\x10\x00\x12\x14\n\x10METRIC_MANHATTAN\x10\x01\x12\x15\n\x11METRIC_CHESSBOARD\x10\x02\x12\x11\n\rMETRIC_OCTILE\x10\x03\x12\x14\n\x10METRIC_EUCLIDEAN\x10\x04\x32\x9f\x02\n\rSolverService\x12U\n\x0cSpreadStones\x12!.gridsolve.v1.SpreadStonesRequest\x1a\".gridsolve.v1.SpreadStonesResponse\x12`\n\x0f\x43omputeCoverage\x12$.gridsolve.v1.ComputeCoverageRequest\x1a%.gridsolve.v1.ComputeCoverageResponse0\x01\x12U\n\x0cPlayGridGame\x12!.gridsolve.v1.PlayGridGameRequest\x1a\".gridsolve.v1.PlayGridGameResponseB-\n\x0fio.gridsolve.v1P\x01Z\x18gridsolve/v1;gridsolvev1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19gridsolve/v1/solver.proto\x12\x0cgridsolve.v1\x1a\x17gridsolve/v1/grid.proto\"\xd7\x02\n\x13SpreadStonesRequest\x12*\n\x06stones\x18\x01 \x01(\x0b\x32\x12.gridsolve.v1.GridR\x06stones\x12*\n\x06target\x18\x02 \x01(\x0b\x32\x12.gridsolve.v1.GridR\x06target\x12-\n\x08\x61t_least\x18\x03 \x01(\x0b\x32\x12.gridsolve.v1.GridR\x07\x61tLeast\x12+\n\x07\x61t_most\x18\x04 \x01(\x0b\x32\x12.gridsolve.v1.GridR\x06\x61tMost\x12\x30\n\tobstacles\x18\x05 \x01(\x0b\x32\x12.gridsolve.v1.GridR\tobstacles\x12+\n\x11include_transfers\x18\x06 \x01(\x08R\x10includeTransfers\x12-\n\x12include_potentials\x18\x07 \x01(\x08R\x11includePotentials\"\xb6\x01\n\x14SpreadStonesResponse\x12$\n\x0btotal_moves\x18\x01 \x01(\x03H\x00R\ntotalMoves\x88\x01\x01\x12\x34\n\ttransfers\x18\x02 \x03(\x0b\x32\x16.gridsolve.v1.TransferR\ttransfers\x12\x32\n\npotentials\x18\x03 \x01(\x0b\x32\x12.gridsolve.v1.GridR\npotentialsB\x0e\n\x0c_total_moves\"\xa2\x01\n\x08Transfer\x12.\n\x06source\x18\x01 \x01(\x0b\x32\x16.gridsolve.v1.PositionR\x06source\x12\x38\n\x0b\x64\x65stination\x18\x02 \x01(\x0b\x32\x16.gridsolve.v1.PositionR\x0b\x64\x65stination\x12\x16\n\x06stones\x18\x03 \x01(\x03R\x06stones\x12\x14\n\x05steps\x18\x04 \x01(\x05R\x05steps\"\xf2\x04\n\x16\x43omputeCoverageRequest\x12&\n\x04\x63ity\x18\x01 \x01(\x0b\x32\x12.gridsolve.v1.GridR\x04\x63ity\x12\x31\n\x08stations\x18\x02 \x03(\x0b\x32\x15.gridsolve.v1.StationR\x08stations\x12,\n\x06metric\x18\x03 \x01(\x0e\x32\x14.gridsolve.v1.MetricR\x06metric\x12(\n\x05\x63osts\x18\x04 \x01(\x0b\x32\x12.gridsolve.v1.GridR\x05\x63osts\x12\x33\n\tcell_size\x18\x05 \x01(\x0b\x32\x16.gridsolve.v1.CellSizeR\x08\x63\x65llSize\x12\x1f\n\x0b\x63ut_corners\x18\x06 \x01(\x08R\ncutCorners\x12*\n\x0e\x64istance_limit\x18\x07 \x01(\x01H\x00R\rdistanceLimit\x88\x01\x01\x12,\n\x06window\x18\x08 \x01(\x0b\x32\x14.gridsolve.v1.WindowR\x06window\x12;\n\rdistance_type\x18\t \x01(\x0e\x32\x16.gridsolve.v1.CellTypeR\x0c\x64istanceType\x12%\n\x0eomit_distances\x18\n \x01(\x08R\romitDistances\x12\'\n\x0finclude_nearest\x18\x0b \x01(\x08R\x0eincludeNearest\x12\x32\n\x15include_station_loads\x18\x0c \x01(\x08R\x13includeStationLoads\x12!\n\x0cnarrow_tiles\x18\r \x01(\x08R\x0bnarrowTilesB\x11\n\x0f_distance_limit\"-\n\x07Station\x12\x10\n\x03row\x18\x01 \x01(\x05R\x03row\x12\x10\n\x03\x63ol\x18\x02 \x01(\x05R\x03\x63ol\"8\n\x08\x43\x65llSize\x12\x14\n\x05width\x18\x01 \x01(\x01R\x05width\x12\x16\n\x06height\x18\x02 \x01(\x01R\x06height\"\x80\x02\n\x17\x43omputeCoverageResponse\x12(\n\x04tile\x18\x01 \x01(\x0b\x32\x12.gridsolve.v1.TileH\x00R\x04tile\x12\x34\n\x08progress\x18\x02 \x01(\x0b\x32\x16.gridsolve.v1.ProgressH\x00R\x08progress\x12\x41\n\rstation_loads\x18\x03 \x01(\x0b\x32\x1a.gridsolve.v1.StationLoadsH\x00R\x0cstationLoads\x12\x39\n\x07summary\x18\x04 \x01(\x0b\x32\x1d.gridsolve.v1.CoverageSummaryH\x00R\x07summaryB\x07\n\x05\x65vent\"\x96\x01\n\x04Tile\x12.\n\x06origin\x18\x01 \x01(\x0b\x32\x16.gridsolve.v1.PositionR\x06origin\x12\x30\n\tdistances\x18\x02 \x01(\x0b\x32\x12.gridsolve.v1.GridR\tdistances\x12,\n\x07nearest\x18\x03 \x01(\x0b\x32\x12.gridsolve.v1.GridR\x07nearest\"B\n\x08Progress\x12\x17\n\x04\x64one\x18\x01 \x01(\x03H\x00R\x04\x64one\x88\x01\x01\x12\x14\n\x05total\x18\x02 \x01(\x03R\x05totalB\x07\n\x05_done\"E\n\x0cStationLoads\x12\x35\n\x08stations\x18\x01 \x03(\x0b\x32\x19.gridsolve.v1.StationLoadR\x08stations\"\xbf\x01\n\x0bStationLoad\x12\x1b\n\x06number\x18\x01 \x01(\x05H\x00R\x06number\x88\x01\x01\x12\x32\n\x08position\x18\x02 \x01(\x0b\x32\x16.gridsolve.v1.PositionR\x08position\x12\x19\n\x05\x63\x65lls\x18\x03 \x01(\x03H\x01R\x05\x63\x65lls\x88\x01\x01\x12!\n\tbuildings\x18\x04 \x01(\x03H\x02R\tbuildings\x88\x01\x01\x42\t\n\x07_numberB\x08\n\x06_cellsB\x0c\n\n_buildings\"\x9d\x01\n\x0f\x43overageSummary\x12\x1f\n\x08stations\x18\x01 \x01(\x03H\x00R\x08stations\x88\x01\x01\x12)\n\x05\x63\x65lls\x18\x02 \x01(\x0b\x32\x13.gridsolve.v1.ReachR\x05\x63\x65lls\x12\x31\n\tbuildings\x18\x03 \x01(\x0b\x32\x13.gridsolve.v1.ReachR\tbuildingsB\x0b\n\t_stations\"\x80\x02\n\x05Reach\x12\x19\n\x05\x63ount\x18\x01 \x01(\x03H\x00R\x05\x63ount\x88\x01\x01\x12\x1d\n\x07reached\x18\x02 \x01(\x03H\x01R\x07reached\x88\x01\x01\x12(\n\rmean_distance\x18\x03 \x01(\x01H\x02R\x0cmeanDistance\x88\x01\x01\x12&\n\x0cmax_distance\x18\x04 \x01(\x01H\x03R\x0bmaxDistance\x88\x01\x01\x12\x32\n\x08\x66\x61rthest\x18\x05 \x01(\x0b\x32\x16.gridsolve.v1.PositionR\x08\x66\x61rthestB\x08\n\x06_countB\n\n\x08_reachedB\x10\n\x0e_mean_distanceB\x0f\n\r_max_distance\"A\n\x13PlayGridGameRequest\x12*\n\x06points\x18\x01 \x01(\x0b\x32\x12.gridsolve.v1.GridR\x06points\"\xd9\x01\n\x14PlayGridGameResponse\x12\x33\n\x13second_robot_points\x18\x01 \x01(\x03H\x00R\x11secondRobotPoints\x88\x01\x01\x12\x38\n\x0b\x66irst_robot\x18\x02 \x01(\x0b\x32\x17.gridsolve.v1.RobotPathR\nfirstRobot\x12:\n\x0csecond_robot\x18\x03 \x01(\x0b\x32\x17.gridsolve.v1.RobotPathR\x0bsecondRobotB\x16\n\x14_second_robot_points\"$\n\tRobotPath\x12\x17\n\x07\x64own_at\x18\x01 \x03(\x05R\x06\x64ownAt*v\n\x06Metric\x12\x16\n\x12METRIC_UNSPECIFIED\x10\x00\x12\x14\n\x10METRIC_MANHATTAN\x10\x01\x12\x15\n\x11METRIC_CHESSBOARD\x10\x02\x12\x11\n\rMETRIC_OCTILE\x10\x03\x12\x14\n\x10METRIC_EUCLIDEAN\x10\x04\x32\x9f\x02\n\rSolverService\x12U\n\x0cSpreadStones\x12!.gridsolve.v1.SpreadStonesRequest\x1a\".gridsolve.v1.SpreadStonesResponse\x12`\n\x0f\x43omputeCoverage\x12$.gridsolve.v1.ComputeCoverageRequest\x1a%.gridsolve.v1.ComputeCoverageResponse0\x01\x12U\n\x0cPlayGridGame\x12!.gridsolve.v1.PlayGridGameRequest\x1a\".gridsolve.v1.PlayGridGameResponseB-\n\x0fio.gridsolve.v1P\x01Z\x18gridsolve/v1;gridsolvev1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -23,8 +23,8 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'gridsolve.v1.solver_pb2', _
 if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['DESCRIPTOR']._options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\017io.gridsolve.v1P\001Z\030gridsolve/v1;gridsolvev1'
-  _globals['_METRIC']._serialized_start=2952
-  _globals['_METRIC']._serialized_end=3070
+  _globals['_METRIC']._serialized_start=2987
+  _globals['_METRIC']._serialized_end=3105
   _globals['_SPREADSTONESREQUEST']._serialized_start=69
   _globals['_SPREADSTONESREQUEST']._serialized_end=412
   _globals['_SPREADSTONESRESPONSE']._serialized_start=415
@@ -32,31 +32,31 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_TRANSFER']._serialized_start=600
   _globals['_TRANSFER']._serialized_end=762
   _globals['_COMPUTECOVERAGEREQUEST']._serialized_start=765
-  _globals['_COMPUTECOVERAGEREQUEST']._serialized_end=1356
-  _globals['_STATION']._serialized_start=1358
-  _globals['_STATION']._serialized_end=1403
-  _globals['_CELLSIZE']._serialized_start=1405
-  _globals['_CELLSIZE']._serialized_end=1461
-  _globals['_COMPUTECOVERAGERESPONSE']._serialized_start=1464
-  _globals['_COMPUTECOVERAGERESPONSE']._serialized_end=1720
-  _globals['_TILE']._serialized_start=1723
-  _globals['_TILE']._serialized_end=1873
-  _globals['_PROGRESS']._serialized_start=1875
-  _globals['_PROGRESS']._serialized_end=1941
-  _globals['_STATIONLOADS']._serialized_start=1943
-  _globals['_STATIONLOADS']._serialized_end=2012
-  _globals['_STATIONLOAD']._serialized_start=2015
-  _globals['_STATIONLOAD']._serialized_end=2206
-  _globals['_COVERAGESUMMARY']._serialized_start=2209
-  _globals['_COVERAGESUMMARY']._serialized_end=2366
-  _globals['_REACH']._serialized_start=2369
-  _globals['_REACH']._serialized_end=2625
-  _globals['_PLAYGRIDGAMEREQUEST']._serialized_start=2627
-  _globals['_PLAYGRIDGAMEREQUEST']._serialized_end=2692
-  _globals['_PLAYGRIDGAMERESPONSE']._serialized_start=2695
-  _globals['_PLAYGRIDGAMERESPONSE']._serialized_end=2912
-  _globals['_ROBOTPATH']._serialized_start=2914
-  _globals['_ROBOTPATH']._serialized_end=2950
-  _globals['_SOLVERSERVICE']._serialized_start=3073
-  _globals['_SOLVERSERVICE']._serialized_end=3360
+  _globals['_COMPUTECOVERAGEREQUEST']._serialized_end=1391
+  _globals['_STATION']._serialized_start=1393
+  _globals['_STATION']._serialized_end=1438
+  _globals['_CELLSIZE']._serialized_start=1440
+  _globals['_CELLSIZE']._serialized_end=1496
+  _globals['_COMPUTECOVERAGERESPONSE']._serialized_start=1499
+  _globals['_COMPUTECOVERAGERESPONSE']._serialized_end=1755
+  _globals['_TILE']._serialized_start=1758
+  _globals['_TILE']._serialized_end=1908
+  _globals['_PROGRESS']._serialized_start=1910
+  _globals['_PROGRESS']._serialized_end=1976
+  _globals['_STATIONLOADS']._serialized_start=1978
+  _globals['_STATIONLOADS']._serialized_end=2047
+  _globals['_STATIONLOAD']._serialized_start=2050
+  _globals['_STATIONLOAD']._serialized_end=2241
+  _globals['_COVERAGESUMMARY']._serialized_start=2244
+  _globals['_COVERAGESUMMARY']._serialized_end=2401
+  _globals['_REACH']._serialized_start=2404
+  _globals['_REACH']._serialized_end=2660
+  _globals['_PLAYGRIDGAMEREQUEST']._serialized_start=2662
+  _globals['_PLAYGRIDGAMEREQUEST']._serialized_end=2727
+  _globals['_PLAYGRIDGAMERESPONSE']._serialized_start=2730
+  _globals['_PLAYGRIDGAMERESPONSE']._serialized_end=2947
+  _globals['_ROBOTPATH']._serialized_start=2949
+  _globals['_ROBOTPATH']._serialized_end=2985
+  _globals['_SOLVERSERVICE']._serialized_start=3108
+  _globals['_SOLVERSERVICE']._serialized_end=3395
 # @@protoc_insertion_point(module_scope)

@@ -61,7 +61,7 @@ class Transfer(_message.Message):
     def __init__(self, source: _Optional[_Union[_grid_pb2.Position, _Mapping]] = ..., destination: _Optional[_Union[_grid_pb2.Position, _Mapping]] = ..., stones: _Optional[int] = ..., steps: _Optional[int] = ...) -> None: ...
 
 class ComputeCoverageRequest(_message.Message):
-    __slots__ = ("city", "stations", "metric", "costs", "cell_size", "cut_corners", "distance_limit", "window", "distance_type", "omit_distances", "include_nearest", "include_station_loads")
+    __slots__ = ("city", "stations", "metric", "costs", "cell_size", "cut_corners", "distance_limit", "window", "distance_type", "omit_distances", "include_nearest", "include_station_loads", "narrow_tiles")
     CITY_FIELD_NUMBER: _ClassVar[int]
     STATIONS_FIELD_NUMBER: _ClassVar[int]
     METRIC_FIELD_NUMBER: _ClassVar[int]
@@ -74,6 +74,7 @@ class ComputeCoverageRequest(_message.Message):
     OMIT_DISTANCES_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_NEAREST_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_STATION_LOADS_FIELD_NUMBER: _ClassVar[int]
+    NARROW_TILES_FIELD_NUMBER: _ClassVar[int]
     city: _grid_pb2.Grid
     stations: _containers.RepeatedCompositeFieldContainer[Station]
     metric: Metric
@@ -86,7 +87,8 @@ class ComputeCoverageRequest(_message.Message):
     omit_distances: bool
     include_nearest: bool
     include_station_loads: bool
-    def __init__(self, city: _Optional[_Union[_grid_pb2.Grid, _Mapping]] = ..., stations: _Optional[_Iterable[_Union[Station, _Mapping]]] = ..., metric: _Optional[_Union[Metric, str]] = ..., costs: _Optional[_Union[_grid_pb2.Grid, _Mapping]] = ..., cell_size: _Optional[_Union[CellSize, _Mapping]] = ..., cut_corners: bool = ..., distance_limit: _Optional[float] = ..., window: _Optional[_Union[_grid_pb2.Window, _Mapping]] = ..., distance_type: _Optional[_Union[_grid_pb2.CellType, str]] = ..., omit_distances: bool = ..., include_nearest: bool = ..., include_station_loads: bool = ...) -> None: ...
+    narrow_tiles: bool
+    def __init__(self, city: _Optional[_Union[_grid_pb2.Grid, _Mapping]] = ..., stations: _Optional[_Iterable[_Union[Station, _Mapping]]] = ..., metric: _Optional[_Union[Metric, str]] = ..., costs: _Optional[_Union[_grid_pb2.Grid, _Mapping]] = ..., cell_size: _Optional[_Union[CellSize, _Mapping]] = ..., cut_corners: bool = ..., distance_limit: _Optional[float] = ..., window: _Optional[_Union[_grid_pb2.Window, _Mapping]] = ..., distance_type: _Optional[_Union[_grid_pb2.CellType, str]] = ..., omit_distances: bool = ..., include_nearest: bool = ..., include_station_loads: bool = ..., narrow_tiles: bool = ...) -> None: ...
 
 class Station(_message.Message):
     __slots__ = ("row", "col")
