@@ -128,7 +128,7 @@ impl Game {
     }
 }
 
-/// Only writes an answer's worth of memory, on all threads: no solver can be faster.
+/// Only writes an answer's worth of memory, on all threads, with ordinary stores.
 #[derive(Deserialize)]
 pub(crate) struct Write {
     bytes: usize,
