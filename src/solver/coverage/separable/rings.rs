@@ -62,7 +62,8 @@ impl Rings {
         if planes.count(problem, &band.rows, USUAL_REACH) {
             planes.report::<USUAL_DIGITS>(problem, band, sink);
         } else {
-            planes.count(problem, &band.rows, REACH);
+            let is_done = planes.count(problem, &band.rows, REACH);
+            debug_assert!(is_done, "every square has a station");
             planes.report::<DIGITS>(problem, band, sink);
         }
         lock(&self.spare).push(planes);
@@ -80,6 +81,8 @@ impl Planes {
         let (mut reached, mut grown) = (words(&mut self.reached, len), words(&mut self.grown, len));
         let mut digits = self.digits.each_mut().map(|plane| words(plane, band.len()));
         reached.fill(0);
+        // Growing reads one word past each end of what was last grown.
+        grown.fill(0);
         digits[..=reach.ilog2() as usize].iter_mut().for_each(|plane| plane.fill(0));
         let mut bits = Vec::new();
         dispatch!(problem.tuning.level, _ => {
