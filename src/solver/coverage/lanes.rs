@@ -13,6 +13,12 @@ pub(super) const MAX_LANES: usize = 32;
 #[repr(C, align(64))]
 pub(super) struct CacheLine([u64; 8]);
 
+/// `len` values in `memory`, which is resized for them and may hold anything.
+pub(super) fn aligned<T: Pod>(memory: &mut Vec<CacheLine>, len: usize) -> &mut [T] {
+    memory.resize((len * size_of::<T>()).div_ceil(size_of::<CacheLine>()), CacheLine::zeroed());
+    &mut bytemuck::cast_slice_mut(memory)[..len]
+}
+
 /// A count of steps in the high bits, above a station's number if stations are numbered. The
 /// lower of two keys is thus the nearer station, and in a tie the lower number.
 pub(super) trait Key:

@@ -11,8 +11,7 @@ use super::{
     cones::Cones,
     envelope::{Envelope, Row},
     keeps_bits,
-    list::{Station, StationList},
-    lists_only_shores,
+    list::{Station, StationList, shore_holes},
     neighbours::Neighbours,
     number_bits,
     ruler::Ruler,
@@ -27,7 +26,7 @@ use crate::{
         Control,
         coverage::{
             Metric, Problem,
-            lanes::{CacheLine, Key, MAX_LANES, fill_where},
+            lanes::{CacheLine, Key, MAX_LANES, aligned, fill_where},
             layout::Layout,
             sink::Sink,
         },
@@ -97,11 +96,7 @@ impl<K: Key> Engine<K> {
         let stride = swept.cols.len().next_multiple_of(MAX_LANES);
         let mut scratch = self.take_spare(band);
         let kept_rows = if uses_cones(problem) { 0 } else { band.rows.len() };
-        scratch.keys.resize(
-            (kept_rows + 2) * stride * size_of::<K>() / size_of::<CacheLine>(),
-            CacheLine::zeroed(),
-        );
-        let rows = bytemuck::cast_slice_mut(&mut scratch.keys);
+        let rows = aligned(&mut scratch.keys, (kept_rows + 2) * stride);
         scratch.cones.stations =
             self.place_stations(problem, &swept, Keys { rows, stride }, &mut scratch.neighbours);
         let keys = Keys { rows, stride };
@@ -274,7 +269,8 @@ impl<K: Key> Engine<K> {
             return Vec::new();
         }
         dispatch!(level, _ => keys.fill(K::FAR));
-        if lists_only_shores(problem) {
+        // Of a city that is filled with stations, the list has only those beside other cells.
+        if shore_holes(problem).is_some() {
             let mut bits = Vec::new();
             for (row, keys) in swept.rows.clone().zip(keys[stride..].chunks_exact_mut(stride)) {
                 let start = row * problem.shape().cols() + swept.cols.start;

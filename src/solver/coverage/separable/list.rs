@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::lists_only_shores;
 use crate::{
     Result,
     grid::Position,
@@ -123,8 +122,8 @@ impl StationList {
 }
 
 /// The cells without a station, if only the stations beside them need listing.
-fn shore_holes(problem: &Problem) -> Option<&[usize]> {
-    problem.city.stations.holes().filter(|_| lists_only_shores(problem))
+pub(super) fn shore_holes(problem: &Problem) -> Option<&[usize]> {
+    problem.city.stations.holes().filter(|_| !problem.output.is_numbered())
 }
 
 /// Those off the top or left edge wrap to positions that no city contains.

@@ -31,7 +31,7 @@ use std::ops::Range;
 
 use self::{
     engine::Engine,
-    list::{Station, StationList},
+    list::{Station, StationList, shore_holes},
     packing::Packing,
     rings::Rings,
 };
@@ -109,13 +109,8 @@ fn uses_scan(problem: &Problem) -> bool {
     problem.counts_steps() && (problem.metric == Metric::Manhattan || keeps_bits(problem))
 }
 
-/// Of a city that is filled with stations, the list has only those beside other cells.
-fn lists_only_shores(problem: &Problem) -> bool {
-    problem.city.stations.holes().is_some() && !problem.output.is_numbered()
-}
-
 fn uses_cones(problem: &Problem) -> bool {
-    uses_scan(problem) && !keeps_bits(problem) && !lists_only_shores(problem)
+    uses_scan(problem) && !keeps_bits(problem) && shore_holes(problem).is_none()
 }
 
 /// The columns that are swept to compute `band`.

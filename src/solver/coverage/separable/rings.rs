@@ -7,7 +7,6 @@
 
 use std::{ops::Range, sync::Mutex};
 
-use bytemuck::Zeroable;
 use fearless_simd::{dispatch, prelude::*};
 
 use super::{keeps_bits, uses_scan};
@@ -16,7 +15,11 @@ use crate::{
     grid::Window,
     solver::{
         Control,
-        coverage::{Metric, Problem, lanes::CacheLine, sink::Sink},
+        coverage::{
+            Metric, Problem,
+            lanes::{CacheLine, aligned},
+            sink::Sink,
+        },
     },
     sync::lock,
 };
@@ -78,8 +81,9 @@ impl Planes {
         let start = |row: usize| LINE_WORDS + (row + reach - rows.start) * stride;
         let band = start(rows.start)..start(rows.end);
         let len = start(rows.end + reach) + LINE_WORDS;
-        let (mut reached, mut grown) = (words(&mut self.reached, len), words(&mut self.grown, len));
-        let mut digits = self.digits.each_mut().map(|plane| words(plane, band.len()));
+        let (mut reached, mut grown) =
+            (aligned(&mut self.reached, len), aligned(&mut self.grown, len));
+        let mut digits = self.digits.each_mut().map(|plane| aligned::<u64>(plane, band.len()));
         reached.fill(0);
         // Growing reads one word past each end of what was last grown.
         grown.fill(0);
@@ -109,9 +113,8 @@ impl Planes {
 
     /// Passes on the band's rows, whose counts have `N` digits.
     fn report<const N: usize>(&self, problem: &Problem, band: &Window, sink: &mut Sink) {
-        let (stride, len) = (stride(problem), problem.shape().cols().div_ceil(64));
-        let mut memory = Vec::new();
-        let steps = bytemuck::cast_slice_mut(words(&mut memory, len * u16::BITS as usize));
+        let (stride, mut memory) = (stride(problem), Vec::new());
+        let steps = aligned(&mut memory, problem.shape().cols().next_multiple_of(64));
         for row in 0..band.rows.len() {
             let digit = |place: usize| &bytemuck::cast_slice(&self.digits[place])[row * stride..];
             let digits: [_; N] = std::array::from_fn(digit);
@@ -119,12 +122,6 @@ impl Planes {
             sink.push_steps(&steps[band.cols.clone()], &[]);
         }
     }
-}
-
-/// `len` words of `memory`, which may hold anything.
-fn words(memory: &mut Vec<CacheLine>, len: usize) -> &mut [u64] {
-    memory.resize(len.div_ceil(LINE_WORDS), CacheLine::zeroed());
-    &mut bytemuck::cast_slice_mut(memory)[..len]
 }
 
 /// The words in a row and its gap. Long rows start on a cache line.
