@@ -24,7 +24,7 @@ spec:
       containers:
         - name: gridsolve
           # Built from deploy/Dockerfile. Push it to your registry, and name that here.
-          image: registry.example.com/gridsolve:0.1.0
+          image: registry.example.com/gridsolve:0.2.0
           args:
             - serve
             - --listen=0.0.0.0:50051

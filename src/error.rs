@@ -1,6 +1,6 @@
 //! Why a problem has no answer.
 
-use crate::solver::Limit;
+use std::fmt;
 
 /// The result of checking or solving a problem.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -41,5 +41,30 @@ pub enum Error {
 impl Error {
     pub(crate) fn invalid(field: impl Into<String>, message: impl Into<String>) -> Self {
         Self::Invalid { field: field.into(), message: message.into() }
+    }
+}
+
+/// One of the [`Limits`](crate::solver::Limits).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Limit {
+    /// `coverage_cells`.
+    CoverageCells,
+    /// `stations`.
+    Stations,
+    /// `stones_cells`.
+    StonesCells,
+    /// `game_steps`.
+    GameSteps,
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::CoverageCells => "cells of coverage",
+            Self::Stations => "numbered stations",
+            Self::StonesCells => "cells of stones",
+            Self::GameSteps => "steps of game search",
+        })
     }
 }

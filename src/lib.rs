@@ -1,10 +1,12 @@
 //! Exact solvers for three problems on grids, and a gRPC service that offers them.
 //!
-//! | To | Use |
-//! |---|---|
-//! | Solve in this process | [`solver::stones`], [`solver::coverage`] or [`solver::game`], on a [`grid::Grid`] |
-//! | Call a server | The client in [`api`] |
-//! | Run a server | [`server::Server`] |
+//! | To | Use | Cargo feature |
+//! |---|---|---|
+//! | Solve in this process | [`solver::stones`], [`solver::coverage`] or [`solver::game`], on a [`grid::Grid`] | None |
+//! | Call a server | The client in [`api`] | `client` |
+//! | Run a server | [`server::Server`] | `server` |
+//!
+//! The default feature, `cli`, has both of those and the `gridsolve` command.
 //!
 //! ```
 //! use gridsolve::{grid::Grid, solver::{Control, stones}};
@@ -14,13 +16,20 @@
 //! # Ok::<(), gridsolve::Error>(())
 //! ```
 
+// The lower parts have helpers that only the higher ones call.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
+#[cfg(feature = "client")]
 pub mod api;
 /// Public only for the binary, and no part of the interface.
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 mod error;
+#[cfg(feature = "cli")]
 mod formats;
 pub mod grid;
+#[cfg(feature = "server")]
 pub mod server;
 pub mod solver;
 mod sync;

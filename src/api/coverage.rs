@@ -2,13 +2,18 @@
 
 use std::ops::Range;
 
-use super::{Bands, Job, grid, tiles::Form, v1};
+use super::{
+    Bands, Context, Job,
+    context::{metric, unknown},
+    current, grid,
+    tiles::Form,
+};
 use crate::{
     Error, Result,
     grid::{CellType, Position, Shape, Window},
     solver::{
-        Control, Limits,
-        coverage::{CellSize, Metric, Problem, Request},
+        Control,
+        coverage::{Problem, Request},
     },
 };
 
@@ -40,21 +45,32 @@ impl CoverageJob {
 }
 
 impl Job for CoverageJob {
-    type Request = v1::ComputeCoverageRequest;
+    type Request = current::ComputeCoverageRequest;
     type Output = Bands;
 
-    fn check(message: Self::Request, limits: Limits, control: &Control) -> Result<Self> {
-        let city = grid::required("city", message.city)?;
+    fn check(message: Self::Request, context: &Context, control: &Control) -> Result<Self> {
+        super::context::refuse_unbuilt(&[
+            ("weights", message.weights.is_some()),
+            ("thresholds", !message.thresholds.is_empty()),
+            ("zones", message.zones.is_some()),
+            ("destinations", !message.destinations.is_empty()),
+            ("include_routes", message.include_routes),
+            ("include_backup", message.include_backup),
+            ("slope", message.slope.is_some()),
+            ("row_sizes", !message.row_sizes.is_empty()),
+            ("snap_distance", message.snap_distance.is_some()),
+            ("siting", message.siting.is_some()),
+            ("stations.delay", message.stations.iter().any(|station| station.delay != 0.0)),
+        ])?;
+        let city = context.required("city", message.city)?;
         let shape = city.shape();
         let distance_type = distance_type(message.distance_type)?;
         let request = Request {
             city,
             stations: stations(&message.stations, shape)?,
             metric: metric(message.metric)?,
-            costs: costs(message.costs)?,
-            cell_size: message
-                .cell_size
-                .map(|size| CellSize { width: size.width, height: size.height }),
+            costs: context.filled("costs", message.costs, f64::INFINITY)?,
+            cell_size: message.cell_size.map(Into::into),
             cut_corners: message.cut_corners,
             distance_limit: message.distance_limit,
             window: message.window.map(|message| window(message, shape)).transpose()?,
@@ -62,7 +78,7 @@ impl Job for CoverageJob {
             omit_distances: message.omit_distances,
             include_nearest: message.include_nearest,
             include_station_loads: message.include_station_loads,
-            limits,
+            limits: context.limits,
         };
         let form = match distance_type {
             None => Form::Values,
@@ -93,26 +109,13 @@ impl Job for CoverageJob {
     }
 }
 
-fn unknown(field: &str, number: i32) -> Error {
-    Error::invalid(field, format!("{field} has the unknown value {number}"))
-}
-
-fn metric(number: i32) -> Result<Metric> {
-    Ok(match v1::Metric::try_from(number).map_err(|_| unknown("metric", number))? {
-        v1::Metric::Unspecified | v1::Metric::Manhattan => Metric::Manhattan,
-        v1::Metric::Chessboard => Metric::Chessboard,
-        v1::Metric::Octile => Metric::Octile,
-        v1::Metric::Euclidean => Metric::Euclidean,
-    })
-}
-
 fn distance_type(number: i32) -> Result<Option<CellType>> {
     let known = || grid::cell_type(number).ok_or_else(|| unknown("distance_type", number));
-    (number != v1::CellType::Unspecified as i32).then(known).transpose()
+    (number != current::CellType::Unspecified as i32).then(known).transpose()
 }
 
-fn stations(stations: &[v1::Station], city: Shape) -> Result<Vec<Position>> {
-    let position = |(number, &v1::Station { row, col }): (usize, &v1::Station)| match (
+fn stations(stations: &[current::Station], city: Shape) -> Result<Vec<Position>> {
+    let position = |(number, &current::Station { row, col, .. }): (usize, &current::Station)| match (
         usize::try_from(row),
         usize::try_from(col),
     ) {
@@ -122,17 +125,8 @@ fn stations(stations: &[v1::Station], city: Shape) -> Result<Vec<Position>> {
     stations.iter().enumerate().map(position).collect()
 }
 
-fn costs(costs: Option<v1::Grid>) -> Result<Option<crate::grid::Grid>> {
-    let sparse = costs.as_ref().and_then(|costs| costs.sparse.as_ref());
-    if sparse.is_some_and(|sparse| sparse.fill.is_none()) {
-        let message = "costs is sparse, so it must set fill: the cost of the cells not listed";
-        return Err(Error::invalid("costs", message));
-    }
-    grid::optional("costs", costs)
-}
-
 /// The solver checks that the window lies inside the city.
-fn window(window: v1::Window, city: Shape) -> Result<Window> {
+fn window(window: current::Window, city: Shape) -> Result<Window> {
     let span = |name: &str, start: i32, length: Option<i32>, side: usize| -> Result<Range<usize>> {
         let refuse = |message: String| Error::invalid("window", message);
         let start = usize::try_from(start).ok().filter(|&start| start < side).ok_or_else(|| {

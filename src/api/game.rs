@@ -1,10 +1,10 @@
 //! PlayGridGame.
 
-use super::{Job, grid, v1};
+use super::{Context, Job, current};
 use crate::{
     Result,
     grid::Shape,
-    solver::{Control, Limits, game},
+    solver::{Control, game},
 };
 
 pub(crate) struct GameJob {
@@ -13,18 +13,21 @@ pub(crate) struct GameJob {
 }
 
 impl Job for GameJob {
-    type Request = v1::PlayGridGameRequest;
-    type Output = v1::PlayGridGameResponse;
+    type Request = current::PlayGridGameRequest;
+    type Output = current::PlayGridGameResponse;
 
-    fn cells_to_check(message: &Self::Request) -> u64 {
-        grid::claimed_cells(message.points.as_ref())
+    fn cells_to_check(message: &Self::Request, context: &Context) -> u64 {
+        context.claimed_cells(message.points.as_ref())
     }
 
-    fn check(message: Self::Request, limits: Limits, control: &Control) -> Result<Self> {
-        let points = grid::required("points", message.points)?;
+    fn check(message: Self::Request, context: &Context, control: &Control) -> Result<Self> {
+        let points = context.required("points", message.points)?;
         let shape = points.shape();
         Ok(Self {
-            problem: game::Problem::check(game::Request { points, limits }, control)?,
+            problem: game::Problem::check(
+                game::Request { points, limits: context.limits },
+                control,
+            )?,
             shape,
         })
     }
@@ -44,8 +47,9 @@ impl Job for GameJob {
     fn run(self, control: &Control) -> Result<Self::Output> {
         let solution = self.problem.solve(control)?;
         // Columns are below 2^30, so they read the same when signed.
-        let path = |down_at: Vec<u32>| Some(v1::RobotPath { down_at: bytemuck::cast_vec(down_at) });
-        Ok(v1::PlayGridGameResponse {
+        let path =
+            |down_at: Vec<u32>| Some(current::RobotPath { down_at: bytemuck::cast_vec(down_at) });
+        Ok(current::PlayGridGameResponse {
             second_robot_points: Some(solution.second_robot_points),
             first_robot: path(solution.first_robot),
             second_robot: path(solution.second_robot),

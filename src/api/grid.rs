@@ -1,21 +1,21 @@
 //! Grids and positions, to and from their messages.
 
-use super::v1;
+use super::current;
 use crate::{
-    Error, Result,
+    Result,
     grid::{CellType, Cells, Grid, GridError, Position, Shape},
 };
 
-const CELL_TYPES: [(v1::CellType, CellType); 9] = [
-    (v1::CellType::Bit, CellType::Bit),
-    (v1::CellType::Uint8, CellType::Uint8),
-    (v1::CellType::Uint16, CellType::Uint16),
-    (v1::CellType::Uint32, CellType::Uint32),
-    (v1::CellType::Int16, CellType::Int16),
-    (v1::CellType::Int32, CellType::Int32),
-    (v1::CellType::Int64, CellType::Int64),
-    (v1::CellType::Float32, CellType::Float32),
-    (v1::CellType::Float64, CellType::Float64),
+const CELL_TYPES: [(current::CellType, CellType); 9] = [
+    (current::CellType::Bit, CellType::Bit),
+    (current::CellType::Uint8, CellType::Uint8),
+    (current::CellType::Uint16, CellType::Uint16),
+    (current::CellType::Uint32, CellType::Uint32),
+    (current::CellType::Int16, CellType::Int16),
+    (current::CellType::Int32, CellType::Int32),
+    (current::CellType::Int64, CellType::Int64),
+    (current::CellType::Float32, CellType::Float32),
+    (current::CellType::Float64, CellType::Float64),
 ];
 
 /// The cell type with this number in the contract, if there is one.
@@ -23,17 +23,20 @@ pub(super) fn cell_type(number: i32) -> Option<CellType> {
     CELL_TYPES.iter().find(|(wire, _)| *wire as i32 == number).map(|&(_, cell_type)| cell_type)
 }
 
-impl From<CellType> for v1::CellType {
+impl From<CellType> for current::CellType {
     fn from(cell_type: CellType) -> Self {
         let pair = CELL_TYPES.iter().find(|(_, known)| *known == cell_type);
         pair.map_or(Self::Unspecified, |&(wire, _)| wire)
     }
 }
 
-impl TryFrom<v1::Grid> for Grid {
+impl TryFrom<current::Grid> for Grid {
     type Error = GridError;
 
-    fn try_from(grid: v1::Grid) -> Result<Self, GridError> {
+    fn try_from(grid: current::Grid) -> Result<Self, GridError> {
+        if !grid.name.is_empty() {
+            return Err(GridError("has a name, and only a server knows its cells".into()));
+        }
         let shape = Shape::from_signed(grid.rows.into(), grid.cols.into())?;
         match (grid.values.is_empty(), grid.packed, grid.sparse) {
             (false, None, None) => Self::new(shape.rows(), shape.cols(), grid.values),
@@ -48,7 +51,7 @@ impl TryFrom<v1::Grid> for Grid {
     }
 }
 
-fn from_packed(shape: Shape, packed: v1::PackedCells) -> Result<Grid, GridError> {
+fn from_packed(shape: Shape, packed: current::PackedCells) -> Result<Grid, GridError> {
     match (cell_type(packed.cell_type), packed.cell_type) {
         (Some(cell_type), _) => Grid::packed(shape.rows(), shape.cols(), cell_type, packed.data),
         (None, 0) => Err(GridError("is packed, but has no cell_type".into())),
@@ -56,8 +59,8 @@ fn from_packed(shape: Shape, packed: v1::PackedCells) -> Result<Grid, GridError>
     }
 }
 
-fn from_sparse(shape: Shape, sparse: v1::SparseCells) -> Result<Grid, GridError> {
-    let v1::SparseCells { row_indices: rows, col_indices: cols, values, fill } = sparse;
+fn from_sparse(shape: Shape, sparse: current::SparseCells) -> Result<Grid, GridError> {
+    let current::SparseCells { row_indices: rows, col_indices: cols, values, fill } = sparse;
     if rows.len() != values.len() || cols.len() != values.len() {
         return Err(GridError(format!(
             "has {} row_indices, {} col_indices and {} values; the lists must be equally long",
@@ -75,18 +78,19 @@ fn from_sparse(shape: Shape, sparse: v1::SparseCells) -> Result<Grid, GridError>
 }
 
 /// A dense grid is sent packed, without a copy, and a sparse one stays sparse.
-impl From<Grid> for v1::Grid {
+impl From<Grid> for current::Grid {
     fn from(grid: Grid) -> Self {
         let shape = grid.shape();
         let mut message = empty(shape);
         match grid.cells() {
             Cells::Packed { cell_type, data } => {
-                let cell_type = v1::CellType::from(*cell_type).into();
-                message.packed = Some(v1::PackedCells { cell_type, data: data.clone() });
+                let cell_type = current::CellType::from(*cell_type).into();
+                message.packed = Some(current::PackedCells { cell_type, data: data.clone() });
             }
+            Cells::Gapped { .. } => message.values = grid.to_vec(),
             Cells::Sparse { listed, fill } => {
                 let positions = listed.iter().map(|&(index, _)| shape.position(index));
-                message.sparse = Some(v1::SparseCells {
+                message.sparse = Some(current::SparseCells {
                     row_indices: positions.clone().map(|at| at.row as i32).collect(),
                     col_indices: positions.map(|at| at.col as i32).collect(),
                     values: listed.iter().map(|&(_, value)| value).collect(),
@@ -98,30 +102,21 @@ impl From<Grid> for v1::Grid {
     }
 }
 
-impl From<Position> for v1::Position {
+impl From<Position> for current::Position {
     fn from(at: Position) -> Self {
         Self { row: Some(at.row as i32), col: Some(at.col as i32) }
     }
 }
 
-fn empty(shape: Shape) -> v1::Grid {
-    v1::Grid { rows: shape.rows() as i32, cols: shape.cols() as i32, ..Default::default() }
+fn empty(shape: Shape) -> current::Grid {
+    current::Grid { rows: shape.rows() as i32, cols: shape.cols() as i32, ..Default::default() }
 }
 
 /// A dense grid of an answer, as `packed` or as `values`.
-pub(super) fn answer(grid: Grid, packed: bool) -> v1::Grid {
-    if packed { grid.into() } else { v1::Grid { values: grid.to_vec(), ..empty(grid.shape()) } }
-}
-
-/// The cells that a grid says it has, before it is checked.
-pub(super) fn claimed_cells(grid: Option<&v1::Grid>) -> u64 {
-    grid.map_or(0, |grid| u64::from(grid.rows.unsigned_abs()) * u64::from(grid.cols.unsigned_abs()))
-}
-
-pub(super) fn optional(field: &str, grid: Option<v1::Grid>) -> Result<Option<Grid>> {
-    grid.map(Grid::try_from).transpose().map_err(|error| error.in_field(field))
-}
-
-pub(super) fn required(field: &str, grid: Option<v1::Grid>) -> Result<Grid> {
-    optional(field, grid)?.ok_or_else(|| Error::invalid(field, format!("{field} is required")))
+pub(super) fn answer(grid: Grid, packed: bool) -> current::Grid {
+    if packed {
+        grid.into()
+    } else {
+        current::Grid { values: grid.to_vec(), ..empty(grid.shape()) }
+    }
 }

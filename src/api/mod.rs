@@ -3,7 +3,7 @@
 //! A [`Grid`](crate::grid::Grid) converts to its message with `into`, and back with `try_into`.
 //!
 //! ```
-//! use gridsolve::api::v1::{PlayGridGameRequest, solver_service_client::SolverServiceClient};
+//! use gridsolve::api::current::{PlayGridGameRequest, solver_service_client::SolverServiceClient};
 //! use gridsolve::grid::Grid;
 //!
 //! # #[tokio::main]
@@ -14,62 +14,43 @@
 //! # let address = server.addresses().remove(0);
 //! # tokio::spawn(server.serve(std::future::pending()));
 //! let mut client = SolverServiceClient::connect(format!("http://{address}")).await?;
-//! let points = Grid::new(2, 3, vec![2_u8, 5, 4, 1, 5, 1])?;
-//! let reply = client.play_grid_game(PlayGridGameRequest { points: Some(points.into()) }).await?;
+//! let mut request = PlayGridGameRequest::default();
+//! request.points = Some(Grid::new(2, 3, vec![2_u8, 5, 4, 1, 5, 1])?.into());
+//! let reply = client.play_grid_game(request).await?;
 //! assert_eq!(reply.into_inner().second_robot_points, Some(4));
 //! # Ok(())
 //! # }
 //! ```
 
 mod buffers;
+mod context;
 mod coverage;
 mod game;
 mod grid;
+mod job;
+mod named;
 mod narrow;
 mod status;
 mod stones;
 mod tiles;
+pub mod v1;
 
+pub(crate) use context::Context;
 pub(crate) use coverage::CoverageJob;
 pub(crate) use game::GameJob;
+pub(crate) use job::Job;
+#[allow(unused_imports)]
+pub(crate) use named::NamedGrids;
 pub(crate) use stones::StonesJob;
 pub(crate) use tiles::{Band, Bands};
 
-use crate::{
-    Result,
-    grid::Shape,
-    solver::{Control, Limits},
-};
-
-/// The messages and stubs generated from `proto/gridsolve/v1`.
+/// The messages and the client of today's contract, generated from `proto/gridsolve/v1`.
+///
+/// Later releases may add fields and variants, so start a message from `default()`.
 #[allow(missing_docs, clippy::all)]
-pub mod v1 {
-    tonic::include_proto!("gridsolve.v1");
+pub mod current {
+    include!(concat!(env!("OUT_DIR"), "/current/gridsolve.v1.rs"));
 
     /// The contract as an encoded `FileDescriptorSet`, with its comments.
     pub const FILE_DESCRIPTOR_SET: &[u8] = tonic::include_file_descriptor_set!("descriptors");
-}
-
-/// A checked request, which knows what it will cost before it runs. `check` and `run` block.
-pub(crate) trait Job: Sized + Send + 'static {
-    type Request: prost::Message + Default + 'static;
-    type Output: Send + 'static;
-
-    /// The cells that `check` may read, which in a sparse grid are far more than its bytes.
-    fn cells_to_check(_: &Self::Request) -> u64 {
-        0
-    }
-    /// Validates the request, in memory of the order of the request's own.
-    fn check(request: Self::Request, limits: Limits, control: &Control) -> Result<Self>;
-    /// The shape of the request's main grid.
-    fn shape(&self) -> Shape;
-    /// The cells that the answer covers.
-    fn cells(&self) -> u64 {
-        self.shape().cells() as u64
-    }
-    /// The most bytes that `run` allocates, its output included.
-    fn memory(&self) -> u64;
-    /// Whether the work is shorter than handing it to another thread.
-    fn is_tiny(&self) -> bool;
-    fn run(self, control: &Control) -> Result<Self::Output>;
 }

@@ -6,9 +6,9 @@ use bytes::Bytes;
 
 use super::{
     buffers::{Buffer, Buffers},
+    current::{self, ComputeCoverageResponse, compute_coverage_response::Event},
     grid,
     narrow::narrowed,
-    v1::{self, ComputeCoverageResponse, compute_coverage_response::Event},
 };
 use crate::{
     Result,
@@ -42,7 +42,7 @@ pub(crate) struct Bands {
 
 /// One band's tile, if it has one, and its share of the summary.
 pub(crate) struct Band {
-    tile: Option<v1::Tile>,
+    tile: Option<current::Tile>,
     tally: Tally,
 }
 
@@ -90,7 +90,15 @@ impl Bands {
             output.nearest.then(|| message(CellType::Int32, nearest, None)).transpose()?;
         let origin = Some(band.origin().into());
         let has_cells = distances.is_some() || nearest.is_some();
-        Ok(Band { tile: has_cells.then_some(v1::Tile { origin, distances, nearest }), tally })
+        Ok(Band {
+            tile: has_cells.then_some(current::Tile {
+                origin,
+                distances,
+                nearest,
+                ..Default::default()
+            }),
+            tally,
+        })
     }
 
     pub(crate) fn totals(&self) -> Totals {
@@ -108,15 +116,17 @@ impl Totals {
     /// The station loads, made as they are asked for, and then the summary.
     pub(crate) fn finish(self) -> impl Iterator<Item = ComputeCoverageResponse> + Send + 'static {
         let summary = self.coverage.summary(&self.tally);
-        let summary = v1::CoverageSummary {
+        let summary = current::CoverageSummary {
             stations: Some(summary.stations as i64),
             cells: Some(reach(&summary.cells)),
             buildings: Some(reach(&summary.buildings)),
+            demand: None,
         };
         let mut loads = self.coverage.station_loads().map(station_load);
         let batches = iter::from_fn(move || {
             let stations: Vec<_> = loads.by_ref().take(LOADS_PER_MESSAGE).collect();
-            (!stations.is_empty()).then_some(Event::StationLoads(v1::StationLoads { stations }))
+            (!stations.is_empty())
+                .then_some(Event::StationLoads(current::StationLoads { stations }))
         });
         batches.chain([Event::Summary(summary)]).map(response)
     }
@@ -126,17 +136,18 @@ fn response(event: Event) -> ComputeCoverageResponse {
     ComputeCoverageResponse { event: Some(event) }
 }
 
-fn station_load(load: StationLoad) -> v1::StationLoad {
-    v1::StationLoad {
+fn station_load(load: StationLoad) -> current::StationLoad {
+    current::StationLoad {
         number: Some(load.number as i32),
         position: Some(load.position.into()),
         cells: Some(load.cells as i64),
         buildings: Some(load.buildings as i64),
+        ..Default::default()
     }
 }
 
-fn reach(reach: &Reach) -> v1::Reach {
-    v1::Reach {
+fn reach(reach: &Reach) -> current::Reach {
+    current::Reach {
         count: Some(reach.count as i64),
         reached: Some(reach.reached as i64),
         mean_distance: reach.mean_distance,

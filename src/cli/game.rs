@@ -16,7 +16,7 @@ use super::{
     service::{Client, ServiceFlags},
 };
 use crate::{
-    api::v1,
+    api::current,
     formats::{
         counted,
         write::{Format, records},
@@ -54,7 +54,7 @@ impl Flags {
 pub(super) async fn run(flags: &Flags, output: &Output) -> Result<(), Failure> {
     let points = load(flags).map_err(Failure::bad_input)?;
     output.files.check(&flags.files())?;
-    let request = v1::PlayGridGameRequest { points: Some(points.clone().into()) };
+    let request = current::PlayGridGameRequest { points: Some(points.clone().into()) };
     let answer = flags.service.ask(&request, Client::play_grid_game).await?;
 
     let score = answer.second_robot_points();

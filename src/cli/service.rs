@@ -12,7 +12,7 @@ use super::{
     console::Progress,
     limits::LocalSettings,
 };
-use crate::{api::v1::solver_service_client::SolverServiceClient, server};
+use crate::{api::current::solver_service_client::SolverServiceClient, server};
 
 /// The waits before each new try at a server that is busy.
 const RETRY_DELAYS: [Duration; 3] =

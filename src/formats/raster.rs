@@ -41,7 +41,7 @@ impl Raster {
     pub(crate) fn cell_type(&self) -> CellType {
         match self.grid.cells() {
             Cells::Packed { cell_type, .. } => *cell_type,
-            Cells::Sparse { .. } => CellType::Float64,
+            _ => CellType::Float64,
         }
     }
 

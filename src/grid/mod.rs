@@ -57,6 +57,9 @@ pub(crate) enum Cells {
     Packed { cell_type: CellType, data: Bytes },
     /// `listed` holds (index, value), sorted by index, with no index twice.
     Sparse { listed: Vec<(usize, f64)>, fill: f64 },
+    /// As `Packed`, but a cell that holds `nodata` or NaN reads as `fill`. So one copy of a named
+    /// grid serves as costs, zones or heights, which each mark a gap in their own way.
+    Gapped { cell_type: CellType, data: Bytes, nodata: f64, fill: f64 },
 }
 
 /// Lends a vector's memory to `Bytes`.
@@ -146,6 +149,14 @@ impl Grid {
         let mut cells = vec![T::zeroed(); self.shape.cells()];
         self.read(0, &mut cells);
         cells
+    }
+
+    /// The same packed cells, with those that hold `nodata` or NaN read as `fill`.
+    pub(crate) fn with_gaps(mut self, nodata: f64, fill: f64) -> Self {
+        if let Cells::Packed { cell_type, data } = self.cells {
+            self.cells = Cells::Gapped { cell_type, data, nodata, fill };
+        }
+        self
     }
 
     pub(crate) fn cells(&self) -> &Cells {

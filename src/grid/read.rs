@@ -68,15 +68,13 @@ impl Grid {
         conversion: impl Convert<U>,
     ) {
         match &self.cells {
-            Cells::Packed { cell_type, data } => with_cell_type!(*cell_type,
-                T => {
-                    let cells = unpack::<T>(&data[start * size_of::<T>()..][..out.len() * size_of::<T>()]);
-                    for (slot, cell) in out.iter_mut().zip(cells) {
-                        *slot = conversion.convert(cell);
-                    }
-                },
-                Bit => self.expand_bits(data, start, out, [0_u8, 1].map(|bit| conversion.convert(bit))),
-            ),
+            Cells::Packed { cell_type, data } => {
+                self.convert_packed(*cell_type, data, start, out, conversion)
+            }
+            &Cells::Gapped { cell_type, ref data, nodata, fill } => {
+                let filled = Filled { conversion, nodata, fill: conversion.convert(fill) };
+                self.convert_packed(cell_type, data, start, out, filled)
+            }
             Cells::Sparse { fill, .. } => {
                 out.fill(conversion.convert(*fill));
                 for &(index, value) in self.listed_in(start..start + out.len()) {
@@ -84,6 +82,26 @@ impl Grid {
                 }
             }
         }
+    }
+
+    #[inline(always)]
+    fn convert_packed<U: Copy>(
+        &self,
+        cell_type: CellType,
+        data: &[u8],
+        start: usize,
+        out: &mut [U],
+        conversion: impl Convert<U>,
+    ) {
+        with_cell_type!(cell_type,
+            T => {
+                let cells = unpack::<T>(&data[start * size_of::<T>()..][..out.len() * size_of::<T>()]);
+                for (slot, cell) in out.iter_mut().zip(cells) {
+                    *slot = conversion.convert(cell);
+                }
+            },
+            Bit => self.expand_bits(data, start, out, [0_u8, 1].map(|bit| conversion.convert(bit))),
+        )
     }
 
     fn expand_bits<U: Copy>(&self, data: &[u8], start: usize, mut out: &mut [U], values: [U; 2]) {
@@ -106,6 +124,22 @@ impl Grid {
 /// A conversion from every cell type to `U`.
 pub(crate) trait Convert<U>: Copy {
     fn convert<T: Cell>(self, cell: T) -> U;
+}
+
+/// As `conversion`, but to `fill` for a cell with no data.
+#[derive(Clone, Copy)]
+struct Filled<C, U> {
+    conversion: C,
+    nodata: f64,
+    fill: U,
+}
+
+impl<C: Convert<U>, U: Copy> Convert<U> for Filled<C, U> {
+    #[inline(always)]
+    fn convert<T: Cell>(self, cell: T) -> U {
+        let is_gap = cell.real() == self.nodata || cell.real().is_nan();
+        if is_gap { self.fill } else { self.conversion.convert(cell) }
+    }
 }
 
 /// To the nearest value.

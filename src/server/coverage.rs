@@ -27,7 +27,7 @@ use super::{
 use crate::{
     api::{
         Band, Bands, CoverageJob, Job,
-        v1::{self, ComputeCoverageResponse, compute_coverage_response::Event},
+        current::{self, ComputeCoverageResponse, compute_coverage_response::Event},
     },
     solver::Control,
 };
@@ -43,7 +43,7 @@ pub(super) type Events = BoxStream<'static, Result<ComputeCoverageResponse, Stat
 /// Returns only once the call can no longer be turned away, since clients retry no stream that has
 /// started.
 pub(super) async fn stream(
-    (call, request): (Arc<Call>, Box<v1::ComputeCoverageRequest>),
+    (call, request): (Arc<Call>, Box<current::ComputeCoverageRequest>),
 ) -> Result<Events, Status> {
     let job: CoverageJob = check(&call, request).await?;
     let ahead = reserve(&call, &job).await?;
@@ -190,6 +190,8 @@ impl Reporter {
         self.due = Instant::now() + PROGRESS_INTERVAL;
         self.stage = Stage::Tiles { has_reported: true };
         let (done, total) = (Some(done as i64), self.control.progress().total as i64);
-        Some(ComputeCoverageResponse { event: Some(Event::Progress(v1::Progress { done, total })) })
+        Some(ComputeCoverageResponse {
+            event: Some(Event::Progress(current::Progress { done, total })),
+        })
     }
 }

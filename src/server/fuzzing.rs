@@ -6,7 +6,7 @@ use tonic::{Code, Status};
 
 use super::wire::{decoded_weight, undecodable};
 use crate::{
-    api::{CoverageJob, GameJob, Job, StonesJob},
+    api::{Context, CoverageJob, GameJob, Job, StonesJob},
     solver::{Control, Limits},
 };
 
@@ -19,6 +19,7 @@ const LIMITS: Limits = Limits {
     stations: 1 << 10,
     stones_cells: 1 << 11,
     game_steps: 1 << 20,
+    siting_steps: 1 << 20,
 };
 /// The contract's bounds on a message of the stream and on an error.
 const MAX_EVENT_LEN: usize = 2 << 20;
@@ -62,7 +63,7 @@ fn answer<J: Job>(
     let (control, mut reserved) = (Control::new(), 0);
     let steps = || {
         reserved += decoded_weight(&request, is_coverage, &control)?;
-        let job = J::check(Message::decode(request).map_err(undecodable)?, LIMITS, &control)?;
+        let job = J::check(Message::decode(request).map_err(undecodable)?, &Context { limits: LIMITS, ..Context::default() }, &control)?;
         reserved += job.memory();
         // As under a small budget.
         if reserved < 256 << 20 {

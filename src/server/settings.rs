@@ -240,6 +240,7 @@ impl Settings {
             stations: self.max_stations,
             stones_cells: self.max_stones_cells,
             game_steps: self.max_game_steps,
+            ..Limits::default()
         }
     }
 

@@ -13,7 +13,7 @@ use super::{
     coverage,
     wire::{self, HEAVY_BYTES},
 };
-use crate::api::{CoverageJob, GameJob, Job, StonesJob, v1};
+use crate::api::{Context, CoverageJob, GameJob, Job, StonesJob, current};
 
 #[allow(unreachable_pub, clippy::all)]
 mod stub {
@@ -33,22 +33,22 @@ impl SolverService for Solver {
 
     async fn spread_stones(
         &self,
-        request: Request<v1::SpreadStonesRequest>,
-    ) -> Result<Response<v1::SpreadStonesResponse>, Status> {
+        request: Request<current::SpreadStonesRequest>,
+    ) -> Result<Response<current::SpreadStonesResponse>, Status> {
         unary::<StonesJob>(open(request)?).await
     }
 
     async fn compute_coverage(
         &self,
-        request: Request<v1::ComputeCoverageRequest>,
+        request: Request<current::ComputeCoverageRequest>,
     ) -> Result<Response<coverage::Events>, Status> {
         coverage::stream(open(request)?).await.map(Response::new)
     }
 
     async fn play_grid_game(
         &self,
-        request: Request<v1::PlayGridGameRequest>,
-    ) -> Result<Response<v1::PlayGridGameResponse>, Status> {
+        request: Request<current::PlayGridGameRequest>,
+    ) -> Result<Response<current::PlayGridGameResponse>, Status> {
         unary::<GameJob>(open(request)?).await
     }
 }
@@ -100,9 +100,9 @@ fn open<M>(request: Request<M>) -> Result<(Arc<Call>, Box<M>), Status> {
 
 /// Checks a request, within the memory that the gate has reserved for it.
 pub(super) async fn check<J: Job>(call: &Call, request: Box<J::Request>) -> Result<J, Status> {
-    let limits = call.service.settings.limits();
-    let size = J::cells_to_check(&request).max(call.reservation.held() - CALL_OVERHEAD);
-    let check = move |control: &_| J::check(*request, limits, control);
+    let context = Context { limits: call.service.settings.limits(), ..Context::default() };
+    let size = J::cells_to_check(&request, &context).max(call.reservation.held() - CALL_OVERHEAD);
+    let check = move |control: &_| J::check(*request, &context, control);
     let job = call.scan(size, check).await??;
     call.work().shape = Some(job.shape());
     Ok(job)
@@ -145,19 +145,23 @@ mod tests {
     use crate::{
         grid::{Grid, Shape},
         server::{Server, Settings, routes, service::Service},
-        solver::{Control, Limits},
+        solver::Control,
     };
-    use v1::solver_service_client::SolverServiceClient;
+    use current::solver_service_client::SolverServiceClient;
 
     /// A game that panics if it has one row: in place if it has one cell, and else on a thread.
     struct Fragile(GameJob);
 
     impl Job for Fragile {
-        type Request = v1::PlayGridGameRequest;
-        type Output = v1::PlayGridGameResponse;
+        type Request = current::PlayGridGameRequest;
+        type Output = current::PlayGridGameResponse;
 
-        fn check(request: Self::Request, limits: Limits, control: &Control) -> crate::Result<Self> {
-            GameJob::check(request, limits, control).map(Self)
+        fn check(
+            request: Self::Request,
+            context: &Context,
+            control: &Control,
+        ) -> crate::Result<Self> {
+            GameJob::check(request, context, control).map(Self)
         }
         fn shape(&self) -> Shape {
             self.0.shape()
@@ -190,22 +194,22 @@ mod tests {
 
         async fn spread_stones(
             &self,
-            request: Request<v1::SpreadStonesRequest>,
-        ) -> Result<Response<v1::SpreadStonesResponse>, Status> {
+            request: Request<current::SpreadStonesRequest>,
+        ) -> Result<Response<current::SpreadStonesResponse>, Status> {
             Solver.spread_stones(request).await
         }
 
         async fn compute_coverage(
             &self,
-            _: Request<v1::ComputeCoverageRequest>,
+            _: Request<current::ComputeCoverageRequest>,
         ) -> Result<Response<coverage::Events>, Status> {
             Ok(Response::new(Box::pin(futures_util::stream::poll_fn(|_| panic!("a bug")))))
         }
 
         async fn play_grid_game(
             &self,
-            request: Request<v1::PlayGridGameRequest>,
-        ) -> Result<Response<v1::PlayGridGameResponse>, Status> {
+            request: Request<current::PlayGridGameRequest>,
+        ) -> Result<Response<current::PlayGridGameResponse>, Status> {
             unary::<Fragile>(open(request)?).await
         }
     }
@@ -222,12 +226,12 @@ mod tests {
         let calls = async {
             let mut client = SolverServiceClient::connect(url).await.unwrap();
             let mut stream =
-                client.compute_coverage(v1::ComputeCoverageRequest::default()).await.unwrap();
+                client.compute_coverage(current::ComputeCoverageRequest::default()).await.unwrap();
             assert_eq!(stream.get_mut().message().await.unwrap_err().code(), Code::Internal);
 
             let mut play = async |rows, cols| {
                 let points = Some(Grid::new(rows, cols, vec![1_u8; rows * cols]).unwrap().into());
-                client.play_grid_game(v1::PlayGridGameRequest { points }).await
+                client.play_grid_game(current::PlayGridGameRequest { points }).await
             };
             assert_eq!(play(1, 1).await.unwrap_err().code(), Code::Internal);
             assert_eq!(play(1, 2).await.unwrap_err().code(), Code::Internal);

@@ -44,6 +44,7 @@ pub(super) fn sum<const LANES: usize>(
             )
         }
         Cells::Sparse { fill, .. } => sum_sparse(grid.listed_in(range.clone()), *fill, range.len()),
+        Cells::Gapped { .. } => None,
     };
     if let Some(sums) = quick {
         return Ok(sums);

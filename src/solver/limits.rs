@@ -1,8 +1,6 @@
 //! Bounds on the work that a request may ask for, checked before the work starts.
 
-use std::fmt;
-
-use crate::{Error, Result};
+use crate::{Error, Result, error::Limit};
 
 /// Bounds on a problem's size. The defaults are the server's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +14,8 @@ pub struct Limits {
     pub stones_cells: u64,
     /// The most work that the game may take, in steps of its search.
     pub game_steps: u64,
+    /// The most work that siting spends on its bound. Past it, siting answers with its best.
+    pub siting_steps: u64,
 }
 
 impl Default for Limits {
@@ -25,22 +25,9 @@ impl Default for Limits {
             stations: 1 << 24,
             stones_cells: 1 << 22,
             game_steps: 1 << 32,
+            siting_steps: 1 << 33,
         }
     }
-}
-
-/// One of the [`Limits`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Limit {
-    /// [`Limits::coverage_cells`].
-    CoverageCells,
-    /// [`Limits::stations`].
-    Stations,
-    /// [`Limits::stones_cells`].
-    StonesCells,
-    /// [`Limits::game_steps`].
-    GameSteps,
 }
 
 impl Limits {
@@ -52,16 +39,5 @@ impl Limits {
             Limit::GameSteps => self.game_steps,
         };
         if asked > allowed { Err(Error::TooLarge { limit, asked, allowed }) } else { Ok(()) }
-    }
-}
-
-impl fmt::Display for Limit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::CoverageCells => "cells of coverage",
-            Self::Stations => "numbered stations",
-            Self::StonesCells => "cells of stones",
-            Self::GameSteps => "steps of game search",
-        })
     }
 }

@@ -9,10 +9,14 @@ mod counts;
 pub mod coverage;
 pub mod game;
 mod limits;
+mod metric;
 pub mod stones;
 
 pub use control::{Control, Progress};
-pub use limits::{Limit, Limits};
+pub use limits::Limits;
+pub use metric::{CellSize, Metric};
+
+pub use crate::error::Limit;
 
 /// Every set of vector instructions that this processor has.
 #[cfg(test)]

@@ -6,7 +6,7 @@ use super::{
     Flags, Problem, flags::AnswerFlags, json::JsonAnswer, pictures, report::Report, words,
 };
 use crate::{
-    api::v1::{self, compute_coverage_response::Event},
+    api::current::{self, compute_coverage_response::Event},
     cli::{
         Failure,
         console::{self, Progress},
@@ -59,7 +59,7 @@ pub(super) struct Answer<'a> {
     nearest: Destinations,
     /// For `-o FILE.json` and for `--json`, which hold both grids.
     json: Vec<JsonAnswer>,
-    loads: Vec<v1::StationLoad>,
+    loads: Vec<current::StationLoad>,
     cells_received: usize,
 }
 
@@ -107,10 +107,10 @@ impl<'a> Answer<'a> {
         self.nearest.is_wanted() || self.json.iter().any(JsonAnswer::has_nearest)
     }
 
-    fn request(&self) -> v1::ComputeCoverageRequest {
+    fn request(&self) -> current::ComputeCoverageRequest {
         let flags = self.flags;
-        v1::ComputeCoverageRequest {
-            distance_type: v1::CellType::from(self.distance_layer.cell_type).into(),
+        current::ComputeCoverageRequest {
+            distance_type: current::CellType::from(self.distance_layer.cell_type).into(),
             omit_distances: !self.wants_distances(),
             include_nearest: self.wants_nearest(),
             include_station_loads: flags.reports_loads()
@@ -123,7 +123,7 @@ impl<'a> Answer<'a> {
     pub(super) async fn receive(
         &mut self,
         service: &Service,
-    ) -> Result<Option<v1::CoverageSummary>, Failure> {
+    ) -> Result<Option<current::CoverageSummary>, Failure> {
         let progress = Progress::start();
         let mut stream = service.call(&self.request(), Client::compute_coverage).await?;
         while !self.output.is_unwanted() {
@@ -135,13 +135,13 @@ impl<'a> Answer<'a> {
                 }
                 Some(Event::StationLoads(loads)) => self.loads.extend(loads.stations),
                 Some(Event::Summary(summary)) => return Ok(Some(summary)),
-                None => {}
+                _ => {}
             }
         }
         Ok(None)
     }
 
-    fn add_tile(&mut self, tile: v1::Tile) -> Result<()> {
+    fn add_tile(&mut self, tile: current::Tile) -> Result<()> {
         let start =
             self.problem.in_window(position(tile.origin)).map(|at| self.problem.shape.index(at));
         ensure!(start == Some(self.cells_received), "the server sent a tile out of order");
@@ -163,7 +163,7 @@ impl<'a> Answer<'a> {
     }
 
     /// Completes the files, and prints what comes after the tiles.
-    pub(super) fn finish(mut self, summary: v1::CoverageSummary) -> Result<()> {
+    pub(super) fn finish(mut self, summary: current::CoverageSummary) -> Result<()> {
         let has_tiles = self.wants_distances() || self.wants_nearest();
         ensure!(
             !has_tiles || self.cells_received == self.problem.shape.cells(),
@@ -245,7 +245,7 @@ fn open_distance_file(
 }
 
 /// A tile's cells, with infinity in place of the `mark` for "not reached".
-fn cells(grid: Option<v1::Grid>, mark: f64) -> Result<Vec<f64>> {
+fn cells(grid: Option<current::Grid>, mark: f64) -> Result<Vec<f64>> {
     let mut cells = reply::grid(grid)?.to_vec::<f64>();
     cells.iter_mut().filter(|cell| **cell == mark).for_each(|cell| *cell = f64::INFINITY);
     Ok(cells)

@@ -9,7 +9,7 @@ use std::{
 use clap::{ArgGroup, Args, ValueEnum};
 
 use crate::{
-    api::v1,
+    api::current,
     cli::{
         classes::Values,
         input::InputFlags,
@@ -53,7 +53,7 @@ pub(in crate::cli) struct Flags {
     pub(super) distance_limit: Option<f64>,
     /// Report only the rectangle that starts at ROW,COL [default size: to the far corner]
     #[arg(long, value_name = "ROW,COL[,ROWS,COLS]", value_parser = parse_window)]
-    pub(super) window: Option<v1::Window>,
+    pub(super) window: Option<current::Window>,
     /// An empty city of this size, in place of FILE
     #[arg(long, value_name = "ROWSxCOLS", value_parser = parse_shape)]
     #[arg(conflicts_with_all = ["file", "costs"])]
@@ -183,7 +183,7 @@ pub(super) enum Metric {
     Euclidean,
 }
 
-impl From<Metric> for v1::Metric {
+impl From<Metric> for current::Metric {
     fn from(metric: Metric) -> Self {
         match metric {
             Metric::Manhattan => Self::Manhattan,
@@ -247,13 +247,13 @@ fn parse_margin(text: &str) -> Result<f64, &'static str> {
         .ok_or("expected a distance from 0 up")
 }
 
-fn parse_window(text: &str) -> Result<v1::Window, &'static str> {
+fn parse_window(text: &str) -> Result<current::Window, &'static str> {
     match numbers(text, &[','])[..] {
         [row @ 0..=i32::MAX, col @ 0..=i32::MAX] => {
-            Ok(v1::Window { row, col, rows: None, cols: None })
+            Ok(current::Window { row, col, rows: None, cols: None })
         }
         [row @ 0..=i32::MAX, col @ 0..=i32::MAX, rows, cols] => {
-            Ok(v1::Window { row, col, rows: Some(rows), cols: Some(cols) })
+            Ok(current::Window { row, col, rows: Some(rows), cols: Some(cols) })
         }
         _ => Err("expected two or four whole numbers, such as 100,200,50,50"),
     }

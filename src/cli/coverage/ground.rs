@@ -79,7 +79,7 @@ impl Ground {
     fn kinds(&self) -> &[u8] {
         match self.city.grid.cells() {
             Cells::Packed { data, .. } => data,
-            Cells::Sparse { .. } => &[],
+            _ => &[],
         }
     }
 

@@ -10,7 +10,7 @@ use super::{
     stations::{Station, StationTable},
 };
 use crate::{
-    api::v1,
+    api::current,
     cli::{console, input::Reader},
     formats::{
         crs::Crs,
@@ -78,9 +78,9 @@ impl Problem {
     }
 
     /// The cell size to ask for. Leaving out 1 by 1 keeps distances whole.
-    fn cell_size(&self) -> Option<v1::CellSize> {
+    fn cell_size(&self) -> Option<current::CellSize> {
         let scale = self.ground.scale.filter(|scale| [scale.width, scale.height] != [1.0; 2])?;
-        Some(v1::CellSize { width: scale.width, height: scale.height })
+        Some(current::CellSize { width: scale.width, height: scale.height })
     }
 
     pub(super) fn has_whole_distances(&self, metric: Metric) -> bool {
@@ -101,15 +101,16 @@ impl Problem {
     }
 
     /// The request, less the choice of what to report.
-    pub(super) fn request(&self, flags: &Flags) -> v1::ComputeCoverageRequest {
-        let station = |station: &Station| v1::Station {
+    pub(super) fn request(&self, flags: &Flags) -> current::ComputeCoverageRequest {
+        let station = |station: &Station| current::Station {
             row: station.at.row as i32,
             col: station.at.col as i32,
+delay: 0.0,
         };
-        v1::ComputeCoverageRequest {
+        current::ComputeCoverageRequest {
             city: Some(self.ground.compact_city().into()),
             stations: self.stations.iter().map(station).collect(),
-            metric: v1::Metric::from(flags.metric).into(),
+            metric: current::Metric::from(flags.metric).into(),
             costs: self.ground.costs.clone().map(Into::into),
             cell_size: self.cell_size(),
             cut_corners: flags.cut_corners,
@@ -121,8 +122,8 @@ impl Problem {
 }
 
 /// The first cell and the size of a `window`, which is all of the `city` by default.
-fn window(window: Option<v1::Window>, city: Shape) -> Result<(Position, Shape)> {
-    let v1::Window { row, col, rows, cols } = window.unwrap_or_default();
+fn window(window: Option<current::Window>, city: Shape) -> Result<(Position, Shape)> {
+    let current::Window { row, col, rows, cols } = window.unwrap_or_default();
     let side = |start: i32, length: Option<i32>, whole: usize| {
         let room = whole as i64 - i64::from(start);
         let length = length.map_or(room, i64::from);

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Flags, Problem};
 use crate::{
-    api::v1,
+    api::current,
     cli::reply::{position, position_json},
     formats::{
         georeference::Georeference,
@@ -18,8 +18,8 @@ use crate::{
 pub(super) struct Report<'a> {
     pub(super) flags: &'a Flags,
     pub(super) problem: &'a Problem,
-    pub(super) summary: v1::CoverageSummary,
-    pub(super) loads: Vec<v1::StationLoad>,
+    pub(super) summary: current::CoverageSummary,
+    pub(super) loads: Vec<current::StationLoad>,
 }
 
 impl Report<'_> {
@@ -30,7 +30,7 @@ impl Report<'_> {
     }
 
     /// The name that the table gives a station.
-    pub(super) fn name(&self, load: &v1::StationLoad) -> Option<&str> {
+    pub(super) fn name(&self, load: &current::StationLoad) -> Option<&str> {
         let station = self.problem.stations.get(load.number() as usize)?;
         Some(station.name.as_str()).filter(|name| !name.is_empty())
     }
@@ -40,7 +40,7 @@ impl Report<'_> {
     }
 
     pub(super) fn summary_json(&self) -> Value {
-        let reach = |reach: Option<v1::Reach>| {
+        let reach = |reach: Option<current::Reach>| {
             let reach = reach.unwrap_or_default();
             json!({
                 "count": reach.count(),

@@ -7,7 +7,7 @@ use std::{
 
 use super::{Problem, report::Report};
 use crate::{
-    api::v1,
+    api::current,
     cli::{console, reply::position},
     formats::{counted, printable, rounded},
 };
@@ -84,7 +84,7 @@ fn write_summary(out: &mut impl Write, report: &Report) -> io::Result<()> {
     Ok(())
 }
 
-fn describe_reach(reach: v1::Reach, noun: &str, unit: Option<&str>) -> String {
+fn describe_reach(reach: current::Reach, noun: &str, unit: Option<&str>) -> String {
     let reached = format!("Reached {} of {}", reach.reached(), counted(reach.count(), noun));
     let Some((mean, most)) = reach.mean_distance.zip(reach.max_distance) else { return reached };
     let unit = unit.map(|unit| format!(" {unit}")).unwrap_or_default();

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::Flags;
 use crate::{
-    api::v1,
+    api::current,
     cli::{console, input::Reader},
     formats::{counted, georeference::Georeference, raster::Raster, read::Band},
     grid::{Grid, Shape},
@@ -17,7 +17,7 @@ pub(super) struct Problem {
     pub(super) georeference: Option<Georeference>,
     /// For each cell, row by row.
     pub(super) is_obstacle: Vec<bool>,
-    pub(super) request: v1::SpreadStonesRequest,
+    pub(super) request: current::SpreadStonesRequest,
 }
 
 impl Problem {
@@ -29,7 +29,7 @@ impl Problem {
 
         let mask = flags.obstacles.as_deref().map(read).transpose()?;
         let is_obstacle = find_obstacles(&stones, mask.as_ref(), flags);
-        let wanted = |file_or_count: &Option<PathBuf>| -> Result<Option<v1::Grid>> {
+        let wanted = |file_or_count: &Option<PathBuf>| -> Result<Option<current::Grid>> {
             let Some(path) = file_or_count else { return Ok(None) };
             let grid = match path.to_str().and_then(|text| text.parse().ok()) {
                 Some(count) => in_each_open_cell(count, shape, &is_obstacle)?,
@@ -38,7 +38,7 @@ impl Problem {
             Ok(Some(grid.into()))
         };
         let obstacles = || Raster::new(shape, is_obstacle.iter().copied().map(u8::from).collect());
-        let request = v1::SpreadStonesRequest {
+        let request = current::SpreadStonesRequest {
             stones: Some(counts(&stones, &flags.file, &is_obstacle)?.into()),
             target: wanted(&flags.target)?,
             at_least: wanted(&flags.at_least)?,
@@ -49,6 +49,7 @@ impl Problem {
                 None
             },
             include_transfers: !flags.answer.omit_transfers,
+..Default::default()
             include_potentials: flags.answer.potentials || flags.answer.potentials_file.is_some(),
         };
         Ok(Self { shape, georeference: stones.georeference, is_obstacle, request })

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{Problem, flags::AnswerFlags};
 use crate::{
-    api::v1,
+    api::current,
     cli::{
         console,
         output::Output,
@@ -28,7 +28,7 @@ pub(super) struct Report<'a> {
     flags: &'a AnswerFlags,
     problem: &'a Problem,
     total_moves: i64,
-    transfers: Vec<v1::Transfer>,
+    transfers: Vec<current::Transfer>,
     potentials: Option<Grid>,
 }
 
@@ -36,7 +36,7 @@ impl<'a> Report<'a> {
     pub(super) fn new(
         flags: &'a AnswerFlags,
         problem: &'a Problem,
-        answer: v1::SpreadStonesResponse,
+        answer: current::SpreadStonesResponse,
     ) -> Result<Self> {
         let total_moves = answer.total_moves();
         let potentials = problem.request.include_potentials.then(|| reply::grid(answer.potentials));

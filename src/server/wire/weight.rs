@@ -10,7 +10,7 @@ use prost::{
 use tonic::Status;
 
 use super::undecodable;
-use crate::{api::v1, solver::Control};
+use crate::{api::current, solver::Control};
 
 /// A station in a vector that doubles, and again as a position.
 const PER_STATION: u64 = 48;
@@ -64,7 +64,7 @@ fn packed_city_weight(packed: &[u8], control: &Control) -> Result<u64, Status> {
     let mut has_bytes = false;
     let len = weigh_fields(packed, control, |field| {
         if field.number == PACKED_CELL_TYPE {
-            has_bytes = field.varint as i32 != v1::CellType::Bit as i32;
+            has_bytes = field.varint as i32 != current::CellType::Bit as i32;
         }
         Ok(field.len)
     })?;
@@ -114,25 +114,25 @@ mod tests {
 
     use super::*;
 
-    fn weight(request: &v1::ComputeCoverageRequest) -> u64 {
+    fn weight(request: &current::ComputeCoverageRequest) -> u64 {
         decoded_weight(&request.encode_to_vec(), true, &Control::new()).unwrap()
     }
 
-    fn with_city(city: v1::Grid) -> v1::ComputeCoverageRequest {
-        v1::ComputeCoverageRequest { city: Some(city), ..Default::default() }
+    fn with_city(city: current::Grid) -> current::ComputeCoverageRequest {
+        current::ComputeCoverageRequest { city: Some(city), ..Default::default() }
     }
 
     #[test]
     fn packed_cells_weigh_nothing_but_a_citys_sets_of_bits() {
-        let packed = |cell_type: v1::CellType| {
+        let packed = |cell_type: current::CellType| {
             let cells =
-                v1::PackedCells { cell_type: cell_type.into(), data: vec![1; 80_000].into() };
-            v1::Grid { packed: Some(cells), ..Default::default() }
+                current::PackedCells { cell_type: cell_type.into(), data: vec![1; 80_000].into() };
+            current::Grid { packed: Some(cells), ..Default::default() }
         };
-        let costs = Some(packed(v1::CellType::Uint8));
-        assert_eq!(weight(&v1::ComputeCoverageRequest { costs, ..Default::default() }), 0);
-        assert_eq!(weight(&with_city(packed(v1::CellType::Uint8))) / 1000, 50);
-        assert_eq!(weight(&with_city(packed(v1::CellType::Bit))) / 1000, 80);
+        let costs = Some(packed(current::CellType::Uint8));
+        assert_eq!(weight(&current::ComputeCoverageRequest { costs, ..Default::default() }), 0);
+        assert_eq!(weight(&with_city(packed(current::CellType::Uint8))) / 1000, 50);
+        assert_eq!(weight(&with_city(packed(current::CellType::Bit))) / 1000, 80);
     }
 
     #[test]
@@ -140,17 +140,17 @@ mod tests {
         // One past a power of two is the worst case for a vector that doubles.
         let count = 4097;
         let (row_indices, col_indices) = (vec![1; count], vec![1; count]);
-        let sparse = Some(v1::SparseCells { row_indices, col_indices, ..Default::default() });
+        let sparse = Some(current::SparseCells { row_indices, col_indices, ..Default::default() });
         for request in [
-            with_city(v1::Grid { values: vec![0.0; count], ..Default::default() }),
-            with_city(v1::Grid { sparse, ..Default::default() }),
-            v1::ComputeCoverageRequest {
-                stations: vec![v1::Station::default(); count],
+            with_city(current::Grid { values: vec![0.0; count], ..Default::default() }),
+            with_city(current::Grid { sparse, ..Default::default() }),
+            current::ComputeCoverageRequest {
+                stations: vec![current::Station::default(); count],
                 ..Default::default()
             },
         ] {
             let bytes = request.encode_to_vec();
-            let decoded = v1::ComputeCoverageRequest::decode(&bytes[..]).unwrap();
+            let decoded = current::ComputeCoverageRequest::decode(&bytes[..]).unwrap();
             let city = decoded.city.unwrap_or_default();
             let sparse = city.sparse.unwrap_or_default();
             let taken = 8 * (decoded.stations.capacity() + city.values.capacity())

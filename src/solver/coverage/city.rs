@@ -48,7 +48,7 @@ impl City {
             Cells::Packed { cell_type: CellType::Bit, data } => {
                 [read_bits(shape, data, level, control)?, empty(), empty()]
             }
-            Cells::Packed { .. } => read_dense(grid, most_listed, level, control)?,
+            _ => read_dense(grid, most_listed, level, control)?,
         };
         Ok(Self { shape, stations, buildings, obstacles })
     }

@@ -30,10 +30,11 @@ use std::sync::Arc;
 
 pub(crate) use bands::Coverage;
 pub(crate) use problem::Problem;
-pub use request::{CellSize, Metric, Request};
+pub use request::Request;
 pub(crate) use summary::Tally;
 pub use summary::{Reach, StationLoad, Summary};
 
+pub use super::{CellSize, Metric};
 use super::{Control, blocks::zeroed};
 use crate::{
     Error, Result,

@@ -85,7 +85,8 @@ impl Problem {
     pub(super) fn check_tuned(request: Request, tuning: Tuning, control: &Control) -> Result<Self> {
         let shape = request.city.shape();
         let window = check_window(request.window.clone(), shape)?;
-        let cell_size = check_cell_size(request.cell_size, request.metric)?;
+        let cell_size =
+            request.cell_size.unwrap_or(CellSize::UNIT).check("cell_size", request.metric)?;
         let distance_limit = check_distance_limit(request.distance_limit)?;
         check_distance_type(&request)?;
         if let Some(costs) = &request.costs {
@@ -275,21 +276,6 @@ fn check_window(window: Option<Window>, city: Shape) -> Result<Window> {
         }
     }
     Ok(window)
-}
-
-fn check_cell_size(size: Option<CellSize>, metric: Metric) -> Result<CellSize> {
-    let size @ CellSize { width, height } = size.unwrap_or(CellSize::UNIT);
-    let rule = if ![width, height].iter().all(|side| side.is_finite() && *side > 0.0) {
-        "both must be finite and above 0"
-    } else if metric == Metric::Chessboard && !size.is_square() {
-        "METRIC_CHESSBOARD needs square cells, so use METRIC_OCTILE"
-    } else {
-        return Ok(size);
-    };
-    Err(Error::invalid(
-        "cell_size",
-        format!("cell_size has width {width:?} and height {height:?}; {rule}"),
-    ))
 }
 
 fn check_distance_limit(limit: Option<f64>) -> Result<f64> {

@@ -2,7 +2,7 @@
 
 use crate::{
     grid::{CellType, Grid, Position, Window},
-    solver::Limits,
+    solver::{CellSize, Limits, Metric},
 };
 
 /// A coverage problem. The fields are those of the contract's `ComputeCoverageRequest`.
@@ -61,51 +61,5 @@ impl Request {
         matches!(self.metric, Metric::Manhattan | Metric::Chessboard)
             && self.costs.is_none()
             && self.cell_size.is_none()
-    }
-}
-
-/// How distance is measured.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Metric {
-    /// Steps up, down, left and right.
-    #[default]
-    Manhattan,
-    /// Diagonal steps too, as long as straight ones. Needs square cells.
-    Chessboard,
-    /// Diagonal steps too, as long as the cell's diagonal.
-    Octile,
-    /// The straight line between cell centres. Takes no obstacles or costs.
-    Euclidean,
-}
-
-/// The size of a cell, in the unit that distances should have. Both sides are finite and above 0.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct CellSize {
-    /// The distance between neighbouring columns.
-    pub width: f64,
-    /// The distance between neighbouring rows.
-    pub height: f64,
-}
-
-impl CellSize {
-    pub(super) const UNIT: Self = Self { width: 1.0, height: 1.0 };
-
-    pub(super) fn is_square(self) -> bool {
-        self.width == self.height
-    }
-
-    /// The length of a diagonal step, kept finite. `hypot` is avoided because its last digit
-    /// differs between C libraries.
-    pub(super) fn diagonal(self, metric: Metric) -> f64 {
-        let (short, long) = (self.width.min(self.height), self.width.max(self.height));
-        let length = match metric {
-            Metric::Manhattan => short + long,
-            Metric::Chessboard => long,
-            Metric::Octile | Metric::Euclidean => {
-                long * (1.0 + (short / long) * (short / long)).sqrt()
-            }
-        };
-        length.min(f64::MAX)
     }
 }

@@ -1,0 +1,98 @@
+//! Reads the fields that the methods share, in the light of what a server knows.
+
+use super::{current, named::NamedGrids};
+use crate::{
+    Error, Result,
+    grid::Grid,
+    solver::{CellSize, Limits, Metric},
+};
+
+/// What a request is checked against. Clones share the grids.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Context {
+    pub(crate) limits: Limits,
+    pub(crate) grids: NamedGrids,
+}
+
+impl Context {
+    pub(super) fn required(&self, field: &str, grid: Option<current::Grid>) -> Result<Grid> {
+        let grid = self.optional(field, grid)?;
+        grid.ok_or_else(|| Error::invalid(field, format!("{field} is required")))
+    }
+
+    /// A grid in which a named grid's cell with no data is 0.
+    pub(super) fn optional(
+        &self,
+        field: &str,
+        grid: Option<current::Grid>,
+    ) -> Result<Option<Grid>> {
+        self.with_gaps(field, grid, 0.0)
+    }
+
+    /// A grid in which a named grid's cell with no data is `gap`.
+    pub(super) fn with_gaps(
+        &self,
+        field: &str,
+        grid: Option<current::Grid>,
+        gap: f64,
+    ) -> Result<Option<Grid>> {
+        let read = |grid: current::Grid| match grid.name.is_empty() {
+            true => Grid::try_from(grid),
+            false => self.grids.get(&grid, gap),
+        };
+        grid.map(read).transpose().map_err(|error| error.in_field(field))
+    }
+
+    /// As [`Self::with_gaps`], for a field where 0 is no safe default, so a sparse grid needs `fill`.
+    pub(super) fn filled(
+        &self,
+        field: &str,
+        grid: Option<current::Grid>,
+        gap: f64,
+    ) -> Result<Option<Grid>> {
+        let sparse = grid.as_ref().and_then(|grid| grid.sparse.as_ref());
+        if sparse.is_some_and(|sparse| sparse.fill.is_none()) {
+            let message = format!(
+                "{field} is sparse, so it must set fill: the value of the cells not listed"
+            );
+            return Err(Error::invalid(field, message));
+        }
+        self.with_gaps(field, grid, gap)
+    }
+
+    /// The cells that a grid says it has, before it is checked.
+    pub(crate) fn claimed_cells(&self, grid: Option<&current::Grid>) -> u64 {
+        let side = |count: i32| u64::from(count.unsigned_abs());
+        grid.map_or(0, |grid| match self.grids.shape(&grid.name) {
+            Some(shape) => shape.cells() as u64,
+            None => side(grid.rows) * side(grid.cols),
+        })
+    }
+}
+
+impl From<current::CellSize> for CellSize {
+    fn from(size: current::CellSize) -> Self {
+        Self { width: size.width, height: size.height }
+    }
+}
+
+/// Refuses the first field that is set, since this release cannot heed it.
+pub(super) fn refuse_unbuilt(fields: &[(&str, bool)]) -> Result<()> {
+    match fields.iter().find(|(_, is_set)| *is_set) {
+        Some((field, _)) => Err(Error::invalid(*field, format!("{field} is not built yet"))),
+        None => Ok(()),
+    }
+}
+
+pub(super) fn unknown(field: &str, number: i32) -> Error {
+    Error::invalid(field, format!("{field} has the unknown value {number}"))
+}
+
+pub(super) fn metric(number: i32) -> Result<Metric> {
+    Ok(match current::Metric::try_from(number).map_err(|_| unknown("metric", number))? {
+        current::Metric::Unspecified | current::Metric::Manhattan => Metric::Manhattan,
+        current::Metric::Chessboard => Metric::Chessboard,
+        current::Metric::Octile => Metric::Octile,
+        current::Metric::Euclidean => Metric::Euclidean,
+    })
+}

@@ -1,0 +1,75 @@
+//! The grids that a server is started with, which requests refer to by name.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use super::current;
+use crate::{
+    Result,
+    grid::{Cells, Grid, GridError, Shape},
+};
+
+/// The most characters of a caller's name, and the most known names, that a refusal repeats.
+const MAX_QUOTED: usize = 64;
+const MAX_LISTED: usize = 8;
+
+/// Grids by name. Clones share them.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct NamedGrids(Arc<BTreeMap<String, Named>>);
+
+#[derive(Clone, Debug)]
+struct Named {
+    /// Packed.
+    grid: Grid,
+    /// What marks a cell with no data, besides NaN. `None` if every cell has data.
+    nodata: Option<f64>,
+}
+
+impl NamedGrids {
+    /// Adds a grid, or replaces the one of that name. A cell that holds `nodata` or NaN has no data.
+    pub(crate) fn insert(&mut self, name: String, grid: Grid, nodata: Option<f64>) -> Result<()> {
+        let shape = grid.shape();
+        let grid = match grid.cells() {
+            Cells::Packed { .. } => grid,
+            _ => Grid::new(shape.rows(), shape.cols(), grid.to_vec::<f64>())?,
+        };
+        let nodata = Some(nodata.unwrap_or(f64::NAN));
+        Arc::make_mut(&mut self.0).insert(name, Named { grid, nodata });
+        Ok(())
+    }
+
+    /// The memory that all of them hold.
+    pub(crate) fn bytes(&self) -> u64 {
+        let bytes = |named: &Named| match named.grid.cells() {
+            Cells::Packed { data, .. } => data.len() as u64,
+            _ => 0,
+        };
+        self.0.values().map(bytes).sum()
+    }
+
+    pub(crate) fn shape(&self, name: &str) -> Option<Shape> {
+        self.0.get(name).map(|named| named.grid.shape())
+    }
+
+    /// The grid that `message` names, with `gap` in the cells that have no data.
+    pub(super) fn get(&self, message: &current::Grid, gap: f64) -> Result<Grid, GridError> {
+        if !message.values.is_empty() || message.packed.is_some() || message.sparse.is_some() {
+            return Err(GridError("sets more than one of values, packed, sparse and name".into()));
+        }
+        let name: String = message.name.chars().take(MAX_QUOTED).collect();
+        let Some(Named { grid, nodata }) = self.0.get(&message.name) else {
+            let known = match self.0.keys().take(MAX_LISTED).collect::<Vec<_>>() {
+                known if known.is_empty() => "none; see serve --grid".to_owned(),
+                known if known.len() == self.0.len() => format!("only {known:?}"),
+                known => format!("only {known:?} and {} more", self.0.len() - known.len()),
+            };
+            return Err(GridError(format!("names the grid {name:?}, but this server has {known}")));
+        };
+        let shape = grid.shape();
+        let fits = |given: i32, side: usize| given == 0 || usize::try_from(given) == Ok(side);
+        if !fits(message.rows, shape.rows()) || !fits(message.cols, shape.cols()) {
+            let (rows, cols) = (message.rows, message.cols);
+            return Err(GridError(format!("is {rows} x {cols}, but the grid {name:?} is {shape}")));
+        }
+        Ok(nodata.map_or_else(|| grid.clone(), |nodata| grid.clone().with_gaps(nodata, gap)))
+    }
+}
