@@ -63,7 +63,11 @@ fn answer<J: Job>(
     let (control, mut reserved) = (Control::new(), 0);
     let steps = || {
         reserved += decoded_weight(&request, is_coverage, &control)?;
-        let job = J::check(Message::decode(request).map_err(undecodable)?, &Context { limits: LIMITS, ..Context::default() }, &control)?;
+        let job = J::check(
+            Message::decode(request).map_err(undecodable)?,
+            &Context { limits: LIMITS, ..Context::default() },
+            &control,
+        )?;
         reserved += job.memory();
         // As under a small budget.
         if reserved < 256 << 20 {

@@ -105,7 +105,7 @@ impl Problem {
         let station = |station: &Station| current::Station {
             row: station.at.row as i32,
             col: station.at.col as i32,
-delay: 0.0,
+            delay: 0.0,
         };
         current::ComputeCoverageRequest {
             city: Some(self.ground.compact_city().into()),

@@ -49,8 +49,8 @@ impl Problem {
                 None
             },
             include_transfers: !flags.answer.omit_transfers,
-..Default::default()
             include_potentials: flags.answer.potentials || flags.answer.potentials_file.is_some(),
+            ..Default::default()
         };
         Ok(Self { shape, georeference: stones.georeference, is_obstacle, request })
     }
