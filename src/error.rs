@@ -56,6 +56,16 @@ pub enum Limit {
     StonesCells,
     /// `game_steps`.
     GameSteps,
+    /// `siting_memory`.
+    SitingMemory,
+    /// `places`, for the destinations.
+    Destinations,
+    /// `places`, for siting's candidates.
+    Candidates,
+    /// `places`, for the zones.
+    Zones,
+    /// `batch_cells`.
+    BatchCells,
 }
 
 impl fmt::Display for Limit {
@@ -65,6 +75,11 @@ impl fmt::Display for Limit {
             Self::Stations => "numbered stations",
             Self::StonesCells => "cells of stones",
             Self::GameSteps => "steps of game search",
+            Self::SitingMemory => "bytes of cover sets for siting",
+            Self::Destinations => "destinations",
+            Self::Candidates => "candidates",
+            Self::Zones => "zones",
+            Self::BatchCells => "cells in a batch of stones",
         })
     }
 }

@@ -20,7 +20,8 @@ pub(crate) trait Job: Sized + Send + 'static {
     fn cells(&self) -> u64 {
         self.shape().cells() as u64
     }
-    /// The most bytes that `run` allocates, its output included.
+    /// The most bytes that `run` allocates, its output included, and for a unary method the
+    /// output's encoding too.
     fn memory(&self) -> u64;
     /// Whether the work is shorter than handing it to another thread.
     fn is_tiny(&self) -> bool;

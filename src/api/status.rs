@@ -14,8 +14,8 @@ impl From<Error> for Status {
                 Self::with_error_details(Code::InvalidArgument, message, details)
             }
             Error::OutOfRange(_) => Self::out_of_range(message),
-            Error::TooLarge { limit, .. } => {
-                Self::resource_exhausted(format!("{message} ({})", flag(limit)))
+            Error::TooLarge { limit, asked, .. } => {
+                Self::resource_exhausted(format!("{message} ({})", remedy(limit, asked)))
             }
             Error::Stopped => Self::cancelled(message),
             Error::Internal(_) => Self::internal(message),
@@ -23,12 +23,18 @@ impl From<Error> for Status {
     }
 }
 
-/// The flag of `gridsolve serve` that sets `limit`.
-fn flag(limit: Limit) -> &'static str {
+/// The flag of `gridsolve serve` that would let `asked` pass `limit`, if there is one.
+fn remedy(limit: Limit, asked: u64) -> &'static str {
     match limit {
         Limit::CoverageCells => "--max-coverage-cells",
         Limit::Stations => "--max-stations",
+        Limit::StonesCells if asked > 1 << 28 => "no flag lifts it past 2^28",
         Limit::StonesCells => "--max-stones-cells",
         Limit::GameSteps => "--max-game-steps",
+        Limit::SitingMemory => {
+            "half of --memory-budget; or use fewer candidates, a wider spacing or a smaller radius"
+        }
+        Limit::Destinations | Limit::Candidates | Limit::Zones => "--max-places",
+        Limit::BatchCells => "--max-batch-cells",
     }
 }

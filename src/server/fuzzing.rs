@@ -20,6 +20,9 @@ const LIMITS: Limits = Limits {
     stones_cells: 1 << 11,
     game_steps: 1 << 20,
     siting_steps: 1 << 20,
+    siting_memory: 1 << 24,
+    places: 1 << 10,
+    batch_cells: 1 << 13,
 };
 /// The contract's bounds on a message of the stream and on an error.
 const MAX_EVENT_LEN: usize = 2 << 20;
