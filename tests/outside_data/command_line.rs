@@ -7,19 +7,20 @@ use serde_json::{Value, json};
 use crate::folder;
 
 /// The answer of `gridsolve coverage`, run in the folder of data.
-fn coverage(arguments: &str) -> Option<Value> {
+fn coverage(arguments: &str) -> Value {
     let mut command = Command::new(env!("CARGO_BIN_EXE_gridsolve"));
-    command.current_dir(folder()?).env_remove("GRIDSOLVE_SERVER");
+    command.current_dir(folder()).env_remove("GRIDSOLVE_SERVER");
     command.args(["coverage", "--json", "--omit-distances"]).args(arguments.split(' '));
     let output = command.output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    Some(serde_json::from_slice(&output.stdout).unwrap())
+    serde_json::from_slice(&output.stdout).unwrap()
 }
 
 #[test]
+#[ignore = "needs GRIDSOLVE_DATA"]
 fn engine_158_serves_the_most_cells_of_new_york() {
     let arguments = "--stations points/nyc_fdny_firehouses.csv --cell-size 100";
-    let Some(answer) = coverage(arguments) else { return };
+    let answer = coverage(arguments);
     let loads = answer["station_loads"].as_array().unwrap();
     let busiest = loads.iter().max_by_key(|load| load["cells"].as_i64()).unwrap();
     assert_eq!(
@@ -29,6 +30,7 @@ fn engine_158_serves_the_most_cells_of_new_york() {
 }
 
 #[test]
+#[ignore = "needs GRIDSOLVE_DATA"]
 fn distances_over_real_rasters_match_scipy() {
     let friction = "rasters/resistance_TestArea1";
     let travel = format!("--costs {friction}.asc --stations {friction}_points.txt --metric octile");
@@ -41,7 +43,7 @@ fn distances_over_real_rasters_match_scipy() {
             20_348.671_565_5,
         ),
     ] {
-        let Some(answer) = coverage(arguments) else { return };
+        let answer = coverage(arguments);
         for (key, expected) in [("mean_distance", mean), ("max_distance", most)] {
             let actual = answer["summary"]["cells"][key].as_f64().unwrap();
             assert!((actual - expected).abs() < 1e-6, "{arguments}: {key} is {actual}");
@@ -50,6 +52,7 @@ fn distances_over_real_rasters_match_scipy() {
 }
 
 #[test]
+#[ignore = "needs GRIDSOLVE_DATA"]
 fn every_raster_has_as_many_high_cells_as_rasterio_reads() {
     for (name, least, cells) in [
         ("all-nodata.tif", 0, 0),
@@ -65,7 +68,7 @@ fn every_raster_has_as_many_high_cells_as_rasterio_reads() {
         ("zion_srtm_u16.tif", 1843, 105_234),
     ] {
         let arguments = format!("rasters/{name} --station-values {least}.. --window 0,0,1,1");
-        let Some(answer) = coverage(&arguments) else { return };
+        let answer = coverage(&arguments);
         assert_eq!(answer["summary"]["stations"], cells, "{name}");
     }
 }

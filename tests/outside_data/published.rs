@@ -8,20 +8,23 @@ use crate::{
 };
 
 #[tokio::test]
+#[ignore = "needs GRIDSOLVE_DATA"]
 async fn the_puzzles_have_their_published_answers() {
-    let Some(data) = folder() else { return };
+    let data = folder();
     assert_eq!(check_cases(&read(data.join("cases/puzzles.jsonl"))).await, 341);
 }
 
 #[tokio::test]
+#[ignore = "needs GRIDSOLVE_DATA"]
 async fn coverage_agrees_with_the_tests_and_manuals_of_its_peers() {
-    let Some(data) = folder() else { return };
+    let data = folder();
     assert_eq!(check_cases(&read(data.join("cases/coverage-peers.jsonl"))).await, 31);
 }
 
 #[tokio::test]
+#[ignore = "needs GRIDSOLVE_DATA"]
 async fn every_dotmark_pair_has_its_optimal_total() {
-    let Some(data) = folder() else { return };
+    let data = folder();
     let mut client = client().await;
     let optima = read(data.join("dotmark/optimal.csv"));
     assert_eq!(optima.lines().count(), 1 + 34);
@@ -48,8 +51,9 @@ async fn every_dotmark_pair_has_its_optimal_total() {
 }
 
 #[tokio::test]
+#[ignore = "needs GRIDSOLVE_DATA"]
 async fn routes_through_berlin_have_their_published_lengths() {
-    let Some(data) = folder() else { return };
+    let data = folder();
     let mut client = client().await;
     let map = read(data.join("maps/Berlin_0_256.map"));
     let cells =

@@ -20,9 +20,10 @@ fn fewest_moves(cols: usize, [stones, at_least, at_most]: [Vec<f64>; 3]) -> i64 
 }
 
 #[test]
+#[ignore = "needs GRIDSOLVE_DATA"]
 fn londons_docks_are_brought_to_between_30_and_70_percent_full() {
     const CELLS_PER_DEGREE: f64 = 111_320.0 / 200.0;
-    let Some(folder) = folder() else { return };
+    let folder = folder();
     // A dock is its number, latitude, longitude, bikes and capacity.
     let docks = table(read(folder.join("points/london_cycle_hire.csv")).lines().skip(1));
     let north = docks.iter().map(|dock| dock[1]).fold(f64::MIN, f64::max);
@@ -39,8 +40,9 @@ fn londons_docks_are_brought_to_between_30_and_70_percent_full() {
 }
 
 #[test]
+#[ignore = "needs GRIDSOLVE_DATA"]
 fn maunga_whau_is_levelled_to_130_or_131() {
-    let Some(folder) = folder() else { return };
+    let folder = folder();
     let rows = table(read(folder.join("rasters/maunga_whau_elevation.csv")).lines());
     let heights = rows.concat();
     let [low, high] = [130.0, 131.0].map(|height| vec![height; heights.len()]);
