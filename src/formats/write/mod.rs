@@ -1,5 +1,6 @@
 //! Writes grids as their cells arrive, so that none is ever held whole.
 
+pub(crate) mod geojson;
 mod geotiff;
 mod npy;
 pub(crate) mod records;

@@ -8,17 +8,18 @@ use serde_json::Value;
 
 use super::{Format, Staging};
 
-/// Writes the CSV or TSV file `path`.
+/// Writes the CSV or TSV file `path`. The headings are the program's own, and are not quoted.
 pub(crate) fn write_table(
     path: &Path,
     staging: &Staging,
-    headings: &[&str],
+    headings: &[impl AsRef<str>],
     records: impl Iterator<Item = Vec<Value>>,
 ) -> Result<()> {
     let Some(Format::Delimited(separator)) = Format::of(path) else {
         bail!("a table cannot be written to {}", path.display());
     };
     let mut out = staging.create(path)?;
+    let headings: Vec<_> = headings.iter().map(AsRef::as_ref).collect();
     writeln!(out, "{}", headings.join(&char::from(separator).to_string()))?;
     let mut csv = WriterBuilder::new()
         .delimiter(separator)
@@ -49,14 +50,24 @@ fn inert(text: &str) -> String {
 /// Writes `records` as an array of objects, one to a line.
 pub(crate) fn write_json(
     out: &mut impl Write,
-    headings: &[&str],
+    headings: &[impl AsRef<str>],
     records: impl Iterator<Item = Vec<Value>>,
 ) -> Result<()> {
     write!(out, "[")?;
     for (index, record) in records.enumerate() {
-        let members: Vec<_> =
-            headings.iter().zip(record).map(|(key, value)| format!("\"{key}\":{value}")).collect();
-        write!(out, "{}{{{}}}", if index == 0 { "" } else { ",\n" }, members.join(","))?;
+        write!(out, "{}", if index == 0 { "" } else { ",\n" })?;
+        write_object(out, headings, &record)?;
     }
     Ok(write!(out, "]")?)
+}
+
+/// Writes one record as an object, with its members in the order of `headings`.
+pub(super) fn write_object(
+    out: &mut impl Write,
+    headings: &[impl AsRef<str>],
+    record: &[Value],
+) -> Result<()> {
+    let member = |(key, value): (&str, &Value)| format!("{}:{value}", Value::from(key));
+    let members: Vec<_> = headings.iter().map(AsRef::as_ref).zip(record).map(member).collect();
+    Ok(write!(out, "{{{}}}", members.join(","))?)
 }
