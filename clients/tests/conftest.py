@@ -1,8 +1,14 @@
+import asyncio
+import os
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 import gridsolve
-from servers import replica
+from gridsolve import _attempts
+from relay import Blocking, relaying
+from servers import BINARY, replica
 
 
 @pytest.fixture(scope="session")
@@ -20,3 +26,32 @@ def client(server):
 @pytest.fixture
 def rng():
     return np.random.default_rng(7)
+
+
+@pytest.fixture(params=[gridsolve.Client, Blocking], ids=["blocking", "asyncio"])
+def either_client(request):
+    return request.param
+
+
+@pytest.fixture
+def relay(server, either_client, monkeypatch):
+    """A relay, with a `client` of its own whose `waits` are noted instead of slept."""
+    with relaying(server.address) as relay:
+        relay.waits = []
+
+        async def sleep(seconds):
+            relay.waits.append(seconds)
+
+        clock = SimpleNamespace(sleep=relay.waits.append, monotonic=lambda: sum(relay.waits))
+        monkeypatch.setattr(_attempts, "time", clock)
+        monkeypatch.setattr(asyncio, "sleep", sleep)
+        with either_client(relay.address, retries=3) as relay.client:
+            yield relay
+
+
+@pytest.fixture
+def binary_on_path(tmp_path_factory, monkeypatch):
+    """Lets `gridsolve.local()` find the binary under test."""
+    folder = tmp_path_factory.mktemp("bin")
+    (folder / "gridsolve").symlink_to(BINARY)
+    monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)

@@ -2,6 +2,7 @@
 
 import pickle
 import tempfile
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 
 import gridsolve
+from gridsolve._settings import is_loopback
 from servers import free_port, replica, wait_for
 
 CITY = [[2, 0, 1], [0, 2, 0], [1, 0, 2]]
@@ -235,3 +237,42 @@ def test_a_reader_that_pauses_until_the_server_drops_it_loses_nothing():
         total = next(tiles).distances.sum()
         wait_for(lambda: "ComputeCoverage" in server.log(), "the server to drop the call")
         assert total + sum(tile.distances.sum() for tile in tiles) == 5000 * 5000 * 4999
+
+
+@pytest.mark.parametrize("count", [0, 1, 3])
+def test_a_tuple_of_index_arrays_is_rows_and_columns(client, count):
+    mask = np.zeros((4, 5), bool)
+    mask.flat[[3, 6, 10][:count]] = True
+    totals = client.coverage_totals(0 * mask, stations=np.where(mask), include_station_loads=True)
+    assert totals.station_loads["position"].tolist() == np.argwhere(mask).tolist()
+
+
+def test_two_index_arrays_of_two_stay_pairs_with_a_warning(client):
+    def positions(stations):
+        totals = client.coverage_totals(
+            np.zeros((4, 4)), stations=stations, include_station_loads=1
+        )
+        return totals.station_loads["position"].tolist()
+
+    with pytest.warns(UserWarning, match="np.argwhere") as warned:
+        assert positions((np.array([0, 1]), np.array([2, 3]))) == [[0, 1], [2, 3]]
+    assert warned[0].filename == __file__
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert positions(((0, 1), (2, 3))) == positions([np.array([0, 1]), np.array([2, 3])])
+
+
+@pytest.mark.parametrize("form", ["127.0.0.1:{}", "localhost:{}", "dns:///127.0.0.1:{}"])
+def test_a_proxy_does_not_capture_calls_to_loopback(server, either_client, monkeypatch, form):
+    for name in ("no_proxy", "no_grpc_proxy"):
+        monkeypatch.delenv(name, raising=False)
+    for name in ("http_proxy", "https_proxy", "grpc_proxy"):
+        monkeypatch.setenv(name, f"http://127.0.0.1:{free_port()}")
+    with either_client(form.format(server.address.partition(":")[2]), retries=1) as client:
+        assert client.spread_stones(STONES).total_moves == 5
+
+
+def test_only_loopback_is_kept_from_a_proxy():
+    ours = ["[::1]:1", "LocalHost", "ipv4:127.0.0.1:1,127.9.0.2:2", "ipv6:[::ffff:7f00:1]:1"]
+    others = ["localhost.example:1", "ipv4:127.0.0.1:1,192.0.2.1:2", "dns://127.0.0.1/a.example"]
+    assert [address for address in ours + others if is_loopback(address)] == ours

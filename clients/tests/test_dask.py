@@ -96,16 +96,17 @@ def test_distances_alone_take_a_cell_size_and_a_list_of_unknown_length(client, r
 @pytest.mark.parametrize(
     ("city", "stations", "field"),
     [
-        ([[1, 3]], None, "city"),
-        (gridsolve.Sparse((1, 2), [(0, 1)], 3), None, "city"),
-        (gridsolve.Sparse((1, 2), fill=3), None, "city"),
+        (da.from_array(np.array([[1, 3]])), None, "city"),
+        (gridsolve.Sparse((1, 2), [(0, 1)], 4), None, "city"),
+        (gridsolve.Sparse((1, 2), fill=1), None, "city"),
+        (gridsolve.Named("land"), None, "city"),
         (gridsolve.Sparse((1, 2), [(0, 1), (0, 1)]), None, "city"),
         ([[0, 0]], [(1, 0)], "stations"),
         ([[0, 0]], da.from_array(np.array([(0, -1)])), "stations"),
         ([[0, 0]], da.zeros((3, 3)), "stations"),
     ],
 )
-def test_obstacles_and_stray_stations_are_refused(client, city, stations, field):
+def test_unannounced_obstacles_and_stray_stations_are_refused(client, city, stations, field):
     with pytest.raises(gridsolve.InvalidArgumentError) as refusal:
         gridsolve.dask.coverage(client, city, stations=stations).distances.compute(scheduler="sync")
     assert refusal.value.field == field

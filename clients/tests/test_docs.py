@@ -14,6 +14,7 @@ PAGES = [ROOT / "README.md", ROOT / "clients/python/README.md", *sorted(ROOT.glo
     "page",
     [str(page.relative_to(ROOT)) for page in PAGES if BLOCK.search(page.read_text())],
 )
+@pytest.mark.usefixtures("binary_on_path")
 def test_the_examples_run(server, page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     blocks = BLOCK.findall((ROOT / page).read_text())

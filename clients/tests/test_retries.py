@@ -1,19 +1,12 @@
-"""Retrying and resuming, through a relay that breaks the real server's answers on cue."""
-
-from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
-from types import SimpleNamespace
+"""Retrying and resuming in both clients, through a relay that breaks answers on cue."""
 
 import grpc
 import numpy as np
 import pytest
-from google.rpc import error_details_pb2, status_pb2
 
 import gridsolve
-from gridsolve import _attempts
-from gridsolve.v1 import solver_pb2
+from relay import cut, refuse, retiled
 
-SERVICE = "gridsolve.v1.SolverService"
 OPTIONS = {
     "metric": "euclidean",
     "window": (2, 3, 6, 10),
@@ -22,90 +15,9 @@ OPTIONS = {
 }
 
 
-class Relay:
-    """Passes each call on. `script` has a function for each attempt, to tamper with its answer."""
-
-    def __init__(self, channel):
-        self.channel, self.script, self.requests, self.timeouts = channel, [], [], []
-
-    def answer(self, messages, context):
-        self.timeouts.append(context.time_remaining())
-        return self.script.pop(0)(messages, context) if self.script else messages
-
-    def coverage(self, request, context):
-        self.requests.append(solver_pb2.ComputeCoverageRequest.FromString(request))
-        messages = list(self.channel.unary_stream(f"/{SERVICE}/ComputeCoverage")(request))
-        yield from self.answer(messages, context)
-
-    def game(self, request, context):
-        message = self.channel.unary_unary(f"/{SERVICE}/PlayGridGame")(request)
-        return next(iter(self.answer([message], context)))
-
-
-@pytest.fixture
-def relay(server, monkeypatch):
-    """A relay, with a `client` of its own whose `waits` are noted instead of slept."""
-    with grpc.insecure_channel(server.address) as channel, ThreadPoolExecutor(2) as pool:
-        relay = Relay(channel)
-        relay.waits = []
-        clock = SimpleNamespace(sleep=relay.waits.append, monotonic=lambda: sum(relay.waits))
-        monkeypatch.setattr(_attempts, "time", clock)
-        methods = {
-            "ComputeCoverage": grpc.unary_stream_rpc_method_handler(relay.coverage),
-            "PlayGridGame": grpc.unary_unary_rpc_method_handler(relay.game),
-        }
-        front = grpc.server(pool, [grpc.method_handlers_generic_handler(SERVICE, methods)])
-        port = front.add_insecure_port("127.0.0.1:0")
-        front.start()
-        with gridsolve.Client(f"127.0.0.1:{port}", retries=3) as relay.client:
-            yield relay
-        front.stop(None).wait()
-
-
 @pytest.fixture
 def city(rng):
     return rng.choice([0, 1, 2], (9, 14), p=[0.6, 0.1, 0.3])
-
-
-def retiled(messages, width):
-    """Cuts tiles into pieces of single rows, with progress after each."""
-    for message in messages:
-        tile = solver_pb2.ComputeCoverageResponse.FromString(message).tile
-        if not tile.HasField("distances"):
-            yield message
-        rows, cols = tile.distances.rows, tile.distances.cols
-        for row, col in ((row, col) for row in range(rows) for col in range(0, cols, width)):
-            piece = solver_pb2.Tile()
-            piece.CopyFrom(tile)
-            piece.origin.row += row
-            piece.origin.col += col
-            for grid in (piece.distances, piece.nearest):
-                cells = np.frombuffer(grid.packed.data, np.uint8).reshape(rows, cols, -1)
-                grid.packed.data = cells[row, col : col + width].tobytes()
-                grid.rows, grid.cols = 1, min(width, cols - col)
-            progress = solver_pb2.Progress(done=row * cols + col, total=rows * cols)
-            yield solver_pb2.ComputeCoverageResponse(tile=piece).SerializeToString()
-            yield solver_pb2.ComputeCoverageResponse(progress=progress).SerializeToString()
-
-
-def cut(after, width=10, code=grpc.StatusCode.UNAVAILABLE):
-    def tamper(messages, context):
-        yield from islice(retiled(messages, width), after)
-        if code is not None:
-            context.abort(code, "cut on cue")
-
-    return tamper
-
-
-def refuse(code=grpc.StatusCode.UNAVAILABLE, retry_after=0):
-    def tamper(_, context):
-        retry, status = error_details_pb2.RetryInfo(), status_pb2.Status(code=code.value[0])
-        retry.retry_delay.seconds = retry_after
-        status.details.add().Pack(retry)
-        context.set_trailing_metadata([("grpc-status-details-bin", status.SerializeToString())])
-        context.abort(code, "refused on cue")
-
-    return tamper
 
 
 def assert_same(answer, expected):
@@ -214,4 +126,18 @@ def test_other_failures_are_not_retried(relay, city, code):
         with pytest.raises(gridsolve.GridsolveError) as failure:
             call(relay.client)
         assert failure.value.code == code
+    assert relay.waits == []
+
+
+def test_the_servers_pushback_is_waited_for(relay):
+    relay.script = [refuse(pushback="2500")]
+    relay.client.grid_game([[1]])
+    assert relay.waits == pytest.approx([2.575], abs=0.025)
+
+
+@pytest.mark.parametrize("pushback", ["-1", "soon"])
+def test_a_pushback_that_is_no_time_means_do_not_retry(relay, pushback):
+    relay.script = [refuse(pushback=pushback)]
+    with pytest.raises(gridsolve.UnavailableError):
+        relay.client.grid_game([[1]])
     assert relay.waits == []

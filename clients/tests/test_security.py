@@ -33,8 +33,8 @@ def secure_replica(keys, *flags):
     return replica("--tls-cert", keys / "server.pem", "--tls-key", keys / "server.key", *flags)
 
 
-def play(address, **settings):
-    with gridsolve.Client(address, retries=0, **settings) as client:
+def play(address, kind=gridsolve.Client, **settings):
+    with kind(address, retries=0, **settings) as client:
         return client.grid_game(POINTS).second_robot_points
 
 
@@ -55,19 +55,19 @@ def test_an_https_address_never_falls_back_to_plain_text(server):
         play(f"https://{server.address}")
 
 
-def test_mutual_tls_presents_the_clients_certificate(keys):
+def test_mutual_tls_presents_the_clients_certificate(keys, either_client):
     ca = keys / "ca.pem"
     with secure_replica(keys, "--tls-client-ca", ca) as server:
         tls = gridsolve.Tls(ca, cert=keys / "client.pem", key=keys / "client.key")
-        assert play(server.address, tls=tls) == 4
+        assert play(server.address, either_client, tls=tls) == 4
         with pytest.raises(gridsolve.UnavailableError):
             play(server.address, tls=gridsolve.Tls(ca))
 
 
-def test_the_token_goes_with_every_call(tmp_path):
+def test_the_token_goes_with_every_call(tmp_path, either_client):
     (tmp_path / "tokens").write_text("open-sesame-0123456789\n")
     with replica("--token-file", tmp_path / "tokens") as server:
-        with gridsolve.Client(server.address, token="open-sesame-0123456789") as client:
+        with either_client(server.address, token="open-sesame-0123456789") as client:
             assert client.grid_game(POINTS).second_robot_points == 4
             assert client.coverage([[1, 0]]).distances.tolist() == [[0, 1]]
             assert "sesame" not in repr(client)

@@ -156,6 +156,14 @@ def test_numbers_of_every_length_are_encoded_as_protobuf_does():
     )
     assert [(station.row, station.col) for station in request.stations] == pairs
 
+    cells, delays = np.array(pairs, np.int32), np.arange(len(pairs)) / 7
+    encoded = bytes(_wire.pairs(2, cells, delays)) + bytes(_wire.pairs(17, cells))
+    request = solver_pb2.ComputeCoverageRequest.FromString(encoded)
+    assert [((s.row, s.col), s.delay) for s in request.stations] == [
+        *zip(pairs, delays, strict=True)
+    ]
+    assert [(cell.row, cell.col) for cell in request.destinations] == pairs
+
 
 def packed(cells):
     data = grid_pb2.PackedCells(cell_type=_grids.CELL_TYPES[cells.dtype], data=cells.tobytes())

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import random
 import time
+from typing import TypeAlias
 
 import grpc
 
 from gridsolve._errors import DeadlineExceededError, UnavailableError, retry_delay, translate
+
+Failure: TypeAlias = grpc.RpcError | UnavailableError
 
 _FIRST_BACKOFF = 0.1
 _LONGEST_BACKOFF = 5.0
@@ -37,8 +40,12 @@ class Attempts:
             raise DeadlineExceededError("the timeout passed before the call could be sent")
         return min(left, _LONGEST_TIMEOUT)
 
-    def back_off(self, failure: grpc.RpcError | UnavailableError) -> None:
-        """Waits until the next attempt is due, or raises if there is to be none.
+    def back_off(self, failure: Failure) -> None:
+        """Sleeps for `wait_after`."""
+        time.sleep(self.wait_after(failure))
+
+    def wait_after(self, failure: Failure) -> float:
+        """Returns the seconds until the next attempt is due, or raises if there is to be none.
 
         Call it outside the `except` block. There the exception would keep gRPC's as its context,
         which cannot be pickled, and Dask could not bring it back from a worker.
@@ -47,12 +54,14 @@ class Attempts:
             error, asked = translate(failure), retry_delay(failure)
         else:
             error, asked = failure, 0.0
-        if not isinstance(error, UnavailableError) or self._failures == self._retries:
+        if not isinstance(error, UnavailableError):
+            raise error
+        if asked is None or self._failures == self._retries:
             raise error
 
         wait = asked + self._backoff * random.uniform(0.5, 1.0)
         if self._deadline is not None and time.monotonic() + wait >= self._deadline:
             raise DeadlineExceededError(f"the timeout leaves no time to retry: {error}")
-        time.sleep(wait)
         self._failures += 1
         self._backoff = min(2 * self._backoff, _LONGEST_BACKOFF)
+        return wait

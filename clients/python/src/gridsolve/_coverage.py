@@ -2,52 +2,37 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypedDict, get_args
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from gridsolve import _grids, _numbers, _wire
+from gridsolve import _fields, _grids, _numbers, _wire
+from gridsolve._call import Call
 from gridsolve._errors import InvalidArgumentError
+from gridsolve._options import CoverageOptions, Goal, Siting, Slope, Window
 from gridsolve.v1 import grid_pb2, solver_pb2
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, DTypeLike
+    from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-Metric: TypeAlias = Literal["manhattan", "chessboard", "octile", "euclidean"]
+    from gridsolve._results import Sites
 
+_Message = solver_pb2.ComputeCoverageRequest
+_Part = TypeVar("_Part", Slope, Siting)
 
-class Window(NamedTuple):
-    """A rectangle inside a city. Without `rows` or `cols`, it reaches the bottom or the right."""
-
-    row: int = 0
-    col: int = 0
-    rows: int | None = None
-    cols: int | None = None
-
-
-class CoverageOptions(TypedDict, total=False):
-    """The keyword arguments of every coverage call.
-
-    Attributes:
-        stations: More stations, as (row, column) pairs. They are numbered from 0 in this order,
-            and those in the city follow, row by row.
-        metric: "manhattan" (the default), "chessboard", "octile" or "euclidean".
-        costs: The cost of crossing each cell per unit of length. Infinity makes an obstacle.
-        cell_size: One number for square cells, or (height, width) in the order of NumPy's axes.
-        cut_corners: Let a diagonal step pass an obstacle's corner.
-        distance_limit: Cells farther than this count as not reached.
-        window: Report only these cells: a `Window`, or (row, col, rows, cols).
-        include_station_loads: Count the cells and buildings that each station serves.
-    """
-
-    stations: ArrayLike | None
-    metric: Metric
-    costs: _grids.GridLike | None
-    cell_size: float | tuple[float, float] | None
-    cut_corners: bool
-    distance_limit: float | None
-    window: Window | tuple[int, int, int, int] | None
-    include_station_loads: bool
+_SINCE_0_2 = {
+    "slope",
+    "row_sizes",
+    "snap_distance",
+    "weights",
+    "thresholds",
+    "zones",
+    "destinations",
+    "include_routes",
+    "include_backup",
+    "siting",
+}
 
 
 def distance_dtype(dtype: DTypeLike) -> np.dtype[Any]:
@@ -59,94 +44,211 @@ def distance_dtype(dtype: DTypeLike) -> np.dtype[Any]:
     return wanted
 
 
-def metric_fields(options: CoverageOptions) -> solver_pb2.ComputeCoverageRequest:
-    """Returns a request with only the fields that say how distance is measured."""
-    metric = options.get("metric", "manhattan")
-    if metric not in get_args(Metric):
-        known = ", ".join(get_args(Metric))
-        raise InvalidArgumentError(f"metric is {metric!r}; choose one of {known}", "metric")
-    request = solver_pb2.ComputeCoverageRequest(
-        metric=f"METRIC_{metric.upper()}",
+def small_fields(options: Mapping[str, Any]) -> _Message:
+    """Returns a request with the fields that are neither grids nor places."""
+    sizes = options.get("row_sizes")
+    return _Message(
+        metric=_fields.metric(options),
+        cell_size=_fields.cell_size(options.get("cell_size")),
+        row_sizes=[
+            solver_pb2.CellSize(height=height, width=width)
+            for height, width in (
+                () if sizes is None else couples("row_sizes", sizes, "(height, width)").tolist()
+            )
+        ],
         cut_corners=bool(options.get("cut_corners")),
         distance_limit=options.get("distance_limit"),
+        snap_distance=options.get("snap_distance"),
+        include_backup=bool(options.get("include_backup")),
+        thresholds=_thresholds(options.get("thresholds")),
     )
-    if (cell_size := options.get("cell_size")) is not None:
-        sides = _numbers.real_array("cell_size", cell_size)
-        if sides.shape not in ((), (2,)):
-            raise InvalidArgumentError("cell_size is one number, or (height, width)", "cell_size")
-        request.cell_size.height, request.cell_size.width = map(float, np.broadcast_to(sides, 2))
-    return request
+
+
+def couples(field: str, given: ArrayLike, layout: str) -> NDArray[np.float64]:
+    """Returns pairs of numbers. An empty list is refused: on the wire it would mean the default."""
+    array = _numbers.reals(field, given)
+    if array.shape[1:] != (2,) or len(array) == 0:
+        raise InvalidArgumentError(
+            f"{field} has shape {array.shape}, but {layout} pairs need (n, 2), with n from 1", field
+        )
+    return array
+
+
+def part(kind: type[_Part], given: object) -> _Part | None:
+    """Takes a `Slope` or a `Siting`, or a mapping of its attributes."""
+    if given is None or isinstance(given, kind):
+        return given
+    if isinstance(given, Mapping):
+        return kind(**given)
+    field = kind.__name__.lower()
+    raise InvalidArgumentError(f"{field} must be a gridsolve.{kind.__name__}", field)
 
 
 class CoverageRequest:
     """Holds its own copy of the input, so every attempt asks the same question.
 
     Attributes:
-        row: The window's top row.
-        col: Its left column.
-        rows: Its height.
-        cols: Its width.
+        window: Its `rows` and `cols` are None if only the server knows the city's shape.
+        thresholds: Those that were asked for.
         wants_tiles: False if only the totals are asked for.
-        wants_loads: Whether the totals include station loads.
+        wants: The names of the options that are set.
     """
 
     def __init__(
         self,
-        city: _grids.GridLike,
+        city: _grids.GridLike | None,
         options: CoverageOptions,
-        dtype: np.dtype[Any] | None,
-        include_nearest: bool,
+        dtype: DTypeLike | None,
+        include_nearest: bool = False,
         narrow_tiles: bool = False,
     ) -> None:
-        if unknown := options.keys() - CoverageOptions.__annotations__.keys():
-            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-        city = _grids.normalize("city", city)
-        window = Window(*(() if (given := options.get("window")) is None else given))
-        self.row, self.col, self.rows, self.cols = _numbers.indices(
-            "window",
-            [
-                window.row,
-                window.col,
-                max(1, city.shape[0] - window.row) if window.rows is None else window.rows,
-                max(1, city.shape[1] - window.col) if window.cols is None else window.cols,
-            ],
-        ).tolist()
+        given = _fields.given(options, CoverageOptions)
+        small = small_fields(given)
+        self.thresholds: tuple[float, ...] = tuple(small.thresholds)
         self.wants_tiles = dtype is not None
-        self.wants_loads = bool(options.get("include_station_loads"))
-        self._cell_type = None if dtype is None else _grids.CELL_TYPES[dtype]
+        self.wants = {name for name in given if not name.startswith("include_") or given[name]}
+        self._cell_type = None if dtype is None else _grids.CELL_TYPES[distance_dtype(dtype)]
         self._include_nearest = bool(include_nearest)
         self._narrow_tiles = narrow_tiles
 
-        message = solver_pb2.ComputeCoverageRequest
-        parts: _wire.Parts = [metric_fields(options).SerializeToString()]
-        parts += _grids.encode_fields(message, city=city, costs=options.get("costs"))
-        if (stations := options.get("stations")) is not None:
-            pairs = _numbers.positions("stations", stations)
-            parts.append(_wire.pairs(message.STATIONS_FIELD_NUMBER, pairs))
+        slope = part(Slope, given.get("slope"))
+        top = _normalized(
+            {"city": city} | {name: given.get(name) for name in ("costs", "weights", "zones")}
+        )
+        sloped = _normalized(
+            {"slope.elevations": slope.elevations, "slope.exempt": slope.exempt} if slope else {}
+        )
+        shape = _grids.shape_of("city", *top.values(), *sloped.values())
+        self.window = _window(given.get("window"), shape)
+
+        parts: _wire.Parts = [small.SerializeToString(), *_grids.encode_fields(_Message, **top)]
+        if slope is not None:
+            parts += _wire.nest(_Message.SLOPE_FIELD_NUMBER, _slope(slope, sloped))
+        stations, delays = places("stations", given.get("stations"), given.get("delays"))
+        parts.append(_wire.pairs(_Message.STATIONS_FIELD_NUMBER, stations, delays))
+
+        self._trips = b""
+        if "destinations" in given:
+            cells = _numbers.positions("destinations", given["destinations"])
+            self._trips = bytes(_wire.pairs(_Message.DESTINATIONS_FIELD_NUMBER, cells))
+        elif "include_routes" in self.wants:
+            raise InvalidArgumentError("include_routes needs destinations", "include_routes")
+        if self._trips and "include_routes" in self.wants:
+            self._trips += _Message(include_routes=True).SerializeToString()
+
+        self._siting, self._candidate_delays = _siting(part(Siting, given.get("siting")))
+        self._new_fields = sorted(self.wants & _SINCE_0_2) + _fields.named(top)
+        self._new_fields += [] if delays is None else ["delays"]
+        self._new_fields += ["a request with no city"] if city is None else []
 
         # The first attempt's bytes double as the copy: later ones replace only their end.
-        wanted = self._wanted(self.row, tiles=self.wants_tiles, loads=self.wants_loads)
-        self._whole = b"".join([*parts, wanted])
+        wanted = self._wanted(self.window.row, tiles=self.wants_tiles, totals=True)
+        self._whole: bytes | None = b"".join([*parts, wanted])
         self._problem = memoryview(self._whole)[: -len(wanted)]
 
-    def from_row(self, row: int) -> bytes:
-        """Asks for the window from `row` down, and for loads only if that is all of it."""
-        if row == self.row:
-            return self._whole
-        return b"".join([self._problem, self._wanted(row, tiles=True, loads=False)])
+    def fix_sites(self, sites: Sites) -> None:
+        """From now on asks with the chosen as stations, since another server may choose others."""
+        delays = self._candidate_delays
+        delays = None if delays is None else delays[sites.candidate_indices]
+        self._siting = bytes(_wire.pairs(_Message.STATIONS_FIELD_NUMBER, sites.positions, delays))
+        if not self.thresholds:
+            # Siting implies demand, and so does a threshold, whose own sum is dropped on reading.
+            self._siting += _Message(thresholds=[0]).SerializeToString()
+        self._whole = None
 
-    def totals_only(self) -> bytes:
+    def from_row(self, row: int) -> Call:
+        """Asks for the window from `row` down, and for the tables only if that is all of it."""
+        whole = row == self.window.row
+        if whole and self._whole is not None:
+            return self._call(self._whole)
+        return self._call(self._problem, self._wanted(row, tiles=self.wants_tiles, totals=whole))
+
+    def totals_only(self) -> Call:
         """Asks for the whole window's totals, with no tiles."""
-        wanted = self._wanted(self.row, tiles=False, loads=self.wants_loads)
-        return b"".join([self._problem, wanted])
+        return self._call(self._problem, self._wanted(self.window.row, tiles=False, totals=True))
 
-    def _wanted(self, row: int, *, tiles: bool, loads: bool) -> bytes:
-        rows = self.row + self.rows - row
-        return solver_pb2.ComputeCoverageRequest(
-            window=grid_pb2.Window(row=row, col=self.col, rows=rows, cols=self.cols),
+    def _call(self, *parts: bytes | memoryview) -> Call:
+        return Call("ComputeCoverage", b"".join(parts), self._new_fields)
+
+    def _wanted(self, row: int, *, tiles: bool, totals: bool) -> bytes:
+        top, col, rows, cols = self.window
+        rows = None if rows is None else top + rows - row
+        wanted = _Message(
+            window=grid_pb2.Window(row=row, col=col, rows=rows, cols=cols),
             distance_type=self._cell_type if tiles else None,
             omit_distances=not tiles,
             include_nearest=tiles and self._include_nearest,
-            include_station_loads=loads,
+            include_station_loads=totals and "include_station_loads" in self.wants,
             narrow_tiles=self._narrow_tiles,
-        ).SerializeToString()
+        )
+        return self._siting + (self._trips if totals else b"") + wanted.SerializeToString()
+
+
+def places(
+    field: str, cells: ArrayLike | None, delays: ArrayLike | None
+) -> tuple[NDArray[np.int32], NDArray[np.float64] | None]:
+    """Returns stations' cells, and a delay for each unless all are 0."""
+    named = "siting.delays" if field.startswith("siting") else "delays"
+    if cells is None and delays is not None:
+        raise InvalidArgumentError(f"{named} are those of {field}, which is not given", named)
+    if cells is None:
+        return np.empty((0, 2), np.int32), None
+    pairs = _numbers.positions(field, cells)
+    if delays is None:
+        return pairs, None
+    each = _numbers.each(named, delays, len(pairs), field)
+    return pairs, each.copy() if each.any() else None
+
+
+def _normalized(grids: Mapping[str, _grids.GridLike | None]) -> dict[str, _grids.Grid]:
+    return {name: _grids.normalize(name, grid) for name, grid in grids.items() if grid is not None}
+
+
+def _window(given: tuple[int, ...] | None, shape: tuple[int, int] | None) -> Window:
+    row, col, rows, cols = Window(*(() if given is None else given))
+    if shape is not None:
+        rows = max(1, shape[0] - row) if rows is None else rows
+        cols = max(1, shape[1] - col) if cols is None else cols
+    numbers = _numbers.indices("window", [row, col, rows or 0, cols or 0]).tolist()
+    return Window(
+        numbers[0],
+        numbers[1],
+        None if rows is None else numbers[2],
+        None if cols is None else numbers[3],
+    )
+
+
+def _thresholds(given: ArrayLike | None) -> list[float]:
+    if given is None:
+        return []
+    thresholds = np.atleast_1d(_numbers.reals("thresholds", given))
+    if thresholds.ndim > 1:
+        raise InvalidArgumentError("thresholds is a list of distances", "thresholds")
+    return list(thresholds.tolist())
+
+
+def _slope(slope: Slope, grids: Mapping[str, _grids.Grid]) -> _wire.Parts:
+    message = solver_pb2.Slope(toward_stations=bool(slope.toward_stations))
+    if slope.factors is not None:
+        for gradient, factor in couples("slope.factors", slope.factors, "(gradient, factor)"):
+            message.factors.add(gradient=gradient, factor=factor)
+    return [message.SerializeToString(), *_grids.encode_fields(solver_pb2.Slope, **grids)]
+
+
+def _siting(siting: Siting | None) -> tuple[bytes, NDArray[np.float64] | None]:
+    """Returns the encoded field, and the candidates' delays."""
+    if siting is None:
+        return b"", None
+    cells, delays = places("siting.candidates", siting.candidates, siting.delays)
+    if siting.candidates is not None and len(cells) == 0:
+        raise InvalidArgumentError("siting.candidates is empty", "siting.candidates")
+    message = solver_pb2.Siting(
+        count=_numbers.whole("siting.count", siting.count),
+        goal=_fields.enum("siting.goal", siting.goal, Goal),
+        radius=siting.radius,
+        spacing=0 if siting.spacing is None else _numbers.whole("siting.spacing", siting.spacing),
+        max_gap=siting.max_gap,
+    )
+    candidates = _wire.pairs(message.CANDIDATES_FIELD_NUMBER, cells, delays)
+    parts = _wire.nest(_Message.SITING_FIELD_NUMBER, [message.SerializeToString(), candidates])
+    return b"".join(parts), delays

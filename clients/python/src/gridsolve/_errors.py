@@ -61,6 +61,12 @@ class UnauthenticatedError(GridsolveError):
     code = grpc.StatusCode.UNAUTHENTICATED
 
 
+class UnimplementedError(GridsolveError):
+    """The server is of an earlier release, which lacks something that the request uses."""
+
+    code = grpc.StatusCode.UNIMPLEMENTED
+
+
 _BY_CODE = {kind.code: kind for kind in GridsolveError.__subclasses__()}
 # How gRPC reports a stream that was reset and so has no status: by a proxy that lost its replica,
 # or by a server whose reader paused for too long. Either may be resumed.
@@ -80,18 +86,25 @@ def translate(failure: grpc.RpcError) -> GridsolveError:
     return error
 
 
-def retry_delay(failure: grpc.RpcError) -> float:
-    """Returns the seconds that the server asked its caller to wait, or 0."""
+def retry_delay(failure: grpc.RpcError) -> float | None:
+    """Returns the seconds that the server asked its caller to wait, or None if it is to give up."""
     delay = _detail(failure, error_details_pb2.RetryInfo()).retry_delay
-    return float(delay.seconds + delay.nanos / 1e9)
+    pushback = header(failure.trailing_metadata(), "grpc-retry-pushback-ms") or "0"
+    # By gRFC A6, anything but a whole number from 0 up means "do not retry".
+    if not pushback.isdecimal():
+        return None
+    return max(float(delay.seconds + delay.nanos / 1e9), float(pushback) / 1000)
+
+
+def header(metadata: Any, name: str) -> Any:
+    """Returns a value from a call's headers or trailers, or None."""
+    return next((value for key, value in metadata or () if key == name), None)
 
 
 def _detail(failure: grpc.RpcError, detail: Any) -> Any:
     """Fills `detail` from the status's detail of that type, if it has one."""
-    trailers: Any = failure.trailing_metadata() or ()
-    for key, value in trailers:
-        if key == "grpc-status-details-bin":
-            with suppress(DecodeError):
-                for packed in status_pb2.Status.FromString(value).details:
-                    packed.Unpack(detail)
+    status = header(failure.trailing_metadata(), "grpc-status-details-bin")
+    with suppress(DecodeError):
+        for packed in status_pb2.Status.FromString(status or b"").details:
+            packed.Unpack(detail)
     return detail

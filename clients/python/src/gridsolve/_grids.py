@@ -52,16 +52,35 @@ class Sparse:
     fill: float = 0
 
 
+@dataclass(frozen=True)
+class Named:
+    """A grid that the server was started with, by `serve --grid NAME=FILE`.
+
+    Attributes:
+        name: Its name there.
+        shape: Its rows and columns, which the server checks. Few calls need them.
+    """
+
+    name: str
+    shape: tuple[int, int] | None = None
+
+
 class _ScipySparse(Protocol):
     def tocoo(self, copy: bool) -> Any: ...
 
 
-GridLike: TypeAlias = ArrayLike | Sparse | _ScipySparse
-"""Anything that NumPy reads as a two-dimensional array, a `Sparse`, or a SciPy sparse array."""
+GridLike: TypeAlias = ArrayLike | Sparse | Named | _ScipySparse
+"""What NumPy reads as a two-dimensional array, a `Sparse`, a `Named`, or a SciPy sparse array."""
+
+Grid: TypeAlias = NDArray[Any] | Sparse | Named
 
 
-def normalize(field: str, grid: GridLike) -> NDArray[Any] | Sparse:
-    """Checks a grid's shape, and returns it as one of the two kinds that `encode` takes."""
+def normalize(field: str, grid: GridLike) -> Grid:
+    """Checks a grid's shape, and returns it as one of the kinds that `encode` takes."""
+    if isinstance(grid, Named):
+        if not (isinstance(grid.name, str) and grid.name):
+            raise InvalidArgumentError(f"{field} has {grid.name!r} for a name", field)
+        return grid if grid.shape is None else Named(grid.name, shape_of(field, grid))
     if hasattr(grid, "tocoo"):
         listed = grid.tocoo(copy=True)
         listed.sum_duplicates()
@@ -69,6 +88,20 @@ def normalize(field: str, grid: GridLike) -> NDArray[Any] | Sparse:
     checked = grid if isinstance(grid, Sparse) else _numbers.real_array(field, grid)
     _numbers.grid_shape(field, checked.shape)
     return checked
+
+
+def local(field: str, grid: GridLike) -> NDArray[Any] | Sparse:
+    """As `normalize`, for a grid whose cells are needed here."""
+    checked = normalize(field, grid)
+    if isinstance(checked, Named):
+        raise InvalidArgumentError(f"{field} is Named, but its cells are needed here", field)
+    return checked
+
+
+def shape_of(field: str, *grids: Grid) -> tuple[int, int] | None:
+    """Returns the first shape that is known among grids that must all have one."""
+    shapes = (_numbers.grid_shape(field, grid.shape) for grid in grids if grid.shape is not None)
+    return next(shapes, None)
 
 
 def listed_cells(field: str, grid: Sparse) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
@@ -81,9 +114,11 @@ def listed_cells(field: str, grid: Sparse) -> tuple[NDArray[np.int32], NDArray[n
     return cells, np.broadcast_to(values, len(cells))
 
 
-def encode(field: str, grid: NDArray[Any] | Sparse) -> _wire.Parts:
+def encode(field: str, grid: Grid) -> _wire.Parts:
     """Encodes a normalized grid as a `Grid` message."""
-    rows, cols = _numbers.grid_shape(field, grid.shape)
+    rows, cols = shape_of(field, grid) or (0, 0)
+    if isinstance(grid, Named):
+        return [grid_pb2.Grid(rows=rows, cols=cols, name=grid.name).SerializeToString()]
     shape = grid_pb2.Grid(rows=rows, cols=cols).SerializeToString()
     if not isinstance(grid, Sparse):
         grid = _as_sparse(grid) or grid
@@ -97,7 +132,7 @@ def encode_fields(request: Any, **grids: GridLike | None) -> _wire.Parts:
     parts: _wire.Parts = []
     for field, grid in grids.items():
         if grid is not None:
-            number = request.DESCRIPTOR.fields_by_name[field].number
+            number = request.DESCRIPTOR.fields_by_name[field.rpartition(".")[2]].number
             parts += _wire.nest(number, encode(field, normalize(field, grid)))
     return parts
 
@@ -111,6 +146,33 @@ def decode(message: memoryview) -> NDArray[Any]:
     rest, (data,) = _wire.split(packed, grid_pb2.PackedCells.DATA_FIELD_NUMBER)
     dtype = _DTYPES[grid_pb2.PackedCells.FromString(rest).cell_type]
     return np.frombuffer(data or b"", dtype).reshape(grid.rows, grid.cols)
+
+
+def read(grid: grid_pb2.Grid) -> NDArray[Any] | Sparse:
+    """Reads a `Grid` that the library has parsed, as an array of its own unless it is sparse."""
+    if not grid.HasField("sparse"):
+        return decode(memoryview(grid.SerializeToString())).copy()
+    listed = grid.sparse
+    cells = np.array([listed.row_indices, listed.col_indices], np.int32).T
+    return Sparse((grid.rows, grid.cols), cells, np.array(listed.values), listed.fill)
+
+
+def dense(field: str, grid: NDArray[Any] | Sparse) -> NDArray[Any]:
+    """Returns a grid as an array."""
+    if not isinstance(grid, Sparse):
+        return grid
+    cells, values = cells_inside(field, grid)
+    array = np.full(grid.shape, grid.fill, np.float64)
+    array[tuple(cells.T)] = values
+    return array
+
+
+def cells_inside(field: str, grid: Sparse) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+    """As `listed_cells`, with the server's checks, for a grid that the server will not see."""
+    cells, values = listed_cells(field, grid)
+    if (cells >= grid.shape).any() or len(np.unique(cells, axis=0)) < len(cells):
+        raise InvalidArgumentError(f"{field} lists a cell twice, or one outside its shape", field)
+    return cells, values
 
 
 def _sparse_cells(field: str, grid: Sparse) -> _wire.Parts:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import inspect
+import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -52,6 +54,31 @@ def doubles(field: str, given: ArrayLike) -> NDArray[np.float64]:
     return array.astype("<f8", copy=False)
 
 
+def reals(field: str, given: ArrayLike) -> NDArray[np.float64]:
+    """Returns measurements, which may be rounded, as little-endian doubles."""
+    return real_array(field, given).astype("<f8", copy=False)
+
+
+def each(field: str, given: ArrayLike, count: int, items: str) -> NDArray[np.float64]:
+    """Returns a double for each of `count` items, from as many numbers or from one."""
+    values = reals(field, given)
+    if values.shape not in ((), (count,)):
+        raise InvalidArgumentError(
+            f"{field} has shape {values.shape}; give one number, or one for each of the "
+            f"{count} {items}",
+            field,
+        )
+    return np.broadcast_to(values, count)
+
+
+def whole(field: str, given: int) -> int:
+    """Returns a count that a 32-bit field can hold."""
+    number = reals(field, given)
+    if number.ndim or not 1 <= number < 2**31 or number % 1:
+        raise InvalidArgumentError(f"{field} is {given}, not a whole number from 1 to 2^31", field)
+    return int(number)
+
+
 def fits_doubles(array: NDArray[Any]) -> bool:
     """Tells whether a `real_array` can be sent as doubles."""
     if array.dtype.kind == "f":
@@ -74,8 +101,16 @@ def indices(field: str, given: ArrayLike) -> NDArray[np.int32]:
 
 
 def positions(field: str, given: ArrayLike) -> NDArray[np.int32]:
-    """Returns `given` as an array of (row, column) pairs."""
+    """Returns (row, column) pairs, or a tuple of rows and columns, as an array of pairs."""
     array = indices(field, given)
+    if isinstance(given, tuple) and array.ndim == 2 and len(array) == 2:
+        if array.shape[1] != 2:
+            return array.T
+        if not any(isinstance(part, (list, tuple)) for part in given):
+            _warn(
+                f"{field} is a tuple of two arrays of two, and is read as two (row, column) "
+                "pairs; if it came from np.where or np.nonzero, use np.argwhere instead"
+            )
     if array.shape != (0,) and array.shape[1:] != (2,):
         raise InvalidArgumentError(
             f"{field} has shape {array.shape}, but (row, column) pairs need (n, 2)", field
@@ -90,6 +125,14 @@ def grid_shape(field: str, shape: tuple[int, ...]) -> tuple[int, int]:
             f"{field} has shape {shape}, but a grid has two sides, each from 1 to 2^30", field
         )
     return int(shape[0]), int(shape[1])
+
+
+def _warn(message: str) -> None:
+    """Warns at the line that called into this package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("gridsolve."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
 
 
 def _convert(field: str, array: NDArray[Any]) -> NDArray[Any]:

@@ -1,55 +1,26 @@
-"""The answers, and how each is read from its message."""
+"""The answers of coverage, and how a tile is read from its message."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from gridsolve import _grids, _wire
+from gridsolve._tables import Table, flatten
 from gridsolve.v1 import solver_pb2
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from numpy.typing import NDArray
 
-_TRANSFER = np.dtype(
-    [("source", "i4", 2), ("destination", "i4", 2), ("stones", "i8"), ("steps", "i4")]
-)
-_STATION_LOAD = np.dtype([("position", "i4", 2), ("cells", "i8"), ("buildings", "i8")])
-
-
-@dataclass(frozen=True, eq=False)
-class Spread:
-    """The cheapest way to rearrange stones.
-
-    Attributes:
-        total_moves: The fewest moves.
-        transfers: With `include_transfers`, a plan that takes them: a structured array with the
-            fields `source` and `destination`, each a (row, column), `stones` and `steps`.
-        potentials: With `include_potentials`, the proof that no plan is shorter.
-    """
-
-    total_moves: int
-    transfers: NDArray[np.void] | None
-    potentials: NDArray[np.int32] | None
-
-
-@dataclass(frozen=True, eq=False)
-class GridGame:
-    """The grid game, played perfectly.
-
-    Attributes:
-        second_robot_points: What the second robot collects.
-        first_robot: For each row but the last, the column in which the first robot steps down.
-        second_robot: The same for the second robot's best reply.
-    """
-
-    second_robot_points: int
-    first_robot: NDArray[np.int32]
-    second_robot: NDArray[np.int32]
+# The keyword that asks for each table.
+_ASKED_BY = {
+    "station_loads": "include_station_loads",
+    "zones": "zones",
+    "trips": "destinations",
+    "sites": "siting",
+}
 
 
 @dataclass(frozen=True)
@@ -72,6 +43,25 @@ class Reach:
 
 
 @dataclass(frozen=True)
+class Demand:
+    """How well the weight in a set of cells is served.
+
+    Attributes:
+        total: All of it, on obstacles too.
+        on_obstacles: The part on obstacles, which nothing can reach.
+        reached: The part that is reached.
+        mean_distance: The weighted mean over that part, or None if it is 0.
+        within: For each threshold, the part at that distance or nearer.
+    """
+
+    total: float
+    on_obstacles: float
+    reached: float
+    mean_distance: float | None
+    within: tuple[float, ...]
+
+
+@dataclass(frozen=True)
 class CoverageSummary:
     """How well a window is served.
 
@@ -79,25 +69,81 @@ class CoverageSummary:
         stations: All stations, inside the window or not.
         cells: Over the window's cells, obstacles aside.
         buildings: Over the buildings among them.
+        demand: With `weights`, `thresholds`, `zones`, `include_backup` or `siting`.
     """
 
     stations: int
     cells: Reach
     buildings: Reach
+    demand: Demand | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Sites:
+    """The places chosen for new stations. `before`, `after` and `bound` are values of the goal.
+
+    Attributes:
+        positions: The (row, column) of each.
+        candidate_indices: Their indices among the candidates, rising.
+        before: With the stations that there were.
+        after: With the chosen too.
+        bound: No choice does better than this.
+        optimal: Whether `bound` is `after`.
+        gap: How far apart they are, as `max_gap` measures it.
+    """
+
+    positions: NDArray[np.int32]
+    candidate_indices: NDArray[np.int32]
+    before: float
+    after: float
+    bound: float
+    optimal: bool
+    gap: float
 
 
 @dataclass(frozen=True, eq=False)
 class CoverageTotals:
-    """What a coverage comes to over its whole window.
+    """What a coverage comes to over its whole window. What was not asked for is None.
+
+    The tables are structured arrays. In them, a demand has the fields of `Demand`, with NaN for
+    a mean over nothing.
 
     Attributes:
-        summary: How well the cells and the buildings are served.
-        station_loads: With `include_station_loads`, a structured array indexed by station number,
-            with the fields `position`, `cells` and `buildings`.
+        summary: How well the cells, the buildings and the weight are served.
+        station_loads: Indexed by station number, with the fields `position`, `cells` and
+            `buildings`; `demand` if the summary has it; and `if_closed` with `include_backup`.
+        zones: By rising number, with the fields `zone` and `demand`.
+        trips: Indexed as `destinations`, with the fields `position`, `station` and `distance`.
+            One that is not reached has -1 and infinity.
+        routes: For each trip, the (row, column) of the cells at which its route starts, turns and
+            ends, from the station on.
+        sites: What `siting` chose.
+        thresholds: The distances that each `within` refers to.
     """
 
     summary: CoverageSummary
     station_loads: NDArray[np.void] | None
+    _: KW_ONLY
+    zones: NDArray[np.void] | None = None
+    trips: NDArray[np.void] | None = None
+    routes: list[NDArray[np.int32]] | None = None
+    sites: Sites | None = None
+    thresholds: tuple[float, ...] = ()
+
+    def table(self, name: Literal["station_loads", "zones", "trips", "sites"]) -> Table:
+        """Returns a table as flat columns, such as `row` and `within_30`, for a `DataFrame`."""
+        if name not in _ASKED_BY:
+            raise ValueError(f"there is no table {name!r}; choose one of {', '.join(_ASKED_BY)}")
+        records = getattr(self, name)
+        if records is None:
+            raise ValueError(f"this answer has no {name}; ask with {_ASKED_BY[name]}=")
+        if isinstance(records, Sites):
+            rows, cols = records.positions.T
+            return {"candidate": records.candidate_indices, "row": rows, "col": cols}
+        columns = flatten(records, self.thresholds)
+        if name == "zones":
+            return columns
+        return {"destination" if name == "trips" else "station": np.arange(len(records)), **columns}
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,10 +154,14 @@ class Coverage(CoverageTotals):
         distances: In the window's shape. An obstacle or a cell that is not reached holds
             infinity, or the largest value of an integer type.
         nearest: With `include_nearest`, each cell's station by number, or -1.
+        backup_distances: With `include_backup`, as `distances` for each cell's second station.
+        backup: With both, that station.
     """
 
     distances: NDArray[Any]
     nearest: NDArray[np.int32] | None
+    backup_distances: NDArray[Any] | None = None
+    backup: NDArray[np.int32] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,44 +172,22 @@ class Tile:
         row: The top row, counted from the city's corner and not the window's.
         col: The left column, likewise.
         distances: As in `Coverage`.
-        nearest: As in `Coverage`.
+        nearest: Likewise.
+        backup_distances: Likewise.
+        backup: Likewise.
     """
 
     row: int
     col: int
     distances: NDArray[Any]
     nearest: NDArray[np.int32] | None
+    backup_distances: NDArray[Any] | None = None
+    backup: NDArray[np.int32] | None = None
 
 
-def read_spread(message: bytes, include_transfers: bool) -> Spread:
-    """Reads a `SpreadStonesResponse`."""
-    response = solver_pb2.SpreadStonesResponse.FromString(message)
-    transfers = potentials = None
-    if include_transfers:
-        records = [
-            (
-                (t.source.row, t.source.col),
-                (t.destination.row, t.destination.col),
-                t.stones,
-                t.steps,
-            )
-            for t in response.transfers
-        ]
-        transfers = np.array(records, _TRANSFER)
-    if response.HasField("potentials"):
-        grid = memoryview(response.potentials.SerializeToString())
-        potentials = _grids.decode(grid).astype(np.int32)
-    return Spread(response.total_moves, transfers, potentials)
-
-
-def read_game(message: bytes) -> GridGame:
-    """Reads a `PlayGridGameResponse`."""
-    response = solver_pb2.PlayGridGameResponse.FromString(message)
-    return GridGame(
-        response.second_robot_points,
-        np.array(response.first_robot.down_at, np.int32),
-        np.array(response.second_robot.down_at, np.int32),
-    )
+def layers(tile: Tile) -> dict[str, NDArray[Any]]:
+    """Returns the arrays that a tile has, by name."""
+    return {name: value for name, value in vars(tile).items() if isinstance(value, np.ndarray)}
 
 
 def read_event(message: bytes) -> Tile | solver_pb2.ComputeCoverageResponse:
@@ -178,29 +206,15 @@ def _read_event(message: bytes) -> Tile | solver_pb2.ComputeCoverageResponse:
     rest, (body,) = _wire.split(memoryview(message), response.TILE_FIELD_NUMBER)
     if body is None:
         return response.FromString(rest)
-    rest, (distances, nearest) = _wire.split(
-        body, tile.DISTANCES_FIELD_NUMBER, tile.NEAREST_FIELD_NUMBER
+    rest, (distances, *others) = _wire.split(
+        body,
+        tile.DISTANCES_FIELD_NUMBER,
+        tile.NEAREST_FIELD_NUMBER,
+        tile.BACKUP_DISTANCES_FIELD_NUMBER,
+        tile.BACKUP_FIELD_NUMBER,
     )
     if distances is None:
         raise ValueError("the server sent a tile with no distances")
     origin = tile.FromString(rest).origin
-    labels = None if nearest is None else _grids.decode(nearest)
-    return Tile(origin.row, origin.col, _grids.decode(distances), labels)
-
-
-def read_station_loads(loads: Iterable[solver_pb2.StationLoad]) -> NDArray[np.void]:
-    """Reads stations' loads, in the order given."""
-    records = [((s.position.row, s.position.col), s.cells, s.buildings) for s in loads]
-    return np.array(records, _STATION_LOAD)
-
-
-def read_summary(summary: solver_pb2.CoverageSummary) -> CoverageSummary:
-    """Reads a stream's last message."""
-    return CoverageSummary(summary.stations, _reach(summary.cells), _reach(summary.buildings))
-
-
-def _reach(reach: solver_pb2.Reach) -> Reach:
-    if reach.reached == 0:
-        return Reach(reach.count, 0, None, None, None)
-    farthest = (reach.farthest.row, reach.farthest.col)
-    return Reach(reach.count, reach.reached, reach.mean_distance, reach.max_distance, farthest)
+    arrays = (None if grid is None else _grids.decode(grid) for grid in others)
+    return Tile(origin.row, origin.col, _grids.decode(distances), *arrays)

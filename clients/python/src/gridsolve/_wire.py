@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 Parts = list[bytes | memoryview]
 
 _VARINT = 0
+_FIXED64 = 1
 _DELIMITED = 2
-_FIXED_LENGTHS = {1: 8, 5: 4}
+_FIXED_LENGTHS = {_FIXED64: 8, 5: 4}
 
 
 def view(array: NDArray[Any]) -> memoryview:
@@ -40,16 +41,24 @@ def varints(numbers: NDArray[np.int32]) -> memoryview:
     return view(encoded[used])
 
 
-def pairs(number: int, numbers: NDArray[np.int32]) -> memoryview:
-    """Encodes each row of two numbers from 0 up as a message with the fields 1 and 2."""
-    encoded = np.empty((len(numbers), 14), np.uint8)
+def pairs(
+    number: int, numbers: NDArray[np.int32], doubles: NDArray[np.float64] | None = None
+) -> memoryview:
+    """Encodes each row of two numbers from 0 up as fields 1 and 2, with its double as field 3."""
+    tag = _varint(number << 3 | _DELIMITED)
+    last = 0 if doubles is None else 9
+    encoded = np.empty((len(numbers), len(tag) + 13 + last), np.uint8)
     used = np.ones(encoded.shape, np.bool_)
-    encoded[:, 0] = number << 3 | _DELIMITED
-    encoded[:, 1] = 2
-    for column, start in enumerate((2, 8)):
+    encoded[:, : len(tag)] = list(tag)
+    length = encoded[:, len(tag)]
+    length[:] = 2 + last
+    for column, start in enumerate((len(tag) + 1, len(tag) + 7)):
         encoded[:, start] = (column + 1) << 3 | _VARINT
         digits = slice(start + 1, start + 6)
-        encoded[:, 1] += _spread_varints(numbers[:, column], encoded[:, digits], used[:, digits])
+        length += _spread_varints(numbers[:, column], encoded[:, digits], used[:, digits])
+    if doubles is not None:
+        encoded[:, -9] = 3 << 3 | _FIXED64
+        encoded[:, -8:] = np.frombuffer(view(doubles), np.uint8).reshape(-1, 8)
     return view(encoded[used])
 
 

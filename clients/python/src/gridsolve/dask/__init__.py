@@ -1,5 +1,5 @@
-"""One open city's coverage as lazy Dask arrays, computed by many replicas. Needs the dask extra."""
+"""One city's coverage as lazy Dask arrays, computed by many replicas. Needs the dask extra."""
 
-from gridsolve.dask._graph import LazyCoverage, coverage
+from gridsolve.dask._coverage import LazyCoverage, coverage
 
 __all__ = ["LazyCoverage", "coverage"]

@@ -84,7 +84,7 @@ def gather(pieces: Sequence[Stations], counts: Sequence[int]) -> Stations:
 
 def sparse_stations(city: _grids.Sparse) -> NDArray[np.int32]:
     """Lists a sparse city's stations in the order of their numbers."""
-    cells, values = _grids.listed_cells("city", city)
+    cells, values = _grids.cells_inside("city", city)
     if city.fill not in (0, 2):
         raise InvalidArgumentError(
             f"city has fill {city.fill}, but an open one needs 0 or 2", "city"
@@ -92,14 +92,12 @@ def sparse_stations(city: _grids.Sparse) -> NDArray[np.int32]:
     _require_open(values)
     order = np.lexsort(cells.T[::-1])
     cells, values = cells[order], values[order]
-    if (cells >= city.shape).any() or (cells[1:] == cells[:-1]).all(axis=1).any():
-        raise InvalidArgumentError("city lists a cell twice, or one outside its shape", "city")
     return cells.compress(values == 1, axis=0)
 
 
 def mark(chunk: _grids.GridLike) -> Marked:
     """Reduces a chunk of a city to what must be kept until every chunk has been read."""
-    city = _grids.normalize("city", chunk)
+    city = _grids.local("city", chunk)
     if isinstance(city, _grids.Sparse):
         is_station = np.zeros(city.shape, np.bool_)
         is_station[tuple(sparse_stations(city).T)] = True
@@ -131,7 +129,7 @@ def _require_open(cells: NDArray[Any]) -> None:
     if wrong.any():
         raise InvalidArgumentError(
             f"city has {cells[wrong][0]}, but an open city holds only 0, 1 and 2; "
-            "obstacles need a single call",
+            "if it has obstacles, say so with obstacles=(city == 3)",
             "city",
         )
 

@@ -13,13 +13,14 @@ The service finds them.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gridsolve import _grids
 from gridsolve._grids import Sparse
+from gridsolve.dask._question import Answer, Question, Rectangle, renumbered
 from gridsolve.dask._stations import Stations, first_of_each
 
 if TYPE_CHECKING:
@@ -27,11 +28,8 @@ if TYPE_CHECKING:
 
     from numpy.typing import NDArray
 
-    from gridsolve._client import Client
-    from gridsolve._coverage import CoverageOptions
-
-# Top row, left column, height and width.
-Rectangle = tuple[int, int, int, int]
+# What the cells outside a window are said to hold.
+_FILLS = {"weights": 0, "zones": -1}
 
 
 class Toward(Enum):
@@ -41,17 +39,6 @@ class Toward(Enum):
     UP = (-1, 0)
     RIGHT = (0, 1)
     LEFT = (0, -1)
-
-
-@dataclass(frozen=True)
-class Question:
-    """What is asked of every window."""
-
-    client: Client
-    shape: tuple[int, int]
-    options: CoverageOptions
-    dtype: np.dtype[Any]
-    include_nearest: bool
 
 
 def thin(
@@ -91,22 +78,28 @@ def rims(window: Rectangle, question: Question, own: Sequence[Stations]) -> dict
 
 
 def solve(
-    window: Rectangle, question: Question, sets: Sequence[Stations]
-) -> tuple[NDArray[Any], NDArray[np.int64] | None]:
-    """Returns a window's distances, and its labels as numbered over the whole city."""
+    window: Rectangle,
+    fields: Sequence[str],
+    question: Question,
+    sets: Sequence[Stations],
+    chunks: Sequence[_grids.GridLike],
+) -> Answer:
+    """Returns a window's answer. `chunks` are its cells in the grids that `fields` names."""
     stations, positions = _in_order(np.concatenate(sets))
-    options = question.options.copy()
-    options.update({"stations": positions, "window": window})
+    options: Any = {**question.options, "stations": positions, "window": window}
+    for field, chunk in zip(fields, chunks, strict=True):
+        # Far stations need the whole city's shape, so these cells can only be listed.
+        cells = _grids.dense(field, _grids.local(field, chunk))
+        listed = cells != _FILLS[field]
+        at = np.argwhere(listed) + window[:2]
+        options[field] = Sparse(question.shape, at, cells[listed], _FILLS[field])
     answer = question.client.coverage(
         Sparse(question.shape),
         dtype=question.dtype,
         include_nearest=question.include_nearest,
         **options,
     )
-    if answer.nearest is None:
-        return answer.distances, None
-    # The label -1 picks the last entry.
-    return answer.distances, np.append(stations["number"], -1)[answer.nearest]
+    return renumbered(answer, stations["number"])
 
 
 def _in_order(stations: Stations) -> tuple[Stations, NDArray[np.int32]]:

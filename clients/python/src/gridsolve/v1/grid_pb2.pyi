@@ -30,18 +30,20 @@ CELL_TYPE_FLOAT32: CellType
 CELL_TYPE_FLOAT64: CellType
 
 class Grid(_message.Message):
-    __slots__ = ("rows", "cols", "values", "packed", "sparse")
+    __slots__ = ("rows", "cols", "values", "packed", "sparse", "name")
     ROWS_FIELD_NUMBER: _ClassVar[int]
     COLS_FIELD_NUMBER: _ClassVar[int]
     VALUES_FIELD_NUMBER: _ClassVar[int]
     PACKED_FIELD_NUMBER: _ClassVar[int]
     SPARSE_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
     rows: int
     cols: int
     values: _containers.RepeatedScalarFieldContainer[float]
     packed: PackedCells
     sparse: SparseCells
-    def __init__(self, rows: _Optional[int] = ..., cols: _Optional[int] = ..., values: _Optional[_Iterable[float]] = ..., packed: _Optional[_Union[PackedCells, _Mapping]] = ..., sparse: _Optional[_Union[SparseCells, _Mapping]] = ...) -> None: ...
+    name: str
+    def __init__(self, rows: _Optional[int] = ..., cols: _Optional[int] = ..., values: _Optional[_Iterable[float]] = ..., packed: _Optional[_Union[PackedCells, _Mapping]] = ..., sparse: _Optional[_Union[SparseCells, _Mapping]] = ..., name: _Optional[str] = ...) -> None: ...
 
 class PackedCells(_message.Message):
     __slots__ = ("cell_type", "data")

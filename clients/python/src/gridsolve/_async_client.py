@@ -1,0 +1,121 @@
+"""The asyncio client."""
+
+from __future__ import annotations
+
+from asyncio import to_thread
+from contextlib import aclosing
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gridsolve._async_connection import AsyncConnection, AsyncTileStream, read_tiles
+from gridsolve._base import BaseClient
+from gridsolve._coverage import CoverageRequest
+from gridsolve._game import GridGame, game_call, read_game
+from gridsolve._resume import Mosaic, Resumption
+from gridsolve._stones import StonesOptions, StonesRequest
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+    from typing_extensions import Self, Unpack
+
+    from gridsolve._grids import GridLike
+    from gridsolve._options import CoverageOptions
+    from gridsolve._points import Points
+    from gridsolve._progress import ProgressOption
+    from gridsolve._results import Coverage, CoverageTotals
+    from gridsolve._spread import Spread
+
+
+class AsyncClient(BaseClient):
+    """As `Client`, with the same arguments, retries and resuming, for asyncio.
+
+    Cancelling a task stops the server's work on its call. Grids are encoded on a thread, so that a
+    large one does not hold up the event loop.
+    """
+
+    async def coverage(
+        self,
+        city: GridLike | None = None,
+        *,
+        dtype: DTypeLike = np.float64,
+        include_nearest: bool = False,
+        progress: ProgressOption = None,
+        timeout: float | None = None,
+        **options: Unpack[CoverageOptions],
+    ) -> Coverage:
+        """See `Client.coverage`."""
+        attempts = self._settings.attempts(timeout)
+        request = await to_thread(
+            CoverageRequest, city, options, np.dtype(dtype), include_nearest, narrow_tiles=True
+        )
+        resumption = Resumption(request, attempts)
+        mosaic = Mosaic(resumption, dtype)
+        async with aclosing(read_tiles(self._connection, resumption, progress)) as tiles:
+            async for tile in tiles:
+                mosaic.add(tile)
+        return await to_thread(mosaic.coverage)
+
+    def coverage_tiles(
+        self,
+        city: GridLike | None = None,
+        *,
+        dtype: DTypeLike = np.float64,
+        include_nearest: bool = False,
+        progress: ProgressOption = None,
+        timeout: float | None = None,
+        **options: Unpack[CoverageOptions],
+    ) -> AsyncTileStream:
+        """See `Client.coverage_tiles`. Use `async for` on the result, with no `await`."""
+        attempts = self._settings.attempts(timeout)
+
+        def encode() -> Resumption:
+            request = CoverageRequest(city, options, np.dtype(dtype), include_nearest)
+            return Resumption(request, attempts)
+
+        return AsyncTileStream(self._connection, encode, progress)
+
+    async def coverage_totals(
+        self,
+        city: GridLike | None = None,
+        *,
+        progress: ProgressOption = None,
+        timeout: float | None = None,
+        **options: Unpack[CoverageOptions],
+    ) -> CoverageTotals:
+        """See `Client.coverage_totals`."""
+        attempts = self._settings.attempts(timeout)
+        resumption = Resumption(await to_thread(CoverageRequest, city, options, None), attempts)
+        async with aclosing(read_tiles(self._connection, resumption, progress)) as stream:
+            await anext(stream, None)
+        return resumption.totals
+
+    async def spread_stones(
+        self,
+        stones: GridLike | Points | None = None,
+        *,
+        timeout: float | None = None,
+        **options: Unpack[StonesOptions],
+    ) -> Spread:
+        """See `Client.spread_stones`."""
+        attempts = self._settings.attempts(timeout)
+        request = await to_thread(StonesRequest, stones, options)
+        return await to_thread(request.read, await self._connection.unary(request.call, attempts))
+
+    async def grid_game(self, points: GridLike, *, timeout: float | None = None) -> GridGame:
+        """See `Client.grid_game`."""
+        attempts = self._settings.attempts(timeout)
+        return read_game(await self._connection.unary(await to_thread(game_call, points), attempts))
+
+    async def close(self) -> None:
+        """Closes the connection, and cancels the calls on it."""
+        await self._connection.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    def _connect(self) -> None:
+        self._connection = AsyncConnection(self._settings)

@@ -1,0 +1,53 @@
+"""Keyword arguments that coverage and stones have in common."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
+
+import numpy as np
+
+from gridsolve import _grids, _numbers
+from gridsolve._errors import InvalidArgumentError
+from gridsolve.v1 import solver_pb2
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+Metric: TypeAlias = Literal["manhattan", "chessboard", "octile", "euclidean"]
+CellSize: TypeAlias = float | tuple[float, float]
+
+
+def given(options: Mapping[str, Any], known: type) -> dict[str, Any]:
+    """Returns the options that are not None, and refuses any that a `TypedDict` lacks."""
+    if unknown := options.keys() - known.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def enum(field: str, word: str, words: object) -> str:
+    """Returns the contract's name for one of a `Literal`'s words."""
+    if not isinstance(word, str) or word.replace("-", "_") not in get_args(words):
+        known = ", ".join(get_args(words))
+        raise InvalidArgumentError(f"{field} is {word!r}; choose one of {known}", field)
+    return f"{field.rpartition('.')[2]}_{word}".replace("-", "_").upper()
+
+
+def metric(options: Mapping[str, Any]) -> str:
+    """Returns the contract's name for the metric."""
+    return enum("metric", options.get("metric", "manhattan"), Metric)
+
+
+def cell_size(size: CellSize | None) -> solver_pb2.CellSize | None:
+    """Reads one number for square cells, or (height, width)."""
+    if size is None:
+        return None
+    sides = _numbers.reals("cell_size", size)
+    if sides.shape not in ((), (2,)):
+        raise InvalidArgumentError("cell_size is one number, or (height, width)", "cell_size")
+    height, width = np.broadcast_to(sides, 2).tolist()
+    return solver_pb2.CellSize(height=height, width=width)
+
+
+def named(grids: Mapping[str, _grids.Grid]) -> list[str]:
+    """Lists the fields that name a served grid."""
+    return [f"{field}.name" for field, grid in grids.items() if isinstance(grid, _grids.Named)]

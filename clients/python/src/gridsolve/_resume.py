@@ -1,0 +1,195 @@
+"""A coverage that outlives the connections that carry it. This does no input or output.
+
+When a stream breaks, the next attempt asks for the window from the first unfinished row down. Its
+totals would cover only those rows, so one more call, with no tiles, fetches the whole window's.
+That repeats the server's work but not the transfer. The tiles already here could not replace it:
+they may be rounded to float32, and may lack the labels that the loads are counted from.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gridsolve._errors import GridsolveError, UnavailableError
+from gridsolve._results import Coverage, CoverageTotals, Sites, Tile, layers, read_event
+from gridsolve._totals import TotalsReader, read_sites
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike, NDArray
+
+    from gridsolve._attempts import Attempts
+    from gridsolve._call import Call
+    from gridsolve._coverage import CoverageRequest
+    from gridsolve._progress import Progress
+
+# The share of the remaining progress that a resumed stream takes, leaving some for the totals.
+_RESUMED_SHARE = 0.8
+
+
+class Resumption:
+    """The attempts at one coverage, and how far they have come.
+
+    Until `finished`, call `begin`, send what it returns, `receive` each message, and call `end`
+    if the stream ends without an error.
+
+    Attributes:
+        origin: The (row, column) of the window's top left cell.
+        attempts: The deadline and the backoff.
+    """
+
+    def __init__(self, request: CoverageRequest, attempts: Attempts) -> None:
+        self._request, self.attempts = request, attempts
+        top, left, rows, cols = request.window
+        self.origin = (top, left)
+        # With only a grid's name to go by, these edges are learned from the tiles.
+        self._bottom = None if rows is None else top + rows
+        self._right = None if cols is None else left + cols
+        # Every cell before this one, row by row, has been delivered. It may be just past its row.
+        self._row, self._col = top, left
+        self._sites: Sites | None = None
+        self._totals: CoverageTotals | None = None
+
+    @property
+    def finished(self) -> bool:
+        """Whether the whole answer has arrived."""
+        return self._totals is not None
+
+    @property
+    def totals(self) -> CoverageTotals:
+        """The whole window's totals."""
+        if self._totals is None:
+            raise RuntimeError("the totals come after the last tile; read the stream to its end")
+        return self._totals
+
+    @property
+    def knows_shape(self) -> bool:
+        """Whether `shape` can be read yet."""
+        return self._bottom is not None and self._right is not None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The window's rows and columns."""
+        if self._bottom is None or self._right is None:
+            raise RuntimeError(
+                "the shape is known only after the last tile; give Named a shape, or give a window"
+            )
+        return self._bottom - self.origin[0], self._right - self.origin[1]
+
+    def begin(self, progress: Progress) -> Call:
+        """Returns the next attempt's request."""
+        # The row after this one may be asked for only if it is known to exist.
+        row = self._row + (self._col == self._right and self._bottom is not None)
+        tiles_done = self.origin[0] < row == self._bottom
+        self._partial = self.origin[0] < row and not tiles_done
+        self._reader, self._progress = TotalsReader(self._request), progress
+        progress.begin_attempt(_RESUMED_SHARE if self._partial else 1.0)
+        return self._request.totals_only() if tiles_done else self._request.from_row(row)
+
+    def receive(self, message: bytes) -> list[Tile]:
+        """Takes in a message, and returns the cells in it that have not been delivered."""
+        event = read_event(message)
+        if isinstance(event, Tile):
+            self._check(event)
+            return self._new_parts(event)
+        if event.HasField("progress"):
+            self._progress.report(event.progress.done, event.progress.total)
+        elif event.HasField("sites"):
+            self._sites = read_sites(event.sites)
+            self._request.fix_sites(self._sites)
+            self.attempts.advanced()
+        else:
+            self._reader.read(event)
+        return []
+
+    def end(self) -> None:
+        """Notes that an attempt has ended without an error."""
+        totals = self._reader.totals(self._sites)
+        if totals is None:
+            raise UnavailableError("the stream ended before its summary")
+        if self._request.wants_tiles:
+            if self._col > self.origin[1]:
+                self._bottom, self._right = self._bottom or self._row + 1, self._right or self._col
+            if (self._row + 1, self._col) != (self._bottom, self._right):
+                row = self._row + (self._col == self._right)
+                raise GridsolveError(f"the server sent no tile for row {row}")
+        if not self._partial:
+            self._totals = totals
+            self._progress.finish()
+
+    def _check(self, tile: Tile) -> None:
+        """Refuses a tile that would leave a hole, or that lies outside the window."""
+        left, (rows, cols) = self.origin[1], tile.distances.shape
+        starts_next_row = (tile.row, tile.col) == (self._row + 1, left) and self._col > left
+        if self._right is None and (starts_next_row or rows > 1):
+            self._right = self._col if starts_next_row else tile.col + cols
+        follows = (tile.row, tile.col) <= (self._row, self._col) or (
+            starts_next_row and self._col == self._right
+        )
+        fits = (
+            left <= tile.col
+            and tile.col + cols <= (self._right or np.inf)
+            and tile.row + rows <= (self._bottom or np.inf)
+            and (rows == 1 or left + cols == self._right)
+        )
+        if not (follows and fits):
+            raise GridsolveError(
+                f"the server sent {rows} x {cols} cells at row {tile.row}, column {tile.col}, "
+                f"when it had come to row {self._row}, column {self._col}"
+            )
+
+    def _new_parts(self, tile: Tile) -> list[Tile]:
+        """A resumed stream starts with a whole row, of which some or all may be delivered."""
+        rows, cols = tile.distances.shape
+        row, col = self._row - tile.row, self._col - tile.col
+        if (row, col) >= (rows - 1, cols):
+            return []
+        self._row, self._col = tile.row + rows - 1, tile.col + cols
+        self.attempts.advanced()
+        if (row, col) <= (0, 0):
+            return [tile]
+        parts = [_crop(tile, row, row + 1, col), _crop(tile, row + 1, rows, 0)]
+        return [part for part in parts if part.distances.size]
+
+
+def _crop(tile: Tile, top: int, bottom: int, left: int) -> Tile:
+    arrays = {name: array[top:bottom, left:] for name, array in layers(tile).items()}
+    return replace(tile, row=tile.row + top, col=tile.col + left, **arrays)
+
+
+class Mosaic:
+    """Joins tiles into arrays.
+
+    It takes no memory until a tile has come, so that the server can refuse a window first.
+    """
+
+    def __init__(self, resumption: Resumption, dtype: DTypeLike) -> None:
+        self._resumption, self._dtype = resumption, dtype
+        self._waiting: list[Tile] = []
+        self._arrays: dict[str, NDArray[Any]] = {}
+
+    def add(self, tile: Tile) -> None:
+        """Copies a tile into place, or keeps it until the window's shape is known."""
+        self._waiting.append(tile)
+        if self._resumption.knows_shape:
+            self._place_waiting()
+
+    def coverage(self) -> Coverage:
+        """Returns the whole answer, once the stream has ended."""
+        self._place_waiting()
+        fields: dict[str, Any] = {"nearest": None, **vars(self._resumption.totals), **self._arrays}
+        return Coverage(**fields)
+
+    def _place_waiting(self) -> None:
+        origin, shape = self._resumption.origin, self._resumption.shape
+        while self._waiting:
+            tile = self._waiting.pop()
+            top, left = tile.row - origin[0], tile.col - origin[1]
+            for name, cells in layers(tile).items():
+                if name not in self._arrays:
+                    dtype = self._dtype if name.endswith("distances") else np.int32
+                    self._arrays[name] = np.empty(shape, dtype)
+                # A narrow tile is widened as it is copied.
+                self._arrays[name][top : top + len(cells), left : left + cells.shape[1]] = cells

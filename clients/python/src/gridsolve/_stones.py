@@ -1,0 +1,306 @@
+"""A stones request, and its answer in the form that the request had."""
+
+from __future__ import annotations
+
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
+
+import numpy as np
+
+from gridsolve import _fields, _grids, _numbers, _wire
+from gridsolve._call import Call
+from gridsolve._errors import InvalidArgumentError
+from gridsolve._grids import GridLike, Named, Sparse
+from gridsolve._points import Placed, Points, place
+from gridsolve._spread import Plan, Spread, flat, read_transfers
+from gridsolve.v1 import grid_pb2, solver_pb2
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+
+    from numpy.typing import NDArray
+
+Masses: TypeAlias = Literal["counts", "amounts", "shares"]
+
+_Message = solver_pb2.SpreadStonesRequest
+_WANTED = ("target", "at_least", "at_most")
+_PRICES = ("add_prices", "remove_prices")
+_GRIDS = (*_WANTED, "obstacles", "costs", *_PRICES)
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Many comparisons in one call: each of `stones` against each of `targets`.
+
+    Attributes:
+        stones: Grids or histograms of one shape, or `Points`; or an array of them along its
+            first axis.
+        targets: Likewise. The default is `stones`, for all pairs among them.
+    """
+
+    stones: Iterable[GridLike | Points]
+    targets: Iterable[GridLike | Points] | None = None
+
+
+class StonesOptions(TypedDict, total=False):
+    """The keyword arguments of `spread_stones`.
+
+    A target, a bound or a price may be one number, which holds in every open cell. With `Points`,
+    it may be one number or one for each point, and stones end only at the points.
+
+    Attributes:
+        target: The stones that each cell must end with.
+        at_least: The fewest stones that each cell may end with.
+        at_most: The most stones that each cell may end with.
+        obstacles: Non-zero in the cells that no stone may enter.
+        masses: "counts" of whole stones (the default), real "amounts", or "shares" of each grid's
+            own total. It is never guessed from an array's type.
+        metric: "manhattan" (the default), "chessboard", "octile" or "euclidean".
+        squared: Under "euclidean", a unit costs the square of its distance.
+        cell_size: One number for square cells, or (height, width) in the order of NumPy's axes.
+        costs: The cost of crossing each cell per unit of length. Infinity makes an obstacle.
+        add_prices: The price of a new unit in each cell, or infinity where there are none. With
+            `Points`, they are the target's if it has its own.
+        remove_prices: The price of discarding a unit in each cell, or infinity.
+        batch: In place of `stones` and `target`; see `Batch`.
+        include_transfers: Also return a plan.
+        include_potentials: Also return the proof that no plan is cheaper.
+    """
+
+    target: GridLike | Points | None
+    at_least: GridLike | None
+    at_most: GridLike | None
+    obstacles: GridLike | None
+    masses: Masses
+    metric: _fields.Metric
+    squared: bool
+    cell_size: _fields.CellSize | None
+    costs: GridLike | None
+    add_prices: GridLike | None
+    remove_prices: GridLike | None
+    batch: Batch | None
+    include_transfers: bool
+    include_potentials: bool
+
+
+class StonesRequest:
+    """Turns histograms, numbers and points into grids, and the answer back.
+
+    Attributes:
+        call: What to send.
+    """
+
+    def __init__(self, stones: GridLike | Points | None, options: StonesOptions) -> None:
+        given = _fields.given(options, StonesOptions)
+        inputs = {} if stones is None else {"stones": stones}
+        inputs |= _members(given.get("batch"))
+        if not inputs:
+            raise InvalidArgumentError("give stones, or a batch", "stones")
+        inputs |= {name: given[name] for name in _GRIDS if name in given}
+
+        self._is_line = False
+        self._points: list[tuple[Placed, NDArray[np.float64]]] = []
+        if any(isinstance(value, Points) for value in inputs.values()):
+            grids, given["cell_size"] = self._lay_points(inputs, given.get("cell_size"))
+        else:
+            grids = self._lay_grids(inputs)
+
+        self._masses = given.get("masses", "counts")
+        self._wants_transfers = bool(given.get("include_transfers"))
+        small = _Message(
+            masses=_fields.enum("masses", self._masses, Masses),
+            metric=_fields.metric(given),
+            squared=bool(given.get("squared")),
+            cell_size=_fields.cell_size(given.get("cell_size")),
+            include_transfers=self._wants_transfers,
+            include_potentials=bool(given.get("include_potentials")),
+            transfers_as_columns=self._wants_transfers,
+        )
+        new = [name for name in ("cell_size", "costs", *_PRICES, "batch") if name in given]
+        new += ["masses"] if self._masses != "counts" else []
+        new += ["metric"] if small.metric != solver_pb2.METRIC_MANHATTAN else []
+        new += ["squared"] if small.squared else []
+        small.transfers_as_columns &= bool(new)
+        request = b"".join([*_encode(grids), small.SerializeToString()])
+        self.call = Call("SpreadStones", request, new + _fields.named(grids))
+
+        self._is_sparse = isinstance(grids.get("stones"), Sparse)
+        # The caller may change its arrays before it asks for the plan.
+        kept = (grids.get("stones"), grids.get("target")) if self._wants_transfers else (None, None)
+        self._stones, self._target = deepcopy(kept)
+
+    def read(self, message: bytes) -> Spread:
+        """Reads a `SpreadStonesResponse`."""
+        response = solver_pb2.SpreadStonesResponse.FromString(message)
+        if response.HasField("total_costs"):
+            costs = _grids.dense("total_costs", _grids.read(response.total_costs))
+            return Spread(None, None, None, error_bound=response.error_bound, total_costs=costs)
+
+        transfers = plan = None
+        if self._stones is not None:
+            transfers = read_transfers(response, whole=self._masses == "counts")
+            shares = self._masses == "shares"
+            plan = Plan(transfers, self._stones, self._target, shares, self._points)
+            transfers = self._by_point(transfers) if self._points else transfers
+        moves = response.total_moves if response.HasField("total_moves") else None
+        potentials, target_potentials = (
+            self._potentials(getattr(response, name), side, plain=moves is not None)
+            if response.HasField(name)
+            else None
+            for side, name in enumerate(("potentials", "target_potentials"))
+        )
+        if moves is None:
+            cost, error = response.total_cost, response.error_bound
+        else:
+            cost, error = float(moves), float(abs(int(float(moves)) - moves))
+        return Spread(moves, transfers, potentials, cost, error, target_potentials, _plan=plan)
+
+    def _lay_grids(self, inputs: Mapping[str, Any]) -> dict[str, _grids.Grid]:
+        grids: dict[str, _grids.Grid] = {}
+        numbers: dict[str, float] = {}
+        for field, grid in inputs.items():
+            if not (isinstance(grid, (Sparse, Named)) or hasattr(grid, "tocoo")):
+                grid = _numbers.real_array(field, grid)
+                if grid.ndim == 0 and field in (*_WANTED, *_PRICES):
+                    numbers[field] = grid.item()
+                    continue
+                if grid.ndim == 1:
+                    self._is_line |= field == "stones"
+                    grid = grid[np.newaxis]
+            grids[field] = _grids.normalize(field, grid)
+        return grids | {field: _everywhere(field, n, grids) for field, n in numbers.items()}
+
+    def _lay_points(
+        self, inputs: Mapping[str, Any], cell_size: _fields.CellSize | None
+    ) -> tuple[dict[str, _grids.Grid], tuple[float, float]]:
+        sets = {field: value for field, value in inputs.items() if isinstance(value, Points)}
+        for field in inputs:
+            needs_points = field == "stones" or field.startswith("batch.")
+            if needs_points != (field in sets) and field != "target":
+                raise InvalidArgumentError(
+                    f"{field} {'must' if needs_points else 'cannot'} be Points here: "
+                    "they stand for the stones, and may for the target",
+                    field,
+                )
+            if field in ("obstacles", "costs"):
+                raise InvalidArgumentError(f"{field} needs stones on a grid, not Points", field)
+
+        placed, size = place(sets, cell_size)
+        grids: dict[str, _grids.Grid] = {
+            field: placed[field].amounts(field, points.masses) for field, points in sets.items()
+        }
+        values = {field: value for field, value in inputs.items() if field not in sets}
+        if "stones" not in placed:
+            return grids | self._lay_batch_prices(values, grids), size
+
+        starts = placed["stones"]
+        ends = placed.get("target", starts)
+        if not inputs.keys() & _WANTED:
+            values["target"] = 1
+        for field, value in values.items():
+            if field in _PRICES:
+                grids[field] = (ends if field == "add_prices" else starts).prices(field, value)
+            else:
+                grids[field] = starts.amounts(field, value)
+
+        room = sets["target"].masses if "target" in sets else values.get("target", 1)
+        self._points = [
+            (starts, starts.each("stones", sets["stones"].masses).copy()),
+            (ends, ends.each("target", values.get("at_most", room)).copy()),
+        ]
+        return grids, size
+
+    @staticmethod
+    def _lay_batch_prices(
+        values: Mapping[str, Any], grids: Mapping[str, _grids.Grid]
+    ) -> dict[str, _grids.Grid]:
+        for field, value in values.items():
+            if np.ndim(value):
+                raise InvalidArgumentError(f"in a batch of Points, {field} is one number", field)
+        return {field: _everywhere(field, value, grids) for field, value in values.items()}
+
+    def _potentials(self, sent: grid_pb2.Grid, side: int, plain: bool) -> NDArray[Any] | Sparse:
+        grid = _grids.read(sent)
+        if self._points and isinstance(grid, Sparse):
+            points = self._points[side][0]
+            cells, values = _grids.listed_cells("potentials", grid)
+            # The last entry takes the cells that have no point.
+            by_cell = np.zeros(len(points.cells) + 1)
+            by_cell[points.index(flat(cells, points.shape))] = values
+            return by_cell[points.cell_of]
+        if isinstance(grid, Sparse) and self._is_sparse and not plain:
+            return grid
+        array = _grids.dense("potentials", grid).astype(np.int32 if plain else np.float64)
+        return array[0] if self._is_line else array
+
+    def _by_point(self, transfers: NDArray[np.void]) -> NDArray[np.void]:
+        """Names each end by its point: among the target's if stones are added or end there."""
+        (starts, _), (ends, _) = self._points
+        others = transfers.dtype.descr[2:]
+        named = np.empty(len(transfers), [("source", "i8"), ("destination", "i8"), *others])
+        for name, *_ in others:
+            named[name] = transfers[name]
+        source, destination = (
+            flat(transfers[end], ends.shape) for end in ("source", "destination")
+        )
+        named["source"] = np.where(named["added"], ends.point(source), starts.point(source))
+        named["destination"] = np.where(
+            named["removed"], starts.point(destination), ends.point(destination)
+        )
+        return named
+
+
+def _members(batch: Batch | Mapping[str, Any] | None) -> dict[str, Any]:
+    """Returns a batch's grids, each by its path in the request."""
+    if batch is None:
+        return {}
+    batch = Batch(**batch) if isinstance(batch, dict) else batch
+    if not isinstance(batch, Batch):
+        raise InvalidArgumentError("batch must be a gridsolve.Batch", "batch")
+    members: dict[str, Any] = {}
+    for side, grids in (("batch.stones", batch.stones), ("batch.targets", batch.targets)):
+        if grids is not None:
+            listed = {f"{side}[{index}]": grid for index, grid in enumerate(grids)}
+            if not listed:
+                raise InvalidArgumentError(f"{side} is empty", side)
+            members |= listed
+    return members
+
+
+def _everywhere(field: str, number: float, grids: Mapping[str, _grids.Grid]) -> _grids.Grid:
+    """Returns a grid of one number, but for the obstacles, in which no stone may be wanted."""
+    shape = _grids.shape_of(field, *grids.values())
+    if shape is None:
+        raise InvalidArgumentError(f"{field} is one number, so Named needs its shape", field)
+    masks: list[NDArray[np.bool_]] = []
+    cells: list[NDArray[np.int32]] = [np.empty((0, 2), np.int32)]
+    for name in ("obstacles", "costs") if field in ("target", "at_least") else ():
+        grid, blocks = grids.get(name), np.isposinf if name == "costs" else np.bool_
+        # The server refuses a grid of the wrong shape.
+        if grid is None or isinstance(grid, Named) or tuple(grid.shape) != shape:
+            continue
+        if isinstance(grid, Sparse) and not blocks(grid.fill):
+            listed, values = _grids.cells_inside(name, grid)
+            cells.append(listed[blocks(values)])
+        else:
+            masks.append(np.asarray(blocks(_grids.dense(name, grid))))
+    blocked = np.unique(np.concatenate(cells), axis=0)
+    if not masks:
+        return Sparse(shape, blocked, 0, number)
+    array = np.where(np.any(masks, axis=0), 0, number)
+    array[tuple(blocked.T)] = 0
+    return array
+
+
+def _encode(grids: Mapping[str, _grids.Grid]) -> _wire.Parts:
+    parts: _wire.Parts = []
+    batch: _wire.Parts = []
+    for field, grid in grids.items():
+        if field.startswith("batch."):
+            side = solver_pb2.Batch.DESCRIPTOR.fields_by_name[field[6:].partition("[")[0]]
+            batch += _wire.nest(side.number, _grids.encode(field, grid))
+        else:
+            number = _Message.DESCRIPTOR.fields_by_name[field].number
+            parts += _wire.nest(number, _grids.encode(field, grid))
+    return parts + (_wire.nest(_Message.BATCH_FIELD_NUMBER, batch) if batch else [])
