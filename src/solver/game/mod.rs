@@ -6,19 +6,19 @@
 //!
 //! A grid of at most two rows or two columns takes one pass. Any other takes a search over the
 //! first robot's paths, whose worst case is known from the shape alone and is held to
-//! [`Limits::game_steps`].
+//! [`Limits::game_steps`](super::Limits::game_steps).
 
-mod frame;
+mod diagonals;
+mod lower_bounds;
 mod narrow;
-mod outlook;
+mod request;
 mod search;
 
-use self::{narrow::Narrow, search::Search};
-use super::{Control, Limit, Limits};
-use crate::{Result, grid::Grid};
+pub use request::{Request, Solution};
 
-/// The request's only grid, as errors name it.
-const FIELD: &str = "points";
+use self::{narrow::Narrow, search::Search};
+use super::{Control, Limit};
+use crate::Result;
 
 /// The steps that each row is charged for its place in the two paths. It is far more than their
 /// time, so that the limit bounds their memory too.
@@ -26,35 +26,6 @@ const STEPS_PER_ROW: u64 = 64;
 
 /// A game of this many steps takes some tens of microseconds at most.
 const TINY_STEPS: u64 = 1 << 12;
-
-/// A game to play.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Request {
-    /// The points in each cell: whole numbers from 0 up that total less than 2^62.
-    pub points: Grid,
-    /// Only [`Limits::game_steps`] applies.
-    pub limits: Limits,
-}
-
-impl Request {
-    /// The game on `points`, under the default limits.
-    pub fn new(points: Grid) -> Self {
-        Self { points, limits: Limits::default() }
-    }
-}
-
-/// Perfect play. A path lists, for each row but the last, the column in which it steps down.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Solution {
-    /// What the second robot collects.
-    pub second_robot_points: i64,
-    /// A best path for the first robot; on two rows, the leftmost to step down.
-    pub first_robot: Vec<u32>,
-    /// The second robot's best reply; on two rows, the leftmost to step down.
-    pub second_robot: Vec<u32>,
-}
 
 /// Plays the game perfectly.
 ///
@@ -127,6 +98,7 @@ impl Problem {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::grid::Grid;
 
     #[test]
     fn solving_stays_within_its_stated_memory() {

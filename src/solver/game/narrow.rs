@@ -1,8 +1,8 @@
 //! The game on at most two rows or two columns.
 //!
-//! Call the row (or column) where the robots start the near lane, and the other the far lane. A
+//! Call the row (or column) where the robots start the near line, and the other the far line. A
 //! path is the place where it crosses from one to the other. If the first robot crosses at `k`,
-//! the second takes either `ahead(k)`, the near lane after `k`, or `behind(k)`, the far lane
+//! the second takes either `ahead(k)`, the near line after `k`, or `behind(k)`, the far line
 //! before `k`. The first never rises with `k` and the second never falls, so the best `k` is
 //! where they meet.
 //!
@@ -13,7 +13,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{FIELD, Solution};
+use super::request::{FIELD, Solution};
 use crate::{
     Result,
     grid::Grid,
@@ -26,19 +26,19 @@ const BLOCK: usize = blocks::BLOCK / 2;
 /// From this many blocks, other threads are worth waking.
 const PARALLEL_BLOCKS: usize = 64;
 
-/// The near lane's points and the far lane's, at one place or over a block.
+/// The near line's points and the far line's, at one place or over a block.
 type Pair = [i64; 2];
 
 pub(super) struct Narrow {
-    lanes: Lanes,
+    lines: Lines,
     blocks: Vec<Pair>,
 }
 
 impl Narrow {
     pub(super) fn check(points: Grid, control: &Control) -> Result<Self> {
-        let lanes = Lanes::new(points);
-        let sum = |block| control.check().and_then(|()| lanes.sum(block));
-        let count = lanes.length.div_ceil(BLOCK);
+        let lines = Lines::new(points);
+        let sum = |block| control.check().and_then(|()| lines.sum(block));
+        let count = lines.length.div_ceil(BLOCK);
         let in_parallel = (count >= PARALLEL_BLOCKS)
             .then(|| (0..count).into_par_iter().map(sum).collect::<Result<Vec<_>>>());
         // Threads may meet any of several faults. A pass in order always names the same one.
@@ -48,23 +48,23 @@ impl Narrow {
         };
         counts::check_total(FIELD, sums.iter().flatten().sum())?;
         let blocks = sums.iter().map(|pair| pair.map(|sum| sum as i64)).collect();
-        Ok(Self { lanes, blocks })
+        Ok(Self { lines, blocks })
     }
 
     pub(super) fn memory(&self) -> u64 {
-        ((self.blocks.len() + 2 * self.lanes.length.min(BLOCK)) * size_of::<Pair>()) as u64
+        ((self.blocks.len() + 2 * self.lines.length.min(BLOCK)) * size_of::<Pair>()) as u64
     }
 
     pub(super) fn solve(self, control: &Control) -> Result<Solution> {
-        let (second_robot_points, first, second) = if self.lanes.is_single() {
-            (0, self.lanes.length, self.lanes.length)
+        let (second_robot_points, first, second) = if self.lines.is_single() {
+            (0, self.lines.length, self.lines.length)
         } else {
             self.play()?
         };
         Ok(Solution {
             second_robot_points,
-            first_robot: self.lanes.path(first, control)?,
-            second_robot: self.lanes.path(second, control)?,
+            first_robot: self.lines.path(first, control)?,
+            second_robot: self.lines.path(second, control)?,
         })
     }
 
@@ -81,7 +81,7 @@ impl Narrow {
             (ahead, behind, block) = (ahead - near, behind + far, block + 1);
         }
         let mut place = block * BLOCK;
-        for [near, far] in self.lanes.read(block)? {
+        for [near, far] in self.lines.read(block)? {
             if ahead - near <= behind {
                 break;
             }
@@ -91,14 +91,14 @@ impl Narrow {
             return Ok((behind, place, 0));
         }
         // Crossing one place sooner is as good or better, and so is crossing before any empty
-        // cells there. The second robot then stays in the near lane to its last points.
-        Ok((ahead, self.last_points_before(place)?, self.last_points_before(self.lanes.length)?))
+        // cells there. The second robot then stays in the near line to its last points.
+        Ok((ahead, self.last_points_before(place)?, self.last_points_before(self.lines.length)?))
     }
 
-    /// The last place before `end` with points in the near lane, or else 0.
+    /// The last place before `end` with points in the near line, or else 0.
     fn last_points_before(&self, end: usize) -> Result<usize> {
         for block in (0..end.div_ceil(BLOCK)).rev().filter(|&block| self.blocks[block][0] > 0) {
-            let pairs = self.lanes.read(block)?;
+            let pairs = self.lines.read(block)?;
             let mut before = pairs.iter().take(end - block * BLOCK);
             if let Some(offset) = before.rposition(|&[near, _]| near > 0) {
                 return Ok(block * BLOCK + offset);
@@ -108,15 +108,15 @@ impl Narrow {
     }
 }
 
-/// The grid, seen as one or two lanes.
-struct Lanes {
+/// The grid, seen as one or two lines.
+struct Lines {
     points: Grid,
-    /// Whether the lanes are rows.
+    /// Whether the lines are rows.
     are_rows: bool,
     length: usize,
 }
 
-impl Lanes {
+impl Lines {
     fn new(points: Grid) -> Self {
         let shape = points.shape();
         let are_rows = shape.rows() <= 2;
@@ -144,15 +144,15 @@ impl Lanes {
         }
     }
 
-    /// One block of two lanes.
+    /// One block of two lines.
     fn read(&self, block: usize) -> Result<Vec<Pair>> {
         let places = self.places(block);
         let mut pairs = vec![[0; 2]; places.len()];
         if self.are_rows {
             let mut run = vec![0; places.len()];
-            for lane in 0..2 {
-                self.points.read_counts(FIELD, lane * self.length + places.start, &mut run)?;
-                pairs.iter_mut().zip(&run).for_each(|(pair, &points)| pair[lane] = points);
+            for line in 0..2 {
+                self.points.read_counts(FIELD, line * self.length + places.start, &mut run)?;
+                pairs.iter_mut().zip(&run).for_each(|(pair, &points)| pair[line] = points);
             }
         } else {
             self.points.read_counts(FIELD, 2 * places.start, pairs.as_flattened_mut())?;
