@@ -151,8 +151,11 @@ fn exit_codes_tell_the_kind_of_failure() {
 
 #[test]
 fn the_manual_names_every_flag() {
-    let manual =
-        concat!(include_str!("../../docs/command-line.md"), include_str!("../../docs/formats.md"));
+    let manual = concat!(
+        include_str!("../../docs/command-line.md"),
+        include_str!("../../docs/formats.md"),
+        include_str!("../../docs/stones-command.md")
+    );
     let flags_in = |text: &str| -> BTreeSet<String> {
         let words = text.split(|c: char| !c.is_ascii_lowercase() && c != '-');
         words.filter(|word| word.starts_with("--")).map(str::to_owned).collect()
