@@ -6,6 +6,8 @@ COPY . .
 RUN cargo build --release --locked
 
 FROM debian:bookworm-slim
+# For TLS to a span collector, and for the commands that call a server.
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/ca-certificates.crt
 COPY --from=build /src/target/release/gridsolve /usr/local/bin/gridsolve
 # A number, so that Kubernetes can tell that it is not root.
 USER 65532:65532

@@ -1,11 +1,16 @@
 //! PlayGridGame.
 
+use prost::encoding::encoded_len_varint;
+
 use super::{Context, Job, current};
 use crate::{
     Result,
     grid::Shape,
     solver::{Control, game},
 };
+
+/// What a reply's encoding takes besides the columns of its paths.
+const MAX_FRAMING: u64 = 64;
 
 pub(crate) struct GameJob {
     problem: game::Problem,
@@ -37,7 +42,9 @@ impl Job for GameJob {
     }
 
     fn memory(&self) -> u64 {
-        self.problem.memory()
+        // Two paths, each with a column for every row.
+        let encoding = 2 * self.shape.rows() * encoded_len_varint(self.shape.cols() as u64);
+        self.problem.memory() + encoding as u64 + MAX_FRAMING
     }
 
     fn is_tiny(&self) -> bool {

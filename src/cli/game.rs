@@ -10,7 +10,8 @@ use clap::Args;
 use serde_json::json;
 
 use super::{
-    Failure, console,
+    console,
+    failure::Failure,
     input::{InputFlags, Reader},
     output::{Output, table_file},
     service::{Client, ServiceFlags},
@@ -55,7 +56,7 @@ pub(super) async fn run(flags: &Flags, output: &Output) -> Result<(), Failure> {
     let points = load(flags).map_err(Failure::bad_input)?;
     output.files.check(&flags.files())?;
     let request = current::PlayGridGameRequest { points: Some(points.clone().into()) };
-    let answer = flags.service.ask(&request, Client::play_grid_game).await?;
+    let answer = flags.service.ask(&request, false, Client::play_grid_game).await?;
 
     let score = answer.second_robot_points();
     let paths =

@@ -12,8 +12,8 @@ use tonic_health::pb::{
 };
 
 use super::{
-    Exit, Failure,
     connection::{TlsFlags, within},
+    failure::{Exit, Failure},
 };
 
 pub(super) const EXAMPLES: &str = "\

@@ -8,21 +8,25 @@ use crate::server::Settings;
 /// flags here too.
 pub(super) struct LocalSettings(pub(super) Settings);
 
-impl LocalSettings {
-    const FLAGS: [&str; 5] = [
-        "max_coverage_cells",
-        "max_stations",
-        "max_stones_cells",
-        "max_game_steps",
-        "memory_budget",
-    ];
-}
+/// Each flag's id, and where its value goes.
+const FLAGS: &[(&str, Setter)] = &[
+    ("max_coverage_cells", |settings, value| settings.max_coverage_cells = value),
+    ("max_stations", |settings, value| settings.max_stations = value),
+    ("max_places", |settings, value| settings.max_places = value),
+    ("max_siting_steps", |settings, value| settings.max_siting_steps = value),
+    ("max_stones_cells", |settings, value| settings.max_stones_cells = value),
+    ("max_batch_cells", |settings, value| settings.max_batch_cells = value),
+    ("max_game_steps", |settings, value| settings.max_game_steps = value),
+    ("memory_budget", |settings, value| settings.memory_budget = Some(value)),
+];
+
+type Setter = fn(&mut Settings, u64);
 
 impl Args for LocalSettings {
     fn augment_args(command: Command) -> Command {
         let serve = Settings::augment_args(Command::new("serve"));
         let flags =
-            serve.get_arguments().filter(|flag| Self::FLAGS.contains(&flag.get_id().as_str()));
+            serve.get_arguments().filter(|flag| FLAGS.iter().any(|(id, _)| flag.get_id() == id));
         command.args(flags.map(|flag| {
             flag.clone()
                 .help_heading("Limits, without --server")
@@ -49,14 +53,9 @@ impl FromArgMatches for LocalSettings {
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        let [coverage, stations, stones, game, memory] =
-            Self::FLAGS.map(|flag| matches.get_one::<u64>(flag).copied());
-        let settings = &mut self.0;
-        settings.max_coverage_cells = coverage.unwrap_or(settings.max_coverage_cells);
-        settings.max_stations = stations.unwrap_or(settings.max_stations);
-        settings.max_stones_cells = stones.unwrap_or(settings.max_stones_cells);
-        settings.max_game_steps = game.unwrap_or(settings.max_game_steps);
-        settings.memory_budget = memory.or(settings.memory_budget);
+        for (id, set) in FLAGS {
+            matches.get_one(id).into_iter().for_each(|&value| set(&mut self.0, value));
+        }
         Ok(())
     }
 }

@@ -1,5 +1,7 @@
 //! The command line. It calls the same service as any other client, in process or over a network.
 
+#[cfg(unix)]
+mod address_limit;
 mod classes;
 mod connection;
 mod console;
@@ -11,6 +13,7 @@ mod input;
 mod limits;
 mod output;
 mod reply;
+mod serve;
 mod service;
 mod stones;
 
@@ -18,8 +21,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::server;
-use failure::{Exit, Failure};
+use failure::Failure;
 use output::Output;
 
 const EXAMPLES: &str = "\
@@ -36,11 +38,6 @@ Exit codes:
   2  bad flags or input, or a problem with no solution
   3  the server cannot be reached, is busy, refuses the caller or is too slow
   4  the problem is past a limit of the service";
-
-const SERVE_EXAMPLES: &str = "\
-Examples:
-  gridsolve serve
-  gridsolve serve --listen 0.0.0.0:50051 --tls-cert cert.pem --tls-key key.pem --token-file tokens";
 
 /// Exact solvers for three problems on grids
 #[derive(Parser)]
@@ -62,8 +59,8 @@ enum Command {
     #[command(after_help = game::EXAMPLES)]
     Game(Box<game::Flags>),
     /// Serve the three solvers over gRPC
-    #[command(after_help = SERVE_EXAMPLES)]
-    Serve(Box<server::Settings>),
+    #[command(after_help = serve::EXAMPLES)]
+    Serve(Box<serve::Flags>),
     /// Ask a server whether it is serving: exit 0 if it is, and 1 if not
     #[command(after_help = health::EXAMPLES)]
     Health(health::Flags),
@@ -71,6 +68,8 @@ enum Command {
 
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
+    #[cfg(unix)]
+    address_limit::restart_if_needed();
     let command = Cli::parse().command;
     let outcome = tokio::runtime::Runtime::new().map_err(Failure::from).and_then(|runtime| {
         let outcome = runtime.block_on(run(command));
@@ -92,7 +91,7 @@ async fn run(command: Command) -> Result<(), Failure> {
         Command::Game(flags) => {
             Output::deliver(async |output| game::run(&flags, output).await).await
         }
-        Command::Serve(settings) => server::run(*settings).await.map_err(Failure::from),
+        Command::Serve(flags) => serve::run(*flags).await,
         Command::Health(flags) => health::run(&flags).await,
     }
 }

@@ -2,17 +2,21 @@
 
 use std::{env, path::PathBuf, time::Duration};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use tonic::{Code, Request, Response, Status, metadata::AsciiMetadataValue, transport::Channel};
 
 use super::{
-    Exit, Failure,
     connection::{self, TlsFlags, within},
     console::Progress,
+    failure::{Exit, Failure},
     limits::LocalSettings,
 };
-use crate::{api::current::solver_service_client::SolverServiceClient, server};
+use crate::{
+    api::current::{self, solver_service_client::SolverServiceClient},
+    grid::Shape,
+    server,
+};
 
 /// The waits before each new try at a server that is busy.
 const RETRY_DELAYS: [Duration; 3] =
@@ -40,6 +44,10 @@ pub(super) struct ServiceFlags {
 }
 
 impl ServiceFlags {
+    pub(super) fn is_remote(&self) -> bool {
+        self.server.is_some()
+    }
+
     /// Connects, and gives `work` the service for as long as `--timeout` allows.
     pub(super) async fn with<T>(
         &self,
@@ -49,14 +57,39 @@ impl ServiceFlags {
         within(time, async { work(self.connect().await?).await }).await
     }
 
-    /// Makes one call of a `method` that does not stream, under a spinner.
+    /// Makes one call of a `method` that does not stream, under a spinner. A message that
+    /// `is_new` sets fields that release 0.1 lacks.
     pub(super) async fn ask<M: Clone, R>(
         &self,
         message: &M,
+        is_new: bool,
         method: impl AsyncFn(&mut Client, Request<M>) -> Result<Response<R>, Status>,
     ) -> Result<R, Failure> {
         let _spinner = Progress::start();
-        self.with(async |service| Ok(service.call(message, method).await?)).await
+        self.with(async |service| match is_new {
+            true => service.call_new(message, method).await,
+            false => Ok(service.call(message, method).await?),
+        })
+        .await
+    }
+
+    /// The shape of a grid that the server has. No method gives it, but a request that claims a
+    /// wrong one is told the right one, before any work.
+    pub(super) async fn shape_of(&self, name: &str) -> Result<Shape, Failure> {
+        let points = Some(current::Grid { rows: -1, name: name.into(), ..Default::default() });
+        let question = current::PlayGridGameRequest { points };
+        let refusal = match self.ask(&question, true, Client::play_grid_game).await {
+            Ok(_) => Failure::from(anyhow!("the server did not give the shape of name:{name}")),
+            Err(refusal) => refusal,
+        };
+        let message = refusal.error.to_string();
+        let shape = || {
+            let (rows, cols) = message.split_once(&format!("{name:?} is "))?.1.split_once(" x ")?;
+            Shape::new(rows.parse().ok()?, cols.parse().ok()?).ok()
+        };
+        shape().ok_or_else(|| {
+            refusal.exit.because(anyhow!(message.replacen("points names", "the command names", 1)))
+        })
     }
 
     async fn connect(&self) -> Result<Service, Failure> {
@@ -102,6 +135,33 @@ impl Service {
         message: &M,
         method: impl AsyncFn(&mut Client, Request<M>) -> Result<Response<R>, Status>,
     ) -> Result<R, Status> {
+        self.send(message, method).await.map(Response::into_inner)
+    }
+
+    /// As [`Self::call`], for a message with fields that a server of release 0.1 would ignore.
+    pub(super) async fn call_new<M: Clone, R>(
+        &self,
+        message: &M,
+        method: impl AsyncFn(&mut Client, Request<M>) -> Result<Response<R>, Status>,
+    ) -> Result<R, Failure> {
+        let answer = self.send(message, method).await;
+        let headers = match &answer {
+            Ok(response) => Some(response.metadata()),
+            // Without the fields that it ignores, the request may look wrong to it.
+            Err(status) => (status.code() == Code::InvalidArgument).then(|| status.metadata()),
+        };
+        if headers.is_some_and(|headers| !headers.contains_key("gridsolve-version")) {
+            let error = anyhow!("the server is gridsolve 0.1, which would ignore these options");
+            return Err(Exit::Unreachable.because(error));
+        }
+        Ok(answer?.into_inner())
+    }
+
+    async fn send<M: Clone, R>(
+        &self,
+        message: &M,
+        method: impl AsyncFn(&mut Client, Request<M>) -> Result<Response<R>, Status>,
+    ) -> Result<Response<R>, Status> {
         let mut delays = RETRY_DELAYS.into_iter();
         loop {
             let mut request = Request::new(message.clone());
@@ -112,7 +172,7 @@ impl Service {
                 (Err(status), Some(delay)) if status.code() == Code::Unavailable => {
                     tokio::time::sleep(delay).await
                 }
-                (answer, _) => return answer.map(Response::into_inner),
+                (answer, _) => return answer,
             }
         }
     }

@@ -1,7 +1,7 @@
 //! One call's hold on the server's memory and threads.
 
 use std::{
-    panic::resume_unwind,
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
     pin::pin,
     sync::{
         Arc, Mutex, MutexGuard,
@@ -14,32 +14,34 @@ use futures_util::FutureExt;
 use http::Extensions;
 use humantime::format_duration;
 use tokio::{
-    sync::OwnedSemaphorePermit,
-    task::{spawn_blocking, unconstrained},
+    sync::{OwnedSemaphorePermit, oneshot},
+    task::unconstrained,
     time::{Instant, timeout},
 };
 use tonic::Status;
 
 use super::{
-    admission::{Lane, Reservation, try_again},
+    admission::{Reservation, TIME_SLICES},
     heap,
     method::Method,
-    service::Service,
+    resources::Resources,
+    settings::FOREVER,
+    status::try_again,
     telemetry::Work,
 };
-use crate::{solver::Control, sync::lock};
+use crate::{api::Job, solver::Control, sync::lock};
 
 /// What any call takes besides its grids: its task, its stream, its headers and tonic's buffer.
 pub(super) const CALL_OVERHEAD: u64 = 16 << 10;
 /// Up to this many bytes are read through on the reactor, in less time than two thread hand-offs
 /// would take.
 pub(super) const IN_PLACE_BYTES: u64 = 16 << 10;
-/// Up to this many bytes are read through within a few milliseconds.
-const QUICK_BYTES: u64 = 2 << 20;
+/// A call that holds no more than this does not add much to the pressure on memory.
+const LIGHT_BYTES: u64 = 2 << 20;
 
 /// Reaches the gate and the handlers in the request's extensions.
 pub(super) struct Call {
-    pub(super) service: Arc<Service>,
+    pub(super) resources: Arc<Resources>,
     pub(super) method: Method,
     pub(super) control: Control,
     pub(super) reservation: Arc<Reservation>,
@@ -60,15 +62,15 @@ impl Drop for StopOnDrop {
 pub(super) enum Turn {
     /// On the reactor.
     InPlace,
-    /// On a blocking thread.
-    Thread(OwnedSemaphorePermit),
+    /// On a pool, at the first level.
+    Pool(OwnedSemaphorePermit),
 }
 
 impl Call {
-    pub(super) fn new(service: Arc<Service>, method: Method) -> Arc<Self> {
+    pub(super) fn new(resources: Arc<Resources>, method: Method) -> Arc<Self> {
         Arc::new(Self {
-            reservation: service.budget.open(),
-            service,
+            reservation: resources.budget.open(),
+            resources,
             method,
             control: Control::new(),
             work: Mutex::default(),
@@ -101,17 +103,29 @@ impl Call {
 
     /// Holds `bytes` of the budget, for a request of which `unread` bytes are still to come.
     pub(super) async fn admit(&self, bytes: u64, unread: u64) -> Result<(), Status> {
-        self.queue_for(self.reservation.resize(bytes), unread).await??;
-        if bytes > QUICK_BYTES {
-            heap::heed(&self.service.budget);
+        self.queue_for(self.reservation.resize(bytes), unread, true).await??;
+        if bytes > LIGHT_BYTES {
+            heap::purge_if_under_pressure(&self.resources.budget);
         }
         Ok(())
     }
 
-    /// Waits for a thread in `lane`. With no lane, the work is too short to be worth one.
-    pub(super) async fn turn(&self, lane: Option<Lane>) -> Result<Turn, Status> {
-        let Some(lane) = lane else { return Ok(Turn::InPlace) };
-        Ok(Turn::Thread(self.queue_for(self.service.lanes.enter(lane), 0).await?))
+    /// Checks a request, within the memory that the gate has reserved for it.
+    pub(super) async fn check<J: Job>(&self, request: Box<J::Request>) -> Result<J, Status> {
+        let context = self.resources.context.clone();
+        let cells = J::cells_to_check(&request, &context);
+        let check = move |control: &_| J::check(*request, &context, control);
+        let job = self.scan(cells.max(self.reservation.held() - CALL_OVERHEAD), check).await??;
+        self.work().shape = Some(job.shape());
+        Ok(job)
+    }
+
+    /// Waits for a turn, unless the work `is_tiny`, and so shorter than handing it over.
+    pub(super) async fn turn(&self, is_tiny: bool) -> Result<Turn, Status> {
+        if is_tiny {
+            return Ok(Turn::InPlace);
+        }
+        Ok(Turn::Pool(self.queue_for(self.resources.turns.take(0, self.method), 0, true).await?))
     }
 
     /// Runs `work`, which takes time in proportion to `bytes`, where that is cheapest.
@@ -120,9 +134,11 @@ impl Call {
         bytes: u64,
         work: impl FnOnce(&Control) -> T + Send + 'static,
     ) -> Result<T, Status> {
-        let lane = if bytes > QUICK_BYTES { Lane::Intake } else { Lane::Quick };
-        let turn = self.turn((bytes > IN_PLACE_BYTES).then_some(lane)).await?;
-        Ok(self.run(turn, work).await)
+        match self.turn(bytes <= IN_PLACE_BYTES).await? {
+            Turn::InPlace => Ok(work(&self.control)),
+            // Boxed, so that its size is not carried by every call.
+            Turn::Pool(permit) => Box::pin(self.run_on_pool(permit, false, work)).await,
+        }
     }
 
     /// Runs `work`, and counts it as solving.
@@ -130,55 +146,81 @@ impl Call {
         &self,
         turn: Turn,
         work: impl FnOnce(&Control) -> T + Send + 'static,
-    ) -> T {
+    ) -> Result<T, Status> {
+        if let Turn::Pool(permit) = turn {
+            return Box::pin(self.run_on_pool(permit, true, work)).await;
+        }
         let _stopwatch = Stopwatch::start(self, |work| &mut work.solving);
-        self.run(turn, work).await
+        Ok(work(&self.control))
     }
 
-    /// If the call ends first, the work keeps its turn and the call's memory until it has stopped.
-    async fn run<T: Send + 'static>(
+    /// Takes `work` through the levels, and pauses it while it waits for a turn at the next. If the
+    /// call ends first, the work keeps its turn and the call's memory until it has stopped.
+    async fn run_on_pool<T: Send + 'static>(
         &self,
-        turn: Turn,
+        permit: OwnedSemaphorePermit,
+        is_solving: bool,
         work: impl FnOnce(&Control) -> T + Send + 'static,
-    ) -> T {
-        let Turn::Thread(permit) = turn else { return work(&self.control) };
-        let (control, reservation) = (self.control.clone(), self.reservation.clone());
-        let task = spawn_blocking(move || {
-            let _turn = permit;
-            (work(&control), reservation)
+    ) -> Result<T, Status> {
+        let (pool, turn) = (self.resources.pools.lease()?, Arc::new(Mutex::new(Some(permit))));
+        let (held, reservation) = ((pool.clone(), turn.clone()), self.reservation.clone());
+        let (control, (sender, mut done)) = (self.control.clone(), oneshot::channel());
+        pool.spawn(move || {
+            let outcome = catch_unwind(AssertUnwindSafe(|| work(&control)));
+            drop(held);
+            sender.send((outcome, reservation)).ok();
         });
-        match task.await.map_err(|error| error.try_into_panic()) {
-            Ok((output, _)) => output,
-            Err(Ok(panic)) => resume_unwind(panic),
-            // The runtime is shutting down, and is about to drop this task too.
-            Err(Err(_)) => std::future::pending().await,
-        }
+
+        let mut level = 0;
+        let outcome = loop {
+            let stopwatch = is_solving.then(|| Stopwatch::start(self, |work| &mut work.solving));
+            let slice = TIME_SLICES.get(level).unwrap_or(&FOREVER);
+            if let Ok(outcome) = timeout(*slice, &mut done).await {
+                break outcome;
+            }
+            drop((stopwatch, lock(&turn).take()));
+            level += 1;
+            // Only the wait at the last level can be long. Clients retry no stream that has started.
+            let is_stream = is_solving && self.method == Method::ComputeCoverage;
+            let may_time_out = level == TIME_SLICES.len() && !is_stream;
+            let next =
+                self.queue_for(self.resources.turns.take(level, self.method), 0, may_time_out);
+            let _pause = self.control.pause();
+            tokio::select! {
+                biased;
+                outcome = &mut done => break outcome,
+                permit = next => *lock(&turn) = Some(permit?),
+            }
+        };
+        let (outcome, _) =
+            outcome.map_err(|_| Status::internal("the solver's pool dropped the work"))?;
+        Ok(outcome.unwrap_or_else(|panic| resume_unwind(panic)))
     }
 
     /// Awaits `ready`, in the queue if that takes any time.
-    async fn queue_for<T>(&self, ready: impl Future<Output = T>, unread: u64) -> Result<T, Status> {
+    async fn queue_for<T>(
+        &self,
+        ready: impl Future<Output = T>,
+        unread: u64,
+        may_time_out: bool,
+    ) -> Result<T, Status> {
         // Unconstrained, so that the scheduler's fairness cannot pass for a shortage.
         let mut ready = pin!(unconstrained(ready));
         if let Some(output) = ready.as_mut().now_or_never() {
             return Ok(output);
         }
+        let wait = async {
+            let _place = self.resources.queue.join(unread)?;
+            let _stopwatch = Stopwatch::start(self, |work| &mut work.queued);
+            let limit = if may_time_out { self.resources.settings.queue_timeout } else { FOREVER };
+            let left = limit.saturating_sub(self.work().queued);
+            timeout(left, ready).await.map_err(|_| {
+                let limit = format_duration(limit);
+                try_again(format!("the server is busy: the call was queued for {limit}; try again"))
+            })
+        };
         // Boxed, so that its size is not carried by every call.
-        Box::pin(self.wait_in_queue(ready, unread)).await
-    }
-
-    async fn wait_in_queue<T>(
-        &self,
-        ready: impl Future<Output = T>,
-        unread: u64,
-    ) -> Result<T, Status> {
-        let _place = self.service.queue.join(unread)?;
-        let _stopwatch = Stopwatch::start(self, |work| &mut work.queued);
-        let limit = self.service.settings.queue_timeout;
-        let left = limit.saturating_sub(self.work().queued);
-        timeout(left, ready).await.map_err(|_| {
-            let limit = format_duration(limit);
-            try_again(format!("the server is busy: the call was queued for {limit}; try again"))
-        })
+        Box::pin(wait).await
     }
 }
 

@@ -1,6 +1,6 @@
 //! The coverage stream: bands are computed a few ahead of the reader, and sent in order.
 //!
-//! A band is a short task on the rayon pool, started only when an earlier one has been taken. So a
+//! A band is a short task on the global rayon pool, started only when an earlier one has been taken. So a
 //! caller that does not read holds no thread, and the whole answer is never in memory.
 
 use std::{
@@ -19,11 +19,7 @@ use tokio::{
 };
 use tonic::Status;
 
-use super::{
-    admission::Lane,
-    call::{Call, Turn},
-    solve::{Served, check},
-};
+use super::call::{Call, Turn};
 use crate::{
     api::{
         Band, Bands, CoverageJob, Job,
@@ -37,6 +33,8 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 const BANDS_IN_TRANSIT: u64 = 3;
 /// However many threads there are, the bands ahead take no more than this, or else are just one.
 const MAX_MEMORY_AHEAD: u64 = 96 << 20;
+/// A window of this many cells is written within a millisecond or so.
+const SMALL_CELLS: u64 = 256 * 256;
 
 pub(super) type Events = BoxStream<'static, Result<ComputeCoverageResponse, Status>>;
 
@@ -45,14 +43,14 @@ pub(super) type Events = BoxStream<'static, Result<ComputeCoverageResponse, Stat
 pub(super) async fn stream(
     (call, request): (Arc<Call>, Box<current::ComputeCoverageRequest>),
 ) -> Result<Events, Status> {
-    let job: CoverageJob = check(&call, request).await?;
+    let job: CoverageJob = call.check(request).await?;
     let ahead = reserve(&call, &job).await?;
-    let turn = call.turn(job.lane()).await?;
+    let turn = call.turn(job.is_tiny()).await?;
     if job.is_tiny() {
         return answer(call, job, turn, ahead).await;
     }
     // A tile is copied in a fraction of a millisecond, but compressed in many.
-    call.set_heavy_reply(call.service.settings.compress_replies);
+    call.set_heavy_reply(call.resources.settings.compress_replies);
 
     let (control, opens) = (call.control.clone(), job.wants_progress());
     let answer = stream::once(answer(call, job, turn, ahead)).try_flatten().boxed();
@@ -63,11 +61,11 @@ pub(super) async fn stream(
 async fn reserve(call: &Call, job: &CoverageJob) -> Result<usize, Status> {
     let fixed = call.reservation.held().saturating_add(job.memory());
     let band = job.band_memory().max(1);
-    let room = call.service.budget.largest().saturating_sub(fixed);
+    let room = call.resources.budget.largest().saturating_sub(fixed);
     let ahead = (room / band)
         .saturating_sub(BANDS_IN_TRANSIT)
         .min(MAX_MEMORY_AHEAD / band)
-        .min(if job.has_few_cells() { 1 } else { call.service.threads as u64 + 1 })
+        .min(if job.cells() <= SMALL_CELLS { 1 } else { call.resources.threads as u64 + 1 })
         .max(1);
     call.reserve(fixed.saturating_add(band.saturating_mul(ahead + BANDS_IN_TRANSIT))).await?;
     call.reservation.settle();
@@ -81,14 +79,14 @@ async fn answer(
     turn: Turn,
     ahead: usize,
 ) -> Result<Events, Status> {
-    let (cells, is_small) = (job.cells(), matches!(job.lane(), None | Some(Lane::Quick)));
+    let (cells, is_small) = (job.cells(), job.cells() <= SMALL_CELLS);
     let prepare = move |control: &Control| {
         let bands = job.run(control)?;
-        // A small answer does not wait its turn on the pool behind large ones.
+        // A small answer does not wait its turn on the global pool behind large ones.
         let only_band = (is_small && bands.count() == 1).then(|| bands.compute(0, control));
         only_band.transpose().map(|only_band| (bands, only_band))
     };
-    let (bands, only_band) = call.solve(turn, prepare).await?;
+    let (bands, only_band) = call.solve(turn, prepare).await??;
     let mut totals = bands.totals();
     if let Some(band) = only_band {
         call.work().cells_solved = cells;

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use prost::Message;
 use tonic::{Code, Status};
 
-use super::wire::{decoded_weight, undecodable};
+use super::{method::Method, status::undecodable, wire::decoded_weight};
 use crate::{
     api::{Context, CoverageJob, GameJob, Job, StonesJob},
     solver::{Control, Limits},
@@ -30,17 +30,17 @@ const MAX_ERROR_LEN: usize = 4000;
 
 /// An [`Answer`].
 pub fn spread_stones(request: Bytes) -> u64 {
-    answer(request, false, |job: StonesJob, control| Ok(encode(job.run(control)?) as u64))
+    answer(request, Method::SpreadStones, unary::<StonesJob>)
 }
 
 /// An [`Answer`].
 pub fn play_grid_game(request: Bytes) -> u64 {
-    answer(request, false, |job: GameJob, control| Ok(encode(job.run(control)?) as u64))
+    answer(request, Method::PlayGridGame, unary::<GameJob>)
 }
 
 /// An [`Answer`].
 pub fn compute_coverage(request: Bytes) -> u64 {
-    answer(request, true, |job: CoverageJob, control| {
+    answer(request, Method::ComputeCoverage, |job: CoverageJob, control| {
         let memory = 2 * job.band_memory();
         let stream = || {
             let bands = job.run(control)?;
@@ -60,17 +60,13 @@ pub fn compute_coverage(request: Bytes) -> u64 {
 /// `solve` returns what it may take beyond the job's own memory.
 fn answer<J: Job>(
     request: Bytes,
-    is_coverage: bool,
+    method: Method,
     solve: fn(J, &Control) -> Result<u64, Status>,
 ) -> u64 {
     let (control, mut reserved) = (Control::new(), 0);
     let steps = || {
-        reserved += decoded_weight(&request, is_coverage, &control)?;
-        let job = J::check(
-            Message::decode(request).map_err(undecodable)?,
-            &Context { limits: LIMITS, ..Context::default() },
-            &control,
-        )?;
+        reserved += decoded_weight(&request, method, &control)?;
+        let job = J::check(Message::decode(request).map_err(undecodable)?, LIMITS, &control)?;
         reserved += job.memory();
         // As under a small budget.
         if reserved < 256 << 20 {
@@ -80,6 +76,11 @@ fn answer<J: Job>(
     };
     steps().unwrap_or_else(check_status);
     reserved
+}
+
+fn unary<J: Job<Output: Message>>(job: J, control: &Control) -> Result<u64, Status> {
+    encode(job.run(control)?);
+    Ok(0)
 }
 
 fn encode(reply: impl Message) -> usize {

@@ -18,12 +18,12 @@ use tower::{Service, ServiceExt};
 
 use super::{
     call::{CALL_OVERHEAD, Call, IN_PLACE_BYTES},
-    method::Method,
-    wire::{self, Encoding, Inbox, Inflater, MAX_WEIGHT_PER_BYTE, Message},
+    status::oversize,
+    wire::{Encoding, Inbox, Inflater, Message, decoded_weight},
 };
 
-/// Up to this length a request is given the worst weight, and not weighed.
-const UNWEIGHED_BYTES: u64 = 1 << 10;
+/// A short request is admitted with this much to spare, which saves reserving its weight.
+const SHORT_WEIGHT: u64 = 4 << 10;
 /// The first guess at a compressed request's full length, as a multiple of its own.
 const USUAL_RATIO: u64 = 4;
 
@@ -63,41 +63,30 @@ async fn admit(request: Request<Body>) -> Result<Request<Full<Bytes>>, Status> {
     let (mut head, body) = request.into_parts();
     let call = Call::of(&head.extensions)?;
     let encoding = Encoding::take_from(&mut head.headers)?;
-    let mut message = receive(&call, body, encoding).await?;
+    let message = receive(&call, body, encoding).await?;
 
-    let len = message.len();
-    let weight;
-    if let Some(worst) = worst_weight(len) {
-        weight = worst;
-    } else {
-        let is_coverage = call.method == Method::ComputeCoverage;
-        let weigh = move |control: &_| {
-            wire::decoded_weight(message.bytes(), is_coverage, control).map(|w| (message, w))
-        };
-        (message, weight) = call.scan(len, weigh).await??;
-    }
+    let (len, method) = (message.len(), call.method);
+    let weigh = move |control: &_| {
+        decoded_weight(message.bytes(), method, control).map(|weight| (message, weight))
+    };
+    let (message, weight) = call.scan(len, weigh).await??;
     call.reserve(CALL_OVERHEAD + len + weight).await?;
     Ok(Request::from_parts(head, Full::new(message.into_frame())))
 }
 
-/// The most that decoding can take, if the request is too short to be worth weighing.
-fn worst_weight(len: u64) -> Option<u64> {
-    (len <= UNWEIGHED_BYTES).then(|| len * MAX_WEIGHT_PER_BYTE)
-}
-
 /// The request, decompressed. It is admitted by its declared length before it is read.
 async fn receive(call: &Call, body: Body, encoding: Option<Encoding>) -> Result<Message, Status> {
-    let settings = &call.service.settings;
+    let settings = &call.resources.settings;
     let mut inbox = Inbox::new(body, settings.stall_timeout);
     let prefix = inbox.prefix().await?;
     let limit = settings.max_request_size;
     if prefix.len > limit {
-        return Err(wire::oversize("the request is", prefix.len, limit, "--max-request-size"));
+        return Err(oversize("the request is", prefix.len, limit, "--max-request-size"));
     }
     if prefix.compressed && encoding.is_none() {
-        return Err(wire::malformed("the request is compressed, but has no grpc-encoding"));
+        return Err(Status::internal("the request is compressed, but has no grpc-encoding"));
     }
-    let weight = worst_weight(prefix.len).filter(|_| !prefix.compressed).unwrap_or(0);
+    let weight = if prefix.len < SHORT_WEIGHT { SHORT_WEIGHT } else { 0 };
     call.admit(CALL_OVERHEAD + prefix.len + weight, prefix.len).await?;
     let message = inbox.message(prefix).await?;
     match encoding.filter(|_| prefix.compressed) {
@@ -109,9 +98,9 @@ async fn receive(call: &Call, body: Body, encoding: Option<Encoding>) -> Result<
 
 /// Nothing trustworthy tells the full length, so the reservation grows by halves with the output.
 async fn inflate(call: &Call, encoding: Encoding, input: Message) -> Result<Message, Status> {
-    let limit = call.service.settings.max_request_size;
+    let limit = call.resources.settings.max_request_size;
     let (held, input_len) = (call.reservation.held(), input.len());
-    let room = call.service.budget.largest().saturating_sub(held);
+    let room = call.resources.budget.largest().saturating_sub(held);
     // One byte past either bound shows that the request is past it.
     let most = room.saturating_sub(encoding.decoder_memory(room)).clamp(1, limit + 1);
     let mut inflater = Inflater::new(encoding, input, most, &call.control)?;
@@ -127,7 +116,7 @@ async fn inflate(call: &Call, encoding: Encoding, input: Message) -> Result<Mess
         }
         if goal > limit {
             let what = "the request decompresses to at least";
-            return Err(wire::oversize(what, goal, limit, "--max-request-size"));
+            return Err(oversize(what, goal, limit, "--max-request-size"));
         }
         goal = (goal + goal / 2).min(most).max(goal + 1);
     }

@@ -6,21 +6,30 @@
 //! A call goes one way. `transport` accepts it, `service` checks its token and bounds its time, and
 //! `gate` admits its request. tonic decodes that and calls `solve`, which checks it and solves it.
 
+mod address;
 mod admission;
 mod call;
 mod coverage;
 mod error;
+mod exchange;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod gate;
+mod grids;
+mod health;
 mod heap;
 mod method;
+mod protocol;
+mod resources;
 mod routes;
 mod security;
 mod service;
 mod settings;
 mod solve;
+mod status;
 mod telemetry;
+#[cfg(test)]
+mod tests;
 mod transport;
 mod wire;
 
@@ -31,15 +40,19 @@ use tokio_util::task::AbortOnDropHandle;
 use tonic::transport::Channel;
 use tracing::{info, warn};
 
+pub use address::Address;
 pub use error::ServeError;
+pub use grids::NamedGrid;
 pub use settings::{LogFormat, Settings};
-pub use transport::Address;
 
-pub(crate) use settings::parse_count;
+pub(crate) use grids::{check_names, is_name};
+pub(crate) use settings::{address_limit, parse_count};
 
 use service::Service;
 use transport::{Connections, Listener};
 
+/// How long a drain expects calls that were sent before their caller had seen the GOAWAY.
+const GOAWAY_TIMEOUT: Duration = Duration::from_millis(500);
 /// How long connections get to deliver their last bytes once the calls have ended.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 
@@ -47,27 +60,30 @@ const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 ///
 /// This takes over the process: it installs the log on standard error, the span exporter and the
 /// signal handlers, and sizes the global [rayon] pool.
-pub(crate) async fn run(settings: Settings) -> Result<(), ServeError> {
-    let _log = telemetry::log::install(&settings)?;
+pub(crate) async fn run(settings: Settings, grids: Vec<NamedGrid>) -> Result<(), ServeError> {
+    let log = telemetry::log::install(&settings)?;
     let exporter = telemetry::traces::Exporter::from_env()?;
     let signal = termination().map_err(|cause| ServeError::new("cannot catch signals", cause))?;
     rayon::ThreadPoolBuilder::new()
         .num_threads(settings.threads())
-        .thread_name(|index| format!("solver-{index}"))
+        .thread_name(|index| format!("bands-{index}"))
         .build_global()
         .map_err(|cause| ServeError::new("cannot start the solver threads", cause))?;
 
-    let service = Service::new(settings, exporter.as_ref().map(|exporter| exporter.tracer()))?;
-    let _sweeper = AbortOnDropHandle::new(tokio::spawn(heap::keep_swept(service.budget.clone())));
+    let tracer = exporter.as_ref().map(|exporter| exporter.tracer());
+    let service = Service::new(settings, grids, tracer)?;
+    let _purger =
+        AbortOnDropHandle::new(tokio::spawn(heap::purge_when_idle(service.resources.clone())));
     Server::bind_service(service).await?.serve(signal).await;
     if let Some(exporter) = exporter {
         exporter.flush().await;
     }
+    telemetry::log::flush(log).await;
     Ok(())
 }
 
-/// A service whose sockets are bound. It logs through [tracing] and solves on the global [rayon]
-/// pool.
+/// A service whose sockets are bound. It logs through [tracing]. Tiles are computed on the global
+/// [rayon] pool, and other work on pools of its own that are no wider.
 ///
 /// ```
 /// use gridsolve::server::{Server, Settings};
@@ -93,17 +109,26 @@ pub struct Server {
 impl Server {
     /// Checks the settings, reads the files that they name, and only then binds.
     pub async fn bind(settings: Settings) -> Result<Self, ServeError> {
-        Self::bind_service(Service::new(settings, None)?).await
+        Self::bind_with_grids(settings, Vec::new()).await
+    }
+
+    /// As [`bind`](Self::bind), with up to 1,024 grids that requests can name. They count against
+    /// [`Settings::memory_budget`] once, however many calls use them.
+    pub async fn bind_with_grids(
+        settings: Settings,
+        grids: Vec<NamedGrid>,
+    ) -> Result<Self, ServeError> {
+        Self::bind_service(Service::new(settings, grids, None)?).await
     }
 
     async fn bind_service(service: Service) -> Result<Self, ServeError> {
         let mut listeners = Vec::new();
-        for address in &service.settings.listen {
+        for address in &service.resources.settings.listen {
             let failed = |cause| ServeError::new(format!("cannot listen on {address}"), cause);
             listeners.push(Listener::bind(address).await.map_err(failed)?);
         }
         let mut metrics = None;
-        if let Some(address) = service.settings.metrics_listen {
+        if let Some(address) = service.resources.settings.metrics_listen {
             let failed =
                 |cause| ServeError::new(format!("cannot serve metrics on {address}"), cause);
             let listener = TcpListener::bind(address).await.map_err(failed)?;
@@ -123,34 +148,49 @@ impl Server {
         self.metrics.as_ref().map(|(_, address)| *address)
     }
 
-    /// Answers calls until `shutdown` resolves, and then gives the running ones
-    /// [`Settings::drain_timeout`] to finish.
+    /// Answers calls until `shutdown` resolves. Then it stops listening, and gives the running
+    /// ones [`Settings::drain_timeout`] to finish. Dropping this future ends them, and their
+    /// connections, at once.
     pub async fn serve(self, shutdown: impl Future<Output = ()>) {
         let Self { service, listeners, metrics } = self;
         let connections = Connections::new(service.clone());
-        // Dropping this future must not leave calls running behind it.
-        let _stop_calls = service.stopping.clone().drop_guard();
-        let mut chores = JoinSet::new();
+        let _end_on_drop =
+            [&service.stopping, &connections.aborted].map(|t| t.clone().drop_guard());
+        let (mut chores, mut acceptors) = (JoinSet::new(), JoinSet::new());
 
         if let Some((listener, address)) = metrics {
             info!("metrics are at http://{address}/metrics");
-            chores.spawn(telemetry::scrape::serve(listener, service.clone()));
+            chores.spawn(transport::scrape::serve(listener, service.clone()));
         }
         for listener in listeners {
             let address = listener.address();
-            if let Some(warning) = security::exposure(&service.settings, address) {
+            if let Some(warning) = security::exposure(&service.resources.settings, address) {
                 warn!("{warning}");
             }
             info!("listening on {address}");
-            chores.spawn(connections.clone().accept(listener));
+            acceptors.spawn(connections.clone().accept(listener));
         }
         chores.spawn(service.credentials.clone().keep_fresh());
 
         shutdown.await;
-        service.drain().await;
+        let calls = &service.solver_calls;
+        service.draining.cancel();
+        acceptors.join_all().await;
+        info!(calls = calls.len(), "draining");
+        let drain = async {
+            timeout(GOAWAY_TIMEOUT, connections.closed()).await.ok();
+            calls.close();
+            calls.wait().await;
+        };
+        timeout(service.resources.settings.drain_timeout, drain).await.ok();
+        if !calls.is_empty() {
+            warn!(calls = calls.len(), "cutting calls short: --drain-timeout has passed");
+        }
+        service.stopping.cancel();
         chores.shutdown().await;
         timeout(CLOSE_TIMEOUT, connections.closed()).await.ok();
-        connections.abort().await;
+        connections.aborted.cancel();
+        connections.closed().await;
         info!("stopped");
     }
 }
@@ -165,7 +205,7 @@ pub(crate) async fn in_process(mut settings: Settings) -> Result<Channel, ServeE
     settings.keepalive_interval = settings::FOREVER;
     settings.idle_timeout = settings::FOREVER;
     settings.handshake_timeout = settings::FOREVER;
-    Connections::new(Arc::new(Service::new(settings, None)?))
+    Connections::new(Arc::new(Service::new(settings, Vec::new(), None)?))
         .in_process()
         .await
         .map_err(|cause| ServeError::new("cannot start the service in this process", cause))

@@ -21,7 +21,7 @@ use tokio_rustls::{
 use tonic::Status;
 use tracing::{info, warn};
 
-use super::{Address, ServeError, Settings};
+use super::{address::Address, error::ServeError, settings::Settings};
 use crate::sync::lock;
 
 const RELOAD_INTERVAL: Duration = Duration::from_secs(1);
@@ -197,7 +197,8 @@ fn parse_tls(files: &[File]) -> Result<TlsAcceptor, ServeError> {
             tls.with_client_cert_verifier(verifier).with_single_cert(certificates, secret)
         })
         .map_err(|cause| key.fault(format!("it does not go with --tls-cert: {cause}")))?;
-    config.alpn_protocols = vec![b"h2".to_vec()];
+    // HTTP/1.1 gets no further than a refusal, but one that a person can read.
+    config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
     Ok(Arc::new(config).into())
 }
 

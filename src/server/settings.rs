@@ -1,6 +1,6 @@
 //! The server's settings: each is a flag of `serve` and a `GRIDSOLVE_` environment variable.
 
-use std::{net::SocketAddr, num::NonZeroUsize, path::PathBuf, thread, time::Duration};
+use std::{fs, net::SocketAddr, num::NonZeroUsize, path::PathBuf, thread, time::Duration};
 
 use bytesize::ByteSize;
 use clap::{Args, Command, FromArgMatches, ValueEnum, builder::BoolishValueParser};
@@ -8,13 +8,16 @@ use humantime::parse_duration;
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 use tracing::level_filters::LevelFilter;
 
-use super::{Address, ServeError, transport::parse_socket_address};
+use super::{
+    address::{Address, parse_socket_address},
+    error::ServeError,
+};
 use crate::solver::Limits;
 
 /// Longer than any process runs, yet safe to add to an instant.
 pub(super) const FOREVER: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
 
-const MIN_MEMORY_BUDGET: u64 = 1 << 20;
+pub(super) const MIN_MEMORY_BUDGET: u64 = 1 << 20;
 const MAX_THREADS: usize = 4096;
 /// For connections, streams and queued calls.
 const MAX_COUNT: usize = 1 << 24;
@@ -50,7 +53,7 @@ pub struct Settings {
     #[arg(default_value = "512MiB", value_parser = parse_size, help_heading = "Limits")]
     pub max_response_size: u64,
 
-    /// The most cells in a coverage window, or in a city with obstacles or costs
+    /// The most cells in a coverage window, or in a city that takes a search
     #[arg(long, env = "GRIDSOLVE_MAX_COVERAGE_CELLS", value_name = "N")]
     #[arg(default_value_t = Limits::default().coverage_cells)]
     #[arg(value_parser = parse_count, help_heading = "Limits")]
@@ -62,11 +65,29 @@ pub struct Settings {
     #[arg(value_parser = parse_count, help_heading = "Limits")]
     pub max_stations: u64,
 
+    /// The most destinations, the most candidates for siting, and the most zones in a window
+    #[arg(long, env = "GRIDSOLVE_MAX_PLACES", value_name = "N")]
+    #[arg(default_value_t = Limits::default().places)]
+    #[arg(value_parser = parse_count, help_heading = "Limits")]
+    pub max_places: u64,
+
+    /// The most steps in siting's search, which then answers with its best sites and their bound
+    #[arg(long, env = "GRIDSOLVE_MAX_SITING_STEPS", value_name = "N")]
+    #[arg(default_value_t = Limits::default().siting_steps)]
+    #[arg(value_parser = parse_count, help_heading = "Limits")]
+    pub max_siting_steps: u64,
+
     /// The most cells in a grid of stones
     #[arg(long, env = "GRIDSOLVE_MAX_STONES_CELLS", value_name = "N")]
     #[arg(default_value_t = Limits::default().stones_cells)]
     #[arg(value_parser = parse_count, help_heading = "Limits")]
     pub max_stones_cells: u64,
+
+    /// The most work in a batch of stones: its pairs times the cells of one pair
+    #[arg(long, env = "GRIDSOLVE_MAX_BATCH_CELLS", value_name = "N")]
+    #[arg(default_value_t = Limits::default().batch_cells)]
+    #[arg(value_parser = parse_count, help_heading = "Limits")]
+    pub max_batch_cells: u64,
 
     /// The most steps in the game's search
     #[arg(long, env = "GRIDSOLVE_MAX_GAME_STEPS", value_name = "N")]
@@ -89,7 +110,7 @@ pub struct Settings {
     #[arg(help_heading = "Admission")]
     pub max_queued_calls: usize,
 
-    /// How long a call may wait in all before it gets UNAVAILABLE
+    /// How long a call may wait to start, or to go on as a long one, before it gets UNAVAILABLE
     #[arg(long, env = "GRIDSOLVE_QUEUE_TIMEOUT", value_name = "TIME", default_value = "30s")]
     #[arg(value_parser = parse_duration, help_heading = "Admission")]
     pub queue_timeout: Duration,
@@ -186,7 +207,7 @@ impl Default for Settings {
 
 impl Settings {
     /// Refuses values that no server could work with.
-    pub(super) fn check(&self) -> Result<(), ServeError> {
+    pub(crate) fn check(&self) -> Result<(), ServeError> {
         let require = |holds: bool, message: &str| match holds {
             true => Ok(()),
             false => Err(ServeError::setting(message)),
@@ -234,13 +255,17 @@ impl Settings {
         Ok(())
     }
 
-    pub(super) fn limits(&self) -> Limits {
+    /// The limits on problems, where calls have `memory` between them.
+    pub(super) fn limits(&self, memory: u64) -> Limits {
         Limits {
             coverage_cells: self.max_coverage_cells,
             stations: self.max_stations,
             stones_cells: self.max_stones_cells,
             game_steps: self.max_game_steps,
-            ..Limits::default()
+            siting_steps: self.max_siting_steps,
+            siting_memory: memory / 2,
+            places: self.max_places,
+            batch_cells: self.max_batch_cells,
         }
     }
 
@@ -255,7 +280,8 @@ impl Settings {
     }
 }
 
-/// The least of the machine's memory and the limits of the root cgroup and of this process's.
+/// The least of the machine's memory, the limits of the root cgroup and of this process's, and
+/// the limit on addresses.
 fn memory_allowed() -> Option<u64> {
     let mut system = System::new().ok()?;
     system.refresh_memory();
@@ -265,7 +291,14 @@ fn memory_allowed() -> Option<u64> {
         system.process(pid)?.cgroup_limits()
     });
     let limits = own.into_iter().chain(system.cgroup_limits());
-    limits.map(|limit| limit.total_memory).chain([system.total_memory()]).filter(|&m| m > 0).min()
+    let limits = limits.map(|limit| limit.total_memory).chain(address_limit());
+    limits.chain([system.total_memory()]).filter(|&bytes| bytes > 0).min()
+}
+
+/// The bytes that `ulimit -v` allows, if it is set. Only Linux holds a process to it.
+pub(crate) fn address_limit() -> Option<u64> {
+    let limits = fs::read_to_string("/proc/self/limits").ok()?;
+    limits.split_once("Max address space")?.1.split_whitespace().next()?.parse().ok()
 }
 
 fn parse_size(text: &str) -> Result<u64, &'static str> {

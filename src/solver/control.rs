@@ -1,11 +1,14 @@
 //! The handle through which a solver reports progress and learns that it should stop.
 
 use std::sync::{
-    Arc,
-    atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    Arc, Condvar, Mutex, PoisonError,
+    atomic::{AtomicU8, AtomicU64, Ordering::Relaxed},
 };
 
 use crate::{Error, Result};
+
+const STOPPED: u8 = 1;
+const PAUSED: u8 = 2;
 
 /// Stops a solver, or watches it, from another thread. Clones share one state. Give each solve
 /// a new one, since a stop is for good.
@@ -24,7 +27,11 @@ pub struct Control(Arc<State>);
 
 #[derive(Debug, Default)]
 struct State {
-    stopped: AtomicBool,
+    /// `STOPPED` and `PAUSED`, in one word so that a check is one load.
+    flags: AtomicU8,
+    /// Held while a thread decides to sleep, so that it misses no change to `flags`.
+    sleepers: Mutex<()>,
+    changed: Condvar,
     done: AtomicU64,
     total: AtomicU64,
 }
@@ -46,7 +53,9 @@ impl Control {
 
     /// Makes the solver return [`Error::Stopped`], within about 100 ms.
     pub fn stop(&self) {
-        self.0.stopped.store(true, Relaxed);
+        if self.0.flags.fetch_or(STOPPED, Relaxed) & PAUSED != 0 {
+            self.wake();
+        }
     }
 
     /// How far the solver has come.
@@ -55,10 +64,38 @@ impl Control {
         Progress { done: self.0.done.load(Relaxed).min(total), total }
     }
 
-    /// Solvers call this every few milliseconds of work.
+    /// Solvers call this every few milliseconds of work, on each thread. It blocks during a pause.
     #[inline]
     pub(crate) fn check(&self) -> Result<()> {
-        if self.0.stopped.load(Relaxed) { Err(Error::Stopped) } else { Ok(()) }
+        if self.0.flags.load(Relaxed) == 0 { Ok(()) } else { self.sleep_while_paused() }
+    }
+
+    #[cold]
+    fn sleep_while_paused(&self) -> Result<()> {
+        let State { flags, sleepers, changed, .. } = &*self.0;
+        let sleepers = sleepers.lock().unwrap_or_else(PoisonError::into_inner);
+        drop(changed.wait_while(sleepers, |()| flags.load(Relaxed) == PAUSED));
+        if flags.load(Relaxed) & STOPPED == 0 { Ok(()) } else { Err(Error::Stopped) }
+    }
+
+    fn wake(&self) {
+        drop(self.0.sleepers.lock());
+        self.0.changed.notify_all();
+    }
+
+    /// Holds the solver's threads at their next check, until the guard is dropped or a stop.
+    #[cfg(feature = "server")]
+    pub(crate) fn pause(&self) -> impl Drop {
+        struct Resume<'a>(&'a Control);
+
+        impl Drop for Resume<'_> {
+            fn drop(&mut self) {
+                self.0.0.flags.fetch_and(!PAUSED, Relaxed);
+                self.0.wake();
+            }
+        }
+        self.0.flags.fetch_or(PAUSED, Relaxed);
+        Resume(self)
     }
 
     pub(crate) fn begin(&self, total: u64) {
@@ -68,5 +105,33 @@ impl Control {
 
     pub(crate) fn advance(&self, units: u64) {
         self.0.done.fetch_add(units, Relaxed);
+    }
+}
+
+#[cfg(all(test, feature = "server"))]
+mod tests {
+    use std::thread;
+
+    use super::*;
+
+    #[test]
+    fn a_paused_check_returns_only_after_a_resumption_or_a_stop() {
+        for _ in 0..200 {
+            let control = Control::new();
+            thread::scope(|scope| {
+                let pause = control.pause();
+                let resumed = scope.spawn(|| control.check().map(|()| control.progress().total));
+                thread::yield_now();
+                control.begin(7);
+                drop(pause);
+                assert_eq!(resumed.join().unwrap(), Ok(7));
+
+                let _pause = control.pause();
+                let stopped = scope.spawn(|| control.check());
+                thread::yield_now();
+                control.stop();
+                assert_eq!(stopped.join().unwrap(), Err(Error::Stopped));
+            });
+        }
     }
 }

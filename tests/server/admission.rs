@@ -1,8 +1,7 @@
-//! The memory budget, the queue, and small calls beside large ones.
+//! The memory budget and the queue.
 
 use futures_util::future::join_all;
 use tonic::Code;
-use tonic_health::pb::health_check_response::ServingStatus;
 
 use crate::support::{problems::*, *};
 
@@ -129,23 +128,29 @@ async fn forty_large_requests_at_once_stay_within_the_budget() {
 }
 
 #[tokio::test]
-async fn small_calls_and_health_are_answered_while_large_ones_hold_every_thread() {
-    let server = Process::start(&format!("{ANY_GAME} --queue-timeout 5m")).await;
-    let (raw, mut client) = (server.raw().await, server.client().await);
-    let mut large = vec![raw.call(COVERAGE, &[], framed(&endless_summary())).await];
-    for _ in 0..3 {
-        large.push(raw.call(GAME, &[], framed(&endless_game())).await);
+async fn a_call_is_never_refused_for_its_replys_memory_after_it_has_been_solved() {
+    let stones = gridsolve::api::v1::SpreadStonesRequest {
+        include_potentials: true,
+        ..heap_of_stones(128).0
+    };
+    let points = gridsolve::grid::Grid::sparse(200_000, 2, 0.0, []).unwrap();
+    let game = gridsolve::api::v1::PlayGridGameRequest { points: Some(points.into()) };
+    for (path, request) in [(STONES, framed(&stones)), (GAME, framed(&game))] {
+        // The search ends just below the least budget that will do, where only the last need fails.
+        let (mut refused, mut enough) = (MIB, 8 * MIB);
+        while enough - refused > 32 << 10 {
+            let budget = (refused + enough) / 2;
+            let server = Process::start(&format!("--memory-budget {budget}")).await;
+            let status = server.raw().await.call(path, &[], request.clone()).await.status().await;
+            if status.code() == Code::Ok {
+                enough = budget;
+                continue;
+            }
+            assert_status(&status, Code::ResourceExhausted, &["--memory-budget"]);
+            let line = server.logged(&["RESOURCE_EXHAUSTED"]).await;
+            assert!(line.contains("solving_ms=0.0 "), "{line}");
+            refused = budget;
+        }
+        assert!(refused > MIB && enough < 8 * MIB, "{path} needs {enough}");
     }
-    server.await_busy().await;
-    server.await_metric(QUEUED, |calls| calls == 1).await;
-
-    soon(async {
-        assert_eq!(health(server.channel().await, "").await.unwrap(), ServingStatus::Serving);
-        assert_answers(&client).await;
-        let (stones, moves) = heap_of_stones(30);
-        assert_eq!(client.spread_stones(stones).await.unwrap().get_ref().total_moves, Some(moves));
-        WindowCheck::fetch(&client, 200, 200, 1).await.unwrap();
-    })
-    .await;
-    server.await_metric("gridsolve_calls_running", |calls| calls == 3).await;
 }

@@ -111,6 +111,20 @@ async fn health_knows_the_server_and_the_solver_and_nothing_else() {
 }
 
 #[tokio::test]
+async fn dropping_an_embedded_server_ends_its_connections() {
+    let mut settings = Settings::default();
+    settings.listen = vec!["127.0.0.1:0".parse().unwrap()];
+    let server = Server::bind(settings).await.unwrap();
+    let address = server.addresses()[0].to_string();
+    let serving = tokio::spawn(server.serve(std::future::pending()));
+    let mut raw = Raw::connect(&address).await;
+    let _unread = raw.call(COVERAGE, &[], framed(&endless_tiles())).await;
+    assert_eq!(raw.call(GAME, &[], framed(&example_game())).await.status().await.code(), Code::Ok);
+    serving.abort();
+    raw.closed().await;
+}
+
+#[tokio::test]
 async fn both_versions_of_reflection_give_comments_imports_and_json_names() {
     let server = Process::start("").await;
     let raw = server.raw().await;
@@ -149,6 +163,54 @@ async fn requests_may_come_in_gzip_or_zstd() {
         assert_answers(&client).await;
         let (game, points) = wide_game(MIB);
         assert_eq!(play(&client, game).await.unwrap(), points);
+
+        let answered = client.clone().play_grid_game(example_game()).await.unwrap();
+        let refused = play(&client, Default::default()).await.unwrap_err();
+        for headers in [answered.metadata(), refused.metadata()] {
+            assert_eq!(headers.get("grpc-accept-encoding").unwrap(), "identity,gzip,zstd");
+        }
+    }
+}
+
+#[tokio::test]
+async fn every_response_names_the_release() {
+    let server = Process::start("").await;
+    let raw = server.raw().await;
+    for (path, request) in [
+        (GAME, framed(&example_game())),
+        (STONES, prefix(false, 0)),
+        (COVERAGE, framed(&example_coverage())),
+        ("/grpc.health.v1.Health/Check", prefix(false, 0)),
+        ("/other", vec![]),
+    ] {
+        let answer = raw.call(path, &[], request).await.answer().await;
+        assert_eq!(answer.headers["gridsolve-version"], env!("CARGO_PKG_VERSION"));
+    }
+}
+
+#[tokio::test]
+async fn a_request_that_is_not_grpc_is_told_what_the_port_speaks() {
+    let server = Process::start("").await;
+    let raw = server.raw().await;
+    for (method, content_type, code) in [
+        ("GET", "text/html", 415),
+        ("GET", "application/grpc", 405),
+        ("PUT", "application/grpc", 405),
+        ("POST", "application/grpc-web", 415),
+        ("POST", "application/grpc-web-text+proto", 415),
+        ("POST", "application/grpc+json", 415),
+        ("POST", "application/grpc+proto", 200),
+        ("POST", "Application/GRPC; charset=utf-8", 200),
+    ] {
+        let request =
+            http::Request::builder().method(method).uri(format!("http://localhost{GAME}"));
+        let request = request.header("content-type", content_type).body(()).unwrap();
+        let (response, mut body) = raw.sender.clone().send_request(request, false).unwrap();
+        body.send_data(framed(&example_game()).into(), true).unwrap();
+        let mut response = response.await.unwrap();
+        assert_eq!(response.status(), code, "{method} {content_type}");
+        let text = response.body_mut().data().await.unwrap().unwrap();
+        assert_eq!(String::from_utf8_lossy(&text).contains("speaks only gRPC"), code != 200);
     }
 }
 
@@ -204,7 +266,6 @@ async fn a_malformed_call_is_told_what_is_wrong() {
         (None, vec![7, 0, 0, 0, 0], "compression flag is 7"),
         (None, junk(false, 9), "not this method's message"),
         (None, junk(false, 90_000), "not this method's message"),
-        (None, junk(true, 9), "grpc-encoding"),
         (Some(("grpc-encoding", "gzip")), junk(true, 20), "not valid gzip"),
         (Some(("grpc-encoding", "gzip")), cut_gzip, "not valid gzip"),
         (Some(("grpc-encoding", "zstd")), junk(true, 20), "not valid zstd"),
@@ -220,8 +281,9 @@ async fn a_malformed_call_is_told_what_is_wrong() {
     let status = raw.call("/gridsolve.v1.SolverService/Nap", &[], good).await.status().await;
     assert_status(&status, Code::Unimplemented, &["no such method"]);
 
-    let page = http::Request::get("http://localhost/").body(()).unwrap();
-    let (response, _) = raw.sender.clone().send_request(page, true).unwrap();
-    assert_eq!(response.await.unwrap().status(), 415);
+    for header in [None, Some(("grpc-encoding", "identity"))] {
+        let status = raw.call(GAME, header.as_slice(), junk(true, 9)).await.status().await;
+        assert_status(&status, Code::Internal, &["no grpc-encoding"]);
+    }
     server.await_no_calls().await;
 }

@@ -57,10 +57,16 @@ async fn a_request_that_would_swell_when_decoded_is_weighed_first() {
     // A sparse city whose list of rows claims the bytes of the unknown field that follows it.
     let mut overrun = vec![0x0a, 6, 0x2a, 4, 0x0a, 0x80, 0x80, 0x7f];
     prost::encoding::bytes::encode(15, &[0x20, 1].repeat(1 << 20), &mut overrun);
-    for body in [empty_stations, overrun] {
-        let request = [prefix(false, body.len() as u64), body].concat();
-        let status = raw.call(COVERAGE, &[], request).await.status().await;
-        assert_status(&status, Code::ResourceExhausted, &["--memory-budget"]);
+    let mut empty_grids = Vec::new();
+    prost::encoding::bytes::encode(15, &[0x0a, 0].repeat(50_000), &mut empty_grids);
+    for (path, body, code, word) in [
+        (COVERAGE, empty_stations, Code::ResourceExhausted, "--memory-budget"),
+        (STONES, empty_grids, Code::ResourceExhausted, "--memory-budget"),
+        (COVERAGE, overrun, Code::InvalidArgument, "underflow"),
+    ] {
+        let (request, before) = ([prefix(false, body.len() as u64), body].concat(), server.peak());
+        assert_status(&raw.call(path, &[], request).await.status().await, code, &[word]);
+        assert!(server.peak() < before + 16 * MIB);
     }
 }
 

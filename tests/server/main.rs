@@ -7,6 +7,7 @@
 mod admission;
 mod calls;
 mod connections;
+mod grids;
 mod limits;
 mod security;
 mod settings;
@@ -15,3 +16,4 @@ mod soak;
 mod support;
 mod telemetry;
 mod time;
+mod turns;

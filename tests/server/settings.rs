@@ -1,11 +1,11 @@
 //! Flags and variables.
 
-use std::{collections::BTreeSet, net::TcpListener, time::Duration};
+use std::{collections::BTreeSet, net::TcpListener, process::Command, time::Duration};
 
 use clap::Args;
 use gridsolve::server::Settings;
 
-use crate::support::*;
+use crate::support::{problems::*, *};
 
 #[test]
 fn every_flag_has_a_variable_and_a_row_in_the_manual() {
@@ -72,8 +72,6 @@ fn a_bad_setting_is_named_before_anything_binds() {
         let error = refusal(serve_command(flags).env("GRIDSOLVE_LISTEN", address.to_string()));
         assert!(error.contains(words), "{flags}: {error}");
     }
-    let error = refusal(serve_command("").env("OTEL_TRACES_EXPORTER", "zipkin"));
-    assert!(error.contains("OTEL_TRACES_EXPORTER"), "{error}");
 }
 
 #[test]
@@ -82,4 +80,28 @@ fn a_bad_value_exits_with_2_and_a_missing_file_with_1() {
     assert_eq!(code("--memory-budget lots"), Some(2));
     assert_eq!(code("--memory-budget 512"), Some(2));
     assert_eq!(code("--token-file /no/such/file"), Some(1));
+}
+
+#[tokio::test]
+async fn commands_run_under_any_limit_on_addresses_that_leaves_room() {
+    let city = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&city, "[[2,0,1],[0,2,0],[1,0,2]]").unwrap();
+    let serve = serve_command("");
+    for mib in (1024..=1300).step_by(4) {
+        let limited = |subcommand| {
+            let mut shell = Command::new("/bin/sh");
+            shell.env_clear().envs(serve.get_envs().map(|(name, value)| (name, value.unwrap())));
+            shell.args(["-c", &format!("ulimit -v {} && exec \"$@\"", mib << 10), "sh"]);
+            shell.env("TOKIO_WORKER_THREADS", "2").env("RAYON_NUM_THREADS", "2");
+            shell.arg(serve.get_program()).arg(subcommand);
+            shell
+        };
+        let output = limited("coverage").arg(city.path()).output().unwrap();
+        assert!(output.status.success(), "at {mib} MiB: {output:?}");
+
+        let server = Process::spawn(&mut limited("serve")).await;
+        let (game, points) = wide_game(64 << 10);
+        assert_eq!(play(&server.client().await, game).await.unwrap(), points);
+        assert!(server.metric("gridsolve_memory_budget_bytes").await.unwrap() <= mib * MIB / 2);
+    }
 }

@@ -2,25 +2,32 @@
 
 use tonic::Code;
 use tonic_health::pb::{
-    HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
+    HealthCheckRequest, HealthCheckResponse, health_check_response::ServingStatus,
+    health_client::HealthClient,
 };
 
 use crate::support::{problems::*, *};
 
 #[tokio::test]
-async fn running_calls_finish_while_new_ones_are_turned_away() {
-    let mut server = Process::start("--drain-timeout 5m").await;
+async fn the_port_closes_at_once_and_no_call_is_lost() {
+    let mut server = Process::start("--drain-timeout 5m --handshake-timeout 5m").await;
     let raw = server.raw().await;
     let running = raw.call(COVERAGE, &[], framed(&window(1024, 1024))).await;
     server.await_metric("gridsolve_calls_running", |calls| calls == 1).await;
+    let connected = server.socket().await;
     server.signal("TERM");
     server.logged(&["draining"]).await;
 
-    for name in ["", "gridsolve.v1.SolverService"] {
-        assert_eq!(health(server.channel().await, name).await.unwrap(), ServingStatus::NotServing);
-    }
-    let refused = play(&server.client().await, example_game()).await.unwrap_err();
-    assert_status(&refused, Code::Unavailable, &["shutting down"]);
+    let refused = tokio::net::TcpStream::connect(&server.address).await.unwrap_err();
+    assert_eq!(refused.kind(), std::io::ErrorKind::ConnectionRefused);
+    // These are on their way before the caller has read the GOAWAY.
+    let mut late = Raw::over(connected).await;
+    let call = late.call(GAME, &[], framed(&example_game())).await;
+    let probe = late.call("/grpc.health.v1.Health/Check", &[], prefix(false, 0)).await;
+    assert_eq!(call.status().await.code(), Code::Ok);
+    let health: Vec<HealthCheckResponse> = probe.answer().await.messages();
+    assert_eq!(health[0].status(), ServingStatus::NotServing);
+    late.closed().await;
     assert!(!server.has_exited());
 
     let answer = running.answer().await;
@@ -36,8 +43,12 @@ async fn a_health_watch_and_a_silent_socket_do_not_hold_up_the_exit() {
     let mut health = HealthClient::new(server.channel().await);
     let mut watch = health.watch(HealthCheckRequest::default()).await.unwrap().into_inner();
     assert_eq!(watch.message().await.unwrap().unwrap().status(), ServingStatus::Serving);
+    let request = HealthCheckRequest { service: "other".into() };
+    let mut unknown = health.watch(request).await.unwrap().into_inner();
+    assert_eq!(unknown.message().await.unwrap().unwrap().status(), ServingStatus::ServiceUnknown);
 
     server.signal("INT");
+    assert_eq!(unknown.message().await.unwrap_err().code(), Code::Unavailable);
     assert_eq!(watch.message().await.unwrap().unwrap().status(), ServingStatus::NotServing);
     assert_eq!(watch.message().await.unwrap_err().code(), Code::Unavailable);
     assert_eq!(server.exit_status().await.code(), Some(0));

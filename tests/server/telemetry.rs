@@ -37,7 +37,7 @@ async fn each_call_gets_one_line_of_text_and_probes_get_none() {
 }
 
 #[tokio::test]
-async fn a_json_line_has_the_times_queued_and_solving_and_the_callers_trace() {
+async fn a_json_line_has_the_time_solving_and_the_callers_trace() {
     let server = Process::start(&format!("{ANY_GAME} --log-format json --threads 1")).await;
     let raw = server.raw().await;
     let solving = raw.call(GAME, &[], framed(&endless_game())).await;
@@ -48,8 +48,7 @@ async fn a_json_line_has_the_times_queued_and_solving_and_the_callers_trace() {
 
     let line =
         async |status| serde_json::from_str::<Value>(&server.logged(&[status]).await).unwrap();
-    let (queued, solved) = (line("DEADLINE_EXCEEDED").await, line("CANCELLED").await);
-    assert!(queued["queued_ms"].as_f64() > Some(0.0) && queued["solving_ms"] == 0.0, "{queued}");
+    let solved = line("CANCELLED").await;
     assert!(solved["solving_ms"].as_f64() >= Some(500.0) && solved["queued_ms"] == 0.0, "{solved}");
     assert_eq!(solved["shape"], "30x30");
     assert_eq!(line("\"OK\"").await["trace_id"], TRACE_ID);
@@ -120,14 +119,26 @@ async fn collect(listener: TcpListener, batches: mpsc::UnboundedSender<ExportTra
 }
 
 #[tokio::test]
-async fn a_sampled_call_is_exported_as_a_child_of_the_callers_span_by_the_exit() {
+async fn exporters_come_in_lists_and_any_case_and_unknown_ones_are_skipped() {
+    let warnings = |server: Process| server.log().concat().matches("OTEL_TRACES_EXPORTER").count();
+    assert_eq!(warnings(assert_exports(&[]).await), 0);
+    let upper = [("OTEL_TRACES_EXPORTER", "OTLP"), ("OTEL_EXPORTER_OTLP_PROTOCOL", "GRPC")];
+    assert_eq!(warnings(assert_exports(&upper).await), 0);
+    assert_eq!(warnings(assert_exports(&[("OTEL_TRACES_EXPORTER", "console, otlp")]).await), 1);
+    let server = Process::spawn(serve_command("").env("OTEL_TRACES_EXPORTER", "zipkin")).await;
+    server.logged(&["WARN", "\"zipkin\""]).await;
+}
+
+/// A sampled call must be exported, as a child of the caller's span, by the exit.
+async fn assert_exports(variables: &[(&str, &str)]) -> Process {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     let (sender, mut batches) = mpsc::unbounded_channel();
     tokio::spawn(collect(listener, sender));
 
-    let mut server =
-        Process::spawn(serve_command("").env("OTEL_EXPORTER_OTLP_ENDPOINT", url)).await;
+    let mut command = serve_command("");
+    command.env("OTEL_EXPORTER_OTLP_ENDPOINT", url).envs(variables.iter().copied());
+    let mut server = Process::spawn(&mut command).await;
     let raw = server.raw().await;
     play_traced(&raw, "00").await;
     play_traced(&raw, "01").await;
@@ -142,4 +153,5 @@ async fn a_sampled_call_is_exported_as_a_child_of_the_callers_span_by_the_exit()
     assert_eq!([hex(&span.trace_id), hex(&span.parent_span_id)], [TRACE_ID, PARENT_ID]);
     assert_eq!(span.name, "gridsolve.v1.SolverService/PlayGridGame");
     assert!(span.attributes.iter().any(|attribute| attribute.key == "gridsolve.shape"));
+    server
 }

@@ -69,7 +69,8 @@ async fn work_stops_when_the_caller_cancels_or_its_connection_is_lost() {
         drop(raw);
         assert_winds_down(&server).await;
     }
-    assert_eq!(server.log().iter().filter(|line| line.contains("status=CANCELLED")).count(), 6);
+    let cancelled = || server.log().concat().matches("status=CANCELLED").count();
+    eventually("a line for each call", async || (cancelled() == 6).then_some(())).await;
 }
 
 #[tokio::test]
@@ -110,7 +111,11 @@ async fn a_deadline_that_passes_while_the_caller_is_not_reading_reaches_it_later
     let server = Process::start("--stall-timeout 5m").await;
     let raw = server.raw().await;
     let call = raw.call(COVERAGE, &[("grpc-timeout", "500m")], framed(&endless_tiles())).await;
-    pause(1000).await;
+    // This one's deadline is the later, so the other's has passed when it ends.
+    raw.call(COVERAGE, &[("grpc-timeout", "600m")], framed(&endless_summary()))
+        .await
+        .status()
+        .await;
     let answer = call.answer().await;
     assert_eq!(answer.status.code(), Code::DeadlineExceeded);
     assert!(!WindowCheck::of(answer.messages()).complete);

@@ -21,8 +21,7 @@ use bytesize::ByteSize;
 use tokio::sync::oneshot;
 use tonic::Status;
 
-use super::try_again;
-use crate::sync::lock;
+use crate::{server::status::try_again, sync::lock};
 
 const MAX_MARGIN: u64 = 64 << 20;
 /// The margin has room for this many of the largest small calls.
@@ -31,6 +30,9 @@ const SMALL_CALLS_IN_MARGIN: u64 = 16;
 const NEGLIGIBLE: u64 = 16 << 10;
 
 pub(crate) struct Budget {
+    /// What the named grids hold for good.
+    for_grids: u64,
+    /// The rest of `--memory-budget`.
     total: u64,
     /// The total less the margin.
     for_large: u64,
@@ -69,14 +71,24 @@ struct Waiter {
 }
 
 impl Budget {
-    pub(crate) fn new(total: u64) -> Arc<Self> {
+    pub(crate) fn new(total: u64, for_grids: u64) -> Arc<Self> {
         let margin = (total / 16).min(MAX_MARGIN);
         let small = margin / SMALL_CALLS_IN_MARGIN;
-        Arc::new(Self { total, for_large: total - margin, small, ledger: Mutex::default() })
+        Arc::new(Self {
+            for_grids,
+            total,
+            for_large: total - margin,
+            small,
+            ledger: Mutex::default(),
+        })
     }
 
     pub(crate) fn total(&self) -> u64 {
         self.total
+    }
+
+    pub(crate) fn for_grids(&self) -> u64 {
+        self.for_grids
     }
 
     pub(crate) fn used(&self) -> u64 {
@@ -200,11 +212,15 @@ impl Reservation {
     async fn claim(&self, wanted: u64) -> Result<(), Status> {
         let Self { budget, call, .. } = self;
         if wanted > budget.for_large {
+            let grids = match budget.for_grids {
+                0 => String::new(),
+                bytes => format!(", less {} of named grids,", ByteSize(bytes)),
+            };
             return Err(Status::resource_exhausted(format!(
-                "the call needs {} of memory, but a budget of {} allows one call {}; \
+                "the call needs {} of memory, but a budget of {}{grids} allows one call {}; \
                  raise --memory-budget",
                 ByteSize(wanted),
-                ByteSize(budget.total),
+                ByteSize(budget.total + budget.for_grids),
                 ByteSize(budget.for_large),
             )));
         }
@@ -275,7 +291,7 @@ mod tests {
 
     #[tokio::test]
     async fn of_two_calls_that_wait_for_each_other_the_younger_gives_way() {
-        let budget = Budget::new(TOTAL);
+        let budget = Budget::new(TOTAL, 0);
         let (older, younger) = (holding(&budget, 300), holding(&budget, 300));
         let mut older_grows = pin!(older.resize(1400));
         assert!(poll!(&mut older_grows).is_pending());
@@ -288,7 +304,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_small_call_passes_a_full_budget_and_its_line() {
-        let budget = Budget::new(TOTAL);
+        let budget = Budget::new(TOTAL, 0);
         let (_running, queued) = (holding(&budget, 1500), budget.open());
         let mut waits = pin!(queued.resize(7));
         assert!(poll!(&mut waits).is_pending());
@@ -297,7 +313,7 @@ mod tests {
 
     #[tokio::test]
     async fn later_calls_pass_a_large_one_only_while_they_cannot_starve_it() {
-        let budget = Budget::new(TOTAL);
+        let budget = Budget::new(TOTAL, 0);
         let running = holding(&budget, 700);
         running.settle();
         let large = budget.open();
@@ -313,7 +329,7 @@ mod tests {
 
     #[tokio::test]
     async fn requests_in_arrival_leave_room_for_solving() {
-        let budget = Budget::new(TOTAL);
+        let budget = Budget::new(TOTAL, 0);
         let (first, second) = (holding(&budget, 500), budget.open());
         let mut waits = pin!(second.resize(500));
         assert!(poll!(&mut waits).is_pending());
@@ -335,7 +351,7 @@ mod tests {
                 1..30,
             ),
         ) {
-            let budget = Budget::new(TOTAL);
+            let budget = Budget::new(TOTAL, 0);
             let call = async |steps: &Vec<u64>| {
                 let reservation = budget.open();
                 for &bytes in steps {

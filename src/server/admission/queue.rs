@@ -4,8 +4,10 @@ use std::sync::Mutex;
 
 use tonic::Status;
 
-use super::try_again;
-use crate::{server::transport::STREAM_WINDOW, sync::lock};
+use crate::{server::status::try_again, sync::lock};
+
+/// How much of a request may arrive before the server has asked for it.
+pub(crate) const STREAM_WINDOW: u32 = 1 << 20;
 
 /// Counts waiting calls, and the bytes that their callers may have sent ahead unasked.
 pub(crate) struct Queue {

@@ -4,14 +4,15 @@
 //! call much of its speed, and a pipe that nobody reads would stop the server.
 
 use std::{
-    io::{self, Write},
-    mem,
-    sync::{Arc, Condvar, Mutex},
+    io::{self, BufWriter, Stderr, Write},
+    sync::{Arc, OnceLock},
     thread,
     time::{Duration, SystemTime},
 };
 
+use tokio::{task::spawn_blocking, time::timeout};
 use tracing::{Level, error, level_filters::LevelFilter, warn};
+use tracing_appender::non_blocking::{ErrorCounter, NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::{
     filter::Targets,
     fmt::{self, format::Writer, time::FormatTime},
@@ -19,27 +20,33 @@ use tracing_subscriber::{
     util::SubscriberInitExt,
 };
 
-use crate::{
-    server::{LogFormat, ServeError, Settings},
-    sync::lock,
+use crate::server::{
+    error::ServeError,
+    settings::{LogFormat, Settings},
 };
 
-/// Past this many unwritten bytes, lines are counted and dropped.
-const MAX_BACKLOG: usize = 4 << 20;
-/// Room for a busy server's batch.
-const KEPT_BYTES: usize = 128 << 10;
-/// The least time between two writes.
+/// Past this many unwritten lines, further ones are counted and dropped.
+const MAX_BACKLOG: usize = 1 << 14;
+const BUFFER_SIZE: usize = 64 << 10;
+/// The least time between two batches.
 const BATCH_INTERVAL: Duration = Duration::from_millis(5);
 const FLUSH_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// Sends [tracing]'s events and any panic to standard error, until the guard is dropped.
-pub(crate) fn install(settings: &Settings) -> Result<FlushOnDrop, ServeError> {
-    let log = Arc::new(Log::default());
+pub(crate) fn install(settings: &Settings) -> Result<WorkerGuard, ServeError> {
+    let dropped = Arc::new(OnceLock::new());
+    let out = BufWriter::with_capacity(BUFFER_SIZE, io::stderr());
+    let (log, guard) = NonBlockingBuilder::default()
+        .buffered_lines_limit(MAX_BACKLOG)
+        .thread_name("log")
+        .finish(Batches { out, dropped: dropped.clone(), reported: 0 });
+    dropped.get_or_init(|| log.error_counter());
+
     let targets = Targets::new()
         .with_target(env!("CARGO_CRATE_NAME"), settings.log_level)
         // Libraries can log headers at their lower levels, and so tokens.
         .with_default(settings.log_level.min(LevelFilter::from(Level::WARN)));
-    let lines = fmt::layer().with_writer(log.clone()).with_timer(Clock).with_target(false);
+    let lines = fmt::layer().with_writer(log).with_timer(Clock).with_target(false);
     let registry = tracing_subscriber::registry().with(targets);
     match settings.log_format {
         LogFormat::Text => registry.with(lines).try_init(),
@@ -47,16 +54,16 @@ pub(crate) fn install(settings: &Settings) -> Result<FlushOnDrop, ServeError> {
     }
     .map_err(|cause| ServeError::new("cannot start the log", cause))?;
 
-    let writer = log.clone();
-    thread::Builder::new()
-        .name("log".to_owned())
-        .spawn(move || writer.write_forever())
-        .map_err(|cause| ServeError::new("cannot start the log", cause))?;
     std::panic::set_hook(Box::new(|panic| {
         let location = panic.location().map(tracing::field::display);
         error!(location, error = panic.payload_as_str(), "panic");
     }));
-    Ok(FlushOnDrop(log))
+    Ok(guard)
+}
+
+/// Writes the last lines, unless nobody is reading them.
+pub(crate) async fn flush(guard: WorkerGuard) {
+    timeout(FLUSH_TIMEOUT, spawn_blocking(|| drop(guard))).await.ok();
 }
 
 /// The default timer's text, in a fraction of its time.
@@ -69,73 +76,28 @@ impl FormatTime for Clock {
     }
 }
 
-#[derive(Default)]
-struct Log {
-    backlog: Mutex<Backlog>,
-    changed: Condvar,
+/// Standard error, as the log's thread writes to it. There is nowhere to report a failure.
+struct Batches {
+    out: BufWriter<Stderr>,
+    dropped: Arc<OnceLock<ErrorCounter>>,
+    reported: usize,
 }
 
-#[derive(Default)]
-struct Backlog {
-    lines: Vec<u8>,
-    dropped: u64,
-    /// Whether the writer has written everything and waits to be woken.
-    asleep: bool,
-}
-
-impl Log {
-    fn write_forever(&self) {
-        let mut lines = Vec::new();
-        loop {
-            let mut backlog = lock(&self.backlog);
-            if backlog.lines.is_empty() {
-                backlog.asleep = true;
-                self.changed.notify_all();
-                drop(self.changed.wait_while(backlog, |backlog| backlog.asleep));
-                continue;
-            }
-            // Two buffers take turns, so that no call waits while one grows.
-            mem::swap(&mut lines, &mut backlog.lines);
-            let dropped = mem::take(&mut backlog.dropped);
-            drop(backlog);
-            // There is nowhere to report a failure to log.
-            io::stderr().write_all(&lines).ok();
-            lines.clear();
-            lines.shrink_to(KEPT_BYTES);
-            if dropped > 0 {
-                warn!(lines = dropped, "dropped log lines: standard error is not being read");
-            }
-            thread::sleep(BATCH_INTERVAL);
-        }
-    }
-}
-
-/// The formatter writes each line whole, in one call.
-impl Write for &Log {
+impl Write for Batches {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        let mut backlog = lock(&self.backlog);
-        if backlog.lines.len() < MAX_BACKLOG {
-            backlog.lines.extend_from_slice(line);
-        } else {
-            backlog.dropped += 1;
-        }
-        if mem::take(&mut backlog.asleep) {
-            self.changed.notify_all();
-        }
+        self.out.write_all(line).ok();
         Ok(line.len())
     }
 
+    /// Ends a batch. While the thread sleeps, a call can log without having to wake it.
     fn flush(&mut self) -> io::Result<()> {
-        let backlog = lock(&self.backlog);
-        drop(self.changed.wait_timeout_while(backlog, FLUSH_TIMEOUT, |backlog| !backlog.asleep));
+        self.out.flush().ok();
+        let dropped = self.dropped.get().map_or(0, ErrorCounter::dropped_lines);
+        let lines = dropped - std::mem::replace(&mut self.reported, dropped);
+        if lines > 0 {
+            warn!(lines, "dropped log lines: standard error is not being read");
+        }
+        thread::sleep(BATCH_INTERVAL);
         Ok(())
-    }
-}
-
-pub(crate) struct FlushOnDrop(Arc<Log>);
-
-impl Drop for FlushOnDrop {
-    fn drop(&mut self) {
-        (&*self.0).flush().ok();
     }
 }

@@ -9,8 +9,8 @@ use prometheus_client::{
 };
 use tonic::Code;
 
-use super::{Work, code_name};
-use crate::server::{method::Method, service::Service};
+use super::work::{Work, code_name};
+use crate::server::{admission::Budget, method::Method};
 
 /// In seconds, from a tiny call to the default limit on a call's time.
 const DURATION_BUCKETS: [f64; 21] = [
@@ -56,30 +56,35 @@ impl Metrics {
             self.cells.get_or_create(&ByMethod { grpc_method }).inc_by(work.cells_solved);
         }
     }
-}
 
-/// Every metric as it stands now, in the OpenMetrics text format.
-pub(super) fn render(service: &Service) -> Result<String, fmt::Error> {
-    let Metrics { started, duration, cells } = &service.metrics;
-    let queued = service.queue.calls();
-    let running = service.solver_calls.len().saturating_sub(queued);
-    let (budget, used) = (service.budget.total(), service.budget.used());
+    /// Every metric as it stands now, in the OpenMetrics text format.
+    pub(crate) fn render(
+        &self,
+        budget: &Budget,
+        queued: usize,
+        calls: usize,
+    ) -> Result<String, fmt::Error> {
+        let Self { started, duration, cells } = self;
+        let running = calls.saturating_sub(queued);
+        let [budget, used] =
+            [budget.total(), budget.used()].map(|bytes| bytes + budget.for_grids());
 
-    let mut all = Registry::default();
-    all.register("grpc_server_call_started", "Calls started", started.clone());
-    let help = "Time from a call's headers to its status";
-    all.register_with_unit("grpc_server_call_duration", help, Unit::Seconds, duration.clone());
+        let mut all = Registry::default();
+        all.register("grpc_server_call_started", "Calls started", started.clone());
+        let help = "Time from a call's headers to its status";
+        all.register_with_unit("grpc_server_call_duration", help, Unit::Seconds, duration.clone());
 
-    let ours = all.sub_registry_with_prefix("gridsolve");
-    ours.register("cells_solved", "Cells in the problems solved", cells.clone());
-    ours.register("calls_running", "Solver calls that are not queued", gauge(running as u64));
-    ours.register("calls_queued", "Calls waiting for memory or a thread", gauge(queued as u64));
-    ours.register_with_unit("memory_budget", "The memory budget", Unit::Bytes, gauge(budget));
-    ours.register_with_unit("memory_reserved", "The budget in use", Unit::Bytes, gauge(used));
+        let ours = all.sub_registry_with_prefix("gridsolve");
+        ours.register("cells_solved", "Cells in the problems solved", cells.clone());
+        ours.register("calls_running", "Solver calls that are not queued", gauge(running as u64));
+        ours.register("calls_queued", "Calls waiting for memory or a thread", gauge(queued as u64));
+        ours.register_with_unit("memory_budget", "The memory budget", Unit::Bytes, gauge(budget));
+        ours.register_with_unit("memory_reserved", "The budget in use", Unit::Bytes, gauge(used));
 
-    let mut text = String::new();
-    encode(&mut text, &all)?;
-    Ok(text)
+        let mut text = String::new();
+        encode(&mut text, &all)?;
+        Ok(text)
+    }
 }
 
 fn gauge(value: u64) -> impl Metric {

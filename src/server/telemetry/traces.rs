@@ -20,8 +20,8 @@ use tonic::{
 };
 use tracing::warn;
 
-use super::{Work, code_name, millis, shape_name};
-use crate::server::{ServeError, method::Method};
+use super::work::{Work, code_name, millis, shape_name};
+use crate::server::{error::ServeError, method::Method};
 
 const NAME: &str = env!("CARGO_PKG_NAME");
 /// How long a collector that does not answer can hold up the exit.
@@ -37,20 +37,15 @@ impl Exporter {
             return Ok(None);
         }
         let endpoint = otlp_variable("ENDPOINT");
-        match variable("OTEL_TRACES_EXPORTER").as_deref() {
-            Some("otlp") => {}
-            None if endpoint.is_some() => {}
-            None | Some("none") => return Ok(None),
-            Some(_) => {
-                return Err(ServeError::setting("OTEL_TRACES_EXPORTER must be otlp or none"));
-            }
+        if !variable("OTEL_TRACES_EXPORTER").map_or(endpoint.is_some(), |list| lists_otlp(&list)) {
+            return Ok(None);
         }
-        if otlp_variable("PROTOCOL").is_some_and(|protocol| protocol != "grpc") {
+        if otlp_variable("PROTOCOL").is_some_and(|name| !name.eq_ignore_ascii_case("grpc")) {
             return Err(ServeError::setting("OTEL_EXPORTER_OTLP_PROTOCOL must be grpc"));
         }
 
         let mut exporter = SpanExporter::builder().with_tonic();
-        if endpoint.is_some_and(|url| !url.starts_with("http://")) {
+        if endpoint.is_some_and(|url| !url.to_ascii_lowercase().starts_with("http://")) {
             exporter = exporter.with_tls_config(collector_tls()?);
         }
         let exporter =
@@ -79,6 +74,19 @@ impl Exporter {
     }
 }
 
+/// Whether a list of exporters has the only one that there is. Warns of any others.
+fn lists_otlp(list: &str) -> bool {
+    let mut has_otlp = false;
+    for name in list.split(',').map(str::trim) {
+        match name.to_ascii_lowercase().as_str() {
+            "otlp" => has_otlp = true,
+            "none" | "" => {}
+            _ => warn!("skipping {name:?} in OTEL_TRACES_EXPORTER: the only exporter is otlp"),
+        }
+    }
+    has_otlp
+}
+
 fn collector_tls() -> Result<ClientTlsConfig, ServeError> {
     let Some(path) = otlp_variable("CERTIFICATE") else {
         return Ok(ClientTlsConfig::new().with_native_roots());
@@ -89,7 +97,7 @@ fn collector_tls() -> Result<ClientTlsConfig, ServeError> {
 }
 
 fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.is_empty())
+    env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
 /// The setting for traces, or else the one for all signals.

@@ -6,7 +6,7 @@ use futures_util::FutureExt;
 use h2::{Ping, PingPong};
 use hyper_util::rt::TokioIo;
 use tokio::{
-    io::{AsyncWriteExt, sink},
+    io::{AsyncReadExt, AsyncWriteExt, join, sink, split},
     sync::Semaphore,
     time::{Instant, sleep, timeout, timeout_at},
 };
@@ -15,10 +15,8 @@ use tonic::transport::{Channel, Endpoint};
 use tracing::{debug, warn};
 
 use super::listener::{Io, Listener, pause_after};
-use crate::server::{Settings, service::Service};
+use crate::server::{admission::STREAM_WINDOW, protocol, service::Service, settings::Settings};
 
-/// How much of a request may arrive before the server has asked for it.
-pub(crate) const STREAM_WINDOW: u32 = 1 << 20;
 const MAX_FRAME_SIZE: u32 = 256 << 10;
 const MAX_HEADER_LIST_SIZE: u32 = 16 << 10;
 /// The most calls that are begun between two writes. With more, callers would sit idle meanwhile.
@@ -39,20 +37,28 @@ pub(crate) struct Connections {
     /// A permit for each open connection.
     slots: Arc<Semaphore>,
     tasks: TaskTracker,
-    aborted: CancellationToken,
+    /// Cancelled to drop every connection, whatever it has left to send.
+    pub(crate) aborted: CancellationToken,
 }
 
 impl Connections {
     pub(crate) fn new(service: Arc<Service>) -> Self {
-        let slots = Arc::new(Semaphore::new(service.settings.max_connections));
+        let slots = Arc::new(Semaphore::new(service.resources.settings.max_connections));
         Self { service, slots, tasks: TaskTracker::new(), aborted: CancellationToken::new() }
     }
 
-    /// Accepts connections until this future is dropped.
+    /// Accepts connections until the drain, and then closes the listener. Those that wait are
+    /// accepted first, since closing would reset them.
     pub(crate) async fn accept(self, listener: Listener) {
         let mut was_full = false;
         loop {
-            match listener.accept().await {
+            let accepted = tokio::select! {
+                biased;
+                accepted = listener.accept() => accepted,
+                () = self.service.draining.cancelled() => return,
+            };
+            match accepted {
+                Err(_) if self.service.draining.is_cancelled() => return,
                 Err(error) => pause_after(error).await,
                 Ok((io, peer)) => {
                     let is_full = !self.open(io, peer);
@@ -86,12 +92,6 @@ impl Connections {
         self.tasks.wait().await;
     }
 
-    /// Drops every connection, whatever it has left to send.
-    pub(crate) async fn abort(&self) {
-        self.aborted.cancel();
-        self.closed().await;
-    }
-
     /// Serves `io` on a task of its own, unless there are too many connections.
     fn open(&self, io: Box<dyn Io>, peer: Option<SocketAddr>) -> bool {
         let Ok(slot) = self.slots.clone().try_acquire_owned() else { return false };
@@ -111,16 +111,21 @@ async fn converse(
     mut io: Box<dyn Io>,
     peer: Option<SocketAddr>,
 ) -> Result<(), Fault> {
-    let settings = &service.settings;
+    let settings = &service.resources.settings;
     let greeted_by = Instant::now() + settings.handshake_timeout;
     if let Some(tls) = service.credentials.tls() {
         io = Box::new(timeout_at(greeted_by, tls.accept(io)).await??);
     }
+    if !timeout_at(greeted_by, protocol::reads_preface(&mut io)).await?? {
+        timeout_at(greeted_by, io.write_all(protocol::http1_refusal().as_bytes())).await??;
+        linger(io).await;
+        return Err("the caller does not speak HTTP/2".into());
+    }
+    let (reader, writer) = split(io);
+    let mut io = join(protocol::PREFACE.chain(reader), writer);
     let mut connection = timeout_at(greeted_by, http2(settings).handshake(&mut io)).await??;
 
-    // A connection made during the drain stays until the end, so that health probes get an answer.
-    let leave = if service.draining.is_cancelled() { &service.stopping } else { &service.draining };
-    let mut leave = pin!(leave.child_token().cancelled_owned());
+    let mut leave = pin!(service.draining.child_token().cancelled_owned());
     let mut leaving = false;
     let mut peer_lost = pin!(keep_alive(connection.ping_pong(), settings));
     let mut idle_check = pin!(sleep(settings.idle_timeout));
@@ -152,14 +157,18 @@ async fn converse(
         }
     }
 
-    // Closing a socket with unread bytes resets it, and the peer would lose the end of its answer.
     drop(connection);
-    let linger = async {
+    linger(io).await;
+    Ok(())
+}
+
+/// Closing a socket with unread bytes resets it, and the peer would lose the end of its answer.
+async fn linger(mut io: impl Io) {
+    let close = async {
         io.shutdown().await?;
         tokio::io::copy(&mut io, &mut sink()).await
     };
-    timeout(LINGER, linger).await.ok();
-    Ok(())
+    timeout(LINGER, close).await.ok();
 }
 
 /// Runs a call until it first has to wait, and only then gives it a task. A tiny call is over by

@@ -10,11 +10,10 @@ use tokio::{
 };
 use tonic::{
     Status,
-    codec::{self, BufferSettings, DecodeBuf},
+    codec::{self, BufferSettings, DecodeBuf, EncodeBuf},
 };
-use tonic_prost::ProstEncoder;
 
-use super::undecodable;
+use crate::server::status::undecodable;
 
 /// From this many bytes, decoding or encoding could keep other calls waiting for a millisecond.
 pub(crate) const HEAVY_BYTES: u64 = 256 << 10;
@@ -26,15 +25,29 @@ pub(crate) struct Codec<T, U>(PhantomData<(T, U)>);
 impl<T: Message + 'static, U: Message + Default + 'static> codec::Codec for Codec<T, U> {
     type Encode = T;
     type Decode = U;
-    type Encoder = ProstEncoder<T>;
+    type Encoder = Encoder<T>;
     type Decoder = Decoder<U>;
 
     fn encoder(&mut self) -> Self::Encoder {
-        ProstEncoder::default()
+        Encoder(PhantomData)
     }
 
     fn decoder(&mut self) -> Self::Decoder {
         Decoder(PhantomData)
+    }
+}
+
+pub(crate) struct Encoder<T>(PhantomData<T>);
+
+impl<T: Message> codec::Encoder for Encoder<T> {
+    type Item = T;
+    type Error = Status;
+
+    /// A buffer that grew as it went would take up to three times what has been reserved.
+    fn encode(&mut self, message: T, bytes: &mut EncodeBuf<'_>) -> Result<(), Status> {
+        bytes.reserve(message.encoded_len());
+        message.encode_raw(bytes);
+        Ok(())
     }
 }
 

@@ -6,10 +6,10 @@ use std::io::{self, BufReader, Read};
 
 use flate2::bufread::MultiGzDecoder;
 use http::HeaderMap;
-use tonic::{Status, metadata::MetadataValue};
+use tonic::Status;
 
-use super::{Message, malformed};
-use crate::solver::Control;
+use super::message::Message;
+use crate::{server::status::malformed, solver::Control};
 
 /// 8 MiB, as RFC 9659 sets for HTTP. Levels up to 19 stay within it.
 const ZSTD_WINDOW_LOG: u32 = 23;
@@ -32,12 +32,7 @@ impl Encoding {
             None | Some(b"identity") => Ok(None),
             Some(b"gzip") => Ok(Some(Self::Gzip)),
             Some(b"zstd") => Ok(Some(Self::Zstd)),
-            Some(_) => {
-                let mut status = Status::unimplemented("grpc-encoding must be gzip or zstd");
-                let accepted = MetadataValue::from_static("identity,gzip,zstd");
-                status.metadata_mut().insert("grpc-accept-encoding", accepted);
-                Err(status)
-            }
+            Some(_) => Err(Status::unimplemented("grpc-encoding must be gzip or zstd")),
         }
     }
 

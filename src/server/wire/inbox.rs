@@ -4,12 +4,16 @@ use std::time::Duration;
 
 use bytes::{Buf, Bytes};
 use futures_util::future::poll_immediate;
+use http::HeaderMap;
 use http_body_util::BodyExt;
-use humantime::format_duration;
 use tokio::time::{Instant, timeout_at};
 use tonic::{Status, body::Body};
 
-use super::{MIN_PROGRESS, Message, PREFIX_LEN, caller_left, malformed};
+use super::message::{Message, PREFIX_LEN};
+use crate::server::status::{caller_left, malformed, stopped_sending};
+
+/// A caller that moves less than this within the stall limit has stalled.
+pub(super) const MIN_PROGRESS: usize = 16 << 10;
 
 /// What precedes a message.
 #[derive(Clone, Copy)]
@@ -100,7 +104,21 @@ impl Inbox {
     }
 }
 
-pub(crate) fn stopped_sending(stall_timeout: Duration) -> Status {
-    let limit = format_duration(stall_timeout);
-    Status::deadline_exceeded(format!("the request stalled for {limit} (--stall-timeout)"))
+/// The time that the caller allows, from `grpc-timeout`.
+pub(crate) fn caller_timeout(headers: &HeaderMap) -> Result<Option<Duration>, Status> {
+    let Some(value) = headers.get("grpc-timeout") else { return Ok(None) };
+    let parse = || {
+        let (unit, digits) = value.as_bytes().split_last()?;
+        let count = u64::from(str::from_utf8(digits).ok()?.parse::<u32>().ok()?);
+        match unit {
+            b'H' => Some(Duration::from_secs(count * 3600)),
+            b'M' => Some(Duration::from_secs(count * 60)),
+            b'S' => Some(Duration::from_secs(count)),
+            b'm' => Some(Duration::from_millis(count)),
+            b'u' => Some(Duration::from_micros(count)),
+            b'n' => Some(Duration::from_nanos(count)),
+            _ => None,
+        }
+    };
+    parse().map(Some).ok_or_else(|| malformed("grpc-timeout must be digits and a unit, as in 500m"))
 }

@@ -10,8 +10,10 @@ use std::io::{self, Read};
 use bytes::Bytes;
 use tonic::Status;
 
-use super::PREFIX_LEN;
-use crate::server::admission::try_again;
+use crate::server::status::try_again;
+
+/// A flag for compression, and a big-endian length.
+pub(super) const PREFIX_LEN: usize = 5;
 
 /// Room for gRPC's prefix, and then the message.
 pub(crate) struct Message(Vec<u8>);

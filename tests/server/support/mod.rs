@@ -54,7 +54,10 @@ pub(crate) fn assert_status(status: &Status, code: Code, words: &[&str]) {
         assert!(status.message().contains(word), "{word:?} is not in {:?}", status.message());
     }
     match code {
-        Code::Unavailable => assert!(status.get_details_retry_info().is_some(), "{status:?}"),
+        Code::Unavailable => {
+            assert!(status.get_details_retry_info().is_some(), "{status:?}");
+            assert_eq!(status.metadata().get("grpc-retry-pushback-ms").unwrap(), "1000");
+        }
         Code::InvalidArgument => assert!(status.get_details_bad_request().is_some(), "{status:?}"),
         _ => {}
     }

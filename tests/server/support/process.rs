@@ -2,7 +2,7 @@
 
 use std::{
     env, fs,
-    io::{BufRead, BufReader},
+    io::{self, BufRead, BufReader},
     process::{Child, Command, ExitStatus, Stdio},
     sync::{Arc, Mutex},
     thread,
@@ -169,13 +169,20 @@ impl Process {
             .await;
     }
 
+    /// Whether any thread is running or waiting for a processor, as none does in a server at rest.
+    fn is_runnable(&self) -> bool {
+        let stat = |task: io::Result<fs::DirEntry>| fs::read_to_string(task?.path().join("stat"));
+        let mut stats = fs::read_dir(self.proc("task")).unwrap().flat_map(stat);
+        stats.any(|stat| stat.contains(") R "))
+    }
+
     /// Waits until it stops using the processor, and returns how much it used until then.
     pub(crate) async fn await_idle(&self) -> u64 {
         let start = self.cpu_millis();
         eventually("the server to rest", async || {
             let before = self.cpu_millis();
-            pause(500).await;
-            (self.cpu_millis() == before).then(|| before - start)
+            pause(200).await;
+            (!self.is_runnable() && self.cpu_millis() == before).then(|| before - start)
         })
         .await
     }

@@ -32,7 +32,10 @@ pub(crate) struct Raw {
 
 impl Raw {
     pub(crate) async fn connect(address: &str) -> Self {
-        let socket = TcpStream::connect(address).await.unwrap();
+        Self::over(TcpStream::connect(address).await.unwrap()).await
+    }
+
+    pub(crate) async fn over(socket: TcpStream) -> Self {
         socket.set_nodelay(true).unwrap();
         let mut builder = h2::client::Builder::new();
         // Each stream keeps the default 64 KiB, and an unread one does not block the others.

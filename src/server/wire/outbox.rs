@@ -11,7 +11,7 @@ use std::{
 
 use bytes::{Buf, Bytes};
 use h2::{Reason, SendStream, server::SendResponse};
-use http::{HeaderMap, Response, response::Parts};
+use http::{HeaderMap, HeaderName, HeaderValue, Response, response::Parts};
 use humantime::format_duration;
 use tokio::{
     sync::Notify,
@@ -19,10 +19,8 @@ use tokio::{
 };
 use tonic::Status;
 
-use crate::{
-    server::wire::{MIN_PROGRESS, caller_left},
-    sync::lock,
-};
+use super::inbox::MIN_PROGRESS;
+use crate::{server::status::caller_left, sync::lock};
 
 /// There is room for another message while no more than this waits to be written.
 const LOW_WATER: usize = 256 << 10;
@@ -79,8 +77,9 @@ impl Outbox {
         self.drain_to(NEGLIGIBLE).await
     }
 
-    /// Sends the headers.
-    pub(crate) fn open(&self, head: Parts) -> Result<(), Status> {
+    /// Sends the headers. A caller that `compresses` is told which encodings it may use.
+    pub(crate) fn open(&self, mut head: Parts, compresses: bool) -> Result<(), Status> {
+        introduce(&mut head.headers, compresses);
         let mut stream = lock(&self.stream);
         let body = stream.head.send_response(Response::from_parts(head, ()), false);
         stream.body = Some(body.map_err(|_| caller_left())?);
@@ -89,8 +88,7 @@ impl Outbox {
 
     /// Queues part of the body, without waiting for [`room`](Self::room).
     pub(crate) fn push(&self, data: Bytes) -> Result<(), Status> {
-        self.backlog.bytes.fetch_add(data.len(), Relaxed);
-        let queued = Queued { data, backlog: self.backlog.clone() };
+        let queued = self.queue(data);
         let sent = lock(&self.stream).body.as_mut().map(|body| body.send_data(queued, false));
         sent.and_then(Result::ok).ok_or_else(caller_left)
     }
@@ -104,20 +102,32 @@ impl Outbox {
                     body.send_trailers(trailers).ok();
                 }
             }
-            Stream { head, .. } => drop(head.send_response(status.clone().into_http(), true)),
+            Stream { head, .. } => {
+                let mut response = status.clone().into_http();
+                introduce(response.headers_mut(), true);
+                head.send_response(response, true).ok();
+            }
         }
     }
 
     /// Answers a request that is not gRPC at all.
-    pub(crate) fn refuse(&self, status: http::StatusCode) {
-        let mut response = Response::new(());
-        *response.status_mut() = status;
-        lock(&self.stream).head.send_response(response, true).ok();
+    pub(crate) fn refuse(&self, page: Response<&'static str>) {
+        let (mut head, text) = page.into_parts();
+        introduce(&mut head.headers, false);
+        let response = Response::from_parts(head, ());
+        if let Ok(mut body) = lock(&self.stream).head.send_response(response, false) {
+            body.send_data(self.queue(text.into()), true).ok();
+        }
     }
 
     /// Throws away what is queued, status included. The caller sees CANCELLED.
     pub(crate) fn reset(&self) {
         lock(&self.stream).head.send_reset(Reason::CANCEL);
+    }
+
+    fn queue(&self, data: Bytes) -> Queued {
+        self.backlog.bytes.fetch_add(data.len(), Relaxed);
+        Queued { data, backlog: self.backlog.clone() }
     }
 
     fn unwritten(&self) -> usize {
@@ -140,6 +150,15 @@ impl Outbox {
             timeout(self.stall_timeout / STALL_CHECKS, self.backlog.shrunk.notified()).await.ok();
         }
         Ok(())
+    }
+}
+
+/// Adds the headers in which the server speaks of itself.
+fn introduce(headers: &mut HeaderMap, with_encodings: bool) {
+    let version = const { HeaderValue::from_static(env!("CARGO_PKG_VERSION")) };
+    headers.insert(const { HeaderName::from_static("gridsolve-version") }, version);
+    if with_encodings {
+        headers.insert("grpc-accept-encoding", HeaderValue::from_static("identity,gzip,zstd"));
     }
 }
 

@@ -7,8 +7,8 @@ use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
 use tokio::{net::TcpListener, task::JoinSet, time::timeout};
 
-use super::metrics;
-use crate::server::{service::Service, transport::pause_after};
+use super::listener::pause_after;
+use crate::server::service::Service;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 const MAX_SCRAPES: usize = 32;
@@ -38,7 +38,9 @@ pub(crate) async fn serve(listener: TcpListener, service: Arc<Service>) {
 }
 
 fn page(service: &Service, path: &str) -> Response<String> {
-    let (status, kind, text) = match (path == "/metrics").then(|| metrics::render(service)) {
+    let Service { metrics, resources, solver_calls, .. } = service;
+    let render = || metrics.render(&resources.budget, resources.queue.calls(), solver_calls.len());
+    let (status, kind, text) = match (path == "/metrics").then(render) {
         Some(Ok(text)) => (StatusCode::OK, OPEN_METRICS, text),
         Some(Err(error)) => (StatusCode::INTERNAL_SERVER_ERROR, "text/plain", error.to_string()),
         None => (StatusCode::NOT_FOUND, "text/plain", "The metrics are at /metrics.\n".to_owned()),

@@ -12,19 +12,20 @@ use tokio::{sync::oneshot, time::timeout};
 use tonic::{Code, Status, body::Body, service::Routes};
 use tower::ServiceExt;
 
-use super::Outbox;
-use crate::server::{
+use super::{
     call::Call,
-    wire::{self, off_reactor_if},
+    status::{caller_left, stopped_sending},
+    wire::{Outbox, off_reactor_if},
 };
 
 /// Sends all of the response but its status, which it returns as an error unless it is OK.
-pub(crate) async fn exchange(
+pub(super) async fn exchange(
     routes: Routes,
     call: &Arc<Call>,
     mut request: Request<RecvStream>,
     outbox: &Outbox,
 ) -> Result<(), Status> {
+    let compresses = request.headers().contains_key("grpc-encoding");
     request.extensions_mut().insert(call.clone());
     // Reflection reads its requests on a task of its own, which must end when this call does.
     let (_running, ended) = oneshot::channel::<()>();
@@ -33,14 +34,14 @@ pub(crate) async fn exchange(
         response.await
     } else {
         // These have no gate, and answer as soon as their request is in.
-        let limit = call.service.settings.stall_timeout;
-        timeout(limit, response).await.map_err(|_| wire::stopped_sending(limit))?
+        let limit = call.resources.settings.stall_timeout;
+        timeout(limit, response).await.map_err(|_| stopped_sending(limit))?
     };
 
     let (mut head, mut body) = response.into_parts();
     let mut status = head.extensions.remove::<Status>();
     if status.is_none() {
-        outbox.open(head)?;
+        outbox.open(head, compresses)?;
     }
     let is_heavy = call.has_heavy_reply();
     while status.is_none() {
@@ -72,7 +73,7 @@ fn request_body(mut stream: RecvStream, ended: oneshot::Receiver<()>) -> Body {
                 stream.flow_control().release_capacity(chunk.len())?;
                 Ok(Frame::data(chunk))
             };
-            chunk.map(|chunk| chunk.and_then(release).map_err(|_| wire::caller_left()))
+            chunk.map(|chunk| chunk.and_then(release).map_err(|_| caller_left()))
         })
     });
     Body::new(StreamBody::new(frames.take_until(ended)))

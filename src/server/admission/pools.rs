@@ -1,0 +1,51 @@
+//! A rayon pool for each call that is at work.
+//!
+//! rayon cannot take a thread from a task. On a shared pool, a search of minutes would keep every
+//! other call's tasks waiting, and so would a call that is paused.
+
+use std::sync::{Arc, Mutex};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use tonic::Status;
+
+use crate::{server::status::try_again, sync::lock};
+
+/// Pools that are not in use are kept only among the first `--threads` and this many more.
+const SPARE_POOLS: usize = 8;
+
+pub(crate) struct Pools {
+    threads: usize,
+    /// The widest first. One is in use for as long as somebody else shares it.
+    all: Mutex<Vec<Arc<ThreadPool>>>,
+}
+
+impl Pools {
+    pub(crate) fn new(threads: usize) -> Self {
+        Self { threads, all: Mutex::default() }
+    }
+
+    /// The widest pool that is free. The first two have every thread, and the nth has 2/n of them,
+    /// so that many calls at once do not each start a thread for every core.
+    pub(crate) fn lease(&self) -> Result<Arc<ThreadPool>, Status> {
+        let is_free = |pool: &Arc<ThreadPool>| Arc::strong_count(pool) == 1;
+        let mut all = lock(&self.all);
+        while all.len() > self.threads + SPARE_POOLS && all.pop_if(|pool| is_free(pool)).is_some() {
+        }
+        if let Some(pool) = all.iter().find(|pool| is_free(pool)) {
+            return Ok(pool.clone());
+        }
+        // Jobs that are checked on the reactor state their memory for the global pool's width.
+        let widest = self.threads.min(rayon::current_num_threads());
+        let pool = ThreadPoolBuilder::new()
+            .num_threads((2 * widest / (all.len() + 1)).clamp(1, widest))
+            .thread_name(|_| "solver".to_owned())
+            .build()
+            .map_err(|_| try_again("the server cannot start a thread; try again"))?;
+        Ok(all.push_mut(Arc::new(pool)).clone())
+    }
+
+    /// Has every thread run `task` when it is next idle.
+    pub(crate) fn broadcast(&self, task: fn()) {
+        lock(&self.all).iter().for_each(|pool| pool.spawn_broadcast(move |_| task()));
+    }
+}
