@@ -36,4 +36,4 @@ mod sync;
 
 pub use error::{Error, Result};
 #[cfg(fuzzing)]
-pub use formats::read::fuzz_readers;
+pub use formats::fuzzing::fuzz_readers;

@@ -10,7 +10,6 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use tokio::task::JoinHandle;
 
-use super::input;
 use crate::{
     formats::{Notes, printable},
     grid::Shape,
@@ -21,9 +20,13 @@ pub(super) fn tell(message: &str) {
     writeln!(io::stderr(), "gridsolve: {}", printable(message)).ok();
 }
 
+pub(super) fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
 /// A file's name in messages.
 pub(super) fn name(path: &Path) -> String {
-    if input::is_stdin(path) { "standard input".into() } else { path.display().to_string() }
+    if is_stdin(path) { "standard input".into() } else { path.display().to_string() }
 }
 
 /// Runs `work` on the file `path`, and puts the file's name before its notes and its error.

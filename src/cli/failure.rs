@@ -5,7 +5,7 @@ use std::{error::Error, io, process::ExitCode};
 use tonic::{Code, Status};
 
 use super::console;
-use crate::server::ServeError;
+use crate::{formats::memory::TooLarge, server::ServeError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Exit {
@@ -30,7 +30,7 @@ pub(super) struct Failure {
 
 impl Failure {
     pub(super) fn bad_input(error: anyhow::Error) -> Self {
-        Exit::BadInput.because(error)
+        if error.is::<TooLarge>() { Exit::PastLimit } else { Exit::BadInput }.because(error)
     }
 
     pub(super) fn report(self) -> ExitCode {

@@ -2,21 +2,22 @@
 
 use std::{
     cell::Cell,
-    fs,
-    io::{self, Read},
+    io::{self, ErrorKind},
     num::NonZeroUsize,
     path::Path,
 };
 
-use anyhow::{Context, Result, ensure};
-use clap::{Args, builder::BoolishValueParser};
+use anyhow::{Context, Result, bail, ensure};
+use clap::{ArgMatches, Args, Command, FromArgMatches, builder::BoolishValueParser};
 
-use super::console::{self, name};
+use super::console::{self, is_stdin, name};
 use crate::formats::{
     Notes,
-    crs::Crs,
+    lookup::{self, Column, Record},
+    places::{self, Columns, Places},
     raster::Raster,
     read::{Band, ReadOptions, read},
+    source::{Sidecars, Source},
     text::{self, Decimal, Separator},
 };
 
@@ -43,6 +44,37 @@ pub(super) struct InputFlags {
     /// Refuse a file with more cells than this
     #[arg(long, value_name = "N", default_value = "2^30", value_parser = crate::server::parse_count)]
     max_file_cells: u64,
+    #[command(flatten)]
+    budget: Budget,
+}
+
+/// The `--memory-budget` that a command has for its service, which also bounds a grid in text.
+struct Budget(Option<u64>);
+
+impl Args for Budget {
+    fn augment_args(command: Command) -> Command {
+        command
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        command
+    }
+}
+
+impl FromArgMatches for Budget {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        Ok(Self(matches.try_get_one("memory_budget").ok().flatten().copied()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|budget| *self = budget)
+    }
+}
+
+/// What a file holds that may hold either.
+pub(super) enum Content {
+    Raster(Raster),
+    Places(Places),
 }
 
 /// Reads a command's files.
@@ -54,58 +86,115 @@ pub(super) struct Reader<'a> {
     has_read_stdin: Cell<bool>,
 }
 
-pub(super) fn is_stdin(path: &Path) -> bool {
-    path == Path::new("-")
+/// The name of a server's grid, if `path` is like `name:land`.
+pub(super) fn named_grid(path: &Path) -> Option<&str> {
+    path.to_str()?.strip_prefix("name:").filter(|_| !path.exists())
 }
 
 impl<'a> Reader<'a> {
     pub(super) fn new(flags: &InputFlags, outputs: Vec<&'a Path>) -> Self {
-        let &InputFlags { band, separator, decimal, header, index, max_file_cells } = flags;
+        let &InputFlags { band, separator, decimal, header, index, max_file_cells, .. } = flags;
         let options = ReadOptions {
             band: Band { number: band, flag: Some("--band") },
             separator,
             decimal,
             header,
             index,
+            memory_budget: flags.budget.0,
             ..ReadOptions::new(max_file_cells)
         };
         Self { options, outputs, has_read_stdin: Cell::new(false) }
     }
 
-    /// Gives a file's bytes to `parse`, and its name to the notes and errors.
+    /// Gives a file and those beside it to `parse`, and its name to the notes and errors.
+    fn with_file<T>(
+        &self,
+        path: &Path,
+        parse: impl FnOnce(Source, Sidecars, &mut Notes) -> Result<T>,
+    ) -> Result<T> {
+        let source = self.source(path).with_context(|| format!("cannot read {}", name(path)))?;
+        let read = |path: &Path| {
+            self.sidecar(path).with_context(|| format!("cannot read {}", path.display()))
+        };
+        let sidecars =
+            if is_stdin(path) { Sidecars::none() } else { Sidecars { path, read: &read } };
+        console::about(path, |notes| parse(source, sidecars, notes))
+    }
+
     pub(super) fn open<T>(
         &self,
         path: &Path,
         parse: impl FnOnce(Vec<u8>, &mut Notes) -> Result<T>,
     ) -> Result<T> {
-        let bytes = self.bytes(path).with_context(|| format!("cannot read {}", name(path)))?;
-        console::about(path, |notes| parse(bytes, notes))
+        self.with_file(path, |source, _, notes| parse(source.into_bytes()?, notes))
     }
 
-    fn bytes(&self, path: &Path) -> Result<Vec<u8>> {
+    fn source(&self, path: &Path) -> Result<Source> {
         if is_stdin(path) {
             ensure!(!self.has_read_stdin.replace(true), "only one file can be -");
-            let mut bytes = Vec::new();
-            io::stdin().read_to_end(&mut bytes)?;
-            return Ok(bytes);
+            return Ok(Source::drain(io::stdin())?);
         }
+        if named_grid(path).is_some() {
+            bail!("a server's named grid cannot stand here; give a file");
+        }
+        self.check_not_output(path)?;
+        Ok(Source::open(path)?)
+    }
+
+    /// Only a plain file is one, since a device or a pipe may have no end.
+    fn sidecar(&self, path: &Path) -> Result<Option<Vec<u8>>> {
+        if !path.is_file() {
+            return Ok(None);
+        }
+        self.check_not_output(path)?;
+        match Source::open(path) {
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+                console::tell(&format!("warning: {} was ignored: {error}", path.display()));
+                Ok(None)
+            }
+            source => source?.into_bytes().map(Some),
+        }
+    }
+
+    fn check_not_output(&self, path: &Path) -> Result<()> {
         let real = path.canonicalize().ok();
         ensure!(
             real.is_none() || self.outputs.iter().all(|output| output.canonicalize().ok() != real),
             "an output would replace it"
         );
-        Ok(fs::read(path)?)
+        Ok(())
     }
 
     pub(super) fn raster(&self, path: &Path, options: &ReadOptions) -> Result<Raster> {
-        self.open(path, |bytes, notes| {
-            let mut raster = read(bytes, options, notes)?;
-            if let Some(place) =
-                raster.georeference.as_mut().filter(|place| place.crs == Crs::Unknown)
-            {
-                place.crs = sidecar(path).unwrap_or(Crs::Unknown);
+        self.with_file(path, |source, sidecars, notes| read(source, sidecars, options, notes))
+    }
+
+    pub(super) fn places(&self, path: &Path, columns: &Columns) -> Result<Places> {
+        self.with_file(path, |source, sidecars, notes| {
+            places::read(source, sidecars, columns, &self.options, notes)
+        })
+    }
+
+    /// Places if the file shows that it holds them, and otherwise a raster.
+    pub(super) fn raster_or_places(
+        &self,
+        path: &Path,
+        options: &ReadOptions,
+        columns: &Columns,
+    ) -> Result<Content> {
+        self.with_file(path, |source, sidecars, notes| {
+            if places::recognises(&source, options)? {
+                return places::read(source, sidecars, columns, options, notes)
+                    .map(Content::Places);
             }
-            Ok(raster)
+            read(source, sidecars, options, notes).map(Content::Raster)
+        })
+    }
+
+    /// Reads a small table by the names of its `columns`.
+    pub(super) fn lookup(&self, path: &Path, columns: &[Column]) -> Result<Vec<Record>> {
+        self.open(path, |bytes, notes| {
+            lookup::read(&text::decode(&bytes, notes)?, columns, &self.options, notes)
         })
     }
 
@@ -122,13 +211,4 @@ impl<'a> Reader<'a> {
             .with_context(|| format!("{} and {} do not line up", name(main_path), name(path)))?;
         Ok(raster)
     }
-}
-
-/// The coordinate system in the `.prj` file beside a raster.
-fn sidecar(path: &Path) -> Option<Crs> {
-    let bytes = ["prj", "PRJ"]
-        .into_iter()
-        .find_map(|extension| fs::read(path.with_extension(extension)).ok())?;
-    let text = text::decode(&bytes, &mut Notes::default()).ok()?;
-    text.contains('[').then(|| Crs::Wkt(text.lines().map(str::trim).collect()))
 }

@@ -90,14 +90,38 @@ impl Write for Stdout {
 fn interruption() -> io::Result<impl Future<Output = i32>> {
     use tokio::signal::unix::{SignalKind, signal};
 
-    let kinds = [SignalKind::interrupt(), SignalKind::terminate()];
-    let (mut interrupt, mut terminate) = (signal(kinds[0])?, signal(kinds[1])?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => kinds[0].as_raw_value(),
-            _ = terminate.recv() => kinds[1].as_raw_value(),
-        }
-    })
+    // The same on Linux, macOS and the BSDs.
+    const PAST_PROCESSOR_TIME: SignalKind = SignalKind::from_raw(24);
+    const PAST_FILE_SIZE: SignalKind = SignalKind::from_raw(25);
+    // Once this has a handler, the write that passes the limit fails, as one to a full disk does.
+    drop(signal(PAST_FILE_SIZE)?);
+    let mut kinds = vec![SignalKind::interrupt(), SignalKind::terminate(), PAST_PROCESSOR_TIME];
+    kinds.extend(
+        [SignalKind::hangup(), SignalKind::quit()]
+            .into_iter()
+            .filter(|kind| !is_ignored(kind.as_raw_value())),
+    );
+    let wait_for = |kind: SignalKind| {
+        let mut stream = signal(kind)?;
+        Ok(Box::pin(async move {
+            stream.recv().await;
+            kind.as_raw_value()
+        }))
+    };
+    let waits = kinds.into_iter().map(wait_for).collect::<io::Result<Vec<_>>>()?;
+    Ok(async move { futures_util::future::select_all(waits).await.0 })
+}
+
+/// Whether the process was started to outlive a signal, as by `nohup`. Where the system does not
+/// tell, the sign is that output does not go to a terminal.
+#[cfg(unix)]
+fn is_ignored(number: i32) -> bool {
+    use std::io::IsTerminal;
+
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let mask = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
+    mask.map_or_else(|| !io::stderr().is_terminal(), |mask| mask >> (number - 1) & 1 == 1)
 }
 
 #[cfg(windows)]
@@ -122,11 +146,19 @@ fn file_in(
 }
 
 pub(super) fn grid_file() -> impl TypedValueParser<Value = PathBuf> {
-    file_in(|format| format != Format::Png, ".csv, .tsv, .json, .npy, .asc or .tif")
+    file_in(
+        |format| !matches!(format, Format::Png | Format::GeoJson),
+        ".csv, .tsv, .json, .npy, .asc or .tif",
+    )
 }
 
 pub(super) fn table_file() -> impl TypedValueParser<Value = PathBuf> {
     file_in(|format| matches!(format, Format::Delimited(_) | Format::Json), ".csv, .tsv or .json")
+}
+
+pub(super) fn map_table_file() -> impl TypedValueParser<Value = PathBuf> {
+    let is_table = |format| matches!(format, Format::Delimited(_) | Format::Json | Format::GeoJson);
+    file_in(is_table, ".csv, .tsv, .json or .geojson")
 }
 
 pub(super) fn picture_file() -> impl TypedValueParser<Value = PathBuf> {

@@ -2,10 +2,11 @@
 
 use anyhow::{Result, ensure};
 
+pub(crate) use super::stretch::{CellSizes, Scale};
 use super::{
     Notes,
-    crs::{Crs, EQUATORIAL_RADIUS},
-    rounded,
+    crs::{Crs, Transform, WAY_OUT},
+    stretch::{self, Map},
 };
 use crate::grid::{Position, Shape};
 
@@ -19,21 +20,21 @@ pub(crate) struct Georeference {
     pub(crate) crs: Crs,
 }
 
-/// The size of a cell, in the unit that distances will have.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Scale {
-    pub(crate) width: f64,
-    pub(crate) height: f64,
-    /// The unit's symbol, if it is known.
-    pub(crate) unit: Option<&'static str>,
-}
-
 impl Georeference {
     pub(crate) fn new(corner: [f64; 2], step: [f64; 2], crs: Crs) -> Result<Self> {
         ensure!(corner.iter().all(|at| at.is_finite()), "its corner is not a finite point");
         let [width, height] = step.map(f64::abs);
         ensure!(width.is_normal() && height.is_normal(), "its cells are {width} by {height}");
         Ok(Self { corner, step, crs })
+    }
+
+    /// From GDAL's six numbers: x of the corner and its changes per column and per row, then y's.
+    pub(super) fn from_affine([x, dx, skew_x, y, skew_y, dy]: [f64; 6], crs: Crs) -> Result<Self> {
+        ensure!(
+            skew_x.abs() <= dx.abs() * 1e-9 && skew_y.abs() <= dy.abs() * 1e-9,
+            "the raster is rotated; {WAY_OUT}"
+        );
+        Self::new([x, y], [dx, dy], crs)
     }
 
     /// The coordinates of a point given in rows and columns from the corner.
@@ -53,7 +54,10 @@ impl Georeference {
     pub(crate) fn locate(&self, point: [f64; 2], shape: Shape) -> Option<Position> {
         let along = |axis: usize, count: usize| {
             let cells = (point[axis] - self.corner[axis]) / self.step[axis];
-            (0.0..=count as f64).contains(&cells).then(|| (cells as usize).min(count - 1))
+            // An edge that was computed from the point may have been rounded past it.
+            let slack = 8.0 * f64::EPSILON * (cells.abs() + (point[axis] / self.step[axis]).abs());
+            let is_inside = cells.is_finite() && (-slack..=count as f64 + slack).contains(&cells);
+            is_inside.then(|| (cells as usize).min(count - 1))
         };
         Some(Position::new(along(1, shape.rows())?, along(0, shape.cols())?))
     }
@@ -73,6 +77,17 @@ impl Georeference {
             ensure!(
                 gap(0).max(gap(1)) <= SLACK_IN_CELLS,
                 "one has a corner at {mine:?} where the other has it at {theirs:?}"
+            );
+        }
+        // Systems with no code are told apart by where they put the grid, datum shifts aside.
+        const SLACK_IN_METRES: f64 = 2000.0;
+        let middle = self.point(shape.rows() as f64 / 2.0, shape.cols() as f64 / 2.0);
+        if let (Ok(mine), Ok(theirs)) = (self.crs.transform(), other.crs.transform()) {
+            let gap = stretch::distance(mine.to_degrees(middle), theirs.to_degrees(middle));
+            let (mine, theirs) = (self.crs.name(), other.crs.name());
+            ensure!(
+                gap.is_nan() || gap < SLACK_IN_METRES,
+                "one is in {mine} and the other in {theirs}"
             );
         }
         Ok(())
@@ -96,54 +111,66 @@ impl Georeference {
         (width - height).abs() <= width * 1e-9
     }
 
-    /// The size of a cell on the ground. One in degrees is measured at the middle latitude.
+    /// The size of a cell on the ground, where one size must do for the whole grid.
     pub(crate) fn scale(&self, shape: Shape, notes: &mut Notes) -> Result<Scale> {
-        let [width, height] = self.step.map(f64::abs);
-        if !self.in_degrees(shape) {
-            if self.crs.is_web_mercator() {
-                notes.add(
-                    "Web Mercator stretches distances away from the equator; \
-                     reproject the raster, or give --cell-size",
-                );
-            }
-            let height = if self.has_square_cells() { width } else { height };
-            return Ok(Scale { width, height, unit: self.crs.unit() });
-        }
-        let latitude = self.point(shape.rows() as f64 / 2.0, 0.0)[1];
-        ensure!(latitude.abs() < 90.0, "it is in degrees, but its middle latitude is {latitude}");
-        let [east, north] = metres_per_degree(latitude);
-        let scale = Scale { width: width * east, height: height * north, unit: Some("m") };
-        let evidence = match self.crs.is_geographic() {
-            Some(_) => "is in degrees",
-            None => "names no coordinate system but seems to be in degrees",
-        };
-        notes.add(format!(
-            "warning: the raster {evidence}, so distances are approximate: a cell is taken as {} \
-             by {} m, its size at the middle latitude, {}. --cell-size overrides this",
-            rounded(scale.width),
-            rounded(scale.height),
-            rounded(latitude),
-        ));
-        Ok(scale)
+        Ok(self.cell_sizes(shape, false, notes)?.scale)
     }
-}
 
-/// The lengths of a degree of longitude and of latitude on the WGS 84 ellipsoid.
-fn metres_per_degree(latitude: f64) -> [f64; 2] {
-    const ECCENTRICITY_SQUARED: f64 = 0.006_694_379_990_14;
-    let (sin, cos) = latitude.to_radians().sin_cos();
-    let squash = 1.0 - ECCENTRICITY_SQUARED * sin * sin;
-    let normal = EQUATORIAL_RADIUS / squash.sqrt();
-    [normal * cos, normal * (1.0 - ECCENTRICITY_SQUARED) / squash].map(f64::to_radians)
-}
+    /// The sizes of the cells on the ground, with a warning of how far off they may be. They
+    /// differ from row to row only if that is needed, and allowed `by_row`.
+    pub(crate) fn cell_sizes(
+        &self,
+        shape: Shape,
+        by_row: bool,
+        notes: &mut Notes,
+    ) -> Result<CellSizes> {
+        let [width, height] = self.step.map(f64::abs);
+        let height = if self.has_square_cells() { width } else { height };
+        let own = Scale { width, height, unit: self.crs.unit() };
+        let map = Map { corner: self.corner, step: self.step, shape };
+        if self.in_degrees(shape) {
+            return stretch::in_degrees(&map, &self.crs, by_row, notes);
+        }
+        Ok(stretch::projected(&map, &self.crs, own, by_row, notes))
+    }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+    /// The way between the coordinates and WGS 84, unless they are degrees that need no change.
+    fn transform(&self, shape: Shape, notes: &mut Notes) -> Result<Option<Transform>> {
+        if !self.in_degrees(shape) {
+            return self.crs.checked_transform(notes).map(Some);
+        }
+        let transform = self.crs.checked_transform(notes).ok();
+        if transform.is_none() && self.crs.is_on_globe() {
+            self.crs.warn_of_datum(notes);
+        }
+        Ok(transform.filter(Transform::moves_points))
+    }
 
-    #[test]
-    fn a_degree_has_its_tabulated_length() {
-        assert_eq!(metres_per_degree(0.0).map(f64::round), [111_319.0, 110_574.0]);
-        assert_eq!(metres_per_degree(45.0).map(f64::round), [78_847.0, 111_132.0]);
+    /// The map from the coordinates to WGS 84 longitude and latitude, or to NaN off the globe.
+    pub(crate) fn to_degrees(
+        &self,
+        shape: Shape,
+        notes: &mut Notes,
+    ) -> Result<impl Fn([f64; 2]) -> [f64; 2] + use<>> {
+        let transform = self.transform(shape, notes)?;
+        Ok(move |point| {
+            let [east, north] = transform.as_ref().map_or(point, |way| way.to_degrees(point));
+            [if east > 180.0 { east - 360.0 } else { east }, north]
+        })
+    }
+
+    /// The map from WGS 84 longitude and latitude to the cell that holds them.
+    pub(super) fn degrees_to_cell(
+        &self,
+        shape: Shape,
+        notes: &mut Notes,
+    ) -> Result<impl Fn([f64; 2]) -> Option<Position> + use<'_>> {
+        let transform = self.transform(shape, notes)?;
+        // A raster's longitudes may run from 0 or from -180.
+        let turns: &[f64] = if self.in_degrees(shape) { &[0.0, 360.0, -360.0] } else { &[0.0] };
+        Ok(move |point| {
+            let [x, y] = transform.as_ref().map_or(point, |way| way.to_map(point));
+            turns.iter().find_map(|turn| self.locate([x + turn, y], shape))
+        })
     }
 }

@@ -1,18 +1,28 @@
 //! Files to grids, grids to files, and pictures.
 //!
 //! [`read`] turns a file's bytes into a [`raster::Raster`], with the help of [`text`] for every
-//! format that is text. [`mod@write`] and [`picture`] take an answer's cells as they arrive.
+//! format that is text. [`places`] and [`lookup`] read tables. [`mod@write`] and [`picture`] take
+//! an answer's cells as they arrive.
 
 pub(crate) mod crs;
+#[cfg(fuzzing)]
+pub(crate) mod fuzzing;
 pub(crate) mod georeference;
+pub(crate) mod lookup;
+pub(crate) mod memory;
 mod notes;
+mod options;
 pub(crate) mod picture;
+pub(crate) mod places;
 pub(crate) mod raster;
 pub(crate) mod read;
+pub(crate) mod source;
+mod stretch;
 pub(crate) mod text;
 mod tiff_codec;
 mod words;
 pub(crate) mod write;
+mod xml;
 
 pub(crate) use notes::Notes;
 pub(crate) use words::{counted, printable, quoted, rounded, shortened};

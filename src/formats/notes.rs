@@ -14,14 +14,19 @@ impl Notes {
 
     /// Says in one note that `lines` were skipped, if there are any.
     pub(crate) fn skipped(&mut self, lines: &[usize], what: &str) {
+        self.skipped_counting("line", lines, what);
+    }
+
+    /// The same, for a file whose rows are not called lines.
+    pub(crate) fn skipped_counting(&mut self, noun: &str, lines: &[usize], what: &str) {
         const LISTED: usize = 5;
         let listed: Vec<_> = lines.iter().take(LISTED).map(usize::to_string).collect();
         let listed = listed.join(", ");
         match lines.len() {
             0 => {}
-            1 => self.add(format!("skipped line {listed}: {what}")),
-            2..=LISTED => self.add(format!("skipped lines {listed}: {what}")),
-            all => self.add(format!("skipped lines {listed} and {} more: {what}", all - LISTED)),
+            1 => self.add(format!("skipped {noun} {listed}: {what}")),
+            2..=LISTED => self.add(format!("skipped {noun}s {listed}: {what}")),
+            all => self.add(format!("skipped {noun}s {listed} and {} more: {what}", all - LISTED)),
         }
     }
 }

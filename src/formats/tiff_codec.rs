@@ -8,7 +8,8 @@ use std::io::{self, Read};
 use anyhow::{Result, bail, ensure};
 use flate2::bufread::ZlibDecoder;
 
-use super::read::DEFLATE_RATIO;
+/// The most that deflate can expand its input.
+pub(super) const DEFLATE_RATIO: u64 = 1032;
 
 #[derive(Clone, Copy)]
 pub(super) enum Compression {
@@ -124,32 +125,49 @@ impl Predictor {
 
     /// Turns a `row` of `bands` interleaved bands into little-endian samples of `size` bytes.
     pub(super) fn restore(self, row: &mut [u8], size: usize, bands: usize, is_big_endian: bool) {
-        if self == Self::FloatingPoint {
-            Self::Horizontal.restore(row, 1, bands, false);
-            let planes = row.to_vec();
-            for (rank, plane) in planes.chunks_exact(planes.len() / size).rev().enumerate() {
-                row[rank..]
-                    .iter_mut()
-                    .step_by(size)
-                    .zip(plane)
-                    .for_each(|(byte, &stored)| *byte = stored);
-            }
-            return;
-        }
-        if is_big_endian {
+        if is_big_endian && self != Self::FloatingPoint {
             row.chunks_exact_mut(size).for_each(<[u8]>::reverse);
         }
-        if self == Self::Horizontal {
-            // Adds the sample before, a byte at a time with its carry.
-            let stride = size * bands;
-            for start in (stride..row.len()).step_by(size) {
-                let mut sum = 0;
-                for at in start..start + size {
-                    sum = (sum >> 8) + u16::from(row[at]) + u16::from(row[at - stride]);
-                    row[at] = sum as u8;
-                }
+        match (self, size) {
+            (Self::None, _) => {}
+            (Self::Horizontal, 1) => accumulate::<1>(row, bands),
+            (Self::Horizontal, 2) => accumulate::<2>(row, bands),
+            (Self::Horizontal, 4) => accumulate::<4>(row, bands),
+            (Self::Horizontal, _) => accumulate::<8>(row, bands),
+            (Self::FloatingPoint, _) => {
+                accumulate::<1>(row, bands);
+                if size == 4 { join_planes::<4>(row) } else { join_planes::<8>(row) }
             }
         }
+    }
+}
+
+fn widened<const N: usize>(sample: [u8; N]) -> u64 {
+    let mut wide = [0; 8];
+    wide[..N].copy_from_slice(&sample);
+    u64::from_le_bytes(wide)
+}
+
+/// Undoes [`difference`] in each of the interleaved `bands`.
+fn accumulate<const N: usize>(row: &mut [u8], bands: usize) {
+    let samples = row.as_chunks_mut::<N>().0;
+    for band in 0..bands {
+        let mut sum = 0_u64;
+        for sample in samples.iter_mut().skip(band).step_by(bands) {
+            sum = sum.wrapping_add(widened(*sample));
+            sample.copy_from_slice(&sum.to_le_bytes()[..N]);
+        }
+    }
+}
+
+/// Undoes [`split_into_planes`].
+fn join_planes<const N: usize>(row: &mut [u8]) {
+    let stored = row.to_vec();
+    let samples = row.as_chunks_mut::<N>().0;
+    let count = samples.len();
+    let planes: [&[u8]; N] = std::array::from_fn(|rank| &stored[(N - 1 - rank) * count..][..count]);
+    for (index, sample) in samples.iter_mut().enumerate() {
+        *sample = std::array::from_fn(|rank| planes[rank][index]);
     }
 }
 
@@ -157,9 +175,7 @@ impl Predictor {
 fn difference<const N: usize>(row: &mut [u8]) {
     let mut before = 0;
     for sample in row.as_chunks_mut::<N>().0 {
-        let mut wide = [0; 8];
-        wide[..N].copy_from_slice(sample);
-        let value = u64::from_le_bytes(wide);
+        let value = widened(*sample);
         sample.copy_from_slice(&value.wrapping_sub(before).to_le_bytes()[..N]);
         before = value;
     }

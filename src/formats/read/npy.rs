@@ -4,9 +4,12 @@ use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
-use super::{ReadOptions, check_fit_signed, check_holds};
+use super::image::check_fit_signed;
 use crate::{
-    formats::raster::Raster,
+    formats::{
+        options::{ReadOptions, check_holds},
+        raster::Raster,
+    },
     grid::{CellType, Grid, Shape},
 };
 

@@ -2,8 +2,23 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::{ReadOptions, check_holds};
-use crate::formats::{Notes, quoted, raster::Raster};
+use crate::formats::{
+    Notes,
+    options::{ReadOptions, check_holds},
+    quoted,
+    raster::Raster,
+};
+
+pub(super) fn recognises(bytes: &[u8]) -> bool {
+    matches!(bytes, [b'P', b'2' | b'5', space, ..] if space.is_ascii_whitespace())
+}
+
+/// The value that stands for white.
+pub(super) fn white(bytes: &[u8]) -> Result<u64> {
+    let mut rest = &bytes[2..];
+    let [_, _, largest] = [(); 3].map(|()| number(&mut rest));
+    largest?.context("its header has no largest value")
+}
 
 pub(super) fn read(bytes: &[u8], options: &ReadOptions, notes: &mut Notes) -> Result<Raster> {
     let mut rest = &bytes[2..];

@@ -3,46 +3,135 @@
 use std::io::Cursor;
 
 use anyhow::{Context, Result};
-use png::{ColorType, Decoder};
+use png::{ColorType, Decoder, Info, Transformations};
 
-use super::{DEFLATE_RATIO, ReadOptions, check_holds, sample};
-use crate::formats::{Notes, raster::Raster};
+use super::image::{Image, note_depth, note_palette, sample};
+use crate::{
+    formats::{
+        Notes, memory,
+        options::{ReadOptions, check_holds},
+        raster::Raster,
+        tiff_codec::DEFLATE_RATIO,
+    },
+    grid::Shape,
+};
 
 const DAMAGED: &str = "the PNG is damaged or cut short";
 
-pub(super) fn read(bytes: &[u8], options: &ReadOptions, notes: &mut Notes) -> Result<Raster> {
-    let mut decoder = Decoder::new(Cursor::new(bytes));
-    let header = decoder.read_header_info().context(DAMAGED)?;
-    let shape = options.shape(header.height.into(), header.width.into())?;
-    let length = (header.raw_row_length() - 1).saturating_mul(shape.rows());
-    check_holds(shape, length as u64 / DEFLATE_RATIO, bytes.len())?;
+pub(super) fn recognises(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"\x89PNG")
+}
 
-    let mut reader = decoder.read_info().context(DAMAGED)?;
-    let mut pixels = vec![0; length];
-    let frame = reader.next_frame(&mut pixels).context(DAMAGED)?;
-    let (bands, bits) = (frame.color_type.samples(), frame.bit_depth as usize);
-    let band = |band: usize| {
-        pixels.chunks_exact(frame.line_size).flat_map(move |row| {
-            (0..shape.cols()).map(move |col| sample(row, col * bands + band, bits))
+/// A whole image, row by row.
+struct Pixels {
+    shape: Shape,
+    bands: usize,
+    bits: usize,
+    rows: Vec<u8>,
+    info: Info<'static>,
+}
+
+impl Pixels {
+    fn decode(bytes: &[u8], changes: Transformations, options: &ReadOptions) -> Result<Self> {
+        let mut decoder = Decoder::new(Cursor::new(bytes));
+        decoder.set_transformations(changes);
+        let header = decoder.read_header_info().context(DAMAGED)?;
+        let shape = options.shape(header.height.into(), header.width.into())?;
+        let length = (header.raw_row_length() - 1).saturating_mul(shape.rows());
+        check_holds(shape, length as u64 / DEFLATE_RATIO, bytes.len())?;
+
+        let mut reader = decoder.read_info().context(DAMAGED)?;
+        let mut rows = memory::zeroed(reader.output_buffer_size().context(DAMAGED)?)?;
+        let frame = reader.next_frame(&mut rows).context(DAMAGED)?;
+        let (bands, bits) = (frame.color_type.samples(), frame.bit_depth as usize);
+        Ok(Self { shape, bands, bits, rows, info: reader.info().clone() })
+    }
+
+    fn samples(&self, band: usize) -> impl Iterator<Item = u16> {
+        self.rows.chunks_exact(self.rows.len() / self.shape.rows()).flat_map(move |row| {
+            (0..self.shape.cols()).map(move |col| sample(row, col * self.bands + band, self.bits))
         })
-    };
+    }
 
-    // Paint programs save grey pictures as colour, often with an alpha band that is all opaque.
-    let is_grey = bands < 3 || (band(0).eq(band(1)) && band(0).eq(band(2)));
-    let is_opaque =
-        bands % 2 == 1 || band(bands - 1).all(|alpha| alpha.count_ones() as usize == bits);
-    let picked = match options.band.number {
-        None if is_grey && is_opaque => 0,
+    fn band(&self, band: usize) -> Result<Raster> {
+        match self.bits {
+            16 => Raster::new(self.shape, self.samples(band).collect()),
+            8 => Raster::new(
+                self.shape,
+                self.rows.chunks_exact(self.bands).map(|it| it[band]).collect(),
+            ),
+            _ => Raster::new(self.shape, self.samples(band).map(|value| value as u8).collect()),
+        }
+    }
+
+    /// The colour that is declared transparent, with a sample for each band.
+    fn transparent_colour(&self) -> Option<Vec<u16>> {
+        let bytes = self.info.trns.as_deref().filter(|bytes| bytes.len() >= self.bands)?;
+        let big_endian =
+            |bytes: &[u8]| bytes.iter().fold(0, |sum, &byte| sum << 8 | u16::from(byte));
+        Some(bytes.chunks_exact(bytes.len() / self.bands).map(big_endian).collect())
+    }
+}
+
+pub(super) fn read(bytes: &[u8], options: &ReadOptions, notes: &mut Notes) -> Result<Image> {
+    let pixels = Pixels::decode(bytes, Transformations::IDENTITY, options)?;
+    let (shape, bands) = (pixels.shape, pixels.bands);
+    // Paint programs save grey pictures as colour.
+    let is_grey = || bands < 3 || (1..3).all(|band| pixels.samples(0).eq(pixels.samples(band)));
+    let band = match options.band.number {
+        None if is_grey() => 0,
         _ => options.band.among(bands, notes)?,
     };
-    let raster = match bits {
-        16 => Raster::new(shape, band(picked).collect())?,
-        _ => Raster::new(shape, band(picked).map(|value| value as u8).collect())?,
+    let (mut nodata, mut mask) = (None, None);
+    match (pixels.info.color_type, pixels.transparent_colour()) {
+        (ColorType::Indexed, _) => {
+            let palette = pixels.info.palette.as_deref().unwrap_or_default();
+            note_palette(palette.as_chunks().0, notes);
+            nodata = transparent_entry(pixels.info.trns.as_deref().unwrap_or_default(), notes);
+        }
+        (ColorType::Grayscale, colour) => {
+            note_depth(pixels.bits, options, notes);
+            nodata = colour.map(|grey| grey[0].into());
+        }
+        (ColorType::Rgb, Some(colour)) => {
+            let mut shown = vec![0_u8; shape.cells()];
+            for (band, &transparent) in colour.iter().enumerate().take(bands) {
+                let cells = shown.iter_mut().zip(pixels.samples(band));
+                cells.for_each(|(cell, value)| *cell |= u8::from(value != transparent));
+            }
+            mask = Some(Raster::new(shape, shown)?.grid);
+        }
+        _ => {}
+    }
+    let alpha =
+        (bands % 2 == 0 && band != bands - 1).then(|| pixels.band(bands - 1)).transpose()?;
+    let raster = match (bands, pixels.bits) {
+        (1, 8) => Raster::new(shape, pixels.rows)?,
+        _ => pixels.band(band)?,
     };
-    // The one grey that is declared transparent, as GDAL writes nodata.
-    let transparent =
-        reader.info().trns.as_deref().filter(|_| frame.color_type == ColorType::Grayscale);
-    let big_endian =
-        |bytes: &[u8]| bytes.iter().fold(0.0, |sum, &byte| sum * 256.0 + f64::from(byte));
-    Ok(raster.with_nodata(transparent.map(big_endian)))
+    let alpha = alpha.map(|alpha| alpha.grid);
+    Ok(Image { band, mask, alpha, ..raster.with_nodata(nodata).into() })
+}
+
+/// As in GDAL, a palette has a nodata value if just one of its entries' `alphas` is 0.
+fn transparent_entry(alphas: &[u8], notes: &mut Notes) -> Option<f64> {
+    let mut entries = alphas.iter().enumerate().filter(|&(_, &alpha)| alpha == 0);
+    let (first, _) = entries.next()?;
+    if entries.next().is_some() {
+        notes.add(
+            "warning: several entries of its palette are transparent, so none was taken as nodata",
+        );
+        return None;
+    }
+    Some(first as f64)
+}
+
+/// The mean of each pixel's red, green, blue and any alpha, from 0 to 255.
+pub(super) fn shades(bytes: &[u8], options: &ReadOptions) -> Result<Raster> {
+    let pixels = Pixels::decode(bytes, Transformations::normalize_to_color8(), options)?;
+    let shade = |pixel: &[u8]| match *pixel {
+        [grey, alpha] => (3.0 * f32::from(grey) + f32::from(alpha)) / 4.0,
+        _ => pixel.iter().copied().map(f32::from).sum::<f32>() / pixel.len() as f32,
+    };
+    Raster::new(pixels.shape, pixels.rows.chunks_exact(pixels.bands).map(shade).collect())
 }

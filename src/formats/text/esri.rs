@@ -1,18 +1,17 @@
-//! Esri ASCII grids.
+//! The header of an Esri ASCII grid.
 
 use std::{collections::HashMap, iter::Peekable};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
-use super::{Decimal, filled_lines, number::Numbers};
+use super::{encoding::filled_lines, spaced::Head};
 use crate::{
     formats::{
-        Notes, counted,
+        Notes,
         crs::Crs,
         georeference::Georeference,
+        options::{Decimal, ReadOptions},
         quoted,
-        raster::Raster,
-        read::{ReadOptions, check_holds},
     },
     grid::Shape,
 };
@@ -42,41 +41,19 @@ pub(super) fn recognises(text: &str) -> bool {
     filled_lines(text).take(8).filter_map(|(_, line)| header_field(line)).count() > 1
 }
 
-pub(super) fn read(text: &str, options: &ReadOptions, notes: &mut Notes) -> Result<Raster> {
+pub(super) fn head(text: &str, options: &ReadOptions, notes: &mut Notes) -> Result<Head> {
     let mut lines = filled_lines(text).peekable();
     let header = Header::read(&mut lines, notes)?;
     let shape = options.shape(header.count("nrows")?, header.count("ncols")?)?;
-    check_holds(shape, 2 * shape.cells() as u64, text.len())?;
-    let place = header.place(shape)?;
-    check_lengths(lines.clone(), shape)?;
-
-    let has_commas = lines.clone().any(|(_, text)| text.contains(','));
-    let decimal =
-        options.decimal.unwrap_or(if has_commas { Decimal::Comma } else { Decimal::Point });
-    let mut numbers = Numbers::new();
-    for (line, text) in lines {
-        for (column, field) in (1..).zip(text.split_whitespace()) {
-            numbers.push(decimal.read(field, line, column)?);
-        }
-    }
-    let nodata = header.get("nodata_value").unwrap_or(DEFAULT_NODATA);
-    Ok(Raster { georeference: Some(place), ..numbers.finish(shape)?.with_nodata(Some(nodata)) })
-}
-
-fn check_lengths<'a>(
-    lines: impl Iterator<Item = (usize, &'a str)> + Clone,
-    shape: Shape,
-) -> Result<()> {
-    // The format lets rows wrap. But with a line to a row, a short one would shift all that follow.
-    let lengths = lines.map(|(line, text)| (line, text.split_whitespace().count()));
-    if lengths.clone().count() == shape.rows()
-        && let Some((line, length)) = lengths.clone().find(|&(_, length)| length != shape.cols())
-    {
-        bail!("line {line} has {}, but ncols is {}", counted(length, "value"), shape.cols());
-    }
-    let total: usize = lengths.map(|(_, length)| length).sum();
-    ensure!(total == shape.cells(), "its header claims {shape} cells, but the file holds {total}");
-    Ok(())
+    Ok(Head {
+        shape,
+        place: header.place(shape)?,
+        nodata: Some(header.get("nodata_value").unwrap_or(DEFAULT_NODATA)),
+        null: None,
+        multiplier: None,
+        cols_key: "ncols",
+        first_line: lines.next().map_or(usize::MAX, |(line, _)| line),
+    })
 }
 
 /// The value of each of the [`KEYS`] that the file gives.

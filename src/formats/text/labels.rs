@@ -7,8 +7,11 @@ use std::{collections::HashSet, ops::Range};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Separator, number::is_number, table::Row};
-use crate::formats::{Notes, read::ReadOptions};
+use super::{number::is_number, table::Row};
+use crate::formats::{
+    Notes,
+    options::{ReadOptions, Separator},
+};
 
 /// The shortest run 0, 1, 2, ... that is more likely labels than data.
 const TELLING_RUN: usize = 5;
@@ -20,6 +23,8 @@ const INDEX_NAMES: [&str; 6] = ["unnamed: 0", "index", "id", "row", "idx", "#"];
 pub(super) struct Body<'a> {
     pub(super) rows: &'a [Row],
     pub(super) columns: Range<usize>,
+    /// The column before those holds labels.
+    pub(super) has_index: bool,
 }
 
 pub(super) fn find_body<'a>(
@@ -42,7 +47,7 @@ pub(super) fn find_body<'a>(
         columns.start += 1;
         notes.add(format!("skipped column {}: the index, or row labels", columns.start));
     }
-    Ok(Body { rows, columns })
+    Ok(Body { rows, columns, has_index })
 }
 
 /// What every judgement of labels goes by, and where it leaves its notes.
@@ -189,7 +194,7 @@ impl Finder<'_> {
     }
 }
 
-pub(super) fn is_total(label: &str) -> bool {
+pub(crate) fn is_total(label: &str) -> bool {
     ["total", "totals", "sum", "grand total"].contains(&label.to_lowercase().trim_end_matches(':'))
 }
 

@@ -2,11 +2,11 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::filled_lines;
+use super::encoding::filled_lines;
 use crate::formats::{
     counted,
+    options::{ReadOptions, check_holds},
     raster::Raster,
-    read::{ReadOptions, check_holds},
 };
 
 const TERRAINS: &str = "the terrains . G S @ O T W";

@@ -4,8 +4,13 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::{Decimal, number::Numbers};
-use crate::formats::{Notes, counted, quoted, raster::Raster, read::ReadOptions};
+use super::numbers::Numbers;
+use crate::formats::{
+    Notes, counted,
+    options::{Decimal, ReadOptions},
+    quoted,
+    raster::Raster,
+};
 
 pub(super) fn recognises(text: &str) -> bool {
     let text = text.trim();
@@ -21,7 +26,7 @@ pub(super) fn read(text: &str, options: &ReadOptions, notes: &mut Notes) -> Resu
     let mut scanner = Scanner { rest: text, line: 1 };
     let before = scanner.take_until_bracket();
     ensure!(!scanner.rest.is_empty(), "it holds no nested arrays, such as [[2,0],[0,1]]");
-    let mut rows = Rows { numbers: Numbers::new(), count: 0, first: None };
+    let mut rows = Rows { numbers: Numbers::new(0, options)?, count: 0, first: None };
     let opening = scanner;
     scanner.eat('[');
     let is_nested = scanner.peek() == Some('[');
@@ -89,7 +94,7 @@ impl Rows {
                 word.trim_matches(['"', '\'']),
                 scanner.line,
                 length,
-            )?);
+            )?)?;
             let comma = scanner.eat(',');
             ensure!(
                 matches!(scanner.peek(), Some(']') | None) || *commas.get_or_insert(comma) == comma,

@@ -4,27 +4,17 @@ use std::borrow::Cow;
 
 use anyhow::{Result, bail};
 
-use crate::{
-    formats::{quoted, raster::Raster},
-    grid::Shape,
-};
-
-/// The mark between a number's whole part and its fraction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum Decimal {
-    Point,
-    Comma,
-}
+use crate::formats::{options::Decimal, quoted};
 
 /// One cell. `Real` is NaN where the cell says that it has no data.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Number {
+pub(crate) enum Number {
     Whole(i64),
     Real(f64),
 }
 
 impl Number {
-    pub(super) fn real(self) -> f64 {
+    pub(crate) fn real(self) -> f64 {
         match self {
             Self::Whole(whole) => whole as f64,
             Self::Real(real) => real,
@@ -33,7 +23,7 @@ impl Number {
 }
 
 /// Whether `field` is a number under either decimal mark.
-pub(super) fn is_number(field: &str) -> bool {
+pub(crate) fn is_number(field: &str) -> bool {
     Decimal::Point.parse(field).is_some() || Decimal::Comma.parse(field).is_some()
 }
 
@@ -41,7 +31,7 @@ impl Decimal {
     /// Finds the mark from the first of the `fields`, each with its line, that allows only one.
     /// If all are like 1,234, which is either about one or over a thousand, that is an error; for
     /// 1.234 it is one only if `points_may_group`.
-    pub(super) fn detect<'a>(
+    pub(crate) fn detect<'a>(
         fields: impl Iterator<Item = (usize, &'a str)>,
         points_may_group: bool,
     ) -> Result<Self> {
@@ -65,7 +55,7 @@ impl Decimal {
     }
 
     /// Reads the `field` in a `line` and a `column`, both counted from 1.
-    pub(super) fn read(self, field: &str, line: usize, column: usize) -> Result<Number> {
+    pub(crate) fn read(self, field: &str, line: usize, column: usize) -> Result<Number> {
         if let Some(number) = self.parse(field) {
             return Ok(number);
         }
@@ -80,7 +70,7 @@ impl Decimal {
         bail!("line {line}, column {column}: {cause}")
     }
 
-    pub(super) fn parse(self, field: &str) -> Option<Number> {
+    pub(crate) fn parse(self, field: &str) -> Option<Number> {
         if let Ok(whole) = field.parse() {
             return Some(Number::Whole(whole));
         }
@@ -129,41 +119,5 @@ impl Decimal {
         let leads = (1..=3).contains(&first.len()) && digits(first) && !first.starts_with('0');
         let follow = groups.split('_').all(|group| group.len() == 3 && digits(group));
         (leads && follow && digits(fraction)).then(|| text.replace('_', "").into())
-    }
-}
-
-/// A grid's cells so far: integers until one is not.
-pub(super) enum Numbers {
-    Whole(Vec<i64>),
-    Real(Vec<f64>),
-}
-
-impl Numbers {
-    pub(super) fn new() -> Self {
-        Self::Whole(Vec::new())
-    }
-
-    pub(super) fn push(&mut self, number: Number) {
-        match (&mut *self, number) {
-            (Self::Whole(cells), Number::Whole(whole)) => cells.push(whole),
-            (Self::Whole(cells), Number::Real(real)) => {
-                *self = Self::Real(cells.iter().map(|&whole| whole as f64).chain([real]).collect());
-            }
-            (Self::Real(cells), number) => cells.push(number.real()),
-        }
-    }
-
-    /// The cells in a type that holds them all and keeps the request small.
-    pub(super) fn finish(self, shape: Shape) -> Result<Raster> {
-        fn narrowed<T: TryFrom<i64>>(cells: &[i64]) -> Option<Vec<T>> {
-            cells.iter().map(|&cell| cell.try_into().ok()).collect()
-        }
-        match self {
-            Self::Real(cells) => Raster::new(shape, cells),
-            Self::Whole(cells) => narrowed::<u8>(&cells)
-                .map(|cells| Raster::new(shape, cells))
-                .or_else(|| narrowed::<i32>(&cells).map(|cells| Raster::new(shape, cells)))
-                .unwrap_or_else(|| Raster::new(shape, cells)),
-        }
     }
 }

@@ -5,14 +5,32 @@ use std::ops::Range;
 use anyhow::{Result, bail, ensure};
 
 use super::{
-    Decimal, Separator,
     labels::{self, Body},
-    number::Numbers,
+    numbers::Numbers,
     table::Row,
 };
-use crate::formats::{Notes, counted, raster::Raster, read::ReadOptions};
+use crate::formats::{
+    Notes, counted,
+    options::{Decimal, ReadOptions, Separator},
+    raster::Raster,
+};
 
-pub(super) fn read(text: &str, options: &ReadOptions, notes: &mut Notes) -> Result<Raster> {
+/// How a sheet's grid is laid out in its text.
+pub(super) struct Layout {
+    pub(super) separator: Separator,
+    /// `None` if no number has a mark.
+    pub(super) decimal: Option<Decimal>,
+    pub(super) first_line: usize,
+    pub(super) first_column: usize,
+    /// The column before the first holds labels.
+    pub(super) has_index: bool,
+}
+
+pub(super) fn read(
+    text: &str,
+    options: &ReadOptions,
+    notes: &mut Notes,
+) -> Result<(Raster, Layout)> {
     let separator = options.separator.unwrap_or_else(|| Separator::detect(text));
     // A "#" in a field of its own heads a column of row numbers.
     let is_comment = |row: &Row| {
@@ -23,7 +41,7 @@ pub(super) fn read(text: &str, options: &ReadOptions, notes: &mut Notes) -> Resu
         separator.rows(text, notes)?.into_iter().partition(is_comment);
     notes.skipped(&comments.iter().map(|row| row.line).collect::<Vec<_>>(), "comment");
 
-    let Body { rows, columns } = labels::find_body(&rows, separator, options, notes)?;
+    let Body { rows, columns, has_index } = labels::find_body(&rows, separator, options, notes)?;
     let shape = options.shape(rows.len() as u64, columns.len() as u64)?;
     check_rectangular(rows, &columns)?;
     if rows.iter().any(|row| row.len() > columns.end) {
@@ -38,11 +56,19 @@ pub(super) fn read(text: &str, options: &ReadOptions, notes: &mut Notes) -> Resu
             separator == Separator::Semicolon,
         )?,
     };
-    let mut numbers = Numbers::new();
+    let mut numbers = Numbers::new(shape.cells(), options)?;
     for (row, column) in cells() {
-        numbers.push(decimal.read(row.get(column), row.line, column + 1)?);
+        numbers.push(decimal.read(row.get(column), row.line, column + 1)?)?;
     }
-    numbers.finish(shape)
+    let has_marks = cells().any(|(row, column)| row.get(column).contains(['.', ',']));
+    let layout = Layout {
+        separator,
+        decimal: (has_marks || options.decimal.is_some()).then_some(decimal),
+        first_line: rows[0].line,
+        first_column: columns.start,
+        has_index,
+    };
+    Ok((numbers.finish(shape)?, layout))
 }
 
 /// Refuses rows that end before the last of the `columns`, and names the odd one out first.

@@ -5,24 +5,14 @@ use std::ops::Range;
 use anyhow::{Result, ensure};
 use csv::{ReaderBuilder, StringRecord};
 
-use super::{filled_lines, number::is_number};
-use crate::formats::{Notes, quoted};
-
-/// What stands between the fields of a row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum Separator {
-    Tab,
-    Semicolon,
-    Pipe,
-    Comma,
-    Space,
-}
+use super::{encoding::filled_lines, number::is_number};
+use crate::formats::{Notes, options::Separator, quoted};
 
 impl Separator {
     /// In order of preference: a file with tabs may have commas in its fields, but not the reverse.
     const ALL: [Self; 5] = [Self::Tab, Self::Semicolon, Self::Pipe, Self::Comma, Self::Space];
 
-    fn character(self) -> char {
+    pub(crate) fn character(self) -> char {
         match self {
             Self::Tab => '\t',
             Self::Semicolon => ';',
@@ -33,7 +23,7 @@ impl Separator {
     }
 
     /// Those that occur in `text`, in order of preference.
-    pub(super) fn found_in(text: &str) -> impl DoubleEndedIterator<Item = Self> {
+    pub(crate) fn found_in(text: &str) -> impl DoubleEndedIterator<Item = Self> {
         Self::ALL.into_iter().filter(|separator| text.contains(separator.character()))
     }
 
@@ -45,7 +35,7 @@ impl Separator {
     }
 
     /// The separator under which the largest share of the first fields are numbers.
-    pub(super) fn detect(text: &str) -> Self {
+    pub(crate) fn detect(text: &str) -> Self {
         let lines = filled_lines(text).filter(|(_, line)| !line.starts_with("# ")).take(200);
         let sample: Vec<_> =
             lines.map(|(_, line)| &line[..line.floor_char_boundary(2000)]).collect();
@@ -97,13 +87,14 @@ impl Separator {
     /// Whether a quote in the `raw` text of a `record` has swallowed the rows that follow it.
     fn has_stray_quote(self, raw: &str, record: &StringRecord) -> bool {
         let is_row = |line: &str| line.matches(self.character()).count() + 1 >= record.len();
-        let holds_rows = |field: &str| field.lines().skip(1).any(is_row);
+        // An address may end in a line of its own with "(latitude, longitude)".
+        let holds_rows = |field: &str| !field.ends_with(')') && field.lines().skip(1).any(is_row);
         raw.trim_end().contains('\n')
             && (raw.matches('"').count() % 2 == 1 || record.iter().any(holds_rows))
     }
 
     /// The rows of `text` that are not blank.
-    pub(super) fn rows(self, text: &str, notes: &mut Notes) -> Result<Vec<Row>> {
+    pub(crate) fn rows(self, text: &str, notes: &mut Notes) -> Result<Vec<Row>> {
         let mut rows = self.split(text)?;
         if Self::announced(text).is_some() {
             rows.retain(|row| row.line > 1);
@@ -119,21 +110,21 @@ impl Separator {
 }
 
 /// The `csv` crate keeps the quotes of a field that has a space before them.
-fn unquoted(field: &str) -> &str {
+pub(crate) fn unquoted(field: &str) -> &str {
     let inner =
         field.strip_prefix(' ').and_then(|field| field.trim().strip_prefix('"')?.strip_suffix('"'));
     inner.unwrap_or(field).trim()
 }
 
 /// One row of a table, its fields trimmed.
-pub(super) struct Row {
+pub(crate) struct Row {
     /// Where it starts, counted from 1.
-    pub(super) line: usize,
+    pub(crate) line: usize,
     fields: StringRecord,
     /// From the first field that is not empty to the last.
-    pub(super) filled: Range<usize>,
+    pub(crate) filled: Range<usize>,
     /// It starts with a space or a quote, as the headers that pandas prints and R writes do.
-    pub(super) is_set_off: bool,
+    pub(crate) is_set_off: bool,
 }
 
 impl Row {
@@ -144,33 +135,33 @@ impl Row {
         Self { line, fields, filled: start..end, is_set_off: raw.starts_with([' ', '"']) }
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.fields.len()
     }
 
     /// A field, which is empty past the row's end.
-    pub(super) fn get(&self, column: usize) -> &str {
+    pub(crate) fn get(&self, column: usize) -> &str {
         self.fields.get(column).unwrap_or_default()
     }
 
     /// The fields from the first that is not empty to the last.
-    pub(super) fn fields(&self) -> impl Iterator<Item = &str> + Clone {
+    pub(crate) fn fields(&self) -> impl Iterator<Item = &str> + Clone {
         self.filled.clone().map(|column| self.get(column))
     }
 
-    pub(super) fn numbers(&self) -> usize {
+    pub(crate) fn numbers(&self) -> usize {
         self.fields().filter(|field| is_number(field)).count()
     }
 
     /// Whether it is a comment, and not data that starts with a spreadsheet's error or "#1".
-    pub(super) fn is_comment(&self) -> bool {
+    pub(crate) fn is_comment(&self) -> bool {
         let Some(rest) = self.get(0).strip_prefix('#') else { return false };
         let is_error = rest.ends_with(['!', '?']) || rest == "N/A";
         rest.is_empty() || rest.starts_with(' ') || (self.numbers() == 0 && !is_error)
     }
 
     /// Its start, for a message.
-    pub(super) fn quoted(&self) -> String {
+    pub(crate) fn quoted(&self) -> String {
         quoted(&self.fields().take(20).collect::<Vec<_>>().join(" "))
     }
 }

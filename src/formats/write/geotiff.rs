@@ -13,10 +13,13 @@ use tiff::{
     tags::{CompressionMethod, PhotometricInterpretation, SampleFormat, Tag},
 };
 
-use super::{Layer, Sink, text::spelled};
+use super::{
+    layer::{Layer, Sink},
+    text::spelled,
+};
 use crate::{
     formats::{crs::GeoKeys, georeference::Georeference, tiff_codec::Predictor},
-    grid::CellType,
+    grid::{CellType, Grid},
 };
 
 const STRIP_BYTES: usize = 1 << 18;
@@ -63,6 +66,15 @@ impl<W: Write + Seek> Writer<W> {
 
     fn strip_bytes(&self) -> usize {
         self.rows_per_strip * self.row_bytes()
+    }
+
+    /// Writes the full strips that wait, if they are enough for every core.
+    fn write_batch(&mut self) -> Result<()> {
+        let in_full_strips = self.waiting.len() / self.strip_bytes() * self.strip_bytes();
+        if in_full_strips >= BATCH_BYTES {
+            self.write_strips(in_full_strips)?;
+        }
+        Ok(())
     }
 
     /// Writes the first `length` waiting bytes, which end where a strip does.
@@ -176,11 +188,16 @@ fn write_text<W: Write + Seek, K: TiffKind>(
 impl<W: Write + Seek> Sink for Writer<W> {
     fn write(&mut self, cells: &[f64]) -> Result<()> {
         self.waiting.extend(self.layer.pack(cells, self.layer.nodata));
-        let in_full_strips = self.waiting.len() / self.strip_bytes() * self.strip_bytes();
-        if in_full_strips >= BATCH_BYTES {
-            self.write_strips(in_full_strips)?;
-        }
-        Ok(())
+        self.write_batch()
+    }
+
+    fn write_grid(&mut self, tile: &Grid) -> Result<()> {
+        let (held, layer) = (self.waiting.len(), &self.layer);
+        self.waiting.resize(held + layer.cell_type.grid_bytes(tile.shape()), 0);
+        let cells = STRIP_BYTES / layer.cell_type.row_bytes(1);
+        let parts = self.waiting[held..].par_chunks_mut(STRIP_BYTES).enumerate();
+        parts.for_each(|(index, out)| layer.pack_tile(tile, index * cells, layer.nodata, out));
+        self.write_batch()
     }
 
     fn finish(&mut self) -> Result<()> {
@@ -202,6 +219,7 @@ mod tests {
         formats::{
             Notes,
             read::{ReadOptions, read},
+            source::{Sidecars, Source},
         },
         grid::Shape,
     };
@@ -219,7 +237,8 @@ mod tests {
         finish(&mut writer);
 
         let options = ReadOptions::new(1 << 30);
-        let raster = read(writer.out.into_inner(), &options, &mut Notes::default()).unwrap();
+        let source = Source::Bytes(writer.out.into_inner());
+        let raster = read(source, Sidecars::none(), &options, &mut Notes::default()).unwrap();
         assert_eq!(raster.cell_type(), cell_type);
         assert!(raster.grid.to_vec::<f64>() == cells);
     }

@@ -2,6 +2,7 @@
 
 pub(crate) mod geojson;
 mod geotiff;
+mod layer;
 mod npy;
 pub(crate) mod records;
 mod staging;
@@ -11,67 +12,10 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
+pub(crate) use layer::{Layer, Sink};
 pub(crate) use staging::Staging;
 
-use super::{Notes, crs::Crs, georeference::Georeference};
-use crate::grid::{CellType, Grid, Sealed, Shape, with_cell_type};
-
-const USUAL_NODATA: f64 = -9999.0;
-
-/// Takes a grid's cells row by row, in runs of any length. A cell with no value is infinite.
-pub(crate) trait Sink {
-    fn write(&mut self, cells: &[f64]) -> Result<()>;
-    /// Completes the file, after the last cell.
-    fn finish(&mut self) -> Result<()>;
-
-    /// Writes a grid that is held whole, and completes the file.
-    fn write_whole(&mut self, grid: &Grid) -> Result<()> {
-        self.write(&grid.to_vec())?;
-        self.finish()
-    }
-}
-
-/// A grid that is about to be written.
-#[derive(Clone, Debug)]
-pub(crate) struct Layer {
-    pub(crate) shape: Shape,
-    pub(crate) cell_type: CellType,
-    /// What stands for no value in CSV and `.npy`, which cannot declare one.
-    pub(crate) blank: f64,
-    /// What stands for no value in rasters, which declare it.
-    pub(crate) nodata: f64,
-    pub(crate) georeference: Option<Georeference>,
-}
-
-impl Layer {
-    /// A layer of values from 0 up. It keeps the input's nodata if no value can equal that.
-    pub(crate) fn new(
-        shape: Shape,
-        cell_type: CellType,
-        georeference: Option<Georeference>,
-        input_nodata: Option<f64>,
-    ) -> Self {
-        // What a value becomes in this type, and the contract's mark for "not reached".
-        let (stored, blank): (fn(f64) -> f64, f64) = with_cell_type!(cell_type,
-            T => (|value| T::from_real(value).real(), T::MARK.real()),
-            Bit => unreachable!("no answer is packed in bits"),
-        );
-        let is_free = |nodata: &f64| {
-            (*nodata < 0.0 && stored(*nodata) == *nodata) || stored(*nodata).is_nan()
-        };
-        let nodata = input_nodata.into_iter().chain([USUAL_NODATA]).find(is_free).unwrap_or(blank);
-        Self { shape, cell_type, blank, nodata, georeference }
-    }
-
-    /// `cells` as little-endian bytes, with `absent` where they have no value.
-    fn pack(&self, cells: &[f64], absent: f64) -> Vec<u8> {
-        let cells = cells.iter().map(|&cell| if cell.is_finite() { cell } else { absent });
-        with_cell_type!(self.cell_type,
-            T => bytemuck::pod_collect_to_vec(&cells.map(T::from_real).collect::<Vec<_>>()),
-            Bit => unreachable!("no answer is packed in bits"),
-        )
-    }
-}
+use super::{Notes, crs::Crs};
 
 /// The format of a file to write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,6 +23,7 @@ pub(crate) enum Format {
     /// With this separator.
     Delimited(u8),
     Json,
+    GeoJson,
     Npy,
     Esri,
     GeoTiff,
@@ -91,6 +36,7 @@ impl Format {
             "csv" => Self::Delimited(b','),
             "tsv" => Self::Delimited(b'\t'),
             "json" => Self::Json,
+            "geojson" => Self::GeoJson,
             "npy" => Self::Npy,
             "asc" => Self::Esri,
             "tif" | "tiff" => Self::GeoTiff,
@@ -119,7 +65,9 @@ pub(crate) fn create(
             write_prj(&path.with_extension("prj"), &layer, staging, notes)?;
             Box::new(text::Rows::esri(out, &layer)?)
         }
-        Some(Format::Png) | None => bail!("a grid cannot be written to {}", path.display()),
+        Some(Format::Png | Format::GeoJson) | None => {
+            bail!("a grid cannot be written to {}", path.display())
+        }
     })
 }
 

@@ -5,8 +5,8 @@ use std::io::Write;
 use anyhow::Result;
 use npyz::{WriteOptions, WriterBuilder};
 
-use super::{Layer, Sink};
-use crate::grid::with_cell_type;
+use super::layer::{Layer, Sink};
+use crate::grid::{Grid, with_cell_type};
 
 pub(super) struct Writer<W> {
     out: W,
@@ -32,6 +32,18 @@ impl<W: Write> Writer<W> {
 impl<W: Write> Sink for Writer<W> {
     fn write(&mut self, cells: &[f64]) -> Result<()> {
         Ok(self.out.write_all(&self.layer.pack(cells, self.layer.blank))?)
+    }
+
+    fn write_grid(&mut self, tile: &Grid) -> Result<()> {
+        const RUN: usize = 1 << 15;
+        let (cells, size) = (tile.shape().cells(), self.layer.cell_type.row_bytes(1));
+        let mut run = vec![0; RUN.min(cells) * size];
+        for start in (0..cells).step_by(RUN) {
+            let run = &mut run[..RUN.min(cells - start) * size];
+            self.layer.pack_tile(tile, start, self.layer.blank, run);
+            self.out.write_all(run)?;
+        }
+        Ok(())
     }
 
     fn finish(&mut self) -> Result<()> {

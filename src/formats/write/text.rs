@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::{Result, ensure};
 
-use super::{Layer, Sink, USUAL_NODATA};
+use super::layer::{Layer, Sink, USUAL_NODATA};
 use crate::{formats::georeference::Georeference, grid::CellType};
 
 /// Rows of numbers, with a format's punctuation.

@@ -1,12 +1,18 @@
 //! Where a TIFF keeps its cells, and in what form.
 
+use std::ops::Range;
+
 use anyhow::{Context, Result, bail, ensure};
+use bytes::Bytes;
+use rayon::prelude::*;
 use tiff::{decoder::ChunkType, tags::Tag};
 
-use super::{DAMAGED, Tiff};
+use super::tags::{DAMAGED, Tiff};
 use crate::{
     formats::{
-        read::{ReadOptions, check_fit_signed, check_holds, sample},
+        memory,
+        options::{ReadOptions, check_holds},
+        read::image::{check_fit_signed, sample},
         tiff_codec::{Compression, Predictor},
     },
     grid::{CellType, Grid, Sealed, Shape, with_cell_type},
@@ -25,13 +31,14 @@ pub(super) struct Layout<'a> {
     shape: Shape,
     chunk: Shape,
     samples: Samples,
-    /// Each chunk's bytes in the file. One with none was left out, and has no data.
-    chunks: Vec<&'a [u8]>,
+    file: &'a Bytes,
+    /// Where each chunk is in the file. One with no bytes was left out, and has no data.
+    chunks: Vec<Range<usize>>,
 }
 
 impl<'a> Layout<'a> {
     /// Reads the tags, and checks that the file's `bytes` could hold what they claim.
-    pub(super) fn read(tiff: &mut Tiff, bytes: &'a [u8], options: &ReadOptions) -> Result<Self> {
+    pub(super) fn read(tiff: &mut Tiff, bytes: &'a Bytes, options: &ReadOptions) -> Result<Self> {
         let (cols, rows) = tiff.dimensions()?;
         let shape = options.shape(rows.into(), cols.into())?;
         let samples = Samples::read(tiff, bytes[0] == b'M')?;
@@ -49,16 +56,24 @@ impl<'a> Layout<'a> {
         let chunk = Shape::new(height as usize, width as usize)?;
         let [offsets, lengths] = tags.map(|tag| tiff.get_tag_u64_vec(tag).context(DAMAGED));
 
-        let mut layout = Self { shape, chunk, samples, chunks: Vec::new() };
+        let mut layout = Self { shape, chunk, samples, file: bytes, chunks: Vec::new() };
         for (index, (offset, length)) in offsets?.into_iter().zip(lengths?).enumerate() {
             check_holds(shape, offset.saturating_add(length), bytes.len())?;
             if length > 0 {
                 let needs = layout.rows_in(index) * layout.row_bytes();
                 check_holds(shape, needs as u64 / samples.compression.ratio(), length as usize)?;
             }
-            layout.chunks.push(&bytes[offset as usize..][..length as usize]);
+            layout.chunks.push(offset as usize..(offset + length) as usize);
         }
         Ok(layout)
+    }
+
+    pub(super) fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    pub(super) fn bits(&self) -> usize {
+        self.samples.bits
     }
 
     pub(super) fn bands(&self) -> usize {
@@ -92,35 +107,95 @@ impl<'a> Layout<'a> {
     /// The cells of one band, counted from 0. Chunks that were left out hold `nodata`.
     pub(super) fn read_band(&self, band: usize, nodata: Option<f64>) -> Result<Grid> {
         let Self { shape, samples, .. } = *self;
-        let size = samples.cell_type.row_bytes(1);
+        let cells = match self.in_place() {
+            Some(cells) => cells,
+            None => self.decode_band(band, nodata)?.into(),
+        };
+        if (samples.format, samples.bits) == (UNSIGNED, 64) {
+            check_fit_signed(&cells)?;
+        }
+        Ok(Grid::packed(shape.rows(), shape.cols(), samples.cell_type, cells)?)
+    }
+
+    /// Whether a chunk's rows, once unpacked and restored, are rows of the grid.
+    fn has_whole_rows(&self) -> bool {
+        self.chunk.cols() == self.shape.cols() && self.samples.are_cells()
+    }
+
+    /// The cells where they lie, if the file holds them as a grid does.
+    fn in_place(&self) -> Option<Bytes> {
+        let Samples { bands, compression, is_big_endian, .. } = self.samples;
+        let is_raw = matches!(compression, Compression::None) && bands == 1 && !is_big_endian;
+        let strip = self.chunk.rows() * self.row_bytes();
+        let start = self.chunks.first()?.start;
+        let follows = |(index, chunk): (usize, &Range<usize>)| {
+            chunk.start == start + index * strip && !chunk.is_empty()
+        };
+        let are_all_there = self.chunks.len() == self.chunks_per_band();
+        (is_raw
+            && self.has_whole_rows()
+            && are_all_there
+            && self.chunks.iter().enumerate().all(follows))
+        .then(|| self.file.slice(start..start + self.shape.rows() * self.row_bytes()))
+    }
+
+    /// Each core takes a row of chunks at a time.
+    fn decode_band(&self, band: usize, nodata: Option<f64>) -> Result<Vec<u8>> {
+        let Self { shape, samples, .. } = *self;
         let absent = with_cell_type!(samples.cell_type,
             T => bytemuck::bytes_of(&T::from_real(nodata.unwrap_or(0.0))).to_vec(),
             Bit => unreachable!("single bits are read as bytes"),
         );
-        let mut cells = vec![0; samples.cell_type.grid_bytes(shape)];
-        let mut chunk = vec![0; self.chunk.rows() * self.row_bytes()];
         let (plane, offset) = (band / samples.interleaved, band % samples.interleaved);
-        for index in plane * self.chunks_per_band()..(plane + 1) * self.chunks_per_band() {
-            let (top, left) = self.corner(index);
-            let cols = self.chunk.cols().min(shape.cols() - left);
-            let packed = *self.chunks.get(index).context(DAMAGED)?;
-            let (rows, padding) = chunk.split_at_mut(self.rows_in(index) * self.row_bytes());
-            if !packed.is_empty() {
-                samples.compression.unpack(packed, rows, padding.len()).context(DAMAGED)?;
-            }
-            for (row, stored) in (top..).zip(rows.chunks_exact_mut(self.row_bytes())) {
-                let out = &mut cells[(row * shape.cols() + left) * size..][..cols * size];
-                if packed.is_empty() {
-                    out.chunks_exact_mut(size).for_each(|cell| cell.copy_from_slice(&absent));
-                } else {
-                    samples.decode_row(stored, offset, out);
-                }
-            }
+        let (first, across) = (plane * self.chunks_per_band(), self.chunks_across());
+        let mut cells = memory::zeroed(samples.cell_type.grid_bytes(shape))?;
+        let stripe = self.chunk.rows() * samples.cell_type.row_bytes(shape.cols());
+        cells.par_chunks_mut(stripe).enumerate().try_for_each_init(
+            Vec::new,
+            |scratch, (down, out)| {
+                (first + down * across..)
+                    .take(across)
+                    .try_for_each(|index| self.decode_chunk(index, offset, &absent, scratch, out))
+            },
+        )?;
+        Ok(cells)
+    }
+
+    /// Puts the band at `offset` in a chunk into the grid's `rows` that the chunk is in.
+    fn decode_chunk(
+        &self,
+        index: usize,
+        offset: usize,
+        absent: &[u8],
+        scratch: &mut Vec<u8>,
+        rows: &mut [u8],
+    ) -> Result<()> {
+        let (samples, size, row_bytes) = (self.samples, absent.len(), self.row_bytes());
+        let packed = &self.file[self.chunks.get(index).context(DAMAGED)?.clone()];
+        let length = self.rows_in(index) * row_bytes;
+        let padding = self.chunk.rows() * row_bytes - length;
+        if self.has_whole_rows() && !packed.is_empty() {
+            samples.compression.unpack(packed, rows, padding).context(DAMAGED)?;
+            rows.chunks_exact_mut(row_bytes).for_each(|row| samples.restore(row));
+            return Ok(());
         }
-        if (samples.format, samples.bits) == (UNSIGNED, 64) {
-            check_fit_signed(&cells)?;
+        let left = self.corner(index).1;
+        let cols = self.chunk.cols().min(self.shape.cols() - left);
+        let rows = rows.chunks_exact_mut(self.shape.cols() * size);
+        let rows = rows.map(|row| &mut row[left * size..][..cols * size]);
+        if packed.is_empty() {
+            let cells = rows.flat_map(|row| row.chunks_exact_mut(size));
+            cells.for_each(|cell| cell.copy_from_slice(absent));
+            return Ok(());
         }
-        Ok(Grid::packed(shape.rows(), shape.cols(), samples.cell_type, cells.into())?)
+        if scratch.len() < length {
+            *scratch = memory::zeroed(length)?;
+        }
+        samples.compression.unpack(packed, &mut scratch[..length], padding).context(DAMAGED)?;
+        for (out, stored) in rows.zip(scratch.chunks_exact_mut(row_bytes)) {
+            samples.decode_row(stored, offset, out);
+        }
+        Ok(())
     }
 }
 
@@ -178,11 +253,20 @@ impl Samples {
         })
     }
 
+    /// Whether a chunk has one band, in samples as wide as cells.
+    fn are_cells(&self) -> bool {
+        self.interleaved == 1 && self.bits == 8 * self.cell_type.row_bytes(1)
+    }
+
+    fn restore(&self, row: &mut [u8]) {
+        self.predictor.restore(row, self.bits.div_ceil(8), self.interleaved, self.is_big_endian);
+    }
+
     /// Fills `out` from a `stored` row, with the band at `offset` among the interleaved ones.
     fn decode_row(&self, stored: &mut [u8], offset: usize, out: &mut [u8]) {
-        self.predictor.restore(stored, self.bits.div_ceil(8), self.interleaved, self.is_big_endian);
+        self.restore(stored);
         let size = self.cell_type.row_bytes(1);
-        if self.interleaved == 1 && self.bits == 8 * size {
+        if self.are_cells() {
             return out.copy_from_slice(&stored[..out.len()]);
         }
         for (cell, index) in out.chunks_exact_mut(size).zip((offset..).step_by(self.interleaved)) {

@@ -1,9 +1,9 @@
 //! The tags that put a TIFF on the map.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use tiff::tags::Tag;
 
-use super::{DAMAGED, Tiff, text_tag};
+use super::tags::{DAMAGED, Tiff, doubles_tag, text_tag};
 use crate::formats::{
     Notes,
     crs::{Crs, GeoKeys},
@@ -14,16 +14,16 @@ pub(super) fn read(tiff: &mut Tiff, notes: &mut Notes) -> Result<Option<Georefer
     let matrix = doubles_tag(tiff, Tag::ModelTransformationTag)?;
     let scale = doubles_tag(tiff, Tag::ModelPixelScaleTag)?;
     let ties = doubles_tag(tiff, Tag::ModelTiepointTag)?;
-    let (corner, step) = match (&matrix[..], &scale[..], &ties[..]) {
-        (&[dx, skew_x, _, x, skew_y, dy, _, y, ..], ..) => {
-            ensure!(
-                skew_x.abs() <= dx.abs() * 1e-9 && skew_y.abs() <= dy.abs() * 1e-9,
-                "the raster is rotated; warp it so that north is up"
-            );
-            ([x, y], [dx, dy])
-        }
+    let affine = match (&matrix[..], &scale[..], &ties[..]) {
+        (&[dx, skew_x, _, x, skew_y, dy, _, y, ..], ..) => [x, dx, skew_x, y, skew_y, dy],
         (_, &[width, height, ..], &[col, row, _, x, y, ..]) => {
-            ([x - col * width, y + row * height], [width, -height])
+            if height < 0.0 {
+                notes.add(
+                    "warning: its ScaleY is negative, which by the standard puts south up; it was \
+                     read with north up, as GDAL reads it. gdal_translate -a_ullr settles its place",
+                );
+            }
+            [x - col * width, width, 0.0, y + row * height.abs(), 0.0, -height.abs()]
         }
         (_, _, []) => return Ok(None),
         _ => {
@@ -31,7 +31,25 @@ pub(super) fn read(tiff: &mut Tiff, notes: &mut Notes) -> Result<Option<Georefer
             return Ok(None);
         }
     };
-    let mut keys = GeoKeys {
+    let mut keys = keys(tiff)?;
+    let shift = if keys.anchor_at_corners() { 0.5 } else { 0.0 };
+    let Georeference { corner, step, crs } = Georeference::from_affine(affine, system(keys))?;
+    Georeference::new([0, 1].map(|axis| corner[axis] - shift * step[axis]), step, crs).map(Some)
+}
+
+/// The coordinate system alone, for a file whose place is given beside it.
+pub(super) fn crs(tiff: &mut Tiff) -> Crs {
+    let mut keys = keys(tiff).unwrap_or_default();
+    keys.anchor_at_corners();
+    system(keys)
+}
+
+fn system(keys: GeoKeys) -> Crs {
+    if keys.directory.len() > 4 { Crs::Keys(keys) } else { Crs::Unknown }
+}
+
+fn keys(tiff: &mut Tiff) -> Result<GeoKeys> {
+    Ok(GeoKeys {
         directory: tiff
             .find_tag_unsigned_vec(Tag::GeoKeyDirectoryTag)
             .context(DAMAGED)?
@@ -39,15 +57,5 @@ pub(super) fn read(tiff: &mut Tiff, notes: &mut Notes) -> Result<Option<Georefer
         doubles: doubles_tag(tiff, Tag::GeoDoubleParamsTag)?,
         // Only citations are text, so text that cannot be read costs nothing that matters.
         ascii: text_tag(tiff, Tag::GeoAsciiParamsTag).ok().flatten().unwrap_or_default(),
-    };
-    let shift = if keys.anchor_at_corners() { 0.5 } else { 0.0 };
-    let corner = [0, 1].map(|axis| corner[axis] - shift * step[axis]);
-    let crs = if keys.directory.len() > 4 { Crs::Keys(keys) } else { Crs::Unknown };
-    Georeference::new(corner, step, crs).map(Some)
-}
-
-fn doubles_tag(tiff: &mut Tiff, tag: Tag) -> Result<Vec<f64>> {
-    tiff.find_tag(tag)
-        .and_then(|value| value.map_or(Ok(Vec::new()), |value| value.into_f64_vec()))
-        .context(DAMAGED)
+    })
 }

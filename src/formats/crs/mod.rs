@@ -1,0 +1,245 @@
+//! Coordinate reference systems: kept as the file stated them, and understood as far as needed.
+
+mod definition;
+mod keys;
+mod transform;
+mod wkt;
+
+use anyhow::{Context, Result, bail, ensure};
+
+pub(super) use definition::EQUATORIAL_RADIUS;
+pub(crate) use keys::GeoKeys;
+pub(crate) use transform::Transform;
+
+use super::{Notes, quoted};
+use wkt::Node;
+
+/// What to do about a raster that only a GIS can put right.
+pub(super) const WAY_OUT: &str = "reproject it with gdalwarp, or use gridsolve.gis in Python";
+
+const WGS_84: u16 = 4326;
+
+/// What a raster's coordinates mean.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Crs {
+    Unknown,
+    /// From a GeoTIFF, or from an EPSG code.
+    Keys(GeoKeys),
+    /// Well-known text, as in a `.prj` file.
+    Wkt(String),
+}
+
+impl Crs {
+    fn from_epsg(code: u16) -> Self {
+        Self::Keys(GeoKeys::from_epsg(code))
+    }
+
+    /// Longitude and latitude on WGS 84.
+    pub(super) fn wgs_84() -> Self {
+        Self::from_epsg(WGS_84)
+    }
+
+    /// The zone of the Universal Transverse Mercator projection on WGS 84 that holds a point.
+    pub(crate) fn utm([longitude, latitude]: [f64; 2]) -> Self {
+        let zone = ((longitude + 180.0).rem_euclid(360.0) / 6.0) as u16 % 60 + 1;
+        Self::from_epsg(if latitude < 0.0 { 32700 } else { 32600 } + zone)
+    }
+
+    /// The system with a name such as `EPSG:3857` or `urn:ogc:def:crs:ESRI::54009`.
+    pub(super) fn named(name: &str) -> Option<Self> {
+        let world = |method: &str| {
+            Self::Wkt(format!(
+                "PROJCS[\"World_{method}\",GEOGCS[\"GCS_WGS_1984\",DATUM[\"D_WGS_1984\",\
+                 SPHEROID[\"WGS_1984\",6378137,298.257223563]]],PROJECTION[\"{method}\"],\
+                 UNIT[\"Meter\",1]]"
+            ))
+        };
+        let name = name.trim().to_uppercase();
+        let has_authority = name.contains("EPSG") || name.contains("ESRI");
+        Some(match name.rsplit([':', '/', '#']).next()? {
+            "CRS84" | "CRS84H" | "CRS83" => Self::wgs_84(),
+            _ if !has_authority => return None,
+            "102100" | "102113" | "900913" => Self::from_epsg(3857),
+            "54008" => world("Sinusoidal"),
+            "54009" => world("Mollweide"),
+            "54017" => world("Behrmann"),
+            "54030" => world("Robinson"),
+            code => Self::from_epsg(code.parse().ok()?),
+        })
+    }
+
+    /// The system in the `text` of a `.prj` file.
+    pub(super) fn from_prj(text: &str) -> Option<Self> {
+        if text.contains('[') {
+            let text: String = text.lines().map(str::trim).collect();
+            return Node::horizontal(&text).is_some().then_some(Self::Wkt(text));
+        }
+        Self::named(text).or_else(|| Self::from_arcinfo(text))
+    }
+
+    /// ArcInfo's form has a keyword and a value on each line.
+    fn from_arcinfo(text: &str) -> Option<Self> {
+        let text = text.to_uppercase();
+        let value = |key: &str| {
+            let mut lines = text.lines().map(str::split_whitespace);
+            lines.find_map(|mut words| words.next().filter(|word| *word == key).and(words.next()))
+        };
+        let number = |key| value(key).map_or(Some(0.0), |value| value.parse::<f64>().ok());
+        let datum = definition::datum_code(value("DATUM").or(value("SPHEROID"))?)?;
+        let code = match (value("PROJECTION")?, value("UNITS"), number("XSHIFT")?) {
+            ("GEOGRAPHIC", Some("DD") | None, 0.0) => datum,
+            ("UTM", Some("METERS") | None, 0.0) => {
+                let (zone, shift) = (number("ZONE")?, number("YSHIFT")?);
+                let is_south = zone < 0.0 || shift == 1e7;
+                let (first, zones) = match (datum, is_south) {
+                    _ if shift != 0.0 && (zone < 0.0 || shift != 1e7) => return None,
+                    (WGS_84, false) => (32600, 1..=60),
+                    (WGS_84, true) => (32700, 1..=60),
+                    (4269, false) => (26900, 1..=23),
+                    (4267, false) => (26700, 1..=22),
+                    (4230, false) => (23000, 28..=38),
+                    _ => return None,
+                };
+                first + Some(zone.abs() as u16).filter(|zone| zones.contains(zone))?
+            }
+            _ => return None,
+        };
+        Some(Self::from_epsg(code))
+    }
+
+    pub(crate) fn wkt(&self) -> Option<&str> {
+        match self {
+            Self::Unknown => None,
+            Self::Keys(keys) => keys.wkt(),
+            Self::Wkt(text) => Some(text),
+        }
+    }
+
+    fn tree(&self) -> Option<Node<'_>> {
+        Node::horizontal(self.wkt()?)
+    }
+
+    fn keys(&self) -> Option<&GeoKeys> {
+        if let Self::Keys(keys) = self { Some(keys) } else { None }
+    }
+
+    /// The keys that state this system in a GeoTIFF.
+    pub(crate) fn to_keys(&self) -> Option<GeoKeys> {
+        self.keys().cloned().or_else(|| GeoKeys::from_wkt(self.wkt()?))
+    }
+
+    /// Whether coordinates are degrees, if that is known.
+    pub(crate) fn is_geographic(&self) -> Option<bool> {
+        self.keys().and_then(GeoKeys::is_geographic).or_else(|| Some(self.tree()?.is_geographic()))
+    }
+
+    /// Whether it ties the map to the globe, in a way that is known here or not.
+    pub(super) fn is_on_globe(&self) -> bool {
+        self.keys().is_some_and(GeoKeys::is_on_globe)
+            || self.tree().is_some_and(|tree| tree.is_on_globe())
+    }
+
+    pub(crate) fn epsg(&self) -> Option<u16> {
+        self.tree().and_then(|tree| tree.epsg()).or_else(|| self.keys()?.epsg())
+    }
+
+    /// What to call it in a message.
+    pub(super) fn name(&self) -> String {
+        let stated = self.tree().map(|tree| tree.name()).or_else(|| self.keys()?.citation());
+        match self.epsg() {
+            Some(code) => format!("EPSG:{code}"),
+            None => quoted(stated.unwrap_or("unnamed")),
+        }
+    }
+
+    fn stated_metres_per_unit(&self) -> Option<f64> {
+        self.keys().and_then(GeoKeys::metres_per_unit).or_else(|| self.tree()?.metres_per_unit())
+    }
+
+    pub(super) fn metres_per_unit(&self) -> Option<f64> {
+        self.stated_metres_per_unit().or_else(|| {
+            let definition = self.definition()?;
+            let value = |key: &str| definition.split_once(key)?.1.split(' ').next();
+            match value("+units=") {
+                Some("m") => Some(1.0),
+                Some("ft") => Some(0.3048),
+                Some("us-ft") => Some(1200.0 / 3937.0),
+                Some("km") => Some(1000.0),
+                _ => value("+to_meter=")?.parse().ok(),
+            }
+        })
+    }
+
+    /// For a system that is geographic.
+    pub(super) fn degrees_per_unit(&self) -> f64 {
+        let of_keys = || self.keys().map_or(1.0, GeoKeys::degrees_per_unit);
+        self.tree().map_or_else(of_keys, |tree| tree.degrees_per_unit())
+    }
+
+    /// The symbol of the unit of length.
+    pub(crate) fn unit(&self) -> Option<&'static str> {
+        match self.metres_per_unit()? {
+            1.0 => Some("m"),
+            0.3047..0.3049 => Some("ft"),
+            _ => None,
+        }
+    }
+
+    /// Refuses two systems that are known to differ.
+    pub(crate) fn check_same(&self, other: &Self) -> Result<()> {
+        if let (Some(mine), Some(theirs)) = (self.epsg(), other.epsg()) {
+            ensure!(mine == theirs, "one is in EPSG:{mine} and the other in EPSG:{theirs}");
+        }
+        if let (Some(mine), Some(theirs)) = (self.is_geographic(), other.is_geographic()) {
+            ensure!(mine == theirs, "one is in degrees and the other is projected");
+        }
+        Ok(())
+    }
+
+    /// The system as PROJ writes it.
+    fn definition(&self) -> Option<String> {
+        let Some(known) = self.epsg().and_then(definition::of_code) else {
+            let of_tree = self.tree().and_then(|tree| tree.definition());
+            return of_tree.or_else(|| self.keys()?.definition());
+        };
+        // A file may give a code's system another unit.
+        let Some(unit) = self.stated_metres_per_unit() else { return Some(known.into()) };
+        let words = known.split(' ').filter(|word| !word.starts_with("+units="));
+        Some(format!("+to_meter={unit} {}", words.collect::<Vec<_>>().join(" ")))
+    }
+
+    /// The way between this system and WGS 84.
+    pub(crate) fn transform(&self) -> Result<Transform> {
+        if !self.is_on_globe() {
+            bail!("the raster names no coordinate system that puts it on the globe");
+        }
+        let known = |definition: String| Transform::new(&definition, self.degrees_per_unit()).ok();
+        self.definition()
+            .and_then(known)
+            .with_context(|| format!("the coordinate system, {}, is not supported", self.name()))
+    }
+
+    /// As [`Self::transform`], with a warning if it leaves out the shift between the datums.
+    pub(crate) fn checked_transform(&self, notes: &mut Notes) -> Result<Transform> {
+        let transform = self.transform()?;
+        if transform.lacks_shift {
+            self.warn_of_datum(notes);
+        }
+        Ok(transform)
+    }
+
+    pub(super) fn warn_of_datum(&self, notes: &mut Notes) {
+        notes.add(format!(
+            "warning: no shift is known between WGS 84 and the datum of {}, so places may be off \
+             by some hundreds of metres, or at worst 2 km; gridsolve.gis in Python knows more datums",
+            self.name()
+        ));
+    }
+
+    /// The map from WGS 84 longitude and latitude to this system. A point that has no image becomes
+    /// NaN.
+    pub(crate) fn projection(&self) -> Result<impl Fn([f64; 2]) -> [f64; 2] + use<>> {
+        let transform = self.transform()?;
+        Ok(move |point| transform.to_map(point))
+    }
+}
