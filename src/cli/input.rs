@@ -121,7 +121,7 @@ impl<'a> Reader<'a> {
         console::about(path, |notes| parse(source, sidecars, notes))
     }
 
-    pub(super) fn open<T>(
+    fn open<T>(
         &self,
         path: &Path,
         parse: impl FnOnce(Vec<u8>, &mut Notes) -> Result<T>,

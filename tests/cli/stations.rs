@@ -74,6 +74,21 @@ fn misplaced_stations_are_left_out_only_on_request() {
 }
 
 #[test]
+fn ids_and_lines_join_the_answer_back_to_a_table_with_gaps() {
+    let table = "stop_id,name,lat,lon\ns1,A,48.85,2.34\ns2,B,,\ns3,C,0,0\ns4,D,48.87,2.36\ns5,E,48.87,2.36\n";
+    let folder = Folder::new().with("s.csv", table);
+    let command = "coverage --stations s.csv --cell-size 200 --station-loads-file l.csv --json";
+    folder.run(command).refuses("line 3");
+    let run = folder.run(&format!("{command} --skip-misplaced"));
+    run.says("station 1 \"D\" (line 5) and station 2 \"E\" (line 6) are in the same cell");
+    let load = &run.json()["station_loads"][1];
+    assert_eq!(json!([load["id"], load["line"]]), json!(["s4", 5]));
+    let file = folder.read("l.csv");
+    assert!(file.starts_with("number,name,row,col,cells,buildings,x,y,id,line\n"));
+    assert!(file.ends_with(",\"s5\",6\n"));
+}
+
+#[test]
 fn coordinates_find_their_cell_in_a_raster() {
     // By PROJ, 36.1430 N, 110.9950 W is at x 500449.8, y 3999809.4 in UTM zone 12.
     for (raster, table, cell) in [

@@ -116,7 +116,7 @@ fn a_name_cannot_become_a_formula_or_steer_a_terminal() {
     assert!(!run.succeeds().stdout.contains('\x1b'));
     let loads = folder.read("loads.csv");
     let rows: Vec<_> = loads.lines().collect();
-    assert_eq!(rows[1..3], [r#"0,"'=1+1",0,0,1,0"#, r#"1,"a;'@b, ""c""",0,1,1,0"#]);
+    assert_eq!(rows[1..3], [r#"0,"'=1+1",0,0,1,0,2"#, r#"1,"a;'@b, ""c""",0,1,1,0,3"#]);
 }
 
 #[test]

@@ -1,15 +1,23 @@
-//! Sends each tile to every place that wants it, as it arrives.
+//! Sends each tile to every output that wants it, as it arrives.
+
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
 use super::{
-    Flags, Problem, flags::AnswerFlags, json::JsonAnswer, pictures, report::Report, words,
+    cautions,
+    flags::{AnswerFlags, Flags},
+    json::JsonAnswer,
+    pictures,
+    problem::Problem,
+    report::{Lists, Report},
+    tables, words,
 };
 use crate::{
     api::current::{self, compute_coverage_response::Event},
     cli::{
-        Failure,
         console::{self, Progress},
+        failure::Failure,
         output::Output,
         reply::{self, position},
         service::{Client, Service},
@@ -18,33 +26,54 @@ use crate::{
         picture::Reduced,
         write::{Format, Layer, Sink},
     },
-    grid::CellType,
+    grid::{CellType, Grid},
 };
 
 /// The contract's `nearest` where no station is reached.
 const NO_STATION: f64 = -1.0;
 
-/// The places that one of the answer's two grids goes to.
-struct Destinations {
+/// One of the answer's grids, and the outputs that it goes to.
+struct Channel {
+    /// Its name in the contract.
+    key: &'static str,
+    /// The grid as the server sends it.
+    layer: Layer,
     file: Option<Box<dyn Sink>>,
     picture: Option<Reduced>,
     /// The cells, if they are few and are to be printed.
     table: Option<Vec<f64>>,
 }
 
-impl Destinations {
-    fn is_wanted(&self) -> bool {
-        self.file.is_some() || self.picture.is_some() || self.table.is_some()
+impl Channel {
+    fn new(key: &'static str, layer: &Layer, is_printed: bool) -> Self {
+        Self {
+            key,
+            layer: layer.clone(),
+            file: None,
+            picture: None,
+            table: is_printed.then(Vec::new),
+        }
     }
 
-    fn write(&mut self, cells: &[f64]) -> Result<()> {
-        self.table.iter_mut().for_each(|table| table.extend(cells));
-        self.picture.iter_mut().try_for_each(|picture| picture.write(cells))?;
-        self.file.iter_mut().try_for_each(|file| file.write(cells))
+    /// Whether any output but the file wants it.
+    fn is_shown(&self, json: &[JsonAnswer]) -> bool {
+        self.picture.is_some() || self.table.is_some() || json.iter().any(|json| json.has(self.key))
     }
 
-    fn finish(&mut self) -> Result<()> {
-        self.file.iter_mut().try_for_each(|file| file.finish())
+    fn is_wanted(&self, json: &[JsonAnswer]) -> bool {
+        self.file.is_some() || self.is_shown(json)
+    }
+
+    fn write(&mut self, tile: &Grid, json: &mut [JsonAnswer]) -> Result<()> {
+        self.file.iter_mut().try_for_each(|file| file.write_grid(tile))?;
+        if !self.is_shown(json) {
+            return Ok(());
+        }
+        let (mut cells, mark) = (tile.to_vec::<f64>(), self.layer.blank);
+        cells.iter_mut().filter(|cell| **cell == mark).for_each(|cell| *cell = f64::INFINITY);
+        self.table.iter_mut().for_each(|table| table.extend(&cells));
+        self.picture.iter_mut().try_for_each(|picture| picture.write(&cells))?;
+        json.iter_mut().try_for_each(|json| json.write(self.key, &cells))
     }
 }
 
@@ -53,13 +82,11 @@ pub(super) struct Answer<'a> {
     flags: &'a Flags,
     problem: &'a Problem,
     output: &'a Output,
-    /// The distances as the server sends them.
-    distance_layer: Layer,
-    distances: Destinations,
-    nearest: Destinations,
-    /// For `-o FILE.json` and for `--json`, which hold both grids.
+    /// In the order of a tile's fields.
+    channels: [Channel; 4],
+    /// For `-o FILE.json` and for `--json`, which hold several grids.
     json: Vec<JsonAnswer>,
-    loads: Vec<current::StationLoad>,
+    lists: Lists,
     cells_received: usize,
 }
 
@@ -69,52 +96,77 @@ impl<'a> Answer<'a> {
         let nodata = problem.ground.city.nodata;
         let layer =
             |cell_type| Layer::new(problem.shape, cell_type, problem.georeference(), nodata);
-        let distance_layer = layer(distance_type(flags, problem));
-        let nearest_layer = Layer { blank: NO_STATION, ..layer(CellType::Int32) };
-        let json = open_json(wanted, &distance_layer, &nearest_layer, output)?;
+        let lengths = layer(distance_type(flags, problem));
+        let numbers = Layer { blank: NO_STATION, ..layer(CellType::Int32) };
 
+        // Which of the channels an answer has, with or without distances.
+        let has = |distances: bool| {
+            [distances, wanted.nearest, distances && wanted.backup, wanted.nearest && wanted.backup]
+        };
         let prints = !wanted.json && console::fits(problem.shape);
-        let reduced = |_| Reduced::new(pictures::frame(problem));
-        let distances = Destinations {
-            file: open_distance_file(wanted, &distance_layer, output)?,
-            picture: wanted.picture.as_ref().map(reduced),
-            table: (prints && !wanted.omit_distances).then(Vec::new),
+        let is_printed = has(!wanted.omit_distances).map(|has| has && prints);
+        let mut channels = [
+            Channel::new("distances", &lengths, is_printed[0]),
+            Channel::new("nearest", &numbers, is_printed[1]),
+            Channel::new("backup_distances", &lengths, is_printed[2]),
+            Channel::new("backup", &numbers, is_printed[3]),
+        ];
+        let grids = |distances| {
+            let present = channels.iter().zip(has(distances)).filter(|&(_, has)| has);
+            present.map(|(channel, _)| (channel.key, &channel.layer))
         };
-        let nearest_file = wanted.nearest_file.as_ref();
-        let nearest = Destinations {
-            file: nearest_file.map(|path| output.grid(path, nearest_layer)).transpose()?,
-            picture: wanted.nearest_picture.as_ref().map(reduced),
-            table: (prints && wanted.nearest).then(Vec::new),
-        };
+        let is_json = |path: &&Path| Format::of(path) == Some(Format::Json);
+        let mut json = Vec::new();
+        if let Some(path) = wanted.output.as_deref().filter(is_json) {
+            json.push(JsonAnswer::new(Box::new(output.files.create(path)?), grids(true))?);
+        }
+        if wanted.json {
+            json.push(JsonAnswer::new(Box::new(output.stdout()), grids(!wanted.omit_distances))?);
+        }
+
+        let [distances, nearest, backup_distances, _] = &mut channels;
+        let open = |path: &Path| open_distance_file(path, wanted, &lengths, output);
+        let reduced = |_| Reduced::new(pictures::frame(problem, flags));
+        distances.file =
+            wanted.output.as_deref().filter(|path| !is_json(path)).map(open).transpose()?;
+        distances.picture = wanted.picture.as_ref().map(reduced);
+        nearest.file =
+            wanted.nearest_file.as_ref().map(|path| output.grid(path, numbers)).transpose()?;
+        nearest.picture = wanted.nearest_picture.as_ref().map(reduced);
+        backup_distances.file = wanted.backup_file.as_deref().map(open).transpose()?;
         Ok(Self {
             flags,
             problem,
             output,
-            distance_layer,
-            distances,
-            nearest,
+            channels,
             json,
-            loads: Vec::new(),
+            lists: Lists::default(),
             cells_received: 0,
         })
     }
 
-    fn wants_distances(&self) -> bool {
-        self.distances.is_wanted() || self.json.iter().any(JsonAnswer::has_distances)
-    }
-
-    fn wants_nearest(&self) -> bool {
-        self.nearest.is_wanted() || self.json.iter().any(JsonAnswer::has_nearest)
+    fn wanted_channels(&self) -> [bool; 4] {
+        self.channels.each_ref().map(|channel| channel.is_wanted(&self.json))
     }
 
     fn request(&self) -> current::ComputeCoverageRequest {
-        let flags = self.flags;
+        let (flags, wanted) = (self.flags, &self.flags.answer);
+        let [distances, nearest, backup_distances, _] = self.wanted_channels();
+        let draws = wanted.picture.is_some() || wanted.nearest_picture.is_some();
+        let writes_routes = wanted.trips_file.as_deref().and_then(Format::of);
+        let writes_routes = matches!(writes_routes, Some(Format::Json | Format::GeoJson));
         current::ComputeCoverageRequest {
-            distance_type: current::CellType::from(self.distance_layer.cell_type).into(),
-            omit_distances: !self.wants_distances(),
-            include_nearest: self.wants_nearest(),
+            distance_type: current::CellType::from(self.channels[0].layer.cell_type).into(),
+            narrow_tiles: true,
+            omit_distances: !distances && !backup_distances,
+            include_nearest: nearest,
+            include_backup: wanted.needs_backup(),
+            include_routes: !self.problem.destinations.is_empty()
+                && (draws || writes_routes || !self.json.is_empty()),
+            // Loads also tell where stations were moved to.
             include_station_loads: flags.reports_loads()
-                || flags.answer.station_loads_file.is_some(),
+                || wanted.station_loads_file.is_some()
+                || flags.listed.snap_distance.is_some(),
             ..self.problem.request(flags)
         }
     }
@@ -125,7 +177,11 @@ impl<'a> Answer<'a> {
         service: &Service,
     ) -> Result<Option<current::CoverageSummary>, Failure> {
         let progress = Progress::start();
-        let mut stream = service.call(&self.request(), Client::compute_coverage).await?;
+        let mut stream = if self.problem.needs_new_server(self.flags) {
+            service.call_new(&self.request(), Client::compute_coverage).await?
+        } else {
+            service.call(&self.request(), Client::compute_coverage).await?
+        };
         while !self.output.is_unwanted() {
             let message = stream.message().await?;
             match message.context("the server's answer ended before its summary")?.event {
@@ -133,9 +189,14 @@ impl<'a> Answer<'a> {
                 Some(Event::Progress(report)) => {
                     progress.set(report.done() as u64, report.total as u64)
                 }
-                Some(Event::StationLoads(loads)) => self.loads.extend(loads.stations),
+                Some(Event::Sites(sites)) => self.lists.sites = Some(sites),
+                Some(Event::Trips(list)) => {
+                    list.trips.into_iter().for_each(|trip| self.lists.add_trip(trip))
+                }
+                Some(Event::StationLoads(list)) => self.lists.loads.extend(list.stations),
+                Some(Event::ZoneReports(list)) => self.lists.zones.extend(list.zones),
                 Some(Event::Summary(summary)) => return Ok(Some(summary)),
-                _ => {}
+                None => {}
             }
         }
         Ok(None)
@@ -145,53 +206,46 @@ impl<'a> Answer<'a> {
         let start =
             self.problem.in_window(position(tile.origin)).map(|at| self.problem.shape.index(at));
         ensure!(start == Some(self.cells_received), "the server sent a tile out of order");
+        let grids = [tile.distances, tile.nearest, tile.backup_distances, tile.backup];
         let mut length = 0;
-        if self.wants_distances() {
-            let cells = cells(tile.distances, self.distance_layer.blank)?;
-            self.distances.write(&cells)?;
-            self.json.iter_mut().try_for_each(|json| json.write_distances(&cells))?;
-            length = cells.len();
-        }
-        if self.wants_nearest() {
-            let cells = cells(tile.nearest, NO_STATION)?;
-            self.nearest.write(&cells)?;
-            self.json.iter_mut().try_for_each(|json| json.write_nearest(&cells))?;
-            length = cells.len();
+        for (channel, grid) in self.channels.iter_mut().zip(grids) {
+            if channel.is_wanted(&self.json) {
+                let grid = reply::grid(grid)?;
+                channel.write(&grid, &mut self.json)?;
+                length = grid.shape().cells();
+            }
         }
         self.cells_received += length;
         Ok(())
     }
 
     /// Completes the files, and prints what comes after the tiles.
-    pub(super) fn finish(mut self, summary: current::CoverageSummary) -> Result<()> {
-        let has_tiles = self.wants_distances() || self.wants_nearest();
+    pub(super) fn finish(self, summary: current::CoverageSummary) -> Result<()> {
         ensure!(
-            !has_tiles || self.cells_received == self.problem.shape.cells(),
+            self.wanted_channels() == [false; 4]
+                || self.cells_received == self.problem.shape.cells(),
             "the server's tiles do not cover the grid"
         );
-        if summary.stations() == 0 {
-            console::tell(
-                "warning: there is no station, so no cell is reached; \
-                 see --station-values and --stations",
-            );
-        }
-        self.distances.finish()?;
-        self.nearest.finish()?;
+        let Self { flags, problem, output, mut channels, json, lists, .. } = self;
+        let report = Report::new(flags, problem, summary, lists);
+        cautions::after_call(&report);
+        channels
+            .iter_mut()
+            .flat_map(|channel| &mut channel.file)
+            .try_for_each(|file| file.finish())?;
+        tables::write_files(&report, &output.files)?;
 
-        let Self { flags, problem, output, distances, nearest, json, loads, .. } = self;
-        let report = Report { flags, problem, summary, loads };
-        if let Some(path) = &flags.answer.station_loads_file {
-            report.write_loads_file(path, &output.files)?;
+        let (wanted, [distances, nearest, ..]) = (&flags.answer, &channels);
+        if let Some((path, distances)) = wanted.picture.as_ref().zip(distances.picture.as_ref()) {
+            output.files.write(path, &pictures::distances(&report, distances)?)?;
         }
-        if let Some((path, distances)) = flags.answer.picture.as_ref().zip(distances.picture) {
-            output.files.write(path, &pictures::heat_map(&report, &distances)?)?;
-        }
-        if let Some((path, nearest)) = flags.answer.nearest_picture.as_ref().zip(nearest.picture) {
-            output.files.write(path, &pictures::service_areas(&report, &nearest)?)?;
+        if let Some((path, nearest)) = wanted.nearest_picture.as_ref().zip(nearest.picture.as_ref())
+        {
+            output.files.write(path, &pictures::service_areas(&report, nearest)?)?;
         }
         json.into_iter().try_for_each(|json| json.finish(&report))?;
-        if !flags.answer.json {
-            words::write(output.stdout(), &report, distances.table, nearest.table)?;
+        if !wanted.json {
+            words::write(output.stdout(), &report, channels.map(|channel| channel.table))?;
         }
         Ok(())
     }
@@ -200,53 +254,23 @@ impl<'a> Answer<'a> {
 fn distance_type(flags: &Flags, problem: &Problem) -> CellType {
     match flags.answer.distance_type {
         Some(asked) => asked.into(),
-        None if problem.has_whole_distances(flags.metric) => CellType::Int32,
+        None if problem.has_whole_distances(flags) => CellType::Int32,
         None => CellType::Float64,
     }
 }
 
-/// The answers for `-o FILE.json` and then for `--json`, as far as they are `wanted`.
-fn open_json(
-    wanted: &AnswerFlags,
-    distances: &Layer,
-    nearest: &Layer,
-    output: &Output,
-) -> Result<Vec<JsonAnswer>> {
-    let nearest = wanted.nearest.then_some(nearest);
-    let mut answers = Vec::new();
-    if let Some(path) = wanted.output.as_ref().filter(|path| Format::of(path) == Some(Format::Json))
-    {
-        let file = Box::new(output.files.create(path)?);
-        answers.push(JsonAnswer::new(file, Some(distances), nearest)?);
-    }
-    if wanted.json {
-        let distances = (!wanted.omit_distances).then_some(distances);
-        answers.push(JsonAnswer::new(Box::new(output.stdout()), distances, nearest)?);
-    }
-    Ok(answers)
-}
-
-/// The file of `-o`, if it holds only the distances.
 fn open_distance_file(
+    path: &Path,
     wanted: &AnswerFlags,
     layer: &Layer,
     output: &Output,
-) -> Result<Option<Box<dyn Sink>>> {
-    let Some(path) = &wanted.output else { return Ok(None) };
+) -> Result<Box<dyn Sink>> {
     let layer = match Format::of(path) {
-        Some(Format::Json) => return Ok(None),
         // With no nodata to declare, these are safest as real numbers, which have an infinity.
         Some(Format::Npy | Format::Delimited(_)) if wanted.distance_type.is_none() => {
             Layer::new(layer.shape, CellType::Float64, None, None)
         }
         _ => layer.clone(),
     };
-    output.grid(path, layer).map(Some)
-}
-
-/// A tile's cells, with infinity in place of the `mark` for "not reached".
-fn cells(grid: Option<current::Grid>, mark: f64) -> Result<Vec<f64>> {
-    let mut cells = reply::grid(grid)?.to_vec::<f64>();
-    cells.iter_mut().filter(|cell| **cell == mark).for_each(|cell| *cell = f64::INFINITY);
-    Ok(cells)
+    output.grid(path, layer)
 }

@@ -2,16 +2,16 @@
 
 use anyhow::{Result, bail};
 
-use super::{Flags, flags::ClassFlags};
+use super::flags::{ClassFlags, Flags};
 use crate::{
     cli::classes::Values,
     formats::{Notes, counted, raster::Raster, rounded},
-    grid::Grid,
+    grid::{CellType, Cells, Grid},
 };
 
 pub(super) const EMPTY: u8 = 0;
 pub(super) const STATION: u8 = 1;
-const BUILDING: u8 = 2;
+pub(super) const BUILDING: u8 = 2;
 pub(super) const OBSTACLE: u8 = 3;
 
 const LEGEND: &str = "a city holds 0 (empty land), 1 (station), 2 (building) or 3 (obstacle). \
@@ -42,46 +42,45 @@ fn picks(flags: &ClassFlags) -> impl Iterator<Item = (u8, &'static str, &Values)
 }
 
 /// The kind of each of `raster`'s cells.
-pub(super) fn classify(raster: &Raster, flags: &Flags, notes: &mut Notes) -> Result<Grid> {
+pub(super) fn classify(raster: &Raster, flags: &Flags, notes: &mut Notes) -> Result<Vec<u8>> {
+    /// Not a kind: two flags pick the value, or it is not in the legend.
+    const FAULT: u8 = u8::MAX;
     let picks: Vec<_> = picks(&flags.classes)
         .map(|(kind, flag, values)| (kind, flag, values.in_raster(raster)))
         .collect();
-    let (shape, uses_legend) = (raster.shape(), uses_legend(flags));
-    let mut cells = Vec::with_capacity(shape.cells());
-    let (mut was_picked, mut gaps) = ([false; 4], 0);
-    for value in raster.values() {
-        let at = || shape.position(cells.len());
-        let mut claims = picks.iter().filter(|(.., values)| values.contains(value));
-        let kind = match (claims.next(), value) {
-            (Some(&(kind, flag, _)), _) => {
-                if let Some((_, other, _)) = claims.next() {
-                    bail!("{flag} and {other} both pick the cell at {}", at());
-                }
-                was_picked[usize::from(kind)] = true;
-                kind
-            }
-            (None, None) => {
-                gaps += 1;
-                EMPTY
-            }
-            (None, Some(_)) if !uses_legend => EMPTY,
-            (None, Some(value @ (0.0 | 1.0 | 2.0 | 3.0))) => value as u8,
-            (None, Some(value)) => {
-                bail!("{} is {value}, but {LEGEND}; {}", at(), describe_values(raster))
-            }
-        };
-        cells.push(kind);
+    let claims = |value| picks.iter().filter(move |(.., values)| values.contains(value));
+    let uses_legend = uses_legend(flags);
+    let kind_of = |value: Option<f64>| {
+        let mut claims = claims(value);
+        match (claims.next(), claims.next(), value) {
+            (Some(&(kind, ..)), None, _) => kind,
+            (Some(_), Some(_), _) => FAULT,
+            (None, _, Some(value @ (0.0 | 1.0 | 2.0 | 3.0))) if uses_legend => value as u8,
+            (None, _, Some(_)) if uses_legend => FAULT,
+            (None, ..) => EMPTY,
+        }
+    };
+    let kinds = raster.map(kind_of);
+    if kinds.contains(&FAULT) {
+        let at = raster.shape().position(kinds.iter().take_while(|&&kind| kind != FAULT).count());
+        let value = raster.values().nth(raster.shape().index(at)).flatten();
+        if let [(_, flag, _), (_, other, _), ..] = claims(value).collect::<Vec<_>>()[..] {
+            bail!("{flag} and {other} both pick the cell at {at}");
+        }
+        bail!("{at} is {}, but {LEGEND}; {}", value.unwrap_or(f64::NAN), describe_values(raster));
     }
-    if gaps > 0 {
-        let gaps = counted(gaps, "cell");
+    if claims(None).next().is_none() && raster.first_gap().is_some() {
+        let gaps = counted(raster.count(|value| value.is_none()), "cell");
         notes.add(format!(
             "{gaps} with no data taken as empty land; --obstacle-values nodata blocks them"
         ));
     }
-    for (_, flag, _) in picks.iter().filter(|(kind, ..)| !was_picked[usize::from(*kind)]) {
-        notes.add(format!("warning: {flag} picks no cell; {}", describe_values(raster)));
+    for (_, flag, values) in &picks {
+        if raster.position(|value| values.contains(value)).is_none() {
+            notes.add(format!("warning: {flag} picks no cell; {}", describe_values(raster)));
+        }
     }
-    Ok(Raster::new(shape, cells)?.grid)
+    Ok(kinds)
 }
 
 /// Lists a raster's values, or gives their range if they are many.
@@ -102,5 +101,64 @@ fn describe_values(raster: &Raster) -> String {
             distinct.into_iter().map(rounded).collect::<Vec<_>>().join(", ")
         ),
         _ => format!("its values run from {} to {}", rounded(least), rounded(most)),
+    }
+}
+
+/// A city in the form that is quickest to send: as a list of cells if they are few, or else as
+/// bits if it has only stations.
+pub(super) fn compact(city: &Grid) -> Grid {
+    /// Testing this many bytes at once passes over empty land at the speed of memory.
+    const RUN: usize = 64;
+    /// A listed cell takes 16 bytes, and far longer than a packed one to make and to read.
+    const CELLS_PER_LISTED: usize = 256;
+    let Cells::Packed { data: kinds, .. } = city.cells() else { return city.clone() };
+    let shape = city.shape();
+    let union = |run: &[u8]| run.iter().fold(0, |union, kind| union | kind);
+    let runs = kinds.chunks(RUN).enumerate().filter(|(_, run)| union(run) != EMPTY);
+    let cells = runs.flat_map(|(index, run)| (index * RUN..).zip(run));
+    let listed = cells.filter(|&(_, &kind)| kind != EMPTY);
+    let most = shape.cells() / CELLS_PER_LISTED;
+    let listed: Vec<_> = listed.take(most + 1).collect();
+    let compacted = if listed.len() <= most {
+        let listed = listed.into_iter().map(|(index, &kind)| (shape.position(index), kind.into()));
+        Grid::sparse(shape.rows(), shape.cols(), 0.0, listed)
+    } else if union(kinds) == STATION {
+        let mut bits = Vec::with_capacity(CellType::Bit.grid_bytes(shape));
+        kinds.chunks(shape.cols()).for_each(|row| pack_bits(row, &mut bits));
+        Grid::packed(shape.rows(), shape.cols(), CellType::Bit, bits.into())
+    } else {
+        return city.clone();
+    };
+    compacted.unwrap_or_else(|_| city.clone())
+}
+
+/// Appends a row of zeros and ones, eight to a byte with the leftmost in the highest bit.
+fn pack_bits(row: &[u8], bits: &mut Vec<u8>) {
+    // The product has byte i's bit at 63 - i, and no two of its terms meet to make a carry.
+    let pack = |cells: [u8; 8]| {
+        (u64::from_le_bytes(cells).wrapping_mul(0x8040_2010_0804_0201) >> 56) as u8
+    };
+    let (eights, rest) = row.as_chunks();
+    bits.extend(eights.iter().copied().map(pack));
+    if !rest.is_empty() {
+        bits.push(pack(std::array::from_fn(|index| rest.get(index).copied().unwrap_or(0))));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_compact_city_has_the_same_cells() {
+        for (cols, every, kind) in
+            (1..70).flat_map(|cols| [(cols, 3, 1), (cols, 5, 2), (cols, 997, 3)])
+        {
+            let cell =
+                |index: usize| if (index * index + index / 7) % every == 1 { kind } else { 0 };
+            let kinds: Vec<u8> = (0..40 * cols).map(cell).collect();
+            let city = Grid::new(40, cols, kinds.clone()).unwrap();
+            assert_eq!(compact(&city).to_vec::<u8>(), kinds, "{cols} columns, kind {kind}");
+        }
     }
 }

@@ -1,61 +1,228 @@
-//! What the stations stand on: a city, its costs and the size of its cells.
+//! What the stations stand on: a city, its costs, its heights and the size of its cells.
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
 
 use super::{
-    Flags,
-    city::{self, EMPTY, OBSTACLE},
+    city::{self, BUILDING, EMPTY, OBSTACLE, STATION},
+    flags::Flags,
+    layers::{Extent, Layers, fill_gaps},
+    served::Source,
+    slope::Slope,
+    speeds::Speeds,
 };
 use crate::{
-    cli::{console, input::Reader},
+    api::current,
+    cli::{console, input::Reader, measure::Metric},
     formats::{
-        crs::Crs,
-        georeference::Scale,
+        Notes, counted,
+        georeference::{CellSizes, Scale},
         raster::{Raster, cells_of},
         read::{Band, ReadOptions},
     },
     grid::{Cells, Grid, Position},
 };
 
+const METRES_PER_FOOT: f64 = 0.3048;
+
+/// The files of the ground, as they were read.
+pub(super) struct Terrain<'a> {
+    /// The kind of each cell.
+    city: Option<Source<Vec<u8>>>,
+    costs: Option<Source<Raster>>,
+    speeds: Option<Speeds<'a>>,
+    heights: Option<Source<Raster>>,
+}
+
+impl<'a> Terrain<'a> {
+    pub(super) fn read(flags: &'a Flags, layers: &mut Layers) -> Result<Self> {
+        let city = flags.file.as_ref().map(|path| read_city(path, flags, layers)).transpose()?;
+        let read_costs = |path: &Path| {
+            let mut options = layers.options();
+            if flags.costs_band.is_some() || flags.file.is_some() {
+                options.band = Band { number: flags.costs_band, flag: Some("--costs-band") };
+            }
+            layers.read_with(path, &options)?.into_amounts()
+        };
+        let costs = flags.costs.as_ref().map(|path| Source::of(path, read_costs)).transpose()?;
+        let travel = &flags.travel;
+        let speeds = (travel.land_cover.as_ref().zip(travel.speeds.as_ref()))
+            .map(|(cover, speeds)| Speeds::read(speeds, layers.read(cover)?, layers.reader))
+            .transpose()?;
+        let heights = (travel.elevations.as_ref())
+            .map(|path| Source::of(path, |path| layers.read(path)?.into_amounts()))
+            .transpose()?;
+        Ok(Self { city, costs, speeds, heights })
+    }
+
+    /// The size of the cells of `extent`: `--cell-size`, or else their size on the ground.
+    pub(super) fn measure(&self, extent: &Extent, flags: &Flags) -> Result<Option<CellSizes>> {
+        if let Some([width, height]) = flags.cell_size {
+            return Ok(Some(CellSizes { scale: Scale { width, height, unit: None }, rows: None }));
+        }
+        let Some(place) = &extent.raster.georeference else { return Ok(None) };
+        let kinds = self.city.as_ref().and_then(Source::read);
+        let needs_search = flags.has_costs()
+            || flags.listed.delay_column.is_some()
+            || flags.answer.needs_backup()
+            || kinds.is_some_and(|kinds| kinds.contains(&OBSTACLE));
+        let by_row = needs_search && matches!(flags.metric(), Metric::Manhattan | Metric::Octile);
+        console::about(&extent.path, |notes| place.cell_sizes(extent.raster.shape(), by_row, notes))
+            .map(Some)
+    }
+}
+
+fn read_city(path: &Path, flags: &Flags, layers: &mut Layers) -> Result<Source<Vec<u8>>> {
+    let holds_legend = !city::picks_classes(flags);
+    let city = Source::of(path, |path| {
+        let options = ReadOptions { holds_legend, picks_values: !holds_legend, ..layers.options() };
+        let raster = layers.read_with(path, &options)?;
+        console::about(path, |notes| city::classify(&raster, flags, notes))
+    })?;
+    ensure!(
+        holds_legend || city.read().is_some(),
+        "classes cannot be picked from a served grid, which must hold 0 to 3"
+    );
+    Ok(city)
+}
+
 pub(super) struct Ground {
     /// In the legend's values, with the place and the nodata value of the files it came from.
+    /// It is all empty land if the city is served.
     pub(super) city: Raster,
-    pub(super) costs: Option<Grid>,
+    served_city: Option<String>,
+    costs: Option<Source>,
+    pub(super) slope: Option<Slope>,
+    /// The costs or the land cover as read, whose cells with no data are outside the study.
+    pub(super) surface: Option<Raster>,
     /// `None` if distances are counted in cells.
     pub(super) scale: Option<Scale>,
+    /// The width and height in each row, where one size will not do.
+    pub(super) row_sizes: Option<Vec<[f64; 2]>>,
 }
 
 impl Ground {
-    /// The ground that FILE, `--costs` or `--shape` gives, if any of them is there.
-    pub(super) fn read(flags: &Flags, reader: &Reader) -> Result<Option<Self>> {
-        let (city, costs) = match (&flags.file, &flags.costs, flags.shape) {
-            (Some(path), ..) => read_city(path, flags, reader)?,
-            (None, Some(path), _) => {
-                let band = reader.options.band;
-                let band = Band { number: flags.costs_band.or(band.number), ..band };
-                let costs = reader.raster(path, &ReadOptions { band, ..reader.options })?;
-                let empty = Raster::zeros(costs.shape())?.grid;
-                (Raster { grid: empty, ..costs.clone() }, Some(costs))
-            }
-            (None, None, Some(shape)) => (Raster::zeros(shape)?, None),
-            (None, None, None) => return Ok(None),
+    /// Puts the `terrain` on `extent`, a raster of zeros.
+    pub(super) fn new(
+        terrain: Terrain,
+        extent: Raster,
+        sizes: Option<CellSizes>,
+        flags: &Flags,
+        reader: &Reader,
+    ) -> Result<Self> {
+        let Terrain { city, costs, speeds, heights } = terrain;
+        let (scale, row_sizes) =
+            sizes.map_or((None, None), |sizes| (Some(sizes.scale), sizes.rows));
+        let surface = speeds.as_ref().map(|speeds| &speeds.cover);
+        let surface = surface.or(costs.as_ref().and_then(Source::read)).cloned();
+        let costs = match &speeds {
+            Some(speeds) => Some(Source::Read(speeds.costs(metres_per_unit(scale, flags)?)?)),
+            None => costs
+                .map(|costs| costs.try_map(|costs| fill_gaps(&costs, f32::INFINITY)))
+                .transpose()?,
         };
-        let file = flags.file.as_ref().or(flags.costs.as_ref());
-        let scale = match (flags.cell_size, city.georeference.as_ref().zip(file)) {
-            (Some([width, height]), _) => Some(Scale { width, height, unit: None }),
-            (None, Some((place, file))) => {
-                Some(console::about(file, |notes| place.scale(city.shape(), notes))?)
+        let mut ground =
+            Self { city: extent, served_city: None, costs, slope: None, surface, scale, row_sizes };
+        match city {
+            Some(Source::Served(name)) => ground.served_city = Some(name),
+            Some(Source::Read(kinds)) => ground.settle_city(kinds, heights.as_ref(), flags)?,
+            None if heights
+                .as_ref()
+                .and_then(Source::read)
+                .and_then(Raster::first_gap)
+                .is_some() =>
+            {
+                let kinds = vec![EMPTY; ground.city.shape().cells()];
+                ground.settle_city(kinds, heights.as_ref(), flags)?;
             }
-            (None, None) => None,
-        };
-        Ok(Some(Self { city, costs: costs.as_ref().map(block_gaps).transpose()?, scale }))
+            None => {}
+        }
+        if let Some(heights) = heights {
+            let exempt = speeds.as_ref().map(Speeds::exempt).transpose()?.flatten();
+            let heights = heights.try_map(|heights| match ground.served_city {
+                // Only the server can tell whether a cell with no height is under an obstacle.
+                Some(_) => fill_gaps(&heights, f32::NAN),
+                None => Ok(heights.grid),
+            })?;
+            ground.slope = Some(Slope::new(heights, exempt, &flags.travel, reader)?);
+        }
+        Ok(ground)
     }
 
+    /// Makes `kinds` the city, once the cells with no height are obstacles and no station or
+    /// building is left where nothing can stand.
+    fn settle_city(
+        &mut self,
+        mut kinds: Vec<u8>,
+        heights: Option<&Source<Raster>>,
+        flags: &Flags,
+    ) -> Result<()> {
+        let shape = self.city.shape();
+        let mut lost = Lost::default();
+        if let Some(costs) = self.costs() {
+            for (index, kind) in kinds.iter_mut().enumerate() {
+                let is_wall = || costs.get(shape.position(index)) == Some(f64::INFINITY);
+                if matches!(*kind, STATION | BUILDING) && is_wall() {
+                    lost.block(kind, || shape.position(index));
+                }
+            }
+        }
+        let heights = heights.and_then(Source::read).zip(flags.travel.elevations.as_ref());
+        if let Some((heights, path)) = heights.filter(|(heights, _)| heights.first_gap().is_some())
+        {
+            let mut gaps = 0;
+            for (index, _) in heights.values().enumerate().filter(|(_, height)| height.is_none()) {
+                lost.block(&mut kinds[index], || shape.position(index));
+                gaps += 1;
+            }
+            let gaps = counted(gaps, "cell");
+            console::tell(&format!(
+                "{}: {gaps} with no height taken as obstacles",
+                console::name(path)
+            ));
+        }
+        if let Some(path) = &flags.file {
+            console::about(path, |notes| lost.report(flags.listed.skip_misplaced, notes))?;
+        }
+        self.city.grid = Raster::new(shape, kinds)?.grid;
+        Ok(())
+    }
+
+    /// The costs, unless there are none or they are the server's.
+    pub(super) fn costs(&self) -> Option<&Grid> {
+        self.costs.as_ref()?.read()
+    }
+
+    /// Whether a cell is known to be an obstacle. Those of served grids are not known.
     pub(super) fn is_obstacle(&self, at: Position) -> bool {
         self.city.grid.get(at) == Some(OBSTACLE.into())
-            || self.costs.as_ref().is_some_and(|costs| costs.get(at) == Some(f64::INFINITY))
+            || self.costs().is_some_and(|costs| costs.get(at) == Some(f64::INFINITY))
+    }
+
+    /// The width and height of the cells in a row.
+    pub(super) fn cell_size(&self, row: usize) -> [f64; 2] {
+        let size = self.row_sizes.as_ref().and_then(|sizes| sizes.get(row).copied());
+        size.or(self.scale.map(|scale| [scale.width, scale.height])).unwrap_or([1.0; 2])
+    }
+
+    /// The straight line between two cells, by the size of the first.
+    pub(super) fn length(&self, from: Position, to: Position) -> f64 {
+        let [width, height] = self.cell_size(from.row);
+        (from.col.abs_diff(to.col) as f64 * width).hypot(from.row.abs_diff(to.row) as f64 * height)
+    }
+
+    /// The grid's cells that are at most `rows` and `cols` away from one.
+    pub(super) fn around(
+        &self,
+        at: Position,
+        rows: usize,
+        cols: usize,
+    ) -> impl Iterator<Item = Position> {
+        let span = |at: usize, reach, all: usize| at.saturating_sub(reach)..all.min(at + reach + 1);
+        let cols = span(at.col, cols, self.city.shape().cols());
+        span(at.row, rows, self.city.shape().rows())
+            .flat_map(move |row| cols.clone().map(move |col| Position::new(row, col)))
     }
 
     /// The city's cells that are of one `kind`, other than empty land.
@@ -66,7 +233,7 @@ impl Ground {
 
     /// Each obstacle once, whether it is the city's or has an infinite cost.
     pub(super) fn obstacles(&self) -> impl Iterator<Item = Position> {
-        let costs = self.costs.iter().flat_map(cells_of).enumerate();
+        let costs = self.costs().into_iter().flat_map(cells_of).enumerate();
         let walls = costs.filter(|&(index, cost)| {
             cost == f64::INFINITY && self.kinds().get(index) != Some(&OBSTACLE)
         });
@@ -76,50 +243,87 @@ impl Ground {
 
     /// The kind of each cell, or nothing for a city that came from no file. That is all empty
     /// land, and may be too large to walk through.
-    fn kinds(&self) -> &[u8] {
+    pub(super) fn kinds(&self) -> &[u8] {
         match self.city.grid.cells() {
             Cells::Packed { data, .. } => data,
             _ => &[],
         }
     }
 
-    /// The city as a list of cells, if that is at most a quarter the size of a byte for each.
-    pub(super) fn compact_city(&self) -> Grid {
-        const BYTES_PER_LISTED_CELL: usize = 16;
-        let (grid, shape) = (&self.city.grid, self.city.shape());
-        let listed = self.kinds().iter().enumerate().filter(|&(_, &kind)| kind != EMPTY);
-        if listed.clone().count() * BYTES_PER_LISTED_CELL * 4 > shape.cells() {
-            return grid.clone();
+    /// The size that all cells have, unless that is 1 by 1: leaving it out keeps distances whole.
+    pub(super) fn common_size(&self) -> Option<[f64; 2]> {
+        Some(self.cell_size(0)).filter(|&size| size != [1.0; 2] && self.row_sizes.is_none())
+    }
+
+    /// The fields of a request that tell of the ground.
+    pub(super) fn request(&self) -> current::ComputeCoverageRequest {
+        let size = |[width, height]: [f64; 2]| current::CellSize { width, height };
+        let city = match &self.served_city {
+            Some(name) => Source::Served(name.clone()),
+            None => Source::Read(city::compact(&self.city.grid)),
+        };
+        current::ComputeCoverageRequest {
+            city: Some(city.message()),
+            costs: self.costs.as_ref().map(Source::message),
+            slope: self.slope.as_ref().map(Slope::message),
+            cell_size: self.common_size().map(size),
+            row_sizes: self.row_sizes.iter().flatten().copied().map(size).collect(),
+            ..Default::default()
         }
-        let listed = listed.map(|(index, &kind)| (shape.position(index), kind.into()));
-        Grid::sparse(shape.rows(), shape.cols(), 0.0, listed).unwrap_or_else(|_| grid.clone())
     }
 }
 
-/// The city in the file `path`, and the costs that lie over it.
-fn read_city(path: &Path, flags: &Flags, reader: &Reader) -> Result<(Raster, Option<Raster>)> {
-    let holds_legend = !city::picks_classes(flags);
-    let mut city = reader.raster(path, &ReadOptions { holds_legend, ..reader.options })?;
-    let band = Band { number: flags.costs_band, flag: Some("--costs-band") };
-    let costs = flags.costs.as_ref().map(|costs| reader.raster_over(costs, band, &city, path));
-    let costs = costs.transpose()?;
-    city.grid = console::about(path, |notes| city::classify(&city, flags, notes))?;
-    if let Some(costs) = &costs {
-        city.nodata = city.nodata.or(costs.nodata);
-        // Of two places that line up, the one that names its system says more.
-        let places = [costs.georeference.clone(), city.georeference.take()].into_iter().flatten();
-        city.georeference = places.max_by_key(|place| place.crs != Crs::Unknown);
+/// The metres in the unit of the cell size, which speeds need.
+fn metres_per_unit(scale: Option<Scale>, flags: &Flags) -> Result<f64> {
+    match scale.map(|scale| scale.unit) {
+        None => {
+            bail!("--speeds needs the size of the land cover's cells; give --cell-size in metres")
+        }
+        Some(Some("ft")) => return Ok(METRES_PER_FOOT),
+        Some(None) if flags.cell_size.is_none() => console::tell(
+            "warning: the land cover's unit of length is not known, and is taken to be the metre; \
+             if it is not, give --cell-size in metres",
+        ),
+        Some(_) => {}
     }
-    Ok((city, costs))
+    Ok(1.0)
 }
 
-/// `costs` with +Infinity where it has no data, in single precision if that changes no cost.
-fn block_gaps(costs: &Raster) -> Result<Grid> {
-    if costs.first_gap().is_none() {
-        Ok(costs.grid.clone())
-    } else if cells_of(&costs.grid).all(|cost| cost.is_nan() || f64::from(cost as f32) == cost) {
-        costs.filled(f32::INFINITY)
-    } else {
-        costs.filled(f64::INFINITY)
+/// The city's stations and buildings in cells that another raster makes obstacles.
+#[derive(Default)]
+struct Lost {
+    first_station: Option<Position>,
+    stations: usize,
+    buildings: usize,
+}
+
+impl Lost {
+    fn block(&mut self, kind: &mut u8, at: impl FnOnce() -> Position) {
+        match std::mem::replace(kind, OBSTACLE) {
+            STATION => {
+                self.first_station.get_or_insert_with(at);
+                self.stations += 1;
+            }
+            BUILDING => self.buildings += 1,
+            _ => {}
+        }
+    }
+
+    fn report(&self, skip_misplaced: bool, notes: &mut Notes) -> Result<()> {
+        const WHERE: &str = "on cells with no data or no way across";
+        if let Some(at) = self.first_station {
+            let stations = counted(self.stations, "station");
+            ensure!(
+                skip_misplaced,
+                "it has {stations} {WHERE}, which are obstacles, the first at {at}; \
+                 --skip-misplaced leaves such stations out"
+            );
+            notes.add(format!("skipped {stations} {WHERE}, the first at {at}"));
+        }
+        if self.buildings > 0 {
+            let buildings = counted(self.buildings, "building");
+            notes.add(format!("warning: {buildings} {WHERE} taken as obstacles, and not counted"));
+        }
+        Ok(())
     }
 }

@@ -1,71 +1,109 @@
-//! Gathers the ground, the stations and the window from the flags and the files that they name.
+//! Gathers the ground, the places and the window from the flags and the files that they name.
+
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{
-    Flags,
-    flags::Metric,
-    ground::Ground,
-    lay::lay_ground,
-    stations::{Station, StationTable},
+    demand::{Weights, read_zones},
+    flags::Flags,
+    ground::{Ground, Terrain},
+    layers::Layers,
+    places::{Placed, Role, Table, can_stand},
+    served::{self, Source},
 };
 use crate::{
     api::current,
-    cli::{console, input::Reader},
+    cli::{console, input::Reader, lay::lay_grid, measure::Metric},
     formats::{
+        Notes,
         crs::Crs,
-        georeference::{Georeference, Scale},
+        georeference::{CellSizes, Georeference, Scale},
+        printable,
+        raster::Raster,
+        write::Format,
     },
     grid::{Position, Shape},
 };
 
+/// The longitude and latitude of a cell's centre.
+type ToDegrees = Box<dyn Fn(Position) -> [f64; 2]>;
+
 pub(super) struct Problem {
     pub(super) ground: Ground,
     /// Those that are not in the city, in the order of their numbers.
-    pub(super) stations: Vec<Station>,
+    pub(super) stations: Vec<Placed>,
+    pub(super) candidates: Vec<Placed>,
+    pub(super) destinations: Vec<Placed>,
+    weights: Option<Source>,
+    /// What the weights count, in the plural.
+    pub(super) weight_name: String,
+    pub(super) zones: Option<Source>,
+    /// There if a file needs it, or has a use for it and the coordinate system is known.
+    pub(super) to_degrees: Option<ToDegrees>,
     /// The window's first cell.
-    origin: Position,
+    pub(super) origin: Position,
     /// The window's size.
     pub(super) shape: Shape,
 }
 
 impl Problem {
-    pub(super) fn load(flags: &Flags) -> Result<Self> {
+    pub(super) fn load(flags: &Flags, served_shape: Option<Shape>) -> Result<Self> {
+        check_flags(flags)?;
         let reader = Reader::new(&flags.input, flags.answer.files());
-        let ground = Ground::read(flags, &reader)?;
-        let table = StationTable::read(&flags.listed, ground.as_ref(), &reader)?;
-        let ground = match (ground, &table, flags.cell_size) {
-            (Some(ground), ..) => ground,
-            (None, Some(table), Some(size)) => console::about(table.path, |notes| {
-                lay_ground(&table.points, size, flags.listed.margin.unwrap_or(0.0), notes)
-            })?,
-            _ => bail!(
-                "--stations needs a city, --costs or --shape to stand on, \
-                 or --cell-size to lay a grid over them"
-            ),
+        let mut layers = Layers::new(&reader, flags.shape.or(served_shape))?;
+        let terrain = Terrain::read(flags, &mut layers)?;
+        let (listed, demand) = (&flags.listed, &flags.demand);
+        let zones = demand.zones.as_ref().map(|path| read_zones(path, &mut layers)).transpose()?;
+        let weights = demand.weights.as_ref().map(|path| Weights::read(path, flags, &mut layers));
+        let weights = weights.transpose()?;
+
+        let tables = [
+            (&listed.stations, Role::Station),
+            (&flags.siting.candidates, Role::Candidate),
+            (&listed.destinations, Role::Destination),
+        ];
+        let read = |(path, role)| {
+            let path = Option::<PathBuf>::as_deref(path)?;
+            Some(Table::read(path, role, layers.raster(), flags, &reader))
         };
-        if let (Metric::Chessboard, Some(Scale { width, height, .. })) =
-            (flags.metric, ground.scale)
-        {
-            ensure!(
-                width == height,
-                "chessboard needs square cells, but these are {width} by {height}; \
-                 give --cell-size, or use octile"
-            );
-        }
+        let tables = tables.into_iter().filter_map(read).collect::<Result<Vec<_>>>()?;
+        let weights_table = weights.as_ref().and_then(Weights::table);
+        let (extent, sizes) = match layers.extent {
+            Some(extent) => {
+                ensure!(listed.margin.is_none(), "--margin is for a grid laid over places");
+                let sizes = terrain.measure(&extent, flags)?;
+                (extent.raster, sizes)
+            }
+            None => lay(&tables.iter().chain(weights_table).collect::<Vec<_>>(), flags)?,
+        };
+        let ground = Ground::new(terrain, extent, sizes, flags, &reader)?;
+        check_metric(flags.metric(), ground.scale)?;
         let (origin, shape) = window(flags.window, ground.city.shape())?;
 
-        let mut stations = match table {
-            Some(table) => table.place(&ground, flags.listed.skip_misplaced)?,
-            None => Vec::new(),
+        let place = |role| {
+            let table = tables.iter().find(|table| table.role == role);
+            table.map_or(Ok(Vec::new()), |table| table.place(&ground, flags))
         };
-        for &at in &flags.listed.station {
+        let mut stations = place(Role::Station)?;
+        for &at in &listed.station {
             let city = ground.city.shape();
             ensure!(city.contains(at), "--station: {at} is off the grid, which has {city} cells");
-            ensure!(!ground.is_obstacle(at), "--station: {at} is an obstacle");
-            stations.push(Station { at, name: String::new() });
+            ensure!(can_stand(at, &ground, listed.snap_distance), "--station: {at} is an obstacle");
+            stations.push(Placed::unnamed(at));
         }
-        Ok(Self { ground, stations, origin, shape })
+        Ok(Self {
+            stations,
+            candidates: place(Role::Candidate)?,
+            destinations: place(Role::Destination)?,
+            weight_name: weight_name(flags, weights_table.is_some()),
+            weights: weights.map(|weights| weights.into_cells(&ground, flags)).transpose()?,
+            zones,
+            to_degrees: to_degrees(&ground.city, flags)?,
+            ground,
+            origin,
+            shape,
+        })
     }
 
     /// A cell's place in the window, if it is there.
@@ -77,16 +115,28 @@ impl Problem {
         self.shape.contains(at).then_some(at)
     }
 
-    /// The cell size to ask for. Leaving out 1 by 1 keeps distances whole.
-    fn cell_size(&self) -> Option<current::CellSize> {
-        let scale = self.ground.scale.filter(|scale| [scale.width, scale.height] != [1.0; 2])?;
-        Some(current::CellSize { width: scale.width, height: scale.height })
+    fn has_delays(&self) -> bool {
+        let mut places = self.stations.iter().chain(&self.candidates);
+        places.any(|place| place.number.is_some_and(|delay| delay > 0.0))
     }
 
-    pub(super) fn has_whole_distances(&self, metric: Metric) -> bool {
-        matches!(metric, Metric::Manhattan | Metric::Chessboard)
-            && self.ground.costs.is_none()
-            && self.cell_size().is_none()
+    pub(super) fn has_whole_distances(&self, flags: &Flags) -> bool {
+        matches!(flags.metric(), Metric::Manhattan | Metric::Chessboard)
+            && !flags.has_costs()
+            && self.ground.common_size().is_none()
+            && self.ground.row_sizes.is_none()
+            && !self.has_delays()
+    }
+
+    /// Whether the request has a field that a server of release 0.1 would ignore.
+    pub(super) fn needs_new_server(&self, flags: &Flags) -> bool {
+        served::any(flags)
+            || flags.reports_demand()
+            || flags.listed.snap_distance.is_some()
+            || self.ground.slope.is_some()
+            || self.ground.row_sizes.is_some()
+            || !self.destinations.is_empty()
+            || self.has_delays()
     }
 
     /// Where the window lies. A grid that has only a cell size starts at 0, 0.
@@ -102,22 +152,101 @@ impl Problem {
 
     /// The request, less the choice of what to report.
     pub(super) fn request(&self, flags: &Flags) -> current::ComputeCoverageRequest {
-        let station = |station: &Station| current::Station {
-            row: station.at.row as i32,
-            col: station.at.col as i32,
-            delay: 0.0,
+        let station = |place: &Placed| current::Station {
+            row: place.at.row as i32,
+            col: place.at.col as i32,
+            delay: place.number.unwrap_or(0.0),
         };
+        let siting = flags.siting.new_stations.map(|count| current::Siting {
+            count,
+            goal: current::Goal::from(flags.siting.goal).into(),
+            radius: flags.siting.radius,
+            candidates: self.candidates.iter().map(station).collect(),
+            spacing: flags.siting.spacing.unwrap_or_default(),
+            max_gap: flags.siting.max_gap.unwrap_or_default(),
+        });
         current::ComputeCoverageRequest {
-            city: Some(self.ground.compact_city().into()),
             stations: self.stations.iter().map(station).collect(),
-            metric: current::Metric::from(flags.metric).into(),
-            costs: self.ground.costs.clone().map(Into::into),
-            cell_size: self.cell_size(),
+            metric: current::Metric::from(flags.metric()).into(),
             cut_corners: flags.cut_corners,
             distance_limit: flags.distance_limit,
             window: flags.window,
-            ..Default::default()
+            weights: self.weights.as_ref().map(Source::message),
+            thresholds: flags.demand.thresholds.clone(),
+            zones: self.zones.as_ref().map(Source::message),
+            destinations: self.destinations.iter().map(|place| place.at.into()).collect(),
+            snap_distance: flags.listed.snap_distance,
+            siting,
+            ..self.ground.request()
         }
+    }
+}
+
+/// Refuses, before any file is read, what `clap` cannot.
+fn check_flags(flags: &Flags) -> Result<()> {
+    let has_stations = flags.listed.stations.is_some() || flags.siting.candidates.is_some();
+    ensure!(
+        has_stations || flags.listed.delay_column.is_none(),
+        "--delay-column needs --stations or --candidates"
+    );
+    ensure!(
+        flags.demand.thresholds.is_sorted_by(|a, b| a < b),
+        "--thresholds must rise, as in 30,60,120, with a point for decimals"
+    );
+    Ok(())
+}
+
+fn check_metric(metric: Metric, scale: Option<Scale>) -> Result<()> {
+    if let (Metric::Chessboard, Some(Scale { width, height, .. })) = (metric, scale) {
+        ensure!(
+            width == height,
+            "chessboard needs square cells, but these are {width} by {height}; \
+             give --cell-size, or use octile"
+        );
+    }
+    Ok(())
+}
+
+/// An empty city over the places of `tables`, and the size of its cells.
+fn lay(tables: &[&Table], flags: &Flags) -> Result<(Raster, Option<CellSizes>)> {
+    let Some([width, height]) = flags.cell_size else {
+        bail!(
+            "{} needs a city, --costs or --shape to stand on, or --cell-size to lay a grid over them",
+            if flags.listed.stations.is_some() { "--stations" } else { "a table of places" }
+        );
+    };
+    let are_stations = tables.iter().all(|table| table.role == Role::Station);
+    let noun = if are_stations { "stations" } else { "places" };
+    let tables: Vec<_> = tables.iter().map(|table| (table.path, &table.places)).collect();
+    let city = lay_grid(&tables, [width, height], flags.listed.margin.unwrap_or(0.0), noun)?;
+    let unit = city.georeference.as_ref().and_then(|place| place.crs.unit());
+    Ok((city, Some(CellSizes { scale: Scale { width, height, unit }, rows: None })))
+}
+
+fn weight_name(flags: &Flags, is_table: bool) -> String {
+    let demand = &flags.demand;
+    printable(match &demand.weight_name {
+        Some(name) => name,
+        None if demand.weights.is_none() => "cells",
+        None if is_table && demand.weight_column.is_none() => "places",
+        None => "people",
+    })
+}
+
+/// GeoJSON cannot do without degrees, and a table of sites is the better for them.
+fn to_degrees(city: &Raster, flags: &Flags) -> Result<Option<ToDegrees>> {
+    let find = |notes: &mut Notes| -> Result<ToDegrees> {
+        let place = city.georeference.clone().context("the grid has no place on the map")?;
+        let unproject = place.to_degrees(city.shape(), notes)?;
+        Ok(Box::new(move |at| unproject(place.centre(at))))
+    };
+    let is_geojson = |path: &&Path| Format::of(path) == Some(Format::GeoJson);
+    match (flags.answer.files().into_iter().find(is_geojson), &flags.answer.sites_file) {
+        (Some(path), _) => console::about(path, |notes| {
+            find(notes).map(Some).context("GeoJSON is in longitude and latitude, so write a CSV")
+        }),
+        (None, Some(path)) => console::about(path, |notes| Ok(find(notes).ok())),
+        (None, None) => Ok(None),
     }
 }
 

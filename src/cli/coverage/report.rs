@@ -1,97 +1,124 @@
-//! What the answer says beyond its grids, and that as records.
+//! What the answer says beyond its grids.
 
-use std::{io::Write, path::Path};
+use super::{flags::Flags, places::Placed, problem::Problem};
+use crate::{api::current, cli::reply::position, formats::rounded};
 
-use anyhow::Result;
-use serde_json::{Value, json};
+/// The stream's lists, as far as they have come.
+#[derive(Default)]
+pub(super) struct Lists {
+    pub(super) sites: Option<current::Sites>,
+    pub(super) trips: Vec<current::Trip>,
+    pub(super) loads: Vec<current::StationLoad>,
+    pub(super) zones: Vec<current::ZoneReport>,
+}
 
-use super::{Flags, Problem};
-use crate::{
-    api::current,
-    cli::reply::{position, position_json},
-    formats::{
-        georeference::Georeference,
-        write::{Format, Staging, records},
-    },
-};
+impl Lists {
+    /// Joins the pieces of a route that was too long for one message.
+    pub(super) fn add_trip(&mut self, trip: current::Trip) {
+        match self.trips.last_mut().filter(|last| last.continues) {
+            Some(last) => {
+                last.route_rows.extend(trip.route_rows);
+                last.route_cols.extend(trip.route_cols);
+                last.continues = trip.continues;
+            }
+            None => self.trips.push(trip),
+        }
+    }
+}
+
+/// A new station.
+pub(super) struct Site<'a> {
+    /// Its number among the stations.
+    pub(super) number: usize,
+    pub(super) candidate_index: i32,
+    pub(super) place: &'a Placed,
+    pub(super) load: Option<&'a current::StationLoad>,
+}
 
 pub(super) struct Report<'a> {
     pub(super) flags: &'a Flags,
     pub(super) problem: &'a Problem,
     pub(super) summary: current::CoverageSummary,
-    pub(super) loads: Vec<current::StationLoad>,
+    pub(super) lists: Lists,
+    /// The listed stations and then the new ones, where the service has put them.
+    pub(super) stations: Vec<Placed>,
 }
 
-impl Report<'_> {
-    /// The symbol of the distances' unit, if they are lengths in a known one.
-    pub(super) fn unit(&self) -> Option<&'static str> {
-        let ground = &self.problem.ground;
-        ground.scale?.unit.filter(|_| ground.costs.is_none())
-    }
-
-    /// The name that the table gives a station.
-    pub(super) fn name(&self, load: &current::StationLoad) -> Option<&str> {
-        let station = self.problem.stations.get(load.number() as usize)?;
-        Some(station.name.as_str()).filter(|name| !name.is_empty())
-    }
-
-    fn place(&self) -> Option<&Georeference> {
-        self.problem.ground.city.georeference.as_ref()
-    }
-
-    pub(super) fn summary_json(&self) -> Value {
-        let reach = |reach: Option<current::Reach>| {
-            let reach = reach.unwrap_or_default();
-            json!({
-                "count": reach.count(),
-                "reached": reach.reached(),
-                "mean_distance": reach.mean_distance,
-                "max_distance": reach.max_distance,
-                "farthest": reach.farthest.map(|at| position_json(Some(at), self.place())),
-            })
-        };
-        json!({
-            "stations": self.summary.stations(),
-            "cells": reach(self.summary.cells),
-            "buildings": reach(self.summary.buildings),
-            "unit": self.unit(),
-        })
-    }
-
-    pub(super) fn write_loads_json(&self, out: &mut impl Write) -> Result<()> {
-        let loads = self.loads.iter().map(|load| {
-            vec![
-                json!(load.number()),
-                json!(self.name(load)),
-                position_json(load.position, self.place()),
-                json!(load.cells()),
-                json!(load.buildings()),
-            ]
-        });
-        records::write_json(out, &["number", "name", "position", "cells", "buildings"], loads)
-    }
-
-    pub(super) fn write_loads_file(&self, path: &Path, files: &Staging) -> Result<()> {
-        if Format::of(path) == Some(Format::Json) {
-            let mut out = files.create(path)?;
-            self.write_loads_json(&mut out)?;
-            writeln!(out)?;
-            return Ok(out.flush()?);
+impl<'a> Report<'a> {
+    pub(super) fn new(
+        flags: &'a Flags,
+        problem: &'a Problem,
+        summary: current::CoverageSummary,
+        lists: Lists,
+    ) -> Self {
+        let mut stations = problem.stations.clone();
+        for (station, load) in stations.iter_mut().zip(&lists.loads) {
+            station.at = position(load.position);
         }
-        let mut headings = vec!["number", "name", "row", "col", "cells", "buildings"];
-        if self.place().is_some() {
-            headings.extend(["x", "y"]);
-        }
-        let loads = self.loads.iter().map(|load| {
-            let at = position(load.position);
-            let mut record =
-                vec![json!(load.number()), json!(self.name(load)), json!(at.row), json!(at.col)];
-            record.extend([json!(load.cells()), json!(load.buildings())]);
-            if let Some(place) = self.place() {
-                record.extend(place.centre(at).map(Value::from));
+        if let Some(sites) = &lists.sites {
+            for (&at, &index) in sites.positions.iter().zip(&sites.candidate_indices) {
+                let candidate = problem.candidates.get(index as usize).cloned().unwrap_or_default();
+                stations.push(Placed { at: position(Some(at)), ..candidate });
             }
-            record
-        });
-        records::write_table(path, files, &headings, loads)
+        }
+        Self { flags, problem, summary, lists, stations }
+    }
+
+    /// The symbol of the distances' unit, if they are minutes, or lengths in a known one.
+    pub(super) fn unit(&self) -> Option<&'static str> {
+        if self.flags.is_timed() {
+            return Some("min");
+        }
+        self.problem.ground.scale?.unit.filter(|_| !self.flags.has_costs())
+    }
+
+    /// A distance and its unit, for people.
+    pub(super) fn distance(&self, distance: f64) -> String {
+        with_unit(distance, self.unit())
+    }
+
+    /// The station with this number, unless it is one of the city's.
+    pub(super) fn station(&self, number: i32) -> Option<&Placed> {
+        self.stations.get(usize::try_from(number).ok()?)
+    }
+
+    /// The name that its table gives a station, which may be empty.
+    pub(super) fn name(&self, number: i32) -> &str {
+        self.station(number).map_or("", |station| &station.name)
+    }
+
+    pub(super) fn destination(&self, trip: &current::Trip) -> Option<&Placed> {
+        self.problem.destinations.get(trip.number() as usize)
+    }
+
+    pub(super) fn sites(&self) -> Vec<Site<'_>> {
+        let indices = self.lists.sites.iter().flat_map(|sites| &sites.candidate_indices);
+        let new = self.stations.iter().enumerate().skip(self.problem.stations.len());
+        let site = |((number, place), &candidate_index)| {
+            let load = self.lists.loads.get::<usize>(number);
+            Site { number, candidate_index, place, load }
+        };
+        new.zip(indices).map(site).collect()
+    }
+}
+
+pub(super) fn with_unit(value: f64, unit: Option<&str>) -> String {
+    match unit {
+        Some(unit) => format!("{} {unit}", rounded(value)),
+        None => rounded(value),
+    }
+}
+
+/// `part` as a percentage of `whole`, which is 0% or 100% only if it is none or all.
+pub(super) fn share(part: f64, whole: f64) -> String {
+    // Sums of the same weights differ by their rounding.
+    const ROUNDING: f64 = 1e-9;
+    match 100.0 * part / whole {
+        percent if percent.is_nan() => "-".into(),
+        ..ROUNDING => "0%".into(),
+        ..0.05 => "<0.1%".into(),
+        percent @ ..99.95 => format!("{percent:.1}%"),
+        percent if percent < 100.0 - ROUNDING => ">99.9%".into(),
+        _ => "100%".into(),
     }
 }

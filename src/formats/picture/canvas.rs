@@ -1,5 +1,7 @@
 //! Smooth discs, lines and text on a sheet of pixels.
 
+use std::f64::consts::FRAC_1_SQRT_2;
+
 use anyhow::Result;
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
 
@@ -93,6 +95,22 @@ impl Canvas {
     pub(super) fn dot(&mut self, centre: Point, radius: f64, colour: Colour) {
         self.line(centre, centre, radius + 1.2, PAPER);
         self.line(centre, centre, radius, colour);
+    }
+
+    /// A square on its corner, with a pale rim.
+    pub(super) fn diamond(&mut self, [x, y]: Point, radius: f64, colour: Colour) {
+        for (radius, colour) in [(radius + 3.6, INK), (radius + 2.4, PAPER), (radius, colour)] {
+            let reach = radius + 1.0;
+            self.shade([x - reach, y - reach], [x + reach, y + reach], colour, |at| {
+                (radius - (at[0] - x).abs() - (at[1] - y).abs()) * FRAC_1_SQRT_2 + 0.5
+            });
+        }
+    }
+
+    /// A pale disc with a dark rim.
+    pub(super) fn ring(&mut self, centre: Point, radius: f64, colour: Colour) {
+        self.line(centre, centre, radius, colour);
+        self.line(centre, centre, radius * 0.55, PAPER);
     }
 
     pub(super) fn arrow(&mut self, from: Point, to: Point, radius: f64) {

@@ -1,4 +1,4 @@
-//! What every picture has: a title, the grid, a colour scale beside it and a key below.
+//! What every picture has: a title, the grid, a colour scale or a legend beside it, and a key below.
 
 use anyhow::Result;
 
@@ -13,6 +13,9 @@ const FAINT: Colour = [96, 102, 114];
 const MARGIN: f64 = 24.0;
 /// The top left corner of the grid.
 const ORIGIN: Point = [MARGIN, 84.0];
+/// The height of a line of the key or the legend.
+const LINE: f64 = 28.0;
+const KEY_GAP: f64 = 26.0;
 const SCALE_ROOM: f64 = 150.0;
 const SHORTEST_SCALE: f64 = 220.0;
 /// From this many pixels up, cells are ruled apart and may show their numbers.
@@ -22,7 +25,12 @@ pub(super) const LEGIBLE_CELL: f64 = 26.0;
 pub(super) enum Symbol {
     Patch(Colour),
     Dot(Colour),
+    Diamond(Colour),
+    Ring(Colour),
+    Line(Colour),
     Arrow,
+    /// A scale bar of this many pixels.
+    Bar(f64),
 }
 
 pub(super) struct Caption<'a> {
@@ -48,9 +56,64 @@ pub(super) fn round_step(span: f64) -> f64 {
         * power
 }
 
-/// The pixels that a symbol and its `text` take in the key.
-fn entry_width(text: &str) -> f64 {
-    Font::BODY.size(text)[0] + 52.0
+/// The pixels and the text of a [`Symbol::Bar`] of a round length, for cells of a `width`.
+pub(super) fn scale_bar(frame: Frame, width: f64, unit: Option<&str>) -> Option<(f64, String)> {
+    let per_pixel = width * frame.cells_per_pixel_across();
+    let length = round_step(per_pixel * (frame.pixels[0] as f64).clamp(300.0, 900.0));
+    let text = match unit {
+        Some("m") if length >= 1000.0 => format!("{} km", rounded(length / 1000.0)),
+        Some(unit) => format!("{} {unit}", rounded(length)),
+        None => rounded(length),
+    };
+    Some((length / per_pixel, text)).filter(|(pixels, _)| pixels.is_normal())
+}
+
+/// Colours that each stand for a class, with its name and a figure.
+pub(super) struct Legend {
+    pub(super) headings: [String; 2],
+    pub(super) rows: Vec<(Colour, [String; 2])>,
+}
+
+impl Legend {
+    fn size(&self) -> Point {
+        let texts = || self.rows.iter().map(|(_, texts)| texts).chain([&self.headings]);
+        let width = |column: usize| texts().map(move |texts| Font::BODY.size(&texts[column])[0]);
+        let widths = [0, 1].map(|column| width(column).fold(0.0, f64::max));
+        [26.0 + widths[0] + 18.0 + widths[1], LINE * (self.rows.len() + 1) as f64]
+    }
+}
+
+/// What stands beside the grid.
+#[derive(Clone, Copy)]
+pub(super) enum Side<'a> {
+    Nothing,
+    Scale(&'a ColourScale<'a>),
+    Legend(&'a Legend),
+}
+
+impl Symbol {
+    fn width(&self) -> f64 {
+        if let Self::Bar(pixels) = self { *pixels } else { 18.0 }
+    }
+}
+
+/// Where each of the key's entries starts, across and by its line, if lines are `room` wide.
+fn lay_out_key(key: &[(Symbol, &str)], room: f64) -> Vec<(f64, usize)> {
+    let (mut x, mut line) = (0.0, 0);
+    let place = |entry| {
+        if x > 0.0 && x + entry_width(entry) - KEY_GAP > room {
+            (x, line) = (0.0, line + 1);
+        }
+        let start = x;
+        x += entry_width(entry);
+        (start, line)
+    };
+    key.iter().map(place).collect()
+}
+
+/// The pixels that a symbol and its text take in the key.
+fn entry_width((symbol, text): &(Symbol, &str)) -> f64 {
+    symbol.width() + 8.0 + Font::BODY.size(text)[0] + KEY_GAP
 }
 
 pub(super) struct Figure {
@@ -67,43 +130,83 @@ impl Figure {
         scale: Option<&ColourScale>,
         colour: impl Fn(usize) -> Colour,
     ) -> Self {
+        Self::with_side(frame, caption, scale.map_or(Side::Nothing, Side::Scale), colour)
+    }
+
+    pub(super) fn with_side(
+        frame: Frame,
+        caption: &Caption,
+        side: Side,
+        colour: impl Fn(usize) -> Colour,
+    ) -> Self {
         let [width, height] = frame.pixels.map(|pixels| pixels as f64);
-        let key_top = ORIGIN[1] + if scale.is_some() { height.max(SHORTEST_SCALE) } else { height };
+        let beside = match side {
+            Side::Nothing => [0.0; 2],
+            Side::Scale(_) => [SCALE_ROOM - MARGIN, SHORTEST_SCALE],
+            Side::Legend(legend) => [MARGIN + legend.size()[0], legend.size()[1]],
+        };
+        let key_top = ORIGIN[1] + height.max(beside[1]);
         let widths = [
-            width + if scale.is_some() { SCALE_ROOM - MARGIN } else { 0.0 },
+            width + beside[0],
             Font::TITLE.size(caption.title)[0],
             Font::BODY.size(caption.subtitle)[0],
-            caption.key.iter().map(|(_, text)| entry_width(text)).sum(),
+            caption.key.iter().map(entry_width).fold(0.0, f64::max),
         ];
-        let sheet = [widths.into_iter().fold(0.0, f64::max) + 2.0 * MARGIN, key_top + 56.0];
-        let canvas = Canvas::new(sheet[0] as usize, sheet[1] as usize);
+        let room = widths.into_iter().fold(0.0, f64::max);
+        let starts = lay_out_key(&caption.key, room);
+        let more_lines = starts.last().map_or(0, |&(_, line)| line) as f64;
+        let canvas = Canvas::new(
+            (room + 2.0 * MARGIN) as usize,
+            (key_top + 56.0 + LINE * more_lines) as usize,
+        );
         let mut figure =
             Self { canvas, frame, colours: (0..frame.bin_count()).map(colour).collect() };
 
         figure.canvas.text([MARGIN, 30.0], caption.title, Font::TITLE, INK);
         figure.canvas.text([MARGIN, 58.0], caption.subtitle, Font::BODY, FAINT);
         figure.draw_grid();
-        if let Some(scale) = scale {
-            figure.draw_scale(
-                scale,
-                [ORIGIN[0] + width + MARGIN, ORIGIN[1] + 36.0],
-                (key_top - ORIGIN[1] - 44.0).min(420.0),
-            );
+        let left = ORIGIN[0] + width + MARGIN;
+        match side {
+            Side::Nothing => {}
+            Side::Scale(scale) => {
+                let height = (key_top - ORIGIN[1] - 44.0).min(420.0);
+                figure.draw_scale(scale, [left, ORIGIN[1] + 36.0], height);
+            }
+            Side::Legend(legend) => figure.draw_legend(legend, [left, ORIGIN[1] + 10.0]),
         }
-        figure.draw_key(&caption.key, key_top + 28.0);
+        for ((symbol, text), (x, line)) in caption.key.iter().zip(starts) {
+            figure.draw_entry(symbol, text, [MARGIN + x, key_top + 28.0 + LINE * line as f64]);
+        }
         figure
     }
 
-    fn draw_key(&mut self, key: &[(Symbol, &str)], y: f64) {
-        let mut x = MARGIN;
-        for (symbol, text) in key {
-            match *symbol {
-                Symbol::Patch(colour) => self.outlined([x + 1.0, y - 8.0], [16.0, 16.0], colour),
-                Symbol::Dot(colour) => self.canvas.dot([x + 9.0, y], 6.0, colour),
-                Symbol::Arrow => self.canvas.arrow([x, y], [x + 18.0, y], 1.0),
+    fn draw_entry(&mut self, symbol: &Symbol, text: &str, [x, y]: Point) {
+        match *symbol {
+            Symbol::Patch(colour) => self.outlined([x + 1.0, y - 8.0], [16.0, 16.0], colour),
+            Symbol::Dot(colour) => self.canvas.dot([x + 9.0, y], 6.0, colour),
+            Symbol::Diamond(colour) => self.canvas.diamond([x + 9.0, y], 7.0, colour),
+            Symbol::Ring(colour) => self.canvas.ring([x + 9.0, y], 6.0, colour),
+            Symbol::Line(colour) => self.canvas.line([x, y], [x + 18.0, y], 1.0, colour),
+            Symbol::Arrow => self.canvas.arrow([x, y], [x + 18.0, y], 1.0),
+            Symbol::Bar(length) => {
+                self.canvas.rectangle([x, y + 3.0], [length.round(), 3.0], INK, 1.0);
+                for end in [x, x + length.round() - 1.0] {
+                    self.canvas.rectangle([end, y - 5.0], [1.0, 8.0], INK, 1.0);
+                }
             }
-            self.canvas.text([x + 26.0, y], text, Font::BODY, INK);
-            x += entry_width(text);
+        }
+        self.canvas.text([x + symbol.width() + 8.0, y], text, Font::BODY, INK);
+    }
+
+    fn draw_legend(&mut self, legend: &Legend, [left, top]: Point) {
+        let right = |text: &str| left + legend.size()[0] - Font::BODY.size(text)[0];
+        let [class, figure] = &legend.headings;
+        self.canvas.text([left, top], class, Font::BODY, FAINT);
+        self.canvas.text([right(figure), top], figure, Font::BODY, FAINT);
+        for (index, (colour, [class, figure])) in legend.rows.iter().enumerate() {
+            let y = top + LINE * (index + 1) as f64;
+            self.draw_entry(&Symbol::Patch(*colour), class, [left, y]);
+            self.canvas.text([right(figure), y], figure, Font::BODY, INK);
         }
     }
 
@@ -141,6 +244,31 @@ impl Figure {
                     self.canvas.blend(self.on_sheet([x as f64, y as f64]), colour, opacity);
                 }
             }
+        }
+    }
+
+    /// Draws the part of a line between two points of the frame that is inside it.
+    pub(super) fn draw_segment(&mut self, from: Point, to: Point, radius: f64, colour: Colour) {
+        /// Drawing a piece visits every pixel of the rectangle around it.
+        const PIECE: f64 = 12.0;
+        // Liang and Barsky's clipping: the shares of the way at which the line enters and leaves.
+        let (mut enters, mut leaves) = (0.0_f64, 1.0_f64);
+        for axis in 0..2 {
+            let (run, end) = (to[axis] - from[axis], self.frame.pixels[axis] as f64);
+            if run != 0.0 {
+                let [a, b] = [0.0, end].map(|edge| (edge - from[axis]) / run);
+                (enters, leaves) = (enters.max(a.min(b)), leaves.min(a.max(b)));
+            } else if !(0.0..=end).contains(&from[axis]) {
+                return;
+            }
+        }
+        let pieces = ((leaves - enters) * (to[0] - from[0]).hypot(to[1] - from[1]) / PIECE).ceil();
+        for piece in 0..pieces as usize {
+            let [start, end] = [piece, piece + 1].map(|piece| {
+                let share = enters + (leaves - enters) * piece as f64 / pieces;
+                self.on_sheet([0, 1].map(|axis| from[axis] + (to[axis] - from[axis]) * share))
+            });
+            self.canvas.line(start, end, radius, colour);
         }
     }
 

@@ -3,7 +3,9 @@
 mod canvas;
 pub(crate) mod coverage;
 mod figure;
+mod labels;
 mod reduce;
+pub(crate) mod scene;
 pub(crate) mod stones;
 
 pub(crate) use reduce::{Frame, Reduced};

@@ -9,8 +9,8 @@ use crate::{
     grid::{Position, Shape},
 };
 
-/// The most pixels that a grid takes across and down.
-const ROOM: [f64; 2] = [900.0, 760.0];
+/// The most pixels that a grid takes across and down, by default.
+const ROOM: [usize; 2] = [900, 760];
 const LARGEST_CELL: f64 = 110.0;
 /// A long strip is stretched to this width, so that it can be seen.
 const NARROWEST: f64 = 24.0;
@@ -26,9 +26,18 @@ pub(crate) struct Frame {
 impl Frame {
     /// `aspect` is a cell's height over its width.
     pub(crate) fn new(shape: Shape, aspect: f64) -> Self {
+        Self::fit(ROOM, LARGEST_CELL, shape, aspect)
+    }
+
+    /// A frame that fills `room`, as far as its proportions allow.
+    pub(crate) fn within(room: [usize; 2], shape: Shape, aspect: f64) -> Self {
+        Self::fit(room, f64::INFINITY, shape, aspect)
+    }
+
+    fn fit(room: [usize; 2], largest_cell: f64, shape: Shape, aspect: f64) -> Self {
         let cells = [shape.cols(), shape.rows()];
         let extent = [cells[0] as f64, cells[1] as f64 * aspect];
-        let fit = (ROOM[0] / extent[0]).min(ROOM[1] / extent[1]).min(LARGEST_CELL);
+        let fit = (room[0] as f64 / extent[0]).min(room[1] as f64 / extent[1]).min(largest_cell);
         // Cells of a few pixels look uneven unless all have the same number.
         let zoom = if fit >= 3.0 { fit.floor() } else { fit };
         let pixels = extent.map(|length| (length * zoom).round().max(NARROWEST) as usize);
@@ -50,10 +59,22 @@ impl Frame {
     }
 
     pub(super) fn centre(&self, at: Position) -> Point {
-        let cell = [at.col, at.row];
-        [0, 1].map(|axis| {
-            (cell[axis] as f64 + 0.5) * self.pixels[axis] as f64 / self.cells[axis] as f64
-        })
+        self.centre_of([at.col as f64, at.row as f64])
+    }
+
+    /// The centre of the cell in a column and a row, which may be outside the grid.
+    pub(super) fn centre_of(&self, cell: [f64; 2]) -> Point {
+        [0, 1].map(|axis| (cell[axis] + 0.5) * self.pixels[axis] as f64 / self.cells[axis] as f64)
+    }
+
+    pub(super) fn centre_of_bin(&self, bin: usize) -> Point {
+        let at = [bin % self.bins[0], bin / self.bins[0]];
+        [0, 1]
+            .map(|axis| (at[axis] as f64 + 0.5) * self.pixels[axis] as f64 / self.bins[axis] as f64)
+    }
+
+    pub(super) fn cells_per_pixel_across(&self) -> f64 {
+        self.cells[0] as f64 / self.pixels[0] as f64
     }
 
     pub(super) fn bin_of_cell(&self, at: Position) -> usize {

@@ -11,7 +11,6 @@ mod moving_ai;
 mod nested;
 pub(super) mod number;
 mod numbers;
-pub(crate) mod points;
 mod scan;
 mod sheet;
 mod spaced;

@@ -1,0 +1,56 @@
+//! The flags' values that say how distance is measured, for every command that has them.
+
+use std::str::FromStr;
+
+use clap::ValueEnum;
+
+use crate::api::current;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(super) enum Metric {
+    /// Steps up, down, left and right
+    Manhattan,
+    /// Diagonal steps too, as long as straight ones; needs square cells
+    Chessboard,
+    /// Diagonal steps too, as long as the cell's diagonal
+    Octile,
+    /// The straight line; takes no obstacles or costs
+    Euclidean,
+}
+
+impl From<Metric> for current::Metric {
+    fn from(metric: Metric) -> Self {
+        match metric {
+            Metric::Manhattan => Self::Manhattan,
+            Metric::Chessboard => Self::Chessboard,
+            Metric::Octile => Self::Octile,
+            Metric::Euclidean => Self::Euclidean,
+        }
+    }
+}
+
+/// The numbers in `text`, or none if any is not one.
+pub(super) fn numbers<T: FromStr>(text: &str, separators: &[char]) -> Vec<T> {
+    text.split(separators)
+        .map(|number| number.trim().parse().ok())
+        .collect::<Option<_>>()
+        .unwrap_or_default()
+}
+
+/// A comma is no separator here, since 0,5 may be meant as a half.
+pub(super) fn parse_cell_size(text: &str) -> Result<[f64; 2], &'static str> {
+    let size = match numbers::<f64>(text, &['x'])[..] {
+        [side] => Some([side; 2]),
+        [width, height] => Some([width, height]),
+        _ => None,
+    };
+    size.filter(|size| size.iter().all(|side| side.is_finite() && *side > 0.0))
+        .ok_or("expected a size above 0, such as 100, 0.05 or 30x20")
+}
+
+pub(super) fn parse_distance(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|distance| (0.0..f64::INFINITY).contains(distance))
+        .ok_or("expected a distance from 0 up")
+}

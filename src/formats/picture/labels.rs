@@ -1,0 +1,106 @@
+//! Finds room for names on a map, where they hide no marker and no other name.
+
+use super::{
+    canvas::{Font, INK, PAPER, Point},
+    figure::Figure,
+};
+
+#[derive(Clone, Copy, Debug)]
+struct Rectangle {
+    corner: Point,
+    size: Point,
+}
+
+impl Rectangle {
+    fn around(centre: Point, size: Point) -> Self {
+        Self { corner: [0, 1].map(|axis| centre[axis] - size[axis] / 2.0), size }
+    }
+
+    fn end(&self, axis: usize) -> f64 {
+        self.corner[axis] + self.size[axis]
+    }
+
+    fn is_apart_from(&self, other: &Self) -> bool {
+        (0..2).any(|axis| {
+            self.end(axis) <= other.corner[axis] || other.end(axis) <= self.corner[axis]
+        })
+    }
+}
+
+/// What is taken of a frame. Points are the frame's.
+pub(super) struct Labels {
+    frame: Point,
+    taken: Vec<Rectangle>,
+}
+
+impl Labels {
+    pub(super) fn new(pixels: [usize; 2]) -> Self {
+        Self { frame: pixels.map(|pixels| pixels as f64), taken: Vec::new() }
+    }
+
+    pub(super) fn keep_clear(&mut self, centre: Point, radius: f64) {
+        self.taken.push(Rectangle::around(centre, [2.0 * radius; 2]));
+    }
+
+    /// Takes the first free place for `size` that is `gap` from `at`: at a side, or else at a corner.
+    fn take(&mut self, at: Point, gap: f64, size: Point) -> Option<Rectangle> {
+        const SIDES: [Point; 8] = [
+            [1.0, 0.0],
+            [-1.0, 0.0],
+            [0.0, 1.0],
+            [0.0, -1.0],
+            [1.0, -1.0],
+            [1.0, 1.0],
+            [-1.0, -1.0],
+            [-1.0, 1.0],
+        ];
+        let beside = |side: Point| {
+            Rectangle::around(
+                [0, 1].map(|axis| at[axis] + side[axis] * (gap + size[axis] / 2.0)),
+                size,
+            )
+        };
+        let over = (gap == 0.0).then_some([0.0; 2]);
+        let label = over.into_iter().chain(SIDES).map(beside).find(|label| {
+            (0..2).all(|axis| label.corner[axis] >= 0.0 && label.end(axis) <= self.frame[axis])
+                && self.taken.iter().all(|other| label.is_apart_from(other))
+        })?;
+        self.taken.push(label);
+        Some(label)
+    }
+
+    /// Writes `name` beside a marker that reaches `gap` from `at`, or over `at` if that is 0. It is
+    /// left out if there is no room.
+    pub(super) fn write(&mut self, figure: &mut Figure, at: Point, gap: f64, name: &str) {
+        let [width, height] = Font::LABEL.size(name);
+        let Some(label) = self.take(at, gap, [width + 8.0, height + 2.0]) else { return };
+        let [left, top] = figure.on_sheet(label.corner);
+        figure.canvas.rectangle([left, top], label.size, PAPER, 0.85);
+        figure.canvas.text([left + 4.0, top + label.size[1] / 2.0 + 1.0], name, Font::LABEL, INK);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn in_a_crowd_no_label_covers_a_marker_or_another_label() {
+        let markers: Vec<Point> =
+            (0..60).map(|i| [f64::from(i * 37 % 290 + 5), f64::from(i * 53 % 190 + 5)]).collect();
+        let mut labels = Labels::new([300, 200]);
+        markers.iter().for_each(|&at| labels.keep_clear(at, 3.0));
+        let placed: Vec<_> =
+            markers.iter().filter_map(|&at| labels.take(at, 5.0, [30.0, 10.0])).collect();
+        assert!((10..60).contains(&placed.len()), "{}", placed.len());
+        let covers = |label: &Rectangle, at: Point| {
+            (0..2).all(|axis| label.corner[axis] < at[axis] && at[axis] < label.end(axis))
+        };
+        for pixel in (0..300 * 200).map(|i| [f64::from(i % 300) + 0.5, f64::from(i / 300) + 0.5]) {
+            let is_marker =
+                markers.iter().any(|at| (at[0] - pixel[0]).hypot(at[1] - pixel[1]) < 3.0);
+            let layers = placed.iter().filter(|label| covers(label, pixel)).count();
+            assert!(layers + usize::from(is_marker) <= 1, "{pixel:?}");
+        }
+    }
+}
