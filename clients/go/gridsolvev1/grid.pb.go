@@ -96,10 +96,10 @@ func (CellType) EnumDescriptor() ([]byte, []int) {
 
 // A rectangle of numbers. Row 0 is the top row and column 0 the left column.
 //
-// Set exactly one of `values`, `packed` and `sparse`; the choice never changes
-// what the numbers mean. Where whole numbers are wanted, 2.0 is taken as 2 and
-// 2.5 is refused. So is a real number too large to be exact (past 2^53 in a
-// double): send those packed as INT64.
+// Set exactly one of `values`, `packed`, `sparse` and `name`; the choice never
+// changes what the numbers mean. Where whole numbers are wanted, 2.0 is taken as
+// 2 and 2.5 is refused. So is a real number too large to be exact (past 2^53 in
+// a double, or 2^24 in FLOAT32): send those packed as INT64.
 type Grid struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Number of rows, from 1 to 2^30.
@@ -112,7 +112,14 @@ type Grid struct {
 	Packed *PackedCells `protobuf:"bytes,4,opt,name=packed,proto3" json:"packed,omitempty"`
 	// Only the cells that differ from the rest. The smallest form for a large,
 	// mostly uniform grid.
-	Sparse        *SparseCells `protobuf:"bytes,5,opt,name=sparse,proto3" json:"sparse,omitempty"`
+	Sparse *SparseCells `protobuf:"bytes,5,opt,name=sparse,proto3" json:"sparse,omitempty"`
+	// Since 0.2. A grid that the server was started with (`serve --grid NAME=FILE`),
+	// so that a large one need not travel with every call. It counts as packed.
+	// `rows` and `cols` may be left out; a wrong shape or an unknown name is
+	// INVALID_ARGUMENT. Only its numbers are used, not its cell size. A cell with no
+	// data is +Infinity in costs and prices, -1 in `zones`, NaN in `elevations`, and
+	// otherwise 0.
+	Name          string `protobuf:"bytes,6,opt,name=name,proto3" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -180,6 +187,13 @@ func (x *Grid) GetSparse() *SparseCells {
 		return x.Sparse
 	}
 	return nil
+}
+
+func (x *Grid) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
 }
 
 // A grid's cells as little-endian bytes, row by row.
@@ -309,7 +323,8 @@ func (x *SparseCells) GetFill() float64 {
 	return 0
 }
 
-// One cell. The server always sets both fields, so that a 0 shows in JSON.
+// One cell. The server always sets both fields, so that a 0 shows in JSON. In a
+// request, one that is not set is 0.
 type Position struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Row           *int32                 `protobuf:"varint,1,opt,name=row,proto3,oneof" json:"row,omitempty"`
@@ -439,13 +454,14 @@ var File_gridsolve_v1_grid_proto protoreflect.FileDescriptor
 
 const file_gridsolve_v1_grid_proto_rawDesc = "" +
 	"\n" +
-	"\x17gridsolve/v1/grid.proto\x12\fgridsolve.v1\"\xac\x01\n" +
+	"\x17gridsolve/v1/grid.proto\x12\fgridsolve.v1\"\xc0\x01\n" +
 	"\x04Grid\x12\x12\n" +
 	"\x04rows\x18\x01 \x01(\x05R\x04rows\x12\x12\n" +
 	"\x04cols\x18\x02 \x01(\x05R\x04cols\x12\x16\n" +
 	"\x06values\x18\x03 \x03(\x01R\x06values\x121\n" +
 	"\x06packed\x18\x04 \x01(\v2\x19.gridsolve.v1.PackedCellsR\x06packed\x121\n" +
-	"\x06sparse\x18\x05 \x01(\v2\x19.gridsolve.v1.SparseCellsR\x06sparse\"V\n" +
+	"\x06sparse\x18\x05 \x01(\v2\x19.gridsolve.v1.SparseCellsR\x06sparse\x12\x12\n" +
+	"\x04name\x18\x06 \x01(\tR\x04name\"V\n" +
 	"\vPackedCells\x123\n" +
 	"\tcell_type\x18\x01 \x01(\x0e2\x16.gridsolve.v1.CellTypeR\bcellType\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\"\x89\x01\n" +

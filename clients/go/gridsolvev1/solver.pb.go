@@ -21,6 +21,122 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// What a grid of stones holds.
+type Masses int32
+
+const (
+	// The same as MASSES_COUNTS.
+	Masses_MASSES_UNSPECIFIED Masses = 0
+	// Whole stones, which are never split.
+	Masses_MASSES_COUNTS Masses = 1
+	// Finite real amounts from 0 up. A region is a set of open cells that paths
+	// join. If its stones miss the nearest total that is allowed there by at most a
+	// millionth of it, and no finite price can mend that, it is taken as rounding
+	// and the stones are scaled to that total.
+	Masses_MASSES_AMOUNTS Masses = 2
+	// As MASSES_AMOUNTS, after `stones` and `target` are each divided by their own
+	// total, which must be above 0. This compares pictures and histograms. It needs
+	// a target; transfers and potentials are in terms of the shares.
+	Masses_MASSES_SHARES Masses = 3
+)
+
+// Enum value maps for Masses.
+var (
+	Masses_name = map[int32]string{
+		0: "MASSES_UNSPECIFIED",
+		1: "MASSES_COUNTS",
+		2: "MASSES_AMOUNTS",
+		3: "MASSES_SHARES",
+	}
+	Masses_value = map[string]int32{
+		"MASSES_UNSPECIFIED": 0,
+		"MASSES_COUNTS":      1,
+		"MASSES_AMOUNTS":     2,
+		"MASSES_SHARES":      3,
+	}
+)
+
+func (x Masses) Enum() *Masses {
+	p := new(Masses)
+	*p = x
+	return p
+}
+
+func (x Masses) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Masses) Descriptor() protoreflect.EnumDescriptor {
+	return file_gridsolve_v1_solver_proto_enumTypes[0].Descriptor()
+}
+
+func (Masses) Type() protoreflect.EnumType {
+	return &file_gridsolve_v1_solver_proto_enumTypes[0]
+}
+
+func (x Masses) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Masses.Descriptor instead.
+func (Masses) EnumDescriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{0}
+}
+
+// What makes one choice of sites better than another.
+type Goal int32
+
+const (
+	// The same as GOAL_MOST_COVERED.
+	Goal_GOAL_UNSPECIFIED Goal = 0
+	// The most weight at `radius` or nearer: maximal covering.
+	Goal_GOAL_MOST_COVERED Goal = 1
+	// The least sum of weight x distance over open cells, where a cell that is
+	// farther than `radius`, or not reached, counts as that far: p-median.
+	Goal_GOAL_LEAST_DISTANCE Goal = 2
+)
+
+// Enum value maps for Goal.
+var (
+	Goal_name = map[int32]string{
+		0: "GOAL_UNSPECIFIED",
+		1: "GOAL_MOST_COVERED",
+		2: "GOAL_LEAST_DISTANCE",
+	}
+	Goal_value = map[string]int32{
+		"GOAL_UNSPECIFIED":    0,
+		"GOAL_MOST_COVERED":   1,
+		"GOAL_LEAST_DISTANCE": 2,
+	}
+)
+
+func (x Goal) Enum() *Goal {
+	p := new(Goal)
+	*p = x
+	return p
+}
+
+func (x Goal) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Goal) Descriptor() protoreflect.EnumDescriptor {
+	return file_gridsolve_v1_solver_proto_enumTypes[1].Descriptor()
+}
+
+func (Goal) Type() protoreflect.EnumType {
+	return &file_gridsolve_v1_solver_proto_enumTypes[1]
+}
+
+func (x Goal) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Goal.Descriptor instead.
+func (Goal) EnumDescriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{1}
+}
+
 // How distance is measured.
 type Metric int32
 
@@ -66,11 +182,11 @@ func (x Metric) String() string {
 }
 
 func (Metric) Descriptor() protoreflect.EnumDescriptor {
-	return file_gridsolve_v1_solver_proto_enumTypes[0].Descriptor()
+	return file_gridsolve_v1_solver_proto_enumTypes[2].Descriptor()
 }
 
 func (Metric) Type() protoreflect.EnumType {
-	return &file_gridsolve_v1_solver_proto_enumTypes[0]
+	return &file_gridsolve_v1_solver_proto_enumTypes[2]
 }
 
 func (x Metric) Number() protoreflect.EnumNumber {
@@ -79,7 +195,7 @@ func (x Metric) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Metric.Descriptor instead.
 func (Metric) EnumDescriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{0}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{2}
 }
 
 // Say what is wanted with `target`, or with `at_least`, `at_most` or both. With
@@ -87,9 +203,16 @@ func (Metric) EnumDescriptor() ([]byte, []int) {
 //
 // All grids have the shape of `stones`. Counts are whole numbers from 0 up, and
 // each grid of them totals less than 2^62.
+//
+// A request is "plain" if it has MASSES_COUNTS and METRIC_MANHATTAN, and sets no
+// `cell_size`, `costs` or prices, not even to their defaults.
+//
+// With no obstacles or costs, time and limits follow the cells that hold stones,
+// want them or have room in `at_most`. So a few points may lie on a sparse grid of
+// any size; but the `potentials` of a plain request always take the whole grid.
 type SpreadStonesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required. The stones in each cell now.
+	// Required, except with `batch`. The stones in each cell now.
 	Stones *Grid `protobuf:"bytes,1,opt,name=stones,proto3" json:"stones,omitempty"`
 	// The stones that each cell must end with.
 	Target *Grid `protobuf:"bytes,2,opt,name=target,proto3" json:"target,omitempty"`
@@ -105,8 +228,36 @@ type SpreadStonesRequest struct {
 	IncludeTransfers bool `protobuf:"varint,6,opt,name=include_transfers,json=includeTransfers,proto3" json:"include_transfers,omitempty"`
 	// Return `potentials`.
 	IncludePotentials bool `protobuf:"varint,7,opt,name=include_potentials,json=includePotentials,proto3" json:"include_potentials,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// What the numbers in `stones`, `target`, `at_least` and `at_most` are.
+	Masses Masses `protobuf:"varint,8,opt,name=masses,proto3,enum=gridsolve.v1.Masses" json:"masses,omitempty"`
+	// A unit of stones costs the length of its shortest path, as in coverage.
+	// Diagonal steps never cut an obstacle's corner.
+	Metric Metric `protobuf:"varint,9,opt,name=metric,proto3,enum=gridsolve.v1.Metric" json:"metric,omitempty"`
+	// With METRIC_EUCLIDEAN only: a unit costs the square of that length, and moves
+	// at most once. Under MASSES_SHARES, `total_cost` is then the square of the
+	// 2-Wasserstein distance.
+	Squared bool `protobuf:"varint,10,opt,name=squared,proto3" json:"squared,omitempty"`
+	// The default is 1 by 1.
+	CellSize *CellSize `protobuf:"bytes,11,opt,name=cell_size,json=cellSize,proto3" json:"cell_size,omitempty"`
+	// The cost of crossing each cell, as in coverage.
+	Costs *Grid `protobuf:"bytes,12,opt,name=costs,proto3" json:"costs,omitempty"`
+	// The price of a new unit in each cell, which may then travel like any other:
+	// from 0 up, or +Infinity ("Infinity" in JSON) where there are none to be had.
+	// Sparse prices must set `fill`. Prices on an obstacle are ignored. The default
+	// is +Infinity.
+	AddPrices *Grid `protobuf:"bytes,13,opt,name=add_prices,json=addPrices,proto3" json:"add_prices,omitempty"`
+	// The price of discarding a unit that is in, or has travelled to, each cell.
+	// Otherwise as `add_prices`.
+	RemovePrices *Grid `protobuf:"bytes,14,opt,name=remove_prices,json=removePrices,proto3" json:"remove_prices,omitempty"`
+	// Many comparisons in one call, in place of `stones` and `target`. It returns
+	// only `total_costs` and the largest `error_bound`; bounds, `include_transfers`
+	// and `include_potentials` are refused.
+	Batch *Batch `protobuf:"bytes,15,opt,name=batch,proto3" json:"batch,omitempty"`
+	// With `include_transfers`, return them as `transfer_columns`, which are
+	// smaller and much faster to decode.
+	TransfersAsColumns bool `protobuf:"varint,16,opt,name=transfers_as_columns,json=transfersAsColumns,proto3" json:"transfers_as_columns,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
 }
 
 func (x *SpreadStonesRequest) Reset() {
@@ -188,26 +339,175 @@ func (x *SpreadStonesRequest) GetIncludePotentials() bool {
 	return false
 }
 
+func (x *SpreadStonesRequest) GetMasses() Masses {
+	if x != nil {
+		return x.Masses
+	}
+	return Masses_MASSES_UNSPECIFIED
+}
+
+func (x *SpreadStonesRequest) GetMetric() Metric {
+	if x != nil {
+		return x.Metric
+	}
+	return Metric_METRIC_UNSPECIFIED
+}
+
+func (x *SpreadStonesRequest) GetSquared() bool {
+	if x != nil {
+		return x.Squared
+	}
+	return false
+}
+
+func (x *SpreadStonesRequest) GetCellSize() *CellSize {
+	if x != nil {
+		return x.CellSize
+	}
+	return nil
+}
+
+func (x *SpreadStonesRequest) GetCosts() *Grid {
+	if x != nil {
+		return x.Costs
+	}
+	return nil
+}
+
+func (x *SpreadStonesRequest) GetAddPrices() *Grid {
+	if x != nil {
+		return x.AddPrices
+	}
+	return nil
+}
+
+func (x *SpreadStonesRequest) GetRemovePrices() *Grid {
+	if x != nil {
+		return x.RemovePrices
+	}
+	return nil
+}
+
+func (x *SpreadStonesRequest) GetBatch() *Batch {
+	if x != nil {
+		return x.Batch
+	}
+	return nil
+}
+
+func (x *SpreadStonesRequest) GetTransfersAsColumns() bool {
+	if x != nil {
+		return x.TransfersAsColumns
+	}
+	return false
+}
+
+// Each of `stones` against each of `targets`, all of one shape. If any pair has no
+// solution the call fails, and names it.
+type Batch struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// At least one.
+	Stones []*Grid `protobuf:"bytes,1,rep,name=stones,proto3" json:"stones,omitempty"`
+	// The default is this message's `stones`, for all pairs among them.
+	Targets       []*Grid `protobuf:"bytes,2,rep,name=targets,proto3" json:"targets,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Batch) Reset() {
+	*x = Batch{}
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Batch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Batch) ProtoMessage() {}
+
+func (x *Batch) ProtoReflect() protoreflect.Message {
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Batch.ProtoReflect.Descriptor instead.
+func (*Batch) Descriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Batch) GetStones() []*Grid {
+	if x != nil {
+		return x.Stones
+	}
+	return nil
+}
+
+func (x *Batch) GetTargets() []*Grid {
+	if x != nil {
+		return x.Targets
+	}
+	return nil
+}
+
 type SpreadStonesResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The fewest moves. Always set.
+	// The fewest moves. Set for every plain request but a batch.
 	TotalMoves *int64 `protobuf:"varint,1,opt,name=total_moves,json=totalMoves,proto3,oneof" json:"total_moves,omitempty"`
-	// A plan that takes `total_moves`, sorted by source and then destination, row
-	// by row. No cell both gives and receives.
+	// A plan that takes `total_moves`, or costs `total_cost`, sorted by source and
+	// then destination, row by row, and then as moved, removed, added. Stones that
+	// stay are not listed. Unless `squared`, no cell both gives stones of its own
+	// and receives stones to keep.
 	Transfers []*Transfer `protobuf:"bytes,2,rep,name=transfers,proto3" json:"transfers,omitempty"`
 	// Proof that no plan is shorter: whole numbers, packed as INT32 if `stones`
 	// was packed. Neighbouring open cells differ by at most 1, obstacles hold 0,
 	// and `total_moves` is the sum over all cells of (stones - bound) x potential.
 	// A cell's bound is the most it may end with where its potential is positive,
 	// and the fewest where it is negative.
-	Potentials    *Grid `protobuf:"bytes,3,opt,name=potentials,proto3" json:"potentials,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	//
+	// That is for a plain request. For any other, see `target_potentials`.
+	Potentials *Grid `protobuf:"bytes,3,opt,name=potentials,proto3" json:"potentials,omitempty"`
+	// The least cost of moves and prices together. Set in place of `total_moves`
+	// if the request is not plain.
+	TotalCost *float64 `protobuf:"fixed64,4,opt,name=total_cost,json=totalCost,proto3,oneof" json:"total_cost,omitempty"`
+	// `total_cost` is within this of the true optimum. It is at most 10^-9 times the
+	// amount (the greater of the stones' total and the fewest wanted) times the
+	// greatest finite cost of a unit, in the plan or from a cell with stones to one
+	// where some may end. So a price that is not paid does not loosen it.
+	ErrorBound *float64 `protobuf:"fixed64,5,opt,name=error_bound,json=errorBound,proto3,oneof" json:"error_bound,omitempty"`
+	// With `include_potentials`, unless the request is plain, the proof is two grids:
+	// p in `potentials` and q here. They have the form of `stones`, as FLOAT64 if
+	// packed and with a fill of 0 if sparse. p is 0 where there are no stones, and q
+	// where none may end. With c(a, b) the cost of a unit from a to b, these hold to
+	// rounding for every a with stones, b where some may end, and open cell x:
+	//
+	//	p[a] - q[b] <= c(a, b)
+	//	p[a]        <= c(a, x) + remove_prices[x]
+	//	     - q[b] <= c(x, b) + add_prices[x]
+	//
+	// and `total_cost` is the sum of stones (as scaled) x p, less the sum of bound x
+	// q. A bound is the most where q is positive and the fewest where it is
+	// negative; q is never positive where there is no most.
+	TargetPotentials *Grid `protobuf:"bytes,6,opt,name=target_potentials,json=targetPotentials,proto3" json:"target_potentials,omitempty"`
+	// For a batch: a row for each of its stones and a column for each target.
+	// Packed as FLOAT64, unless its first grid came as `values`.
+	TotalCosts      *Grid            `protobuf:"bytes,7,opt,name=total_costs,json=totalCosts,proto3" json:"total_costs,omitempty"`
+	TransferColumns *TransferColumns `protobuf:"bytes,8,opt,name=transfer_columns,json=transferColumns,proto3" json:"transfer_columns,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *SpreadStonesResponse) Reset() {
 	*x = SpreadStonesResponse{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[1]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -219,7 +519,7 @@ func (x *SpreadStonesResponse) String() string {
 func (*SpreadStonesResponse) ProtoMessage() {}
 
 func (x *SpreadStonesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[1]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -232,7 +532,7 @@ func (x *SpreadStonesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SpreadStonesResponse.ProtoReflect.Descriptor instead.
 func (*SpreadStonesResponse) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{1}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *SpreadStonesResponse) GetTotalMoves() int64 {
@@ -256,21 +556,66 @@ func (x *SpreadStonesResponse) GetPotentials() *Grid {
 	return nil
 }
 
+func (x *SpreadStonesResponse) GetTotalCost() float64 {
+	if x != nil && x.TotalCost != nil {
+		return *x.TotalCost
+	}
+	return 0
+}
+
+func (x *SpreadStonesResponse) GetErrorBound() float64 {
+	if x != nil && x.ErrorBound != nil {
+		return *x.ErrorBound
+	}
+	return 0
+}
+
+func (x *SpreadStonesResponse) GetTargetPotentials() *Grid {
+	if x != nil {
+		return x.TargetPotentials
+	}
+	return nil
+}
+
+func (x *SpreadStonesResponse) GetTotalCosts() *Grid {
+	if x != nil {
+		return x.TotalCosts
+	}
+	return nil
+}
+
+func (x *SpreadStonesResponse) GetTransferColumns() *TransferColumns {
+	if x != nil {
+		return x.TransferColumns
+	}
+	return nil
+}
+
 // Stones that travel together along a shortest path.
 type Transfer struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	Source      *Position              `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
 	Destination *Position              `protobuf:"bytes,2,opt,name=destination,proto3" json:"destination,omitempty"`
-	Stones      int64                  `protobuf:"varint,3,opt,name=stones,proto3" json:"stones,omitempty"`
-	// The path's length: the transfer takes stones x steps moves.
-	Steps         int32 `protobuf:"varint,4,opt,name=steps,proto3" json:"steps,omitempty"`
+	// Under MASSES_COUNTS only.
+	Stones int64 `protobuf:"varint,3,opt,name=stones,proto3" json:"stones,omitempty"`
+	// In a plain request, the path's length: it takes stones x steps moves.
+	Steps int32 `protobuf:"varint,4,opt,name=steps,proto3" json:"steps,omitempty"`
+	// How much travels.
+	Amount float64 `protobuf:"fixed64,5,opt,name=amount,proto3" json:"amount,omitempty"`
+	// The cost of each unit, any price included.
+	UnitCost *float64 `protobuf:"fixed64,6,opt,name=unit_cost,json=unitCost,proto3,oneof" json:"unit_cost,omitempty"`
+	// The stones are new at `source`, which may then be `destination` too.
+	Added bool `protobuf:"varint,7,opt,name=added,proto3" json:"added,omitempty"`
+	// The stones are discarded at `destination`, which may then be `source` too.
+	// No transfer is both added and removed.
+	Removed       bool `protobuf:"varint,8,opt,name=removed,proto3" json:"removed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Transfer) Reset() {
 	*x = Transfer{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[2]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -282,7 +627,7 @@ func (x *Transfer) String() string {
 func (*Transfer) ProtoMessage() {}
 
 func (x *Transfer) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[2]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -295,7 +640,7 @@ func (x *Transfer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Transfer.ProtoReflect.Descriptor instead.
 func (*Transfer) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{2}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Transfer) GetSource() *Position {
@@ -326,13 +671,167 @@ func (x *Transfer) GetSteps() int32 {
 	return 0
 }
 
-// Under MANHATTAN and CHESSBOARD with neither `costs` nor `cell_size`, distances
-// are whole numbers and exact. Other distances are computed in doubles, and
-// `distance_limit` and ties are judged on the computed values.
+func (x *Transfer) GetAmount() float64 {
+	if x != nil {
+		return x.Amount
+	}
+	return 0
+}
+
+func (x *Transfer) GetUnitCost() float64 {
+	if x != nil && x.UnitCost != nil {
+		return *x.UnitCost
+	}
+	return 0
+}
+
+func (x *Transfer) GetAdded() bool {
+	if x != nil {
+		return x.Added
+	}
+	return false
+}
+
+func (x *Transfer) GetRemoved() bool {
+	if x != nil {
+		return x.Removed
+	}
+	return false
+}
+
+// Transfers field by field. A list is empty where its field does not apply;
+// `added` and `removed` are filled if either price is set.
+type TransferColumns struct {
+	state           protoimpl.MessageState `protogen:"open.v1"`
+	SourceRows      []int32                `protobuf:"varint,1,rep,packed,name=source_rows,json=sourceRows,proto3" json:"source_rows,omitempty"`
+	SourceCols      []int32                `protobuf:"varint,2,rep,packed,name=source_cols,json=sourceCols,proto3" json:"source_cols,omitempty"`
+	DestinationRows []int32                `protobuf:"varint,3,rep,packed,name=destination_rows,json=destinationRows,proto3" json:"destination_rows,omitempty"`
+	DestinationCols []int32                `protobuf:"varint,4,rep,packed,name=destination_cols,json=destinationCols,proto3" json:"destination_cols,omitempty"`
+	Stones          []int64                `protobuf:"varint,5,rep,packed,name=stones,proto3" json:"stones,omitempty"`
+	Steps           []int32                `protobuf:"varint,6,rep,packed,name=steps,proto3" json:"steps,omitempty"`
+	Amounts         []float64              `protobuf:"fixed64,7,rep,packed,name=amounts,proto3" json:"amounts,omitempty"`
+	UnitCosts       []float64              `protobuf:"fixed64,8,rep,packed,name=unit_costs,json=unitCosts,proto3" json:"unit_costs,omitempty"`
+	Added           []bool                 `protobuf:"varint,9,rep,packed,name=added,proto3" json:"added,omitempty"`
+	Removed         []bool                 `protobuf:"varint,10,rep,packed,name=removed,proto3" json:"removed,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *TransferColumns) Reset() {
+	*x = TransferColumns{}
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TransferColumns) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TransferColumns) ProtoMessage() {}
+
+func (x *TransferColumns) ProtoReflect() protoreflect.Message {
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TransferColumns.ProtoReflect.Descriptor instead.
+func (*TransferColumns) Descriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *TransferColumns) GetSourceRows() []int32 {
+	if x != nil {
+		return x.SourceRows
+	}
+	return nil
+}
+
+func (x *TransferColumns) GetSourceCols() []int32 {
+	if x != nil {
+		return x.SourceCols
+	}
+	return nil
+}
+
+func (x *TransferColumns) GetDestinationRows() []int32 {
+	if x != nil {
+		return x.DestinationRows
+	}
+	return nil
+}
+
+func (x *TransferColumns) GetDestinationCols() []int32 {
+	if x != nil {
+		return x.DestinationCols
+	}
+	return nil
+}
+
+func (x *TransferColumns) GetStones() []int64 {
+	if x != nil {
+		return x.Stones
+	}
+	return nil
+}
+
+func (x *TransferColumns) GetSteps() []int32 {
+	if x != nil {
+		return x.Steps
+	}
+	return nil
+}
+
+func (x *TransferColumns) GetAmounts() []float64 {
+	if x != nil {
+		return x.Amounts
+	}
+	return nil
+}
+
+func (x *TransferColumns) GetUnitCosts() []float64 {
+	if x != nil {
+		return x.UnitCosts
+	}
+	return nil
+}
+
+func (x *TransferColumns) GetAdded() []bool {
+	if x != nil {
+		return x.Added
+	}
+	return nil
+}
+
+func (x *TransferColumns) GetRemoved() []bool {
+	if x != nil {
+		return x.Removed
+	}
+	return nil
+}
+
+// Under MANHATTAN and CHESSBOARD with no `costs`, `cell_size`, `row_sizes`,
+// `slope` or delays, distances are whole numbers and exact. Other distances are
+// computed in doubles, and limits, thresholds and ties are judged on the computed
+// values, before they are rounded to `distance_type`. `thresholds` and `radius`
+// reach 10^-12 of themselves farther, so that fifty steps of 1.2 are within 60.
+//
+// Obstacles, `costs`, `row_sizes`, `slope`, delays and `include_backup` take a
+// search of the city, which may round differently, and none of them goes with
+// EUCLIDEAN. A delay of any candidate in `siting` counts as a delay.
 type ComputeCoverageRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required. 0 is empty land, 1 a fire station, 2 a building and 3 an obstacle.
-	// Only obstacles block the way. With no station, no cell is reached.
+	// 0 is empty land, 1 a fire station, 2 a building and 3 an obstacle. Only
+	// obstacles block the way. With no station, no cell is reached. The default is
+	// empty land in the shape of `costs`, `elevations` or `weights`; all grids of a
+	// request have one shape.
 	City *Grid `protobuf:"bytes,1,opt,name=city,proto3" json:"city,omitempty"`
 	// More stations, which may share a cell but not stand on an obstacle. They are
 	// numbered from 0 in this order, and those in `city` follow, row by row.
@@ -353,8 +852,8 @@ type ComputeCoverageRequest struct {
 	DistanceLimit *float64 `protobuf:"fixed64,7,opt,name=distance_limit,json=distanceLimit,proto3,oneof" json:"distance_limit,omitempty"`
 	// Report only these cells; the default is all. A cell's distance never depends
 	// on the window, so windows can be spread over replicas, and a broken stream
-	// can be resumed from its first unfinished row. With obstacles or costs, the
-	// whole city counts against the server's limits, whatever the window.
+	// can be resumed from its first unfinished row. With a search or `siting`, the
+	// whole city may count against the server's limits, whatever the window.
 	Window *Window `protobuf:"bytes,8,opt,name=window,proto3" json:"window,omitempty"`
 	// Send `distances` packed in this type and `nearest` packed as INT32, which is
 	// much faster than the default, `values`. The integer types need whole
@@ -370,14 +869,47 @@ type ComputeCoverageRequest struct {
 	// `distance_type`, to send fewer bytes. That happens only where distances are
 	// whole, and all of the tile's cells are reached and below that type's mark.
 	// Without `distance_type`, this changes nothing.
-	NarrowTiles   bool `protobuf:"varint,13,opt,name=narrow_tiles,json=narrowTiles,proto3" json:"narrow_tiles,omitempty"`
+	NarrowTiles bool `protobuf:"varint,13,opt,name=narrow_tiles,json=narrowTiles,proto3" json:"narrow_tiles,omitempty"`
+	// How much each cell matters, such as its people: finite, from 0 up. By
+	// default an open cell weighs 1 and an obstacle 0. `demand` is reported if any
+	// of `weights`, `thresholds`, `zones`, `include_backup` and `siting` is set.
+	Weights *Grid `protobuf:"bytes,14,opt,name=weights,proto3" json:"weights,omitempty"`
+	// Up to 256 distances for `Demand.within`: finite, from 0 up, strictly rising.
+	Thresholds []float64 `protobuf:"fixed64,15,rep,packed,name=thresholds,proto3" json:"thresholds,omitempty"`
+	// Each cell's district, as a whole number; a negative one is in none. Zones
+	// only divide the report, and never block the way. Sparse zones must set `fill`.
+	Zones *Grid `protobuf:"bytes,16,opt,name=zones,proto3" json:"zones,omitempty"`
+	// Cells to report one by one as `trips`, whatever the window.
+	Destinations []*Position `protobuf:"bytes,17,rep,name=destinations,proto3" json:"destinations,omitempty"`
+	// Add its route to each trip.
+	IncludeRoutes bool `protobuf:"varint,18,opt,name=include_routes,json=includeRoutes,proto3" json:"include_routes,omitempty"`
+	// Find each cell's second station too: the nearest other than its `nearest`,
+	// even one in the same cell as that, with ties as for `nearest`. Adds
+	// `backup_distances` wherever `distances` go, `backup` wherever `nearest` goes,
+	// and `if_closed` to the station loads.
+	IncludeBackup bool `protobuf:"varint,19,opt,name=include_backup,json=includeBackup,proto3" json:"include_backup,omitempty"`
+	// Makes steps uphill and downhill cost differently.
+	Slope *Slope `protobuf:"bytes,20,opt,name=slope,proto3" json:"slope,omitempty"`
+	// One for each row, in place of `cell_size`, for grids such as those in degrees
+	// whose cells change with latitude. A step takes the mean of its two rows'
+	// widths and of their heights. Not with CHESSBOARD.
+	RowSizes []*CellSize `protobuf:"bytes,21,rep,name=row_sizes,json=rowSizes,proto3" json:"row_sizes,omitempty"`
+	// From 0 up. Moves each of `stations`, `destinations` and the candidates that
+	// is on an obstacle to the nearest open cell in a straight line, if that is at
+	// most this far by the size of the cell that it is on. A tie goes to the first,
+	// row by row. Answers give the positions as moved. With no such cell, a station
+	// or candidate is refused, and a destination stays and is not reached. Stations
+	// in `city` never move.
+	SnapDistance *float64 `protobuf:"fixed64,22,opt,name=snap_distance,json=snapDistance,proto3,oneof" json:"snap_distance,omitempty"`
+	// Chooses places for new stations first.
+	Siting        *Siting `protobuf:"bytes,23,opt,name=siting,proto3" json:"siting,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ComputeCoverageRequest) Reset() {
 	*x = ComputeCoverageRequest{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[3]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -389,7 +921,7 @@ func (x *ComputeCoverageRequest) String() string {
 func (*ComputeCoverageRequest) ProtoMessage() {}
 
 func (x *ComputeCoverageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[3]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -402,7 +934,7 @@ func (x *ComputeCoverageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ComputeCoverageRequest.ProtoReflect.Descriptor instead.
 func (*ComputeCoverageRequest) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{3}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ComputeCoverageRequest) GetCity() *Grid {
@@ -496,18 +1028,325 @@ func (x *ComputeCoverageRequest) GetNarrowTiles() bool {
 	return false
 }
 
+func (x *ComputeCoverageRequest) GetWeights() *Grid {
+	if x != nil {
+		return x.Weights
+	}
+	return nil
+}
+
+func (x *ComputeCoverageRequest) GetThresholds() []float64 {
+	if x != nil {
+		return x.Thresholds
+	}
+	return nil
+}
+
+func (x *ComputeCoverageRequest) GetZones() *Grid {
+	if x != nil {
+		return x.Zones
+	}
+	return nil
+}
+
+func (x *ComputeCoverageRequest) GetDestinations() []*Position {
+	if x != nil {
+		return x.Destinations
+	}
+	return nil
+}
+
+func (x *ComputeCoverageRequest) GetIncludeRoutes() bool {
+	if x != nil {
+		return x.IncludeRoutes
+	}
+	return false
+}
+
+func (x *ComputeCoverageRequest) GetIncludeBackup() bool {
+	if x != nil {
+		return x.IncludeBackup
+	}
+	return false
+}
+
+func (x *ComputeCoverageRequest) GetSlope() *Slope {
+	if x != nil {
+		return x.Slope
+	}
+	return nil
+}
+
+func (x *ComputeCoverageRequest) GetRowSizes() []*CellSize {
+	if x != nil {
+		return x.RowSizes
+	}
+	return nil
+}
+
+func (x *ComputeCoverageRequest) GetSnapDistance() float64 {
+	if x != nil && x.SnapDistance != nil {
+		return *x.SnapDistance
+	}
+	return 0
+}
+
+func (x *ComputeCoverageRequest) GetSiting() *Siting {
+	if x != nil {
+		return x.Siting
+	}
+	return nil
+}
+
+// A step's gradient is its rise in the direction of travel, divided by its length.
+// The step costs its length times the mean, over its two cells, of the cell's cost
+// times a factor for that gradient.
+type Slope struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required. In the unit of `cell_size`, and finite except under an obstacle.
+	Elevations *Grid `protobuf:"bytes,1,opt,name=elevations,proto3" json:"elevations,omitempty"`
+	// Two or more, by strictly rising gradient. Factors between them are
+	// interpolated in a straight line, and a step beyond the first or the last
+	// cannot be taken. The default is Tobler's rule for walking, from -2 to 2:
+	// exp(3.5 x |gradient + 0.05| - 0.175), which is 1 on the flat.
+	Factors []*SlopeFactor `protobuf:"bytes,2,rep,name=factors,proto3" json:"factors,omitempty"`
+	// Non-zero in the cells whose factor is always 1, such as motor roads. A step
+	// between two of them can be taken at any gradient.
+	Exempt *Grid `protobuf:"bytes,3,opt,name=exempt,proto3" json:"exempt,omitempty"`
+	// Travel is to the stations, as a patient's is. The default is from them.
+	TowardStations bool `protobuf:"varint,4,opt,name=toward_stations,json=towardStations,proto3" json:"toward_stations,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *Slope) Reset() {
+	*x = Slope{}
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Slope) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Slope) ProtoMessage() {}
+
+func (x *Slope) ProtoReflect() protoreflect.Message {
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Slope.ProtoReflect.Descriptor instead.
+func (*Slope) Descriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Slope) GetElevations() *Grid {
+	if x != nil {
+		return x.Elevations
+	}
+	return nil
+}
+
+func (x *Slope) GetFactors() []*SlopeFactor {
+	if x != nil {
+		return x.Factors
+	}
+	return nil
+}
+
+func (x *Slope) GetExempt() *Grid {
+	if x != nil {
+		return x.Exempt
+	}
+	return nil
+}
+
+func (x *Slope) GetTowardStations() bool {
+	if x != nil {
+		return x.TowardStations
+	}
+	return false
+}
+
+type SlopeFactor struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Finite; negative is downhill.
+	Gradient float64 `protobuf:"fixed64,1,opt,name=gradient,proto3" json:"gradient,omitempty"`
+	// Finite, from 0 up.
+	Factor        float64 `protobuf:"fixed64,2,opt,name=factor,proto3" json:"factor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SlopeFactor) Reset() {
+	*x = SlopeFactor{}
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SlopeFactor) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SlopeFactor) ProtoMessage() {}
+
+func (x *SlopeFactor) ProtoReflect() protoreflect.Message {
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SlopeFactor.ProtoReflect.Descriptor instead.
+func (*SlopeFactor) Descriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *SlopeFactor) GetGradient() float64 {
+	if x != nil {
+		return x.Gradient
+	}
+	return 0
+}
+
+func (x *SlopeFactor) GetFactor() float64 {
+	if x != nil {
+		return x.Factor
+	}
+	return 0
+}
+
+// Chooses `count` of the candidates to join the stations that there are. The
+// choice is over the whole city: `window` and `distance_limit` do not affect it.
+// Progress aside, the rest of the stream is that of the same request with the
+// chosen appended to `stations` and no `siting`, but with `demand`. Send that
+// request to resume or split the answer: a server with another limit on its work,
+// which counts steps and not time, may choose differently.
+type Siting struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required. From 1 to 10,000, and at most the number of candidates.
+	Count int32 `protobuf:"varint,1,opt,name=count,proto3" json:"count,omitempty"`
+	Goal  Goal  `protobuf:"varint,2,opt,name=goal,proto3,enum=gridsolve.v1.Goal" json:"goal,omitempty"`
+	// Required. Finite, from 0 up; see Goal.
+	Radius *float64 `protobuf:"fixed64,3,opt,name=radius,proto3,oneof" json:"radius,omitempty"`
+	// Places for a station; none may be on an obstacle. The default is every open
+	// cell whose row and column are multiples of `spacing`, row by row.
+	Candidates []*Station `protobuf:"bytes,4,rep,name=candidates,proto3" json:"candidates,omitempty"`
+	// Only without `candidates`. The default is 1.
+	Spacing int32 `protobuf:"varint,5,opt,name=spacing,proto3" json:"spacing,omitempty"`
+	// Finite, from 0 up. Stop once `bound` differs from `after` by at most this
+	// share of what is at stake. For covering, that is `after` less `before`. For
+	// distance, it is `after` over just the cells that some station or candidate has
+	// within `radius`. The default, 0, asks for the optimum. The search also stops
+	// at the server's limit.
+	MaxGap        float64 `protobuf:"fixed64,6,opt,name=max_gap,json=maxGap,proto3" json:"max_gap,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Siting) Reset() {
+	*x = Siting{}
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Siting) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Siting) ProtoMessage() {}
+
+func (x *Siting) ProtoReflect() protoreflect.Message {
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Siting.ProtoReflect.Descriptor instead.
+func (*Siting) Descriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Siting) GetCount() int32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+func (x *Siting) GetGoal() Goal {
+	if x != nil {
+		return x.Goal
+	}
+	return Goal_GOAL_UNSPECIFIED
+}
+
+func (x *Siting) GetRadius() float64 {
+	if x != nil && x.Radius != nil {
+		return *x.Radius
+	}
+	return 0
+}
+
+func (x *Siting) GetCandidates() []*Station {
+	if x != nil {
+		return x.Candidates
+	}
+	return nil
+}
+
+func (x *Siting) GetSpacing() int32 {
+	if x != nil {
+		return x.Spacing
+	}
+	return 0
+}
+
+func (x *Siting) GetMaxGap() float64 {
+	if x != nil {
+		return x.MaxGap
+	}
+	return 0
+}
+
 // A fire station, by its cell.
 type Station struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Row           int32                  `protobuf:"varint,1,opt,name=row,proto3" json:"row,omitempty"`
-	Col           int32                  `protobuf:"varint,2,opt,name=col,proto3" json:"col,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Row   int32                  `protobuf:"varint,1,opt,name=row,proto3" json:"row,omitempty"`
+	Col   int32                  `protobuf:"varint,2,opt,name=col,proto3" json:"col,omitempty"`
+	// Since 0.2. Paths from this station start at this distance, such as a crew's
+	// time to turn out, so its own cell may belong to another station. Finite, from
+	// 0 up; 0 is no delay.
+	Delay         float64 `protobuf:"fixed64,3,opt,name=delay,proto3" json:"delay,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Station) Reset() {
 	*x = Station{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[4]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -519,7 +1358,7 @@ func (x *Station) String() string {
 func (*Station) ProtoMessage() {}
 
 func (x *Station) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[4]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -532,7 +1371,7 @@ func (x *Station) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Station.ProtoReflect.Descriptor instead.
 func (*Station) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{4}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Station) GetRow() int32 {
@@ -549,6 +1388,13 @@ func (x *Station) GetCol() int32 {
 	return 0
 }
 
+func (x *Station) GetDelay() float64 {
+	if x != nil {
+		return x.Delay
+	}
+	return 0
+}
+
 // The size of a cell, in the unit that distances should have. Both are finite
 // and above 0.
 type CellSize struct {
@@ -561,7 +1407,7 @@ type CellSize struct {
 
 func (x *CellSize) Reset() {
 	*x = CellSize{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[5]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -573,7 +1419,7 @@ func (x *CellSize) String() string {
 func (*CellSize) ProtoMessage() {}
 
 func (x *CellSize) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[5]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -586,7 +1432,7 @@ func (x *CellSize) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CellSize.ProtoReflect.Descriptor instead.
 func (*CellSize) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{5}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *CellSize) GetWidth() float64 {
@@ -603,8 +1449,9 @@ func (x *CellSize) GetHeight() float64 {
 	return 0
 }
 
-// Tiles come first, then station loads, then the summary, with progress among
-// them. A stream can fail after some tiles. Skip events that you do not know.
+// The order is sites, tiles, trips, station loads, zone reports and the summary,
+// with progress among them. A stream can fail after some tiles. Skip events that
+// you do not know.
 type ComputeCoverageResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Event:
@@ -613,6 +1460,9 @@ type ComputeCoverageResponse struct {
 	//	*ComputeCoverageResponse_Progress
 	//	*ComputeCoverageResponse_StationLoads
 	//	*ComputeCoverageResponse_Summary
+	//	*ComputeCoverageResponse_Sites
+	//	*ComputeCoverageResponse_Trips
+	//	*ComputeCoverageResponse_ZoneReports
 	Event         isComputeCoverageResponse_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -620,7 +1470,7 @@ type ComputeCoverageResponse struct {
 
 func (x *ComputeCoverageResponse) Reset() {
 	*x = ComputeCoverageResponse{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[6]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -632,7 +1482,7 @@ func (x *ComputeCoverageResponse) String() string {
 func (*ComputeCoverageResponse) ProtoMessage() {}
 
 func (x *ComputeCoverageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[6]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -645,7 +1495,7 @@ func (x *ComputeCoverageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ComputeCoverageResponse.ProtoReflect.Descriptor instead.
 func (*ComputeCoverageResponse) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{6}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ComputeCoverageResponse) GetEvent() isComputeCoverageResponse_Event {
@@ -691,6 +1541,33 @@ func (x *ComputeCoverageResponse) GetSummary() *CoverageSummary {
 	return nil
 }
 
+func (x *ComputeCoverageResponse) GetSites() *Sites {
+	if x != nil {
+		if x, ok := x.Event.(*ComputeCoverageResponse_Sites); ok {
+			return x.Sites
+		}
+	}
+	return nil
+}
+
+func (x *ComputeCoverageResponse) GetTrips() *TripList {
+	if x != nil {
+		if x, ok := x.Event.(*ComputeCoverageResponse_Trips); ok {
+			return x.Trips
+		}
+	}
+	return nil
+}
+
+func (x *ComputeCoverageResponse) GetZoneReports() *ZoneReports {
+	if x != nil {
+		if x, ok := x.Event.(*ComputeCoverageResponse_ZoneReports); ok {
+			return x.ZoneReports
+		}
+	}
+	return nil
+}
+
 type isComputeCoverageResponse_Event interface {
 	isComputeCoverageResponse_Event()
 }
@@ -715,6 +1592,18 @@ type ComputeCoverageResponse_Summary struct {
 	Summary *CoverageSummary `protobuf:"bytes,4,opt,name=summary,proto3,oneof"`
 }
 
+type ComputeCoverageResponse_Sites struct {
+	Sites *Sites `protobuf:"bytes,5,opt,name=sites,proto3,oneof"`
+}
+
+type ComputeCoverageResponse_Trips struct {
+	Trips *TripList `protobuf:"bytes,6,opt,name=trips,proto3,oneof"`
+}
+
+type ComputeCoverageResponse_ZoneReports struct {
+	ZoneReports *ZoneReports `protobuf:"bytes,7,opt,name=zone_reports,json=zoneReports,proto3,oneof"`
+}
+
 func (*ComputeCoverageResponse_Tile) isComputeCoverageResponse_Event() {}
 
 func (*ComputeCoverageResponse_Progress) isComputeCoverageResponse_Event() {}
@@ -722,6 +1611,12 @@ func (*ComputeCoverageResponse_Progress) isComputeCoverageResponse_Event() {}
 func (*ComputeCoverageResponse_StationLoads) isComputeCoverageResponse_Event() {}
 
 func (*ComputeCoverageResponse_Summary) isComputeCoverageResponse_Event() {}
+
+func (*ComputeCoverageResponse_Sites) isComputeCoverageResponse_Event() {}
+
+func (*ComputeCoverageResponse_Trips) isComputeCoverageResponse_Event() {}
+
+func (*ComputeCoverageResponse_ZoneReports) isComputeCoverageResponse_Event() {}
 
 // A rectangle of the answer. Tiles cover the window exactly once, from the top
 // down. Each is as wide as the window, except that a row too large for a message
@@ -736,15 +1631,19 @@ type Tile struct {
 	Distances *Grid `protobuf:"bytes,2,opt,name=distances,proto3" json:"distances,omitempty"`
 	// The number of the nearest station, or -1 where none is reached. A tie goes
 	// to the lowest number where distances are whole, and under EUCLIDEAN without
-	// `cell_size`; otherwise it goes to any of the nearest.
-	Nearest       *Grid `protobuf:"bytes,3,opt,name=nearest,proto3" json:"nearest,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// `cell_size`; otherwise it goes to any of the nearest, the same in any window.
+	Nearest *Grid `protobuf:"bytes,3,opt,name=nearest,proto3" json:"nearest,omitempty"`
+	// Since 0.2. As `distances` and `nearest`, for the cell's second station.
+	// `distance_limit` applies, and `narrow_tiles` does not.
+	BackupDistances *Grid `protobuf:"bytes,4,opt,name=backup_distances,json=backupDistances,proto3" json:"backup_distances,omitempty"`
+	Backup          *Grid `protobuf:"bytes,5,opt,name=backup,proto3" json:"backup,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Tile) Reset() {
 	*x = Tile{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[7]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -756,7 +1655,7 @@ func (x *Tile) String() string {
 func (*Tile) ProtoMessage() {}
 
 func (x *Tile) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[7]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -769,7 +1668,7 @@ func (x *Tile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tile.ProtoReflect.Descriptor instead.
 func (*Tile) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{7}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Tile) GetOrigin() *Position {
@@ -793,6 +1692,450 @@ func (x *Tile) GetNearest() *Grid {
 	return nil
 }
 
+func (x *Tile) GetBackupDistances() *Grid {
+	if x != nil {
+		return x.BackupDistances
+	}
+	return nil
+}
+
+func (x *Tile) GetBackup() *Grid {
+	if x != nil {
+		return x.Backup
+	}
+	return nil
+}
+
+// The answer to `siting`. `before`, `after` and `bound` are values of the goal.
+type Sites struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Where the chosen candidates stand, in the order of `candidate_indices`.
+	Positions []*Position `protobuf:"bytes,1,rep,name=positions,proto3" json:"positions,omitempty"`
+	// Their indices among the candidates, rising.
+	CandidateIndices []int32 `protobuf:"varint,2,rep,packed,name=candidate_indices,json=candidateIndices,proto3" json:"candidate_indices,omitempty"`
+	// With the stations that there were.
+	Before *float64 `protobuf:"fixed64,3,opt,name=before,proto3,oneof" json:"before,omitempty"`
+	// With the chosen too.
+	After *float64 `protobuf:"fixed64,4,opt,name=after,proto3,oneof" json:"after,omitempty"`
+	// No choice does better than this.
+	Bound *float64 `protobuf:"fixed64,5,opt,name=bound,proto3,oneof" json:"bound,omitempty"`
+	// Whether `bound` is `after`, to 10^-9 of `after`.
+	Optimal *bool `protobuf:"varint,6,opt,name=optimal,proto3,oneof" json:"optimal,omitempty"`
+	// How far `bound` is from `after`, as `max_gap` measures it; 0 if `optimal`.
+	Gap           *float64 `protobuf:"fixed64,7,opt,name=gap,proto3,oneof" json:"gap,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Sites) Reset() {
+	*x = Sites{}
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Sites) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Sites) ProtoMessage() {}
+
+func (x *Sites) ProtoReflect() protoreflect.Message {
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Sites.ProtoReflect.Descriptor instead.
+func (*Sites) Descriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *Sites) GetPositions() []*Position {
+	if x != nil {
+		return x.Positions
+	}
+	return nil
+}
+
+func (x *Sites) GetCandidateIndices() []int32 {
+	if x != nil {
+		return x.CandidateIndices
+	}
+	return nil
+}
+
+func (x *Sites) GetBefore() float64 {
+	if x != nil && x.Before != nil {
+		return *x.Before
+	}
+	return 0
+}
+
+func (x *Sites) GetAfter() float64 {
+	if x != nil && x.After != nil {
+		return *x.After
+	}
+	return 0
+}
+
+func (x *Sites) GetBound() float64 {
+	if x != nil && x.Bound != nil {
+		return *x.Bound
+	}
+	return 0
+}
+
+func (x *Sites) GetOptimal() bool {
+	if x != nil && x.Optimal != nil {
+		return *x.Optimal
+	}
+	return false
+}
+
+func (x *Sites) GetGap() float64 {
+	if x != nil && x.Gap != nil {
+		return *x.Gap
+	}
+	return 0
+}
+
+// Some of the destinations. Together these messages list them all, by number.
+type TripList struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Trips         []*Trip                `protobuf:"bytes,1,rep,name=trips,proto3" json:"trips,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TripList) Reset() {
+	*x = TripList{}
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TripList) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TripList) ProtoMessage() {}
+
+func (x *TripList) ProtoReflect() protoreflect.Message {
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TripList.ProtoReflect.Descriptor instead.
+func (*TripList) Descriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *TripList) GetTrips() []*Trip {
+	if x != nil {
+		return x.Trips
+	}
+	return nil
+}
+
+// The way between a destination and its nearest station.
+type Trip struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The index in `destinations`.
+	Number   *int32    `protobuf:"varint,1,opt,name=number,proto3,oneof" json:"number,omitempty"`
+	Position *Position `protobuf:"bytes,2,opt,name=position,proto3" json:"position,omitempty"`
+	// As the cell's `nearest`: -1 if it is an obstacle or is not reached.
+	Station *int32 `protobuf:"varint,3,opt,name=station,proto3,oneof" json:"station,omitempty"`
+	// Unset if it is not reached.
+	Distance *float64 `protobuf:"fixed64,4,opt,name=distance,proto3,oneof" json:"distance,omitempty"`
+	// The cells at which a shortest route starts, turns and ends, from the station
+	// to the destination whichever way travel goes. Straight lines join them, along
+	// a row, a column or a diagonal except under EUCLIDEAN, and no cell is passed
+	// twice. It is one cell if the two are the same, and empty if the destination is
+	// not reached.
+	RouteRows []int32 `protobuf:"varint,5,rep,packed,name=route_rows,json=routeRows,proto3" json:"route_rows,omitempty"`
+	RouteCols []int32 `protobuf:"varint,6,rep,packed,name=route_cols,json=routeCols,proto3" json:"route_cols,omitempty"`
+	// The route is too long for a message. The rest of its lists is in the next
+	// entry, which repeats the other fields.
+	Continues     bool `protobuf:"varint,7,opt,name=continues,proto3" json:"continues,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Trip) Reset() {
+	*x = Trip{}
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Trip) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Trip) ProtoMessage() {}
+
+func (x *Trip) ProtoReflect() protoreflect.Message {
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Trip.ProtoReflect.Descriptor instead.
+func (*Trip) Descriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *Trip) GetNumber() int32 {
+	if x != nil && x.Number != nil {
+		return *x.Number
+	}
+	return 0
+}
+
+func (x *Trip) GetPosition() *Position {
+	if x != nil {
+		return x.Position
+	}
+	return nil
+}
+
+func (x *Trip) GetStation() int32 {
+	if x != nil && x.Station != nil {
+		return *x.Station
+	}
+	return 0
+}
+
+func (x *Trip) GetDistance() float64 {
+	if x != nil && x.Distance != nil {
+		return *x.Distance
+	}
+	return 0
+}
+
+func (x *Trip) GetRouteRows() []int32 {
+	if x != nil {
+		return x.RouteRows
+	}
+	return nil
+}
+
+func (x *Trip) GetRouteCols() []int32 {
+	if x != nil {
+		return x.RouteCols
+	}
+	return nil
+}
+
+func (x *Trip) GetContinues() bool {
+	if x != nil {
+		return x.Continues
+	}
+	return false
+}
+
+// Some of the zones. Together these messages list each zone that has a cell in
+// the window once, by rising number.
+type ZoneReports struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Zones         []*ZoneReport          `protobuf:"bytes,1,rep,name=zones,proto3" json:"zones,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ZoneReports) Reset() {
+	*x = ZoneReports{}
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ZoneReports) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ZoneReports) ProtoMessage() {}
+
+func (x *ZoneReports) ProtoReflect() protoreflect.Message {
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ZoneReports.ProtoReflect.Descriptor instead.
+func (*ZoneReports) Descriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *ZoneReports) GetZones() []*ZoneReport {
+	if x != nil {
+		return x.Zones
+	}
+	return nil
+}
+
+type ZoneReport struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Zone  *int64                 `protobuf:"varint,1,opt,name=zone,proto3,oneof" json:"zone,omitempty"`
+	// Over the zone's cells in the window.
+	Demand        *Demand `protobuf:"bytes,2,opt,name=demand,proto3" json:"demand,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ZoneReport) Reset() {
+	*x = ZoneReport{}
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ZoneReport) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ZoneReport) ProtoMessage() {}
+
+func (x *ZoneReport) ProtoReflect() protoreflect.Message {
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ZoneReport.ProtoReflect.Descriptor instead.
+func (*ZoneReport) Descriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *ZoneReport) GetZone() int64 {
+	if x != nil && x.Zone != nil {
+		return *x.Zone
+	}
+	return 0
+}
+
+func (x *ZoneReport) GetDemand() *Demand {
+	if x != nil {
+		return x.Demand
+	}
+	return nil
+}
+
+// How well the weight in a set of cells is served. Over several windows the sums
+// add up, to rounding, and the means combine by `reached`.
+type Demand struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// All of it, on obstacles too.
+	Total *float64 `protobuf:"fixed64,1,opt,name=total,proto3,oneof" json:"total,omitempty"`
+	// The part on obstacles, which nothing can reach.
+	OnObstacles *float64 `protobuf:"fixed64,2,opt,name=on_obstacles,json=onObstacles,proto3,oneof" json:"on_obstacles,omitempty"`
+	// The part that is reached.
+	Reached *float64 `protobuf:"fixed64,3,opt,name=reached,proto3,oneof" json:"reached,omitempty"`
+	// The weighted mean over that part; unset if `reached` is 0.
+	MeanDistance *float64 `protobuf:"fixed64,4,opt,name=mean_distance,json=meanDistance,proto3,oneof" json:"mean_distance,omitempty"`
+	// For each threshold, the part that is reached at that distance or nearer.
+	Within        []float64 `protobuf:"fixed64,5,rep,packed,name=within,proto3" json:"within,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Demand) Reset() {
+	*x = Demand{}
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Demand) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Demand) ProtoMessage() {}
+
+func (x *Demand) ProtoReflect() protoreflect.Message {
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Demand.ProtoReflect.Descriptor instead.
+func (*Demand) Descriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *Demand) GetTotal() float64 {
+	if x != nil && x.Total != nil {
+		return *x.Total
+	}
+	return 0
+}
+
+func (x *Demand) GetOnObstacles() float64 {
+	if x != nil && x.OnObstacles != nil {
+		return *x.OnObstacles
+	}
+	return 0
+}
+
+func (x *Demand) GetReached() float64 {
+	if x != nil && x.Reached != nil {
+		return *x.Reached
+	}
+	return 0
+}
+
+func (x *Demand) GetMeanDistance() float64 {
+	if x != nil && x.MeanDistance != nil {
+		return *x.MeanDistance
+	}
+	return 0
+}
+
+func (x *Demand) GetWithin() []float64 {
+	if x != nil {
+		return x.Within
+	}
+	return nil
+}
+
 // Work done so far, in units that mean nothing but their ratio. `done` never
 // falls and `total` never changes.
 type Progress struct {
@@ -805,7 +2148,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[8]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -817,7 +2160,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[8]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -830,7 +2173,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{8}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Progress) GetDone() int64 {
@@ -857,7 +2200,7 @@ type StationLoads struct {
 
 func (x *StationLoads) Reset() {
 	*x = StationLoads{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[9]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -869,7 +2212,7 @@ func (x *StationLoads) String() string {
 func (*StationLoads) ProtoMessage() {}
 
 func (x *StationLoads) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[9]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -882,7 +2225,7 @@ func (x *StationLoads) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StationLoads.ProtoReflect.Descriptor instead.
 func (*StationLoads) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{9}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *StationLoads) GetStations() []*StationLoad {
@@ -900,14 +2243,19 @@ type StationLoad struct {
 	// The cells that have this station as their `nearest`; there may be none.
 	Cells *int64 `protobuf:"varint,3,opt,name=cells,proto3,oneof" json:"cells,omitempty"`
 	// The buildings among those cells.
-	Buildings     *int64 `protobuf:"varint,4,opt,name=buildings,proto3,oneof" json:"buildings,omitempty"`
+	Buildings *int64 `protobuf:"varint,4,opt,name=buildings,proto3,oneof" json:"buildings,omitempty"`
+	// Since 0.2. Over those cells.
+	Demand *Demand `protobuf:"bytes,5,opt,name=demand,proto3" json:"demand,omitempty"`
+	// Since 0.2. Over the same cells, by their backup distances: how they would be
+	// served if this station closed.
+	IfClosed      *Demand `protobuf:"bytes,6,opt,name=if_closed,json=ifClosed,proto3" json:"if_closed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *StationLoad) Reset() {
 	*x = StationLoad{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[10]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -919,7 +2267,7 @@ func (x *StationLoad) String() string {
 func (*StationLoad) ProtoMessage() {}
 
 func (x *StationLoad) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[10]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -932,7 +2280,7 @@ func (x *StationLoad) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StationLoad.ProtoReflect.Descriptor instead.
 func (*StationLoad) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{10}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *StationLoad) GetNumber() int32 {
@@ -963,6 +2311,20 @@ func (x *StationLoad) GetBuildings() int64 {
 	return 0
 }
 
+func (x *StationLoad) GetDemand() *Demand {
+	if x != nil {
+		return x.Demand
+	}
+	return nil
+}
+
+func (x *StationLoad) GetIfClosed() *Demand {
+	if x != nil {
+		return x.IfClosed
+	}
+	return nil
+}
+
 type CoverageSummary struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// All stations, inside the window or not.
@@ -970,14 +2332,16 @@ type CoverageSummary struct {
 	// Over the window's cells, obstacles aside.
 	Cells *Reach `protobuf:"bytes,2,opt,name=cells,proto3" json:"cells,omitempty"`
 	// Over the buildings among those cells.
-	Buildings     *Reach `protobuf:"bytes,3,opt,name=buildings,proto3" json:"buildings,omitempty"`
+	Buildings *Reach `protobuf:"bytes,3,opt,name=buildings,proto3" json:"buildings,omitempty"`
+	// Since 0.2. Over the window's cells.
+	Demand        *Demand `protobuf:"bytes,4,opt,name=demand,proto3" json:"demand,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CoverageSummary) Reset() {
 	*x = CoverageSummary{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[11]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -989,7 +2353,7 @@ func (x *CoverageSummary) String() string {
 func (*CoverageSummary) ProtoMessage() {}
 
 func (x *CoverageSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[11]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1002,7 +2366,7 @@ func (x *CoverageSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CoverageSummary.ProtoReflect.Descriptor instead.
 func (*CoverageSummary) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{11}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *CoverageSummary) GetStations() int64 {
@@ -1026,6 +2390,13 @@ func (x *CoverageSummary) GetBuildings() *Reach {
 	return nil
 }
 
+func (x *CoverageSummary) GetDemand() *Demand {
+	if x != nil {
+		return x.Demand
+	}
+	return nil
+}
+
 // How well a set of cells is served. The last three fields are over the reached
 // cells, and unset when there are none.
 type Reach struct {
@@ -1042,7 +2413,7 @@ type Reach struct {
 
 func (x *Reach) Reset() {
 	*x = Reach{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[12]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1054,7 +2425,7 @@ func (x *Reach) String() string {
 func (*Reach) ProtoMessage() {}
 
 func (x *Reach) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[12]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1067,7 +2438,7 @@ func (x *Reach) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reach.ProtoReflect.Descriptor instead.
 func (*Reach) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{12}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Reach) GetCount() int64 {
@@ -1108,8 +2479,8 @@ func (x *Reach) GetFarthest() *Position {
 type PlayGridGameRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Required. The points in each cell: whole numbers from 0 up that total less
-	// than 2^62. A grid of at most two rows or two columns takes linear time. Any
-	// other takes a search, and the server limits its size.
+	// than 2^62. A grid of at most two rows or two columns takes linear time, and
+	// any other a search. The server limits the search and the paths' length.
 	Points        *Grid `protobuf:"bytes,1,opt,name=points,proto3" json:"points,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1117,7 +2488,7 @@ type PlayGridGameRequest struct {
 
 func (x *PlayGridGameRequest) Reset() {
 	*x = PlayGridGameRequest{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[13]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1129,7 +2500,7 @@ func (x *PlayGridGameRequest) String() string {
 func (*PlayGridGameRequest) ProtoMessage() {}
 
 func (x *PlayGridGameRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[13]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1142,7 +2513,7 @@ func (x *PlayGridGameRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlayGridGameRequest.ProtoReflect.Descriptor instead.
 func (*PlayGridGameRequest) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{13}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *PlayGridGameRequest) GetPoints() *Grid {
@@ -1166,7 +2537,7 @@ type PlayGridGameResponse struct {
 
 func (x *PlayGridGameResponse) Reset() {
 	*x = PlayGridGameResponse{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[14]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1178,7 +2549,7 @@ func (x *PlayGridGameResponse) String() string {
 func (*PlayGridGameResponse) ProtoMessage() {}
 
 func (x *PlayGridGameResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[14]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1191,7 +2562,7 @@ func (x *PlayGridGameResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlayGridGameResponse.ProtoReflect.Descriptor instead.
 func (*PlayGridGameResponse) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{14}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *PlayGridGameResponse) GetSecondRobotPoints() int64 {
@@ -1226,7 +2597,7 @@ type RobotPath struct {
 
 func (x *RobotPath) Reset() {
 	*x = RobotPath{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[15]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1238,7 +2609,7 @@ func (x *RobotPath) String() string {
 func (*RobotPath) ProtoMessage() {}
 
 func (x *RobotPath) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[15]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1251,7 +2622,7 @@ func (x *RobotPath) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RobotPath.ProtoReflect.Descriptor instead.
 func (*RobotPath) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{15}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *RobotPath) GetDownAt() []int32 {
@@ -1265,7 +2636,7 @@ var File_gridsolve_v1_solver_proto protoreflect.FileDescriptor
 
 const file_gridsolve_v1_solver_proto_rawDesc = "" +
 	"\n" +
-	"\x19gridsolve/v1/solver.proto\x12\fgridsolve.v1\x1a\x17gridsolve/v1/grid.proto\"\xd7\x02\n" +
+	"\x19gridsolve/v1/solver.proto\x12\fgridsolve.v1\x1a\x17gridsolve/v1/grid.proto\"\xf5\x05\n" +
 	"\x13SpreadStonesRequest\x12*\n" +
 	"\x06stones\x18\x01 \x01(\v2\x12.gridsolve.v1.GridR\x06stones\x12*\n" +
 	"\x06target\x18\x02 \x01(\v2\x12.gridsolve.v1.GridR\x06target\x12-\n" +
@@ -1273,20 +2644,65 @@ const file_gridsolve_v1_solver_proto_rawDesc = "" +
 	"\aat_most\x18\x04 \x01(\v2\x12.gridsolve.v1.GridR\x06atMost\x120\n" +
 	"\tobstacles\x18\x05 \x01(\v2\x12.gridsolve.v1.GridR\tobstacles\x12+\n" +
 	"\x11include_transfers\x18\x06 \x01(\bR\x10includeTransfers\x12-\n" +
-	"\x12include_potentials\x18\a \x01(\bR\x11includePotentials\"\xb6\x01\n" +
+	"\x12include_potentials\x18\a \x01(\bR\x11includePotentials\x12,\n" +
+	"\x06masses\x18\b \x01(\x0e2\x14.gridsolve.v1.MassesR\x06masses\x12,\n" +
+	"\x06metric\x18\t \x01(\x0e2\x14.gridsolve.v1.MetricR\x06metric\x12\x18\n" +
+	"\asquared\x18\n" +
+	" \x01(\bR\asquared\x123\n" +
+	"\tcell_size\x18\v \x01(\v2\x16.gridsolve.v1.CellSizeR\bcellSize\x12(\n" +
+	"\x05costs\x18\f \x01(\v2\x12.gridsolve.v1.GridR\x05costs\x121\n" +
+	"\n" +
+	"add_prices\x18\r \x01(\v2\x12.gridsolve.v1.GridR\taddPrices\x127\n" +
+	"\rremove_prices\x18\x0e \x01(\v2\x12.gridsolve.v1.GridR\fremovePrices\x12)\n" +
+	"\x05batch\x18\x0f \x01(\v2\x13.gridsolve.v1.BatchR\x05batch\x120\n" +
+	"\x14transfers_as_columns\x18\x10 \x01(\bR\x12transfersAsColumns\"a\n" +
+	"\x05Batch\x12*\n" +
+	"\x06stones\x18\x01 \x03(\v2\x12.gridsolve.v1.GridR\x06stones\x12,\n" +
+	"\atargets\x18\x02 \x03(\v2\x12.gridsolve.v1.GridR\atargets\"\xdf\x03\n" +
 	"\x14SpreadStonesResponse\x12$\n" +
 	"\vtotal_moves\x18\x01 \x01(\x03H\x00R\n" +
 	"totalMoves\x88\x01\x01\x124\n" +
 	"\ttransfers\x18\x02 \x03(\v2\x16.gridsolve.v1.TransferR\ttransfers\x122\n" +
 	"\n" +
 	"potentials\x18\x03 \x01(\v2\x12.gridsolve.v1.GridR\n" +
-	"potentialsB\x0e\n" +
-	"\f_total_moves\"\xa2\x01\n" +
+	"potentials\x12\"\n" +
+	"\n" +
+	"total_cost\x18\x04 \x01(\x01H\x01R\ttotalCost\x88\x01\x01\x12$\n" +
+	"\verror_bound\x18\x05 \x01(\x01H\x02R\n" +
+	"errorBound\x88\x01\x01\x12?\n" +
+	"\x11target_potentials\x18\x06 \x01(\v2\x12.gridsolve.v1.GridR\x10targetPotentials\x123\n" +
+	"\vtotal_costs\x18\a \x01(\v2\x12.gridsolve.v1.GridR\n" +
+	"totalCosts\x12H\n" +
+	"\x10transfer_columns\x18\b \x01(\v2\x1d.gridsolve.v1.TransferColumnsR\x0ftransferColumnsB\x0e\n" +
+	"\f_total_movesB\r\n" +
+	"\v_total_costB\x0e\n" +
+	"\f_error_bound\"\x9a\x02\n" +
 	"\bTransfer\x12.\n" +
 	"\x06source\x18\x01 \x01(\v2\x16.gridsolve.v1.PositionR\x06source\x128\n" +
 	"\vdestination\x18\x02 \x01(\v2\x16.gridsolve.v1.PositionR\vdestination\x12\x16\n" +
 	"\x06stones\x18\x03 \x01(\x03R\x06stones\x12\x14\n" +
-	"\x05steps\x18\x04 \x01(\x05R\x05steps\"\xf2\x04\n" +
+	"\x05steps\x18\x04 \x01(\x05R\x05steps\x12\x16\n" +
+	"\x06amount\x18\x05 \x01(\x01R\x06amount\x12 \n" +
+	"\tunit_cost\x18\x06 \x01(\x01H\x00R\bunitCost\x88\x01\x01\x12\x14\n" +
+	"\x05added\x18\a \x01(\bR\x05added\x12\x18\n" +
+	"\aremoved\x18\b \x01(\bR\aremovedB\f\n" +
+	"\n" +
+	"_unit_cost\"\xc0\x02\n" +
+	"\x0fTransferColumns\x12\x1f\n" +
+	"\vsource_rows\x18\x01 \x03(\x05R\n" +
+	"sourceRows\x12\x1f\n" +
+	"\vsource_cols\x18\x02 \x03(\x05R\n" +
+	"sourceCols\x12)\n" +
+	"\x10destination_rows\x18\x03 \x03(\x05R\x0fdestinationRows\x12)\n" +
+	"\x10destination_cols\x18\x04 \x03(\x05R\x0fdestinationCols\x12\x16\n" +
+	"\x06stones\x18\x05 \x03(\x03R\x06stones\x12\x14\n" +
+	"\x05steps\x18\x06 \x03(\x05R\x05steps\x12\x18\n" +
+	"\aamounts\x18\a \x03(\x01R\aamounts\x12\x1d\n" +
+	"\n" +
+	"unit_costs\x18\b \x03(\x01R\tunitCosts\x12\x14\n" +
+	"\x05added\x18\t \x03(\bR\x05added\x12\x18\n" +
+	"\aremoved\x18\n" +
+	" \x03(\bR\aremoved\"\xbe\b\n" +
 	"\x16ComputeCoverageRequest\x12&\n" +
 	"\x04city\x18\x01 \x01(\v2\x12.gridsolve.v1.GridR\x04city\x121\n" +
 	"\bstations\x18\x02 \x03(\v2\x15.gridsolve.v1.StationR\bstations\x12,\n" +
@@ -1302,43 +2718,133 @@ const file_gridsolve_v1_solver_proto_rawDesc = "" +
 	" \x01(\bR\romitDistances\x12'\n" +
 	"\x0finclude_nearest\x18\v \x01(\bR\x0eincludeNearest\x122\n" +
 	"\x15include_station_loads\x18\f \x01(\bR\x13includeStationLoads\x12!\n" +
-	"\fnarrow_tiles\x18\r \x01(\bR\vnarrowTilesB\x11\n" +
-	"\x0f_distance_limit\"-\n" +
+	"\fnarrow_tiles\x18\r \x01(\bR\vnarrowTiles\x12,\n" +
+	"\aweights\x18\x0e \x01(\v2\x12.gridsolve.v1.GridR\aweights\x12\x1e\n" +
+	"\n" +
+	"thresholds\x18\x0f \x03(\x01R\n" +
+	"thresholds\x12(\n" +
+	"\x05zones\x18\x10 \x01(\v2\x12.gridsolve.v1.GridR\x05zones\x12:\n" +
+	"\fdestinations\x18\x11 \x03(\v2\x16.gridsolve.v1.PositionR\fdestinations\x12%\n" +
+	"\x0einclude_routes\x18\x12 \x01(\bR\rincludeRoutes\x12%\n" +
+	"\x0einclude_backup\x18\x13 \x01(\bR\rincludeBackup\x12)\n" +
+	"\x05slope\x18\x14 \x01(\v2\x13.gridsolve.v1.SlopeR\x05slope\x123\n" +
+	"\trow_sizes\x18\x15 \x03(\v2\x16.gridsolve.v1.CellSizeR\browSizes\x12(\n" +
+	"\rsnap_distance\x18\x16 \x01(\x01H\x01R\fsnapDistance\x88\x01\x01\x12,\n" +
+	"\x06siting\x18\x17 \x01(\v2\x14.gridsolve.v1.SitingR\x06sitingB\x11\n" +
+	"\x0f_distance_limitB\x10\n" +
+	"\x0e_snap_distance\"\xc5\x01\n" +
+	"\x05Slope\x122\n" +
+	"\n" +
+	"elevations\x18\x01 \x01(\v2\x12.gridsolve.v1.GridR\n" +
+	"elevations\x123\n" +
+	"\afactors\x18\x02 \x03(\v2\x19.gridsolve.v1.SlopeFactorR\afactors\x12*\n" +
+	"\x06exempt\x18\x03 \x01(\v2\x12.gridsolve.v1.GridR\x06exempt\x12'\n" +
+	"\x0ftoward_stations\x18\x04 \x01(\bR\x0etowardStations\"A\n" +
+	"\vSlopeFactor\x12\x1a\n" +
+	"\bgradient\x18\x01 \x01(\x01R\bgradient\x12\x16\n" +
+	"\x06factor\x18\x02 \x01(\x01R\x06factor\"\xd8\x01\n" +
+	"\x06Siting\x12\x14\n" +
+	"\x05count\x18\x01 \x01(\x05R\x05count\x12&\n" +
+	"\x04goal\x18\x02 \x01(\x0e2\x12.gridsolve.v1.GoalR\x04goal\x12\x1b\n" +
+	"\x06radius\x18\x03 \x01(\x01H\x00R\x06radius\x88\x01\x01\x125\n" +
+	"\n" +
+	"candidates\x18\x04 \x03(\v2\x15.gridsolve.v1.StationR\n" +
+	"candidates\x12\x18\n" +
+	"\aspacing\x18\x05 \x01(\x05R\aspacing\x12\x17\n" +
+	"\amax_gap\x18\x06 \x01(\x01R\x06maxGapB\t\n" +
+	"\a_radius\"C\n" +
 	"\aStation\x12\x10\n" +
 	"\x03row\x18\x01 \x01(\x05R\x03row\x12\x10\n" +
-	"\x03col\x18\x02 \x01(\x05R\x03col\"8\n" +
+	"\x03col\x18\x02 \x01(\x05R\x03col\x12\x14\n" +
+	"\x05delay\x18\x03 \x01(\x01R\x05delay\"8\n" +
 	"\bCellSize\x12\x14\n" +
 	"\x05width\x18\x01 \x01(\x01R\x05width\x12\x16\n" +
-	"\x06height\x18\x02 \x01(\x01R\x06height\"\x80\x02\n" +
+	"\x06height\x18\x02 \x01(\x01R\x06height\"\x9d\x03\n" +
 	"\x17ComputeCoverageResponse\x12(\n" +
 	"\x04tile\x18\x01 \x01(\v2\x12.gridsolve.v1.TileH\x00R\x04tile\x124\n" +
 	"\bprogress\x18\x02 \x01(\v2\x16.gridsolve.v1.ProgressH\x00R\bprogress\x12A\n" +
 	"\rstation_loads\x18\x03 \x01(\v2\x1a.gridsolve.v1.StationLoadsH\x00R\fstationLoads\x129\n" +
-	"\asummary\x18\x04 \x01(\v2\x1d.gridsolve.v1.CoverageSummaryH\x00R\asummaryB\a\n" +
-	"\x05event\"\x96\x01\n" +
+	"\asummary\x18\x04 \x01(\v2\x1d.gridsolve.v1.CoverageSummaryH\x00R\asummary\x12+\n" +
+	"\x05sites\x18\x05 \x01(\v2\x13.gridsolve.v1.SitesH\x00R\x05sites\x12.\n" +
+	"\x05trips\x18\x06 \x01(\v2\x16.gridsolve.v1.TripListH\x00R\x05trips\x12>\n" +
+	"\fzone_reports\x18\a \x01(\v2\x19.gridsolve.v1.ZoneReportsH\x00R\vzoneReportsB\a\n" +
+	"\x05event\"\x81\x02\n" +
 	"\x04Tile\x12.\n" +
 	"\x06origin\x18\x01 \x01(\v2\x16.gridsolve.v1.PositionR\x06origin\x120\n" +
 	"\tdistances\x18\x02 \x01(\v2\x12.gridsolve.v1.GridR\tdistances\x12,\n" +
-	"\anearest\x18\x03 \x01(\v2\x12.gridsolve.v1.GridR\anearest\"B\n" +
+	"\anearest\x18\x03 \x01(\v2\x12.gridsolve.v1.GridR\anearest\x12=\n" +
+	"\x10backup_distances\x18\x04 \x01(\v2\x12.gridsolve.v1.GridR\x0fbackupDistances\x12*\n" +
+	"\x06backup\x18\x05 \x01(\v2\x12.gridsolve.v1.GridR\x06backup\"\xa6\x02\n" +
+	"\x05Sites\x124\n" +
+	"\tpositions\x18\x01 \x03(\v2\x16.gridsolve.v1.PositionR\tpositions\x12+\n" +
+	"\x11candidate_indices\x18\x02 \x03(\x05R\x10candidateIndices\x12\x1b\n" +
+	"\x06before\x18\x03 \x01(\x01H\x00R\x06before\x88\x01\x01\x12\x19\n" +
+	"\x05after\x18\x04 \x01(\x01H\x01R\x05after\x88\x01\x01\x12\x19\n" +
+	"\x05bound\x18\x05 \x01(\x01H\x02R\x05bound\x88\x01\x01\x12\x1d\n" +
+	"\aoptimal\x18\x06 \x01(\bH\x03R\aoptimal\x88\x01\x01\x12\x15\n" +
+	"\x03gap\x18\a \x01(\x01H\x04R\x03gap\x88\x01\x01B\t\n" +
+	"\a_beforeB\b\n" +
+	"\x06_afterB\b\n" +
+	"\x06_boundB\n" +
+	"\n" +
+	"\b_optimalB\x06\n" +
+	"\x04_gap\"4\n" +
+	"\bTripList\x12(\n" +
+	"\x05trips\x18\x01 \x03(\v2\x12.gridsolve.v1.TripR\x05trips\"\x97\x02\n" +
+	"\x04Trip\x12\x1b\n" +
+	"\x06number\x18\x01 \x01(\x05H\x00R\x06number\x88\x01\x01\x122\n" +
+	"\bposition\x18\x02 \x01(\v2\x16.gridsolve.v1.PositionR\bposition\x12\x1d\n" +
+	"\astation\x18\x03 \x01(\x05H\x01R\astation\x88\x01\x01\x12\x1f\n" +
+	"\bdistance\x18\x04 \x01(\x01H\x02R\bdistance\x88\x01\x01\x12\x1d\n" +
+	"\n" +
+	"route_rows\x18\x05 \x03(\x05R\trouteRows\x12\x1d\n" +
+	"\n" +
+	"route_cols\x18\x06 \x03(\x05R\trouteCols\x12\x1c\n" +
+	"\tcontinues\x18\a \x01(\bR\tcontinuesB\t\n" +
+	"\a_numberB\n" +
+	"\n" +
+	"\b_stationB\v\n" +
+	"\t_distance\"=\n" +
+	"\vZoneReports\x12.\n" +
+	"\x05zones\x18\x01 \x03(\v2\x18.gridsolve.v1.ZoneReportR\x05zones\"\\\n" +
+	"\n" +
+	"ZoneReport\x12\x17\n" +
+	"\x04zone\x18\x01 \x01(\x03H\x00R\x04zone\x88\x01\x01\x12,\n" +
+	"\x06demand\x18\x02 \x01(\v2\x14.gridsolve.v1.DemandR\x06demandB\a\n" +
+	"\x05_zone\"\xe5\x01\n" +
+	"\x06Demand\x12\x19\n" +
+	"\x05total\x18\x01 \x01(\x01H\x00R\x05total\x88\x01\x01\x12&\n" +
+	"\fon_obstacles\x18\x02 \x01(\x01H\x01R\vonObstacles\x88\x01\x01\x12\x1d\n" +
+	"\areached\x18\x03 \x01(\x01H\x02R\areached\x88\x01\x01\x12(\n" +
+	"\rmean_distance\x18\x04 \x01(\x01H\x03R\fmeanDistance\x88\x01\x01\x12\x16\n" +
+	"\x06within\x18\x05 \x03(\x01R\x06withinB\b\n" +
+	"\x06_totalB\x0f\n" +
+	"\r_on_obstaclesB\n" +
+	"\n" +
+	"\b_reachedB\x10\n" +
+	"\x0e_mean_distance\"B\n" +
 	"\bProgress\x12\x17\n" +
 	"\x04done\x18\x01 \x01(\x03H\x00R\x04done\x88\x01\x01\x12\x14\n" +
 	"\x05total\x18\x02 \x01(\x03R\x05totalB\a\n" +
 	"\x05_done\"E\n" +
 	"\fStationLoads\x125\n" +
-	"\bstations\x18\x01 \x03(\v2\x19.gridsolve.v1.StationLoadR\bstations\"\xbf\x01\n" +
+	"\bstations\x18\x01 \x03(\v2\x19.gridsolve.v1.StationLoadR\bstations\"\xa0\x02\n" +
 	"\vStationLoad\x12\x1b\n" +
 	"\x06number\x18\x01 \x01(\x05H\x00R\x06number\x88\x01\x01\x122\n" +
 	"\bposition\x18\x02 \x01(\v2\x16.gridsolve.v1.PositionR\bposition\x12\x19\n" +
 	"\x05cells\x18\x03 \x01(\x03H\x01R\x05cells\x88\x01\x01\x12!\n" +
-	"\tbuildings\x18\x04 \x01(\x03H\x02R\tbuildings\x88\x01\x01B\t\n" +
+	"\tbuildings\x18\x04 \x01(\x03H\x02R\tbuildings\x88\x01\x01\x12,\n" +
+	"\x06demand\x18\x05 \x01(\v2\x14.gridsolve.v1.DemandR\x06demand\x121\n" +
+	"\tif_closed\x18\x06 \x01(\v2\x14.gridsolve.v1.DemandR\bifClosedB\t\n" +
 	"\a_numberB\b\n" +
 	"\x06_cellsB\f\n" +
 	"\n" +
-	"_buildings\"\x9d\x01\n" +
+	"_buildings\"\xcb\x01\n" +
 	"\x0fCoverageSummary\x12\x1f\n" +
 	"\bstations\x18\x01 \x01(\x03H\x00R\bstations\x88\x01\x01\x12)\n" +
 	"\x05cells\x18\x02 \x01(\v2\x13.gridsolve.v1.ReachR\x05cells\x121\n" +
-	"\tbuildings\x18\x03 \x01(\v2\x13.gridsolve.v1.ReachR\tbuildingsB\v\n" +
+	"\tbuildings\x18\x03 \x01(\v2\x13.gridsolve.v1.ReachR\tbuildings\x12,\n" +
+	"\x06demand\x18\x04 \x01(\v2\x14.gridsolve.v1.DemandR\x06demandB\v\n" +
 	"\t_stations\"\x80\x02\n" +
 	"\x05Reach\x12\x19\n" +
 	"\x05count\x18\x01 \x01(\x03H\x00R\x05count\x88\x01\x01\x12\x1d\n" +
@@ -1360,7 +2866,16 @@ const file_gridsolve_v1_solver_proto_rawDesc = "" +
 	"\fsecond_robot\x18\x03 \x01(\v2\x17.gridsolve.v1.RobotPathR\vsecondRobotB\x16\n" +
 	"\x14_second_robot_points\"$\n" +
 	"\tRobotPath\x12\x17\n" +
-	"\adown_at\x18\x01 \x03(\x05R\x06downAt*v\n" +
+	"\adown_at\x18\x01 \x03(\x05R\x06downAt*Z\n" +
+	"\x06Masses\x12\x16\n" +
+	"\x12MASSES_UNSPECIFIED\x10\x00\x12\x11\n" +
+	"\rMASSES_COUNTS\x10\x01\x12\x12\n" +
+	"\x0eMASSES_AMOUNTS\x10\x02\x12\x11\n" +
+	"\rMASSES_SHARES\x10\x03*L\n" +
+	"\x04Goal\x12\x14\n" +
+	"\x10GOAL_UNSPECIFIED\x10\x00\x12\x15\n" +
+	"\x11GOAL_MOST_COVERED\x10\x01\x12\x17\n" +
+	"\x13GOAL_LEAST_DISTANCE\x10\x02*v\n" +
 	"\x06Metric\x12\x16\n" +
 	"\x12METRIC_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10METRIC_MANHATTAN\x10\x01\x12\x15\n" +
@@ -1385,74 +2900,123 @@ func file_gridsolve_v1_solver_proto_rawDescGZIP() []byte {
 	return file_gridsolve_v1_solver_proto_rawDescData
 }
 
-var file_gridsolve_v1_solver_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_gridsolve_v1_solver_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_gridsolve_v1_solver_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_gridsolve_v1_solver_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
 var file_gridsolve_v1_solver_proto_goTypes = []any{
-	(Metric)(0),                     // 0: gridsolve.v1.Metric
-	(*SpreadStonesRequest)(nil),     // 1: gridsolve.v1.SpreadStonesRequest
-	(*SpreadStonesResponse)(nil),    // 2: gridsolve.v1.SpreadStonesResponse
-	(*Transfer)(nil),                // 3: gridsolve.v1.Transfer
-	(*ComputeCoverageRequest)(nil),  // 4: gridsolve.v1.ComputeCoverageRequest
-	(*Station)(nil),                 // 5: gridsolve.v1.Station
-	(*CellSize)(nil),                // 6: gridsolve.v1.CellSize
-	(*ComputeCoverageResponse)(nil), // 7: gridsolve.v1.ComputeCoverageResponse
-	(*Tile)(nil),                    // 8: gridsolve.v1.Tile
-	(*Progress)(nil),                // 9: gridsolve.v1.Progress
-	(*StationLoads)(nil),            // 10: gridsolve.v1.StationLoads
-	(*StationLoad)(nil),             // 11: gridsolve.v1.StationLoad
-	(*CoverageSummary)(nil),         // 12: gridsolve.v1.CoverageSummary
-	(*Reach)(nil),                   // 13: gridsolve.v1.Reach
-	(*PlayGridGameRequest)(nil),     // 14: gridsolve.v1.PlayGridGameRequest
-	(*PlayGridGameResponse)(nil),    // 15: gridsolve.v1.PlayGridGameResponse
-	(*RobotPath)(nil),               // 16: gridsolve.v1.RobotPath
-	(*Grid)(nil),                    // 17: gridsolve.v1.Grid
-	(*Position)(nil),                // 18: gridsolve.v1.Position
-	(*Window)(nil),                  // 19: gridsolve.v1.Window
-	(CellType)(0),                   // 20: gridsolve.v1.CellType
+	(Masses)(0),                     // 0: gridsolve.v1.Masses
+	(Goal)(0),                       // 1: gridsolve.v1.Goal
+	(Metric)(0),                     // 2: gridsolve.v1.Metric
+	(*SpreadStonesRequest)(nil),     // 3: gridsolve.v1.SpreadStonesRequest
+	(*Batch)(nil),                   // 4: gridsolve.v1.Batch
+	(*SpreadStonesResponse)(nil),    // 5: gridsolve.v1.SpreadStonesResponse
+	(*Transfer)(nil),                // 6: gridsolve.v1.Transfer
+	(*TransferColumns)(nil),         // 7: gridsolve.v1.TransferColumns
+	(*ComputeCoverageRequest)(nil),  // 8: gridsolve.v1.ComputeCoverageRequest
+	(*Slope)(nil),                   // 9: gridsolve.v1.Slope
+	(*SlopeFactor)(nil),             // 10: gridsolve.v1.SlopeFactor
+	(*Siting)(nil),                  // 11: gridsolve.v1.Siting
+	(*Station)(nil),                 // 12: gridsolve.v1.Station
+	(*CellSize)(nil),                // 13: gridsolve.v1.CellSize
+	(*ComputeCoverageResponse)(nil), // 14: gridsolve.v1.ComputeCoverageResponse
+	(*Tile)(nil),                    // 15: gridsolve.v1.Tile
+	(*Sites)(nil),                   // 16: gridsolve.v1.Sites
+	(*TripList)(nil),                // 17: gridsolve.v1.TripList
+	(*Trip)(nil),                    // 18: gridsolve.v1.Trip
+	(*ZoneReports)(nil),             // 19: gridsolve.v1.ZoneReports
+	(*ZoneReport)(nil),              // 20: gridsolve.v1.ZoneReport
+	(*Demand)(nil),                  // 21: gridsolve.v1.Demand
+	(*Progress)(nil),                // 22: gridsolve.v1.Progress
+	(*StationLoads)(nil),            // 23: gridsolve.v1.StationLoads
+	(*StationLoad)(nil),             // 24: gridsolve.v1.StationLoad
+	(*CoverageSummary)(nil),         // 25: gridsolve.v1.CoverageSummary
+	(*Reach)(nil),                   // 26: gridsolve.v1.Reach
+	(*PlayGridGameRequest)(nil),     // 27: gridsolve.v1.PlayGridGameRequest
+	(*PlayGridGameResponse)(nil),    // 28: gridsolve.v1.PlayGridGameResponse
+	(*RobotPath)(nil),               // 29: gridsolve.v1.RobotPath
+	(*Grid)(nil),                    // 30: gridsolve.v1.Grid
+	(*Position)(nil),                // 31: gridsolve.v1.Position
+	(*Window)(nil),                  // 32: gridsolve.v1.Window
+	(CellType)(0),                   // 33: gridsolve.v1.CellType
 }
 var file_gridsolve_v1_solver_proto_depIdxs = []int32{
-	17, // 0: gridsolve.v1.SpreadStonesRequest.stones:type_name -> gridsolve.v1.Grid
-	17, // 1: gridsolve.v1.SpreadStonesRequest.target:type_name -> gridsolve.v1.Grid
-	17, // 2: gridsolve.v1.SpreadStonesRequest.at_least:type_name -> gridsolve.v1.Grid
-	17, // 3: gridsolve.v1.SpreadStonesRequest.at_most:type_name -> gridsolve.v1.Grid
-	17, // 4: gridsolve.v1.SpreadStonesRequest.obstacles:type_name -> gridsolve.v1.Grid
-	3,  // 5: gridsolve.v1.SpreadStonesResponse.transfers:type_name -> gridsolve.v1.Transfer
-	17, // 6: gridsolve.v1.SpreadStonesResponse.potentials:type_name -> gridsolve.v1.Grid
-	18, // 7: gridsolve.v1.Transfer.source:type_name -> gridsolve.v1.Position
-	18, // 8: gridsolve.v1.Transfer.destination:type_name -> gridsolve.v1.Position
-	17, // 9: gridsolve.v1.ComputeCoverageRequest.city:type_name -> gridsolve.v1.Grid
-	5,  // 10: gridsolve.v1.ComputeCoverageRequest.stations:type_name -> gridsolve.v1.Station
-	0,  // 11: gridsolve.v1.ComputeCoverageRequest.metric:type_name -> gridsolve.v1.Metric
-	17, // 12: gridsolve.v1.ComputeCoverageRequest.costs:type_name -> gridsolve.v1.Grid
-	6,  // 13: gridsolve.v1.ComputeCoverageRequest.cell_size:type_name -> gridsolve.v1.CellSize
-	19, // 14: gridsolve.v1.ComputeCoverageRequest.window:type_name -> gridsolve.v1.Window
-	20, // 15: gridsolve.v1.ComputeCoverageRequest.distance_type:type_name -> gridsolve.v1.CellType
-	8,  // 16: gridsolve.v1.ComputeCoverageResponse.tile:type_name -> gridsolve.v1.Tile
-	9,  // 17: gridsolve.v1.ComputeCoverageResponse.progress:type_name -> gridsolve.v1.Progress
-	10, // 18: gridsolve.v1.ComputeCoverageResponse.station_loads:type_name -> gridsolve.v1.StationLoads
-	12, // 19: gridsolve.v1.ComputeCoverageResponse.summary:type_name -> gridsolve.v1.CoverageSummary
-	18, // 20: gridsolve.v1.Tile.origin:type_name -> gridsolve.v1.Position
-	17, // 21: gridsolve.v1.Tile.distances:type_name -> gridsolve.v1.Grid
-	17, // 22: gridsolve.v1.Tile.nearest:type_name -> gridsolve.v1.Grid
-	11, // 23: gridsolve.v1.StationLoads.stations:type_name -> gridsolve.v1.StationLoad
-	18, // 24: gridsolve.v1.StationLoad.position:type_name -> gridsolve.v1.Position
-	13, // 25: gridsolve.v1.CoverageSummary.cells:type_name -> gridsolve.v1.Reach
-	13, // 26: gridsolve.v1.CoverageSummary.buildings:type_name -> gridsolve.v1.Reach
-	18, // 27: gridsolve.v1.Reach.farthest:type_name -> gridsolve.v1.Position
-	17, // 28: gridsolve.v1.PlayGridGameRequest.points:type_name -> gridsolve.v1.Grid
-	16, // 29: gridsolve.v1.PlayGridGameResponse.first_robot:type_name -> gridsolve.v1.RobotPath
-	16, // 30: gridsolve.v1.PlayGridGameResponse.second_robot:type_name -> gridsolve.v1.RobotPath
-	1,  // 31: gridsolve.v1.SolverService.SpreadStones:input_type -> gridsolve.v1.SpreadStonesRequest
-	4,  // 32: gridsolve.v1.SolverService.ComputeCoverage:input_type -> gridsolve.v1.ComputeCoverageRequest
-	14, // 33: gridsolve.v1.SolverService.PlayGridGame:input_type -> gridsolve.v1.PlayGridGameRequest
-	2,  // 34: gridsolve.v1.SolverService.SpreadStones:output_type -> gridsolve.v1.SpreadStonesResponse
-	7,  // 35: gridsolve.v1.SolverService.ComputeCoverage:output_type -> gridsolve.v1.ComputeCoverageResponse
-	15, // 36: gridsolve.v1.SolverService.PlayGridGame:output_type -> gridsolve.v1.PlayGridGameResponse
-	34, // [34:37] is the sub-list for method output_type
-	31, // [31:34] is the sub-list for method input_type
-	31, // [31:31] is the sub-list for extension type_name
-	31, // [31:31] is the sub-list for extension extendee
-	0,  // [0:31] is the sub-list for field type_name
+	30, // 0: gridsolve.v1.SpreadStonesRequest.stones:type_name -> gridsolve.v1.Grid
+	30, // 1: gridsolve.v1.SpreadStonesRequest.target:type_name -> gridsolve.v1.Grid
+	30, // 2: gridsolve.v1.SpreadStonesRequest.at_least:type_name -> gridsolve.v1.Grid
+	30, // 3: gridsolve.v1.SpreadStonesRequest.at_most:type_name -> gridsolve.v1.Grid
+	30, // 4: gridsolve.v1.SpreadStonesRequest.obstacles:type_name -> gridsolve.v1.Grid
+	0,  // 5: gridsolve.v1.SpreadStonesRequest.masses:type_name -> gridsolve.v1.Masses
+	2,  // 6: gridsolve.v1.SpreadStonesRequest.metric:type_name -> gridsolve.v1.Metric
+	13, // 7: gridsolve.v1.SpreadStonesRequest.cell_size:type_name -> gridsolve.v1.CellSize
+	30, // 8: gridsolve.v1.SpreadStonesRequest.costs:type_name -> gridsolve.v1.Grid
+	30, // 9: gridsolve.v1.SpreadStonesRequest.add_prices:type_name -> gridsolve.v1.Grid
+	30, // 10: gridsolve.v1.SpreadStonesRequest.remove_prices:type_name -> gridsolve.v1.Grid
+	4,  // 11: gridsolve.v1.SpreadStonesRequest.batch:type_name -> gridsolve.v1.Batch
+	30, // 12: gridsolve.v1.Batch.stones:type_name -> gridsolve.v1.Grid
+	30, // 13: gridsolve.v1.Batch.targets:type_name -> gridsolve.v1.Grid
+	6,  // 14: gridsolve.v1.SpreadStonesResponse.transfers:type_name -> gridsolve.v1.Transfer
+	30, // 15: gridsolve.v1.SpreadStonesResponse.potentials:type_name -> gridsolve.v1.Grid
+	30, // 16: gridsolve.v1.SpreadStonesResponse.target_potentials:type_name -> gridsolve.v1.Grid
+	30, // 17: gridsolve.v1.SpreadStonesResponse.total_costs:type_name -> gridsolve.v1.Grid
+	7,  // 18: gridsolve.v1.SpreadStonesResponse.transfer_columns:type_name -> gridsolve.v1.TransferColumns
+	31, // 19: gridsolve.v1.Transfer.source:type_name -> gridsolve.v1.Position
+	31, // 20: gridsolve.v1.Transfer.destination:type_name -> gridsolve.v1.Position
+	30, // 21: gridsolve.v1.ComputeCoverageRequest.city:type_name -> gridsolve.v1.Grid
+	12, // 22: gridsolve.v1.ComputeCoverageRequest.stations:type_name -> gridsolve.v1.Station
+	2,  // 23: gridsolve.v1.ComputeCoverageRequest.metric:type_name -> gridsolve.v1.Metric
+	30, // 24: gridsolve.v1.ComputeCoverageRequest.costs:type_name -> gridsolve.v1.Grid
+	13, // 25: gridsolve.v1.ComputeCoverageRequest.cell_size:type_name -> gridsolve.v1.CellSize
+	32, // 26: gridsolve.v1.ComputeCoverageRequest.window:type_name -> gridsolve.v1.Window
+	33, // 27: gridsolve.v1.ComputeCoverageRequest.distance_type:type_name -> gridsolve.v1.CellType
+	30, // 28: gridsolve.v1.ComputeCoverageRequest.weights:type_name -> gridsolve.v1.Grid
+	30, // 29: gridsolve.v1.ComputeCoverageRequest.zones:type_name -> gridsolve.v1.Grid
+	31, // 30: gridsolve.v1.ComputeCoverageRequest.destinations:type_name -> gridsolve.v1.Position
+	9,  // 31: gridsolve.v1.ComputeCoverageRequest.slope:type_name -> gridsolve.v1.Slope
+	13, // 32: gridsolve.v1.ComputeCoverageRequest.row_sizes:type_name -> gridsolve.v1.CellSize
+	11, // 33: gridsolve.v1.ComputeCoverageRequest.siting:type_name -> gridsolve.v1.Siting
+	30, // 34: gridsolve.v1.Slope.elevations:type_name -> gridsolve.v1.Grid
+	10, // 35: gridsolve.v1.Slope.factors:type_name -> gridsolve.v1.SlopeFactor
+	30, // 36: gridsolve.v1.Slope.exempt:type_name -> gridsolve.v1.Grid
+	1,  // 37: gridsolve.v1.Siting.goal:type_name -> gridsolve.v1.Goal
+	12, // 38: gridsolve.v1.Siting.candidates:type_name -> gridsolve.v1.Station
+	15, // 39: gridsolve.v1.ComputeCoverageResponse.tile:type_name -> gridsolve.v1.Tile
+	22, // 40: gridsolve.v1.ComputeCoverageResponse.progress:type_name -> gridsolve.v1.Progress
+	23, // 41: gridsolve.v1.ComputeCoverageResponse.station_loads:type_name -> gridsolve.v1.StationLoads
+	25, // 42: gridsolve.v1.ComputeCoverageResponse.summary:type_name -> gridsolve.v1.CoverageSummary
+	16, // 43: gridsolve.v1.ComputeCoverageResponse.sites:type_name -> gridsolve.v1.Sites
+	17, // 44: gridsolve.v1.ComputeCoverageResponse.trips:type_name -> gridsolve.v1.TripList
+	19, // 45: gridsolve.v1.ComputeCoverageResponse.zone_reports:type_name -> gridsolve.v1.ZoneReports
+	31, // 46: gridsolve.v1.Tile.origin:type_name -> gridsolve.v1.Position
+	30, // 47: gridsolve.v1.Tile.distances:type_name -> gridsolve.v1.Grid
+	30, // 48: gridsolve.v1.Tile.nearest:type_name -> gridsolve.v1.Grid
+	30, // 49: gridsolve.v1.Tile.backup_distances:type_name -> gridsolve.v1.Grid
+	30, // 50: gridsolve.v1.Tile.backup:type_name -> gridsolve.v1.Grid
+	31, // 51: gridsolve.v1.Sites.positions:type_name -> gridsolve.v1.Position
+	18, // 52: gridsolve.v1.TripList.trips:type_name -> gridsolve.v1.Trip
+	31, // 53: gridsolve.v1.Trip.position:type_name -> gridsolve.v1.Position
+	20, // 54: gridsolve.v1.ZoneReports.zones:type_name -> gridsolve.v1.ZoneReport
+	21, // 55: gridsolve.v1.ZoneReport.demand:type_name -> gridsolve.v1.Demand
+	24, // 56: gridsolve.v1.StationLoads.stations:type_name -> gridsolve.v1.StationLoad
+	31, // 57: gridsolve.v1.StationLoad.position:type_name -> gridsolve.v1.Position
+	21, // 58: gridsolve.v1.StationLoad.demand:type_name -> gridsolve.v1.Demand
+	21, // 59: gridsolve.v1.StationLoad.if_closed:type_name -> gridsolve.v1.Demand
+	26, // 60: gridsolve.v1.CoverageSummary.cells:type_name -> gridsolve.v1.Reach
+	26, // 61: gridsolve.v1.CoverageSummary.buildings:type_name -> gridsolve.v1.Reach
+	21, // 62: gridsolve.v1.CoverageSummary.demand:type_name -> gridsolve.v1.Demand
+	31, // 63: gridsolve.v1.Reach.farthest:type_name -> gridsolve.v1.Position
+	30, // 64: gridsolve.v1.PlayGridGameRequest.points:type_name -> gridsolve.v1.Grid
+	29, // 65: gridsolve.v1.PlayGridGameResponse.first_robot:type_name -> gridsolve.v1.RobotPath
+	29, // 66: gridsolve.v1.PlayGridGameResponse.second_robot:type_name -> gridsolve.v1.RobotPath
+	3,  // 67: gridsolve.v1.SolverService.SpreadStones:input_type -> gridsolve.v1.SpreadStonesRequest
+	8,  // 68: gridsolve.v1.SolverService.ComputeCoverage:input_type -> gridsolve.v1.ComputeCoverageRequest
+	27, // 69: gridsolve.v1.SolverService.PlayGridGame:input_type -> gridsolve.v1.PlayGridGameRequest
+	5,  // 70: gridsolve.v1.SolverService.SpreadStones:output_type -> gridsolve.v1.SpreadStonesResponse
+	14, // 71: gridsolve.v1.SolverService.ComputeCoverage:output_type -> gridsolve.v1.ComputeCoverageResponse
+	28, // 72: gridsolve.v1.SolverService.PlayGridGame:output_type -> gridsolve.v1.PlayGridGameResponse
+	70, // [70:73] is the sub-list for method output_type
+	67, // [67:70] is the sub-list for method input_type
+	67, // [67:67] is the sub-list for extension type_name
+	67, // [67:67] is the sub-list for extension extendee
+	0,  // [0:67] is the sub-list for field type_name
 }
 
 func init() { file_gridsolve_v1_solver_proto_init() }
@@ -1461,26 +3025,35 @@ func file_gridsolve_v1_solver_proto_init() {
 		return
 	}
 	file_gridsolve_v1_grid_proto_init()
-	file_gridsolve_v1_solver_proto_msgTypes[1].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[2].OneofWrappers = []any{}
 	file_gridsolve_v1_solver_proto_msgTypes[3].OneofWrappers = []any{}
-	file_gridsolve_v1_solver_proto_msgTypes[6].OneofWrappers = []any{
+	file_gridsolve_v1_solver_proto_msgTypes[5].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[8].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[11].OneofWrappers = []any{
 		(*ComputeCoverageResponse_Tile)(nil),
 		(*ComputeCoverageResponse_Progress)(nil),
 		(*ComputeCoverageResponse_StationLoads)(nil),
 		(*ComputeCoverageResponse_Summary)(nil),
+		(*ComputeCoverageResponse_Sites)(nil),
+		(*ComputeCoverageResponse_Trips)(nil),
+		(*ComputeCoverageResponse_ZoneReports)(nil),
 	}
-	file_gridsolve_v1_solver_proto_msgTypes[8].OneofWrappers = []any{}
-	file_gridsolve_v1_solver_proto_msgTypes[10].OneofWrappers = []any{}
-	file_gridsolve_v1_solver_proto_msgTypes[11].OneofWrappers = []any{}
-	file_gridsolve_v1_solver_proto_msgTypes[12].OneofWrappers = []any{}
-	file_gridsolve_v1_solver_proto_msgTypes[14].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[13].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[15].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[17].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[18].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[19].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[21].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[22].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[23].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[25].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_gridsolve_v1_solver_proto_rawDesc), len(file_gridsolve_v1_solver_proto_rawDesc)),
-			NumEnums:      1,
-			NumMessages:   16,
+			NumEnums:      3,
+			NumMessages:   27,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

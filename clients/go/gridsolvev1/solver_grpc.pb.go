@@ -35,7 +35,12 @@ const (
 // the number of threads. Where several plans, proofs or paths are equally good,
 // another release may pick another.
 //
-// A call gives the optimum or an error, never an estimate:
+// The response header `gridsolve-version` names the server's release. A server
+// that sends none is 0.1, and may silently ignore what is marked "Since 0.2". A
+// request that sets none of those fields gets none of them in its response.
+//
+// A call gives the optimum, to rounding, or an error. The one exception, `siting`,
+// proves how near the optimum it has come.
 //
 //	INVALID_ARGUMENT    The request is malformed or has no solution. A
 //	                    google.rpc.BadRequest detail names the field, and the
@@ -50,7 +55,7 @@ const (
 type SolverServiceClient interface {
 	// Finds the fewest moves that bring stones into a wanted arrangement, where a
 	// move takes one stone one cell up, down, left or right. This is the earth
-	// mover's distance under the Manhattan metric.
+	// mover's distance; options give it real amounts, other metrics and prices.
 	//
 	//	{"stones": {"rows": 3, "cols": 3, "values": [3,0,0, 0,1,1, 0,2,2]}}
 	SpreadStones(ctx context.Context, in *SpreadStonesRequest, opts ...grpc.CallOption) (*SpreadStonesResponse, error)
@@ -126,7 +131,12 @@ func (c *solverServiceClient) PlayGridGame(ctx context.Context, in *PlayGridGame
 // the number of threads. Where several plans, proofs or paths are equally good,
 // another release may pick another.
 //
-// A call gives the optimum or an error, never an estimate:
+// The response header `gridsolve-version` names the server's release. A server
+// that sends none is 0.1, and may silently ignore what is marked "Since 0.2". A
+// request that sets none of those fields gets none of them in its response.
+//
+// A call gives the optimum, to rounding, or an error. The one exception, `siting`,
+// proves how near the optimum it has come.
 //
 //	INVALID_ARGUMENT    The request is malformed or has no solution. A
 //	                    google.rpc.BadRequest detail names the field, and the
@@ -141,7 +151,7 @@ func (c *solverServiceClient) PlayGridGame(ctx context.Context, in *PlayGridGame
 type SolverServiceServer interface {
 	// Finds the fewest moves that bring stones into a wanted arrangement, where a
 	// move takes one stone one cell up, down, left or right. This is the earth
-	// mover's distance under the Manhattan metric.
+	// mover's distance; options give it real amounts, other metrics and prices.
 	//
 	//	{"stones": {"rows": 3, "cols": 3, "values": [3,0,0, 0,1,1, 0,2,2]}}
 	SpreadStones(context.Context, *SpreadStonesRequest) (*SpreadStonesResponse, error)
