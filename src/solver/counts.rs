@@ -94,8 +94,22 @@ fn sum_sparse<const LANES: usize>(
 
 /// Checks that every cell is a count, and gives their total.
 pub(super) fn total(grid: &Grid, field: &str, control: &Control) -> Result<i64> {
+    let cells = grid.shape().cells();
+    if let Cells::Sparse { listed, fill } = grid.cells() {
+        // The first cell that is not listed stands for them all.
+        let unlisted = (0..cells).find(|&cell| listed.get(cell).is_none_or(|at| at.0 != cell));
+        let filled = unlisted.map(|cell| (cell, *fill, cells - listed.len()));
+        let mut total = 0;
+        for (cell, value, times) in
+            listed.iter().map(|&(cell, value)| (cell, value, 1)).chain(filled)
+        {
+            let count = value.whole().filter(|&count| count >= 0);
+            total += i128::from(count.ok_or_else(|| grid.bad_count(field, cell))?) * times as i128;
+        }
+        return check_total(field, total);
+    }
     let mut total = 0;
-    for block in blocks(grid.shape().cells()) {
+    for block in blocks(cells) {
         control.check()?;
         total += sum::<1>(grid, field, block)?[0];
     }

@@ -95,7 +95,7 @@ impl Case {
         solution.total_moves
     }
 
-    fn replay(&self, solution: &Solution) {
+    pub(crate) fn replay(&self, solution: &Solution) {
         let index = |at: Position| at.row * self.cols + at.col;
         let transfers = &solution.transfers;
         assert!(

@@ -3,6 +3,7 @@
 mod case;
 mod generate;
 mod plain;
+mod priced;
 mod refusals;
 
 use gridsolve::{
@@ -148,20 +149,8 @@ fn transfers_and_potentials_come_only_when_asked_for() {
     assert_eq!((solution.total_moves, solution.transfers, solution.potentials), (1, vec![], None));
 }
 
-#[test]
-fn the_answer_does_not_depend_on_the_number_of_threads() {
-    let case = solvable(&mut StdRng::seed_from_u64(7), (130, 140), None, Goal::Between);
-    let on = |threads| {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| case.solve().unwrap())
-    };
-    assert!(on(1) == on(3));
-}
-
-#[test]
-fn a_long_solve_can_be_stopped() {
-    let heap = [(Position::new(700, 900), f64::from(1 << 22))];
-    let request = Request::new(Grid::sparse(2048, 2048, 0.0, heap).unwrap());
+/// Stops a request that would take many seconds, once it has had time to begin.
+fn assert_stops(request: Request) {
     let control = Control::new();
     std::thread::scope(|scope| {
         let solve = scope.spawn(|| stones::solve(request, &control));
@@ -169,4 +158,10 @@ fn a_long_solve_can_be_stopped() {
         control.stop();
         assert_eq!(solve.join().unwrap(), Err(Error::Stopped));
     });
+}
+
+#[test]
+fn a_long_solve_can_be_stopped() {
+    let heap = [(Position::new(700, 900), f64::from(1 << 22))];
+    assert_stops(Request::new(Grid::sparse(2048, 2048, 0.0, heap).unwrap()));
 }

@@ -1,82 +1,186 @@
-//! Refusing requests that are malformed or have no plan.
+//! Refusing requests that are malformed, in little memory.
 
 use super::{
-    Request,
-    board::{self, Board},
+    request::{Masses, Request},
+    sites::{Mass, RUN, read_open, runs, visit_cells},
+    totals::Totals,
 };
 use crate::{
     Error, Result,
-    grid::{Grid, Position},
-    solver::{
-        Control, Limit,
-        blocks::{blocks, tabulate},
-        counts,
-    },
+    grid::{Cells, Grid},
+    solver::{Control, Metric, blocks::blocks, counts},
 };
 
-/// The most cells under any limit, so that edges and potentials can be counted in 32 bits.
-const MAX_CELLS: u64 = 1 << 28;
-
-/// Checks everything that can be checked a block at a time.
-pub(super) fn request(request: &Request, control: &Control) -> Result<()> {
-    let Request { stones, target, at_least, at_most, obstacles, .. } = request;
-    let shape = stones.shape();
-    if target.is_some() && (at_least.is_some() || at_most.is_some()) {
-        let bound = if at_least.is_some() { "at_least" } else { "at_most" };
+/// Checks that the fields go together and have one shape. It reads no cell.
+pub(super) fn fields(request: &Request) -> Result<()> {
+    let Request { target, at_least, at_most, obstacles, costs, .. } = request;
+    let refuse = |field: &str, message: String| Err(Error::invalid(field, message));
+    let bound = first_set([("at_least", at_least.is_some()), ("at_most", at_most.is_some())]);
+    let (mut main, shape) = ("stones", request.stones.shape());
+    if let Some(batch) = &request.batch {
+        let others = [
+            ("target", target.is_some()),
+            ("include_transfers", request.include_transfers),
+            ("include_potentials", request.include_potentials),
+        ];
+        if let Some(field) = bound.or(first_set(others)) {
+            let rule = "a batch compares its own stones and targets, and gives only their costs";
+            return refuse(field, format!("{field} and batch are both set; {rule}"));
+        }
+        batch.first()?.check_shape("batch.stones[0]", main, shape)?;
+        main = "batch.stones[0]";
+        batch.fields().try_for_each(|(field, grid)| grid.check_shape(&field, main, shape))?;
+    } else if let (Some(_), Some(bound)) = (target, bound) {
         let message = format!("target and {bound} are both set; set a target or bounds, not both");
-        return Err(Error::invalid("target", message));
+        return refuse("target", message);
+    } else if request.masses == Masses::Shares && target.is_none() {
+        let message = "MASSES_SHARES needs a target; for bounds, use MASSES_AMOUNTS";
+        return refuse("target", message.into());
     }
+
+    let is_euclidean = request.metric == Metric::Euclidean;
+    if request.squared && !is_euclidean {
+        return refuse("squared", "squared goes with METRIC_EUCLIDEAN only".into());
+    }
+    let detours = [("obstacles", obstacles.is_some()), ("costs", costs.is_some())];
+    if let Some(field) = first_set(detours).filter(|_| is_euclidean) {
+        let rule = format!("METRIC_EUCLIDEAN is a straight line, so it cannot heed {field}");
+        return refuse("metric", format!("{rule}; use METRIC_OCTILE"));
+    }
+    request.cell_size.map(|size| size.check("cell_size", request.metric)).transpose()?;
+
     let others = [
         ("target", target),
         ("at_least", at_least),
         ("at_most", at_most),
         ("obstacles", obstacles),
+        ("costs", costs),
+        ("add_prices", &request.add_prices),
+        ("remove_prices", &request.remove_prices),
     ];
-    for (field, grid) in others {
-        grid.iter().try_for_each(|grid| grid.check_shape(field, "stones", shape))?;
+    present(others).try_for_each(|(field, grid)| grid.check_shape(field, main, shape))
+}
+
+fn first_set<const N: usize>(fields: [(&'static str, bool); N]) -> Option<&'static str> {
+    fields.into_iter().find_map(|(field, is_set)| is_set.then_some(field))
+}
+
+fn present<'a, const N: usize>(
+    fields: [(&'a str, &'a Option<Grid>); N],
+) -> impl Iterator<Item = (&'a str, &'a Grid)> + Clone {
+    fields.into_iter().filter_map(|(field, grid)| Some((field, grid.as_ref()?)))
+}
+
+/// Checks every cell of a request that is within its limits, and the totals of a plain one.
+pub(super) fn cells(request: &Request, control: &Control) -> Result<()> {
+    let Request { stones, target, at_least, at_most, .. } = request;
+    let rates = [
+        ("costs", &request.costs),
+        ("add_prices", &request.add_prices),
+        ("remove_prices", &request.remove_prices),
+    ];
+    present(rates).try_for_each(|(field, grid)| rate(request, field, grid, control))?;
+    if let Some(batch) = &request.batch {
+        return batch.fields().try_for_each(|(field, grid)| {
+            masses(request.masses, &field, grid, control)?;
+            empty_on_obstacles(request, [(field.as_str(), grid)].into_iter(), control)
+        });
     }
-    let mut limits = request.limits;
-    limits.stones_cells = limits.stones_cells.min(MAX_CELLS);
-    limits.check(Limit::StonesCells, shape.cells() as u64)?;
 
     let total = |field, grid: &Option<Grid>| {
-        grid.as_ref().map_or(Ok(0), |grid| counts::total(grid, field, control))
+        grid.as_ref().map_or(Ok(0), |grid| masses(request.masses, field, grid, control))
     };
     let mut totals = Totals {
-        open_cells: shape.cells() as i64,
-        stones: counts::total(stones, "stones", control)?,
+        open_cells: stones.shape().cells() as i64,
+        stones: masses(request.masses, "stones", stones, control)?,
         fewest: total("target", target)? + total("at_least", at_least)?,
         most: total("at_most", at_most)?,
     };
-    if obstacles.is_some() {
-        leave_out_obstacles(request, &mut totals, control)?;
+    let wanted = present([("target", target), ("at_least", at_least)]);
+    empty_on_obstacles(request, [("stones", stones)].into_iter().chain(wanted), control)?;
+    match (at_least, at_most, request.masses) {
+        (Some(fewest), Some(most), Masses::Counts) => in_order::<i64>(fewest, most, control)?,
+        (Some(fewest), Some(most), _) => in_order::<f64>(fewest, most, control)?,
+        _ => {}
     }
-    if let (Some(at_least), Some(at_most)) = (at_least, at_most) {
-        bounds_in_order(at_least, at_most, control)?;
+    if !request.is_plain() {
+        return Ok(());
     }
+    leave_out_obstacles(request, &mut totals, control)?;
     totals.check(request, None)
 }
 
-/// Checks that obstacles hold nothing, and takes them out of `totals`.
-fn leave_out_obstacles(request: &Request, totals: &mut Totals, control: &Control) -> Result<()> {
-    let must_be_empty = [
-        ("stones", Some(&request.stones)),
-        ("target", request.target.as_ref()),
-        ("at_least", request.at_least.as_ref()),
-    ];
+/// Checks a grid of masses. Gives the total of counts, and 0 for the other kinds.
+fn masses(masses: Masses, field: &str, grid: &Grid, control: &Control) -> Result<i64> {
+    if masses == Masses::Counts {
+        return counts::total(grid, field, control);
+    }
+    let mut is_blank = true;
+    visit_cells(grid, control, |cell, amount| {
+        is_blank &= amount == 0.0;
+        if (0.0..f64::INFINITY).contains(&amount) {
+            return Ok(());
+        }
+        Err(grid.bad_cell(field, cell, "amounts are finite, from 0 up"))
+    })?;
+    if masses == Masses::Shares && is_blank {
+        return Err(Error::invalid(field, format!("{field} totals 0, so it has no shares")));
+    }
+    Ok(0)
+}
+
+/// Checks that costs or prices are from 0 up, except under an obstacle.
+fn rate(request: &Request, field: &str, grid: &Grid, control: &Control) -> Result<()> {
+    let check = |cell: usize, rate: f64| {
+        if rate >= 0.0 {
+            return Ok(());
+        }
+        let mut is_open = [true];
+        read_open(request, cell..cell + 1, &mut is_open);
+        let rule = "it must be from 0 up, or Infinity";
+        if is_open[0] { Err(grid.bad_cell(field, cell, rule)) } else { Ok(()) }
+    };
+    match grid.cells() {
+        // Any other fill is either refused within a few cells or under obstacles, which are limited.
+        Cells::Sparse { listed, fill: 0.0.. } => {
+            listed.iter().try_for_each(|&(cell, rate)| check(cell, rate))
+        }
+        _ => visit_cells(grid, control, check),
+    }
+}
+
+fn empty_on_obstacles<'a>(
+    request: &Request,
+    fields: impl Iterator<Item = (&'a str, &'a Grid)> + Clone,
+    control: &Control,
+) -> Result<()> {
+    if request.is_open_ground() {
+        return Ok(());
+    }
     for block in blocks(request.stones.shape().cells()) {
         control.check()?;
-        let (mut open, mut run) = (vec![false; block.len()], vec![0; block.len()]);
-        board::read_open(request, block.clone(), &mut open);
-        totals.open_cells -= open.iter().filter(|&&open| !open).count() as i64;
-        for (field, grid) in must_be_empty {
-            let Some(grid) = grid else { continue };
-            grid.read_counts(field, block.start, &mut run)?;
-            if let Some(cell) = run.iter().zip(&open).position(|(&count, open)| count > 0 && !open)
+        let (mut open, mut run) = (vec![false; block.len()], vec![0.0; block.len()]);
+        read_open(request, block.clone(), &mut open);
+        for (field, grid) in fields.clone() {
+            grid.read(block.start, &mut run);
+            if let Some(cell) = run.iter().zip(&open).position(|(&mass, open)| mass > 0.0 && !open)
             {
                 return Err(grid.bad_cell(field, block.start + cell, "an obstacle must hold 0"));
             }
         }
+    }
+    Ok(())
+}
+
+fn leave_out_obstacles(request: &Request, totals: &mut Totals, control: &Control) -> Result<()> {
+    if request.is_open_ground() {
+        return Ok(());
+    }
+    for block in blocks(request.stones.shape().cells()) {
+        control.check()?;
+        let (mut open, mut run) = (vec![false; block.len()], vec![0; block.len()]);
+        read_open(request, block.clone(), &mut open);
+        totals.open_cells -= open.iter().filter(|&&open| !open).count() as i64;
         if let Some(at_most) = &request.at_most {
             at_most.read_counts("at_most", block.start, &mut run)?;
             totals.most -=
@@ -86,103 +190,18 @@ fn leave_out_obstacles(request: &Request, totals: &mut Totals, control: &Control
     Ok(())
 }
 
-fn bounds_in_order(at_least: &Grid, at_most: &Grid, control: &Control) -> Result<()> {
-    for block in blocks(at_least.shape().cells()) {
+fn in_order<T: Mass>(at_least: &Grid, at_most: &Grid, control: &Control) -> Result<()> {
+    let cells = at_least.shape().cells();
+    let [mut fewest, mut most] = [(); 2].map(|()| vec![T::from(0); cells.min(RUN)]);
+    for run in runs(cells, [at_least].into_iter(), false) {
         control.check()?;
-        let (mut fewest, mut most) = (vec![0; block.len()], vec![0; block.len()]);
-        at_least.read_counts("at_least", block.start, &mut fewest)?;
-        at_most.read_counts("at_most", block.start, &mut most)?;
-        if let Some(cell) = fewest.iter().zip(&most).position(|(fewest, most)| fewest > most) {
-            let rule = format!("at_most there is only {}", most[cell]);
-            return Err(at_least.bad_cell("at_least", block.start + cell, &rule));
+        let (fewest, most) = (&mut fewest[..run.len()], &mut most[..run.len()]);
+        T::read(at_least, run.start, fewest)?;
+        T::read(at_most, run.start, most)?;
+        if let Some(cell) = fewest.iter().zip(&*most).position(|(fewest, most)| fewest > most) {
+            let rule = format!("at_most there is only {:?}", most[cell]);
+            return Err(at_least.bad_cell("at_least", run.start + cell, &rule));
         }
     }
     Ok(())
-}
-
-/// Checks that each region that obstacles enclose has a plan of its own.
-pub(super) fn regions(request: &Request, board: &Board, control: &Control) -> Result<()> {
-    if request.obstacles.is_none() {
-        return Ok(());
-    }
-    let mut unseen = tabulate(board.shape.cells(), control, |_| true)?;
-    let mut region: Vec<u32> = Vec::with_capacity(unseen.len());
-    for start in 0..unseen.len() {
-        control.check()?;
-        if !std::mem::take(&mut unseen[start]) {
-            continue;
-        }
-        region.clear();
-        region.push(start as u32);
-        let (mut surplus, mut room, mut visited) = (0, 0_i64, 0);
-        while let Some(&cell) = region.get(visited) {
-            control.check()?;
-            visited += 1;
-            surplus += board.stock.surplus[cell as usize];
-            room = room.saturating_add(board.stock.room.at(cell as usize));
-            for link in board.lattice.around(cell as usize) {
-                if std::mem::take(&mut unseen[link.to as usize]) {
-                    region.push(link.to);
-                }
-            }
-        }
-        if !(0..=room).contains(&surplus) {
-            let mut stones = 0;
-            for &cell in &region {
-                control.check()?;
-                let mut count = [0];
-                request.stones.read_counts("stones", cell as usize, &mut count)?;
-                stones += count[0];
-            }
-            let fewest = stones - surplus;
-            let most = fewest.saturating_add(room);
-            let totals = Totals { open_cells: region.len() as i64, stones, fewest, most };
-            return totals.check(request, Some(board.shape.position(start)));
-        }
-    }
-    Ok(())
-}
-
-/// Sums over some open cells.
-struct Totals {
-    open_cells: i64,
-    stones: i64,
-    /// Of `target` or `at_least`.
-    fewest: i64,
-    /// Of `at_most`.
-    most: i64,
-}
-
-impl Totals {
-    /// Refuses totals that conflict, over the whole grid or over the `region` with that cell.
-    fn check(&self, request: &Request, region: Option<Position>) -> Result<()> {
-        let &Self { open_cells, stones, fewest, most } = self;
-        let is_bounded = request.at_least.is_some() || request.at_most.is_some();
-        let has_obstacles = request.obstacles.is_some();
-        let (field, conflict) = if request.target.is_some() && stones != fewest {
-            ("target", format!(", but target totals {fewest}"))
-        } else if request.at_least.is_some() && stones < fewest {
-            ("at_least", format!(", but at_least totals {fewest}"))
-        } else if request.at_most.is_some() && stones > most {
-            let scope = if has_obstacles { " over the open cells" } else { "" };
-            ("at_most", format!(", but at_most totals {most}{scope}"))
-        } else if request.target.is_none() && !is_bounded && stones != open_cells {
-            let cells = counted(open_cells, if has_obstacles { "open cell" } else { "cell" });
-            ("stones", format!(" for {cells}; set target, at_least or at_most"))
-        } else {
-            return Ok(());
-        };
-        let place = region.map_or_else(String::new, |cell| {
-            format!("obstacles enclose the region around {cell}, where ")
-        });
-        let verb = if stones == 1 { "is" } else { "are" };
-        Err(Error::invalid(
-            field,
-            format!("{place}there {verb} {}{conflict}", counted(stones, "stone")),
-        ))
-    }
-}
-
-fn counted(count: i64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

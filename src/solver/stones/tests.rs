@@ -1,79 +1,91 @@
-//! The parts that the public interface cannot reach on their own.
+//! The stated memory, which the public interface does not show.
 
-use rand::{RngExt, SeedableRng, rngs::StdRng};
+use super::{Masses, Problem, Request, samples::noise};
+use crate::{
+    grid::Grid,
+    solver::{Control, Metric},
+};
 
-use super::{Board, Problem, Request, flow, proof};
-use crate::{Error, grid::Grid, solver::Control};
+const SHAPES: [(usize, usize); 6] = [(1, 1), (3, 3), (1, 3000), (3, 999), (47, 53), (48, 49)];
 
-/// Noise with a target, or with `slack` around that. Its obstacles are lone pillars.
-pub(super) fn noise(seed: u64, (rows, cols): (usize, usize), slack: i64, pillars: f64) -> Request {
-    let mut random = StdRng::seed_from_u64(seed);
-    let is_pillar =
-        |cell| cell / cols % 2 == 1 && cell % cols % 2 == 1 && random.random_bool(pillars);
-    let walls: Vec<_> = (0..rows * cols).map(is_pillar).map(i64::from).collect();
-    let open: Vec<_> = (0..rows * cols).filter(|&cell| walls[cell] == 0).collect();
-    let (mut stones, mut end) = (vec![0; rows * cols], vec![0; rows * cols]);
-    for &cell in &open {
-        stones[cell] = random.random_range(0..1000);
-        end[open[random.random_range(0..open.len())]] += stones[cell];
-    }
-    let grid = |cells| Grid::new(rows, cols, cells).unwrap();
-    let shifted = |by: i64| Some(grid(end.iter().map(|end| (end + by).max(0)).collect()));
-    let mut request = Request::new(grid(stones));
-    request.obstacles = (pillars > 0.0).then(|| grid(walls));
-    if slack == 0 {
-        request.target = shifted(0);
-    } else {
-        request.at_least = Some(grid(end.iter().map(|end| (end - slack).max(0)).collect()));
-        request.at_most = shifted(slack);
-    }
-    request
+/// The counter sees only its own thread, so that is the whole pool.
+fn assert_within_memory(request: Request, what: &str) {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    pool.install(|| {
+        let control = Control::new();
+        let problem = Problem::check(request, &control).unwrap();
+        let (stated, shape) = (problem.memory(), problem.shape());
+        let used = allocation_counter::measure(|| drop(problem.solve(&control).unwrap())).bytes_max;
+        assert!(used <= stated, "{what} on {shape} took {used} bytes of {stated}");
+    });
 }
 
 #[test]
-fn solving_stays_within_its_stated_memory() {
-    let control = Control::new();
-    for shape in [(1, 1), (3, 3), (1, 3000), (3, 999), (47, 53), (48, 49)] {
+fn a_plain_request_stays_within_its_stated_memory() {
+    for shape in SHAPES {
         for (slack, pillars) in [(0, 0.0), (1, 0.0), (0, 0.01), (1, 1.0)] {
             for include_transfers in [false, true] {
-                let request = Request {
-                    include_transfers,
-                    include_potentials: true,
-                    ..noise(1, shape, slack, pillars)
-                };
-                let problem = Problem::check(request, &control).unwrap();
-                let stated = problem.memory();
-                let used = allocation_counter::measure(|| drop(problem.solve(&control).unwrap()))
-                    .bytes_max;
-                assert!(used <= stated, "{shape:?} took {used} bytes of {stated}");
+                let request = noise(1, shape, slack, pillars);
+                let request = Request { include_transfers, include_potentials: true, ..request };
+                assert_within_memory(request, "plain");
             }
         }
     }
 }
 
 #[test]
-fn a_tampered_answer_fails_its_proof() {
-    let control = Control::new();
-    let board = Board::read(&noise(2, (5, 6), 0, 1.0), &control).unwrap();
-    let verify = |tamper: &dyn Fn(&mut flow::Flow)| {
-        let mut flow = flow::cheapest(&board.lattice, &board.stock, &control).unwrap();
-        tamper(&mut flow);
-        proof::verify(&board, &flow, &control)
-    };
-    assert!(verify(&|_| ()).is_ok());
-    for cell in 0..30 {
-        assert!(matches!(verify(&|flow| flow.potentials[cell] += 3), Err(Error::Internal(_))));
+fn any_other_request_stays_within_its_stated_memory() {
+    fn cycling(request: &Request, values: &[f64]) -> Option<Grid> {
+        let shape = request.stones.shape();
+        let cells = values.iter().copied().cycle().take(shape.cells()).collect();
+        Grid::new(shape.rows(), shape.cols(), cells).ok()
     }
-    let lose_a_stone = |flow: &mut flow::Flow| *flow.moving.iter_mut().max().unwrap() -= 1;
-    assert!(matches!(verify(&lose_a_stone), Err(Error::Internal(_))));
+    fn priced(request: &mut Request) {
+        request.add_prices = cycling(request, &[0.5, 2.0, 0.1]);
+        request.remove_prices = cycling(request, &[0.2, 3.0]);
+    }
+    fn fenced(request: &mut Request) {
+        priced(request);
+        request.obstacles = cycling(request, &[0.0, 1.0]);
+        request.stones = cycling(request, &[3.0, 0.0, 1.0, 0.0]).unwrap();
+        (request.target, request.at_least, request.at_most) = (None, None, None);
+    }
+    type Change = fn(&mut Request);
+    let kinds: [(&str, Metric, f64, Change); 9] = [
+        ("amounts", Metric::Manhattan, 0.0, |_| ()),
+        ("obstacles", Metric::Manhattan, 1.0, |_| ()),
+        ("prices", Metric::Manhattan, 0.0, priced),
+        ("many regions", Metric::Manhattan, 0.0, fenced),
+        ("diagonals", Metric::Octile, 0.0, |_| ()),
+        ("costs", Metric::Octile, 0.5, |request| {
+            request.costs = cycling(request, &[1.0, 4.0, 2.0])
+        }),
+        ("lines", Metric::Euclidean, 0.0, |_| ()),
+        ("lines and prices", Metric::Euclidean, 0.0, priced),
+        ("squares", Metric::Euclidean, 0.0, |request| request.squared = true),
+    ];
+    for (what, metric, pillars, change) in kinds {
+        for shape in [(1, 1), (3, 3), (2, 601), (33, 35)] {
+            for (slack, is_full) in [(0, false), (0, true), (300, false), (300, true)] {
+                let mut request = noise(1, shape, slack, pillars);
+                (request.masses, request.metric) = (Masses::Amounts, metric);
+                (request.include_transfers, request.include_potentials) = (is_full, is_full);
+                change(&mut request);
+                assert_within_memory(request, what);
+            }
+        }
+    }
 }
 
 #[test]
-fn a_legal_plan_that_is_not_the_best_fails_its_proof() {
-    let control = Control::new();
-    let mut request = Request::new(Grid::new(1, 2, vec![1, 0]).unwrap());
-    request.at_most = Some(Grid::new(1, 2, vec![1, 1]).unwrap());
-    let board = Board::read(&request, &control).unwrap();
-    let needless = flow::Flow { potentials: vec![1, 0], moving: vec![0, 1, 0, 0, 0] };
-    assert!(matches!(proof::verify(&board, &needless, &control), Err(Error::Internal(_))));
+fn a_batch_stays_within_its_stated_memory() {
+    for (side, heaps, count) in [(1, 1, 50), (8, 64, 6), (100, 2, 30)] {
+        let picture = |seed: usize| {
+            let cells =
+                (0..side * side).map(|cell| f64::from((cell + seed) % (side * side) < heaps));
+            Grid::new(side, side, cells.collect()).unwrap()
+        };
+        let request = Request::for_batch((0..count).map(picture).collect(), vec![]).unwrap();
+        assert_within_memory(Request { metric: Metric::Euclidean, ..request }, "a batch");
+    }
 }

@@ -8,7 +8,7 @@ use super::{board::Board, flow::Flow, network::Network};
 use crate::{Error, Result, solver::Control};
 
 /// The moves that `flow` takes, if it is legal and its potentials prove that none takes fewer.
-pub(super) fn verify(board: &Board, flow: &Flow, control: &Control) -> Result<i64> {
+pub(super) fn verify(board: &Board, flow: &Flow, control: &Control) -> Result<i128> {
     let (mut moves, mut lower_bound) = (0_i128, 0_i128);
     for (cell, &potential) in flow.potentials.iter().enumerate() {
         control.check()?;
@@ -32,9 +32,5 @@ pub(super) fn verify(board: &Board, flow: &Flow, control: &Control) -> Result<i6
         let message = format!("the plan takes {moves} moves, but the proof shows {lower_bound}");
         return Err(Error::Internal(message));
     }
-    moves.try_into().map_err(|_| {
-        Error::OutOfRange(format!(
-            "the fewest moves are {moves}, but total_moves holds less than 2^63"
-        ))
-    })
+    Ok(moves)
 }

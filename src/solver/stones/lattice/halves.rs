@@ -3,17 +3,15 @@
 //! The coarse grid keeps every second row and column, so its edges are two moves long. Any other
 //! cell shares its counts among the kept cells around it, and takes its potential from them.
 
-use super::Flow;
+use super::{
+    board::Stock,
+    flow::Flow,
+    network::{DOWN, Lattice, RIGHT},
+};
 use crate::{
     Result,
     grid::{Position, Shape},
-    solver::{
-        Control,
-        stones::{
-            board::Stock,
-            network::{DOWN, Lattice, RIGHT},
-        },
-    },
+    solver::Control,
 };
 
 pub(super) struct Halves {

@@ -14,23 +14,23 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 
-use super::Flow;
+use super::{
+    board::{Room, Stock},
+    flow::Flow,
+    network::{DOWN, Lattice, Network, RIGHT},
+};
 use crate::{
     Result,
     grid::Shape,
     solver::{
         Control,
         blocks::{blocks, tabulate},
-        stones::{
-            board::{Room, Stock},
-            network::{DOWN, Lattice, Network, RIGHT},
-        },
     },
 };
 
 const LANES: usize = 16;
 
-/// A narrower grid is mended sooner than it is relaxed.
+/// A narrower grid is mended sooner without this.
 const LEAST_SIDE: usize = 48;
 /// All the surplus over all the flow is about 0.8 for pure noise. It is under 0.15 for photographs,
 /// and near 2 where most stones go just one cell, and both of those are easier.
@@ -46,7 +46,7 @@ const UNIT: f64 = 0.03;
 /// The method converges if this is under 1/8, which is the inverse of the grid's largest eigenvalue.
 const POTENTIAL_STEP: f32 = 0.124;
 /// Each step goes this many times as far as the plain method's. It converges below 2.
-const OVERSHOOT: f32 = 1.9;
+const RELAXATION: f32 = 1.9;
 
 /// Consecutive cells of a row. Those past its end hold zeros.
 #[derive(Clone, Copy, Default)]
@@ -77,9 +77,9 @@ pub(super) fn improve(
         return Ok(false);
     }
     let unit = UNIT * moving / lattice.nodes() as f64;
-    let mut relaxed = Relaxed::new(lattice, stock, flow, unit, control)?;
-    relaxed.run(Level::new(), STEPS_PER_SIDE * side / STEPS_PER_PASS, control)?;
-    relaxed.round(lattice, flow, control)?;
+    let mut pdhg = Pdhg::new(lattice, stock, flow, unit, control)?;
+    pdhg.run(Level::new(), STEPS_PER_SIDE * side / STEPS_PER_PASS, control)?;
+    pdhg.round(lattice, flow, control)?;
     Ok(true)
 }
 
@@ -92,7 +92,7 @@ fn magnitude(counts: &[i64], control: &Control) -> Result<f64> {
     Ok(sum as f64)
 }
 
-struct Relaxed {
+struct Pdhg {
     shape: Shape,
     /// The stones that a flow of 1 stands for.
     unit: f64,
@@ -102,7 +102,7 @@ struct Relaxed {
     runs: Vec<Run>,
 }
 
-impl Relaxed {
+impl Pdhg {
     fn new(
         lattice: &Lattice,
         stock: &Stock,
@@ -113,18 +113,18 @@ impl Relaxed {
         let shape = lattice.shape();
         let width = shape.cols().div_ceil(LANES);
         let runs = tabulate((shape.rows() + 1) * width, control, |_| Run::default())?;
-        let mut relaxed = Self { shape, unit, width, runs };
+        let mut pdhg = Self { shape, unit, width, runs };
         let scaled = |stones: i64| (stones as f64 / unit) as f32;
         for cell in 0..shape.cells() {
             control.check()?;
-            let ((run, lane), [_, _, right, down]) = (relaxed.place(cell), lattice.around(cell));
-            let run = &mut relaxed.runs[run];
+            let ((run, lane), [_, _, right, down]) = (pdhg.place(cell), lattice.around(cell));
+            let run = &mut pdhg.runs[run];
             run.potentials[lane] = flow.potentials[cell] as f32;
             run.surplus[lane] = scaled(stock.surplus[cell]);
             run.rightward[lane] = scaled(flow.leaving(cell, right));
             run.downward[lane] = scaled(flow.leaving(cell, down));
         }
-        Ok(relaxed)
+        Ok(pdhg)
     }
 
     /// The run and the lane that hold `cell`.
@@ -146,7 +146,7 @@ impl Relaxed {
                         // Only a plain step leaves unused edges at exactly 0.
                         let is_last = pass == passes && step + 1 == STEPS_PER_PASS;
                         let step = Step {
-                            overshoot: if is_last { 1.0 } else { OVERSHOOT },
+                            relaxation: if is_last { 1.0 } else { RELAXATION },
                             last_edges,
                             has_row_below: row + 1 < rows,
                         };
@@ -207,7 +207,7 @@ impl Relaxed {
 
 /// One step of the method, for one row.
 struct Step {
-    overshoot: f32,
+    relaxation: f32,
     /// 1 in each lane of the row's last run that has an edge to its right, and otherwise 0.
     last_edges: [f32; LANES],
     has_row_below: bool,
@@ -227,7 +227,7 @@ impl Step {
         let splat = |value: f32| f32x16::splat(simd, value);
         let load = |lanes: &[f32; LANES]| f32x16::from_slice(simd, lanes);
         let (below, from_above) = (&below[..runs.len()], &mut from_above[..runs.len()]);
-        let (has_below, rise) = (f32::from(self.has_row_below), self.overshoot * POTENTIAL_STEP);
+        let (has_below, rise) = (f32::from(self.has_row_below), self.relaxation * POTENTIAL_STEP);
         let mut to_right = splat(0.0);
         for index in 0..runs.len() {
             let here = load(&runs[index].potentials);
@@ -253,7 +253,7 @@ impl Step {
         let splat = |value: f32| f32x16::splat(simd, value);
         let before = f32x16::from_slice(simd, flows);
         let change = fall - (before + fall).min(splat(1.0)).max(splat(-1.0));
-        (before + change * splat(self.overshoot)).store_slice(flows);
+        (before + change * splat(self.relaxation)).store_slice(flows);
         before + change * splat(2.0)
     }
 }
@@ -264,10 +264,8 @@ mod tests {
     use crate::solver::{
         levels,
         stones::{
-            Board,
-            flow::{Draft, Halves, cheapest},
-            proof,
-            tests::noise,
+            lattice::{board::Board, flow::Draft, halves::Halves, multiscale::cheapest, proof},
+            samples::noise,
         },
     };
 
@@ -276,7 +274,7 @@ mod tests {
         let mut potentials = vec![0.0; board.lattice.nodes()];
         let mut flows = vec![0.0_f64; board.lattice.edges()];
         for step in 1..=steps {
-            let overshoot = if step < steps { f64::from(OVERSHOOT) } else { 1.0 };
+            let relaxation = if step < steps { f64::from(RELAXATION) } else { 1.0 };
             let mut held: Vec<_> = board.stock.surplus.iter().map(|&s| s as f64 / unit).collect();
             for cell in 0..held.len() {
                 for link in board.lattice.links(cell).filter(|link| link.to as usize > cell) {
@@ -285,11 +283,11 @@ mod tests {
                     let shrunk = grown.signum() * f64::max(grown.abs() - 1.0, 0.0);
                     held[cell] -= 2.0 * shrunk - *flow;
                     held[link.to as usize] += 2.0 * shrunk - *flow;
-                    *flow += overshoot * (shrunk - *flow);
+                    *flow += relaxation * (shrunk - *flow);
                 }
             }
             for (potential, held) in potentials.iter_mut().zip(held) {
-                *potential += overshoot * f64::from(POTENTIAL_STEP) * held;
+                *potential += relaxation * f64::from(POTENTIAL_STEP) * held;
             }
         }
         potentials
@@ -302,10 +300,10 @@ mod tests {
             let board = Board::read(&noise(3, (1 + cols % 11, cols), 0, 0.0), &control).unwrap();
             let (Board { lattice, stock, .. }, still) = (&board, Flow::still(&board.lattice));
             let potentials = |level| {
-                let mut relaxed = Relaxed::new(lattice, stock, &still, 500.0, &control).unwrap();
-                relaxed.run(level, 3, &control).unwrap();
-                let places = (0..lattice.nodes()).map(|cell| relaxed.place(cell));
-                places.map(|(run, lane)| relaxed.runs[run].potentials[lane]).collect::<Vec<_>>()
+                let mut pdhg = Pdhg::new(lattice, stock, &still, 500.0, &control).unwrap();
+                pdhg.run(level, 3, &control).unwrap();
+                let places = (0..lattice.nodes()).map(|cell| pdhg.place(cell));
+                places.map(|(run, lane)| pdhg.runs[run].potentials[lane]).collect::<Vec<_>>()
             };
             let fast = potentials(Level::new());
             for (fast, plain) in

@@ -1,4 +1,4 @@
-//! Mending a flow by merging trees, smallest first.
+//! Mending a flow by pseudoflow: merging trees, smallest first.
 //!
 //! The nodes form a forest of tight edges, in which only roots are unbalanced; at first each node
 //! is a tree. A tree with an excess looks for an edge that can take it to another tree, hangs
@@ -17,17 +17,12 @@
 use std::hint::select_unpredictable;
 
 use super::{
-    Draft, Sign,
+    flow::{Draft, Sign},
+    network::{Link, Network},
     queue::Queue,
     trees::{Branch, NONE, Trees},
 };
-use crate::{
-    Error, Result,
-    solver::{
-        blocks::blocks,
-        stones::network::{Link, Network},
-    },
-};
+use crate::{Error, Result, solver::blocks::blocks};
 
 /// The merges that each node lets in on trust.
 const TRUSTED_MERGES: u8 = 16;
@@ -432,9 +427,8 @@ mod tests {
     use crate::solver::{
         Control,
         stones::{
-            Board,
-            flow::{Halves, cheapest},
-            tests::noise,
+            lattice::{board::Board, halves::Halves, multiscale::cheapest},
+            samples::noise,
         },
     };
 

@@ -1,99 +1,70 @@
-//! Turning a flow into transfers.
+//! Splitting a flow into paths, of which only the ends are kept.
 //!
-//! Following each transfer along its path would cost the sum of their lengths, which on a strip
-//! is quadratic. Instead the cells are visited once, from upstream down. Each pours the bags that
-//! reach it into one, adds its own stones or keeps its share, and divides the rest among its
-//! outgoing edges. A division cuts at most one packet in two, so there are no more packets than
-//! edges, and the whole takes O(cells x log cells).
+//! Following each path would cost the sum of their lengths, which on a strip is quadratic. Instead
+//! the nodes are visited once, from upstream down. Each pours the bags that reach it into one, adds
+//! its own stones or keeps its share, and divides the rest among its outgoing arcs. A division cuts
+//! at most one packet in two, so there are no more packets than arcs, and the whole takes
+//! O(arcs x log arcs).
 
-use super::{
-    Transfer,
-    board::Board,
-    flow::Flow,
-    network::{DOWN, LEFT, Lattice, Network, RIGHT, UP},
-};
-use crate::{Result, solver::Control};
+use crate::{Error, Result, solver::Control};
 
-/// The transfers of a flow that has been verified, sorted by source and then destination.
-pub(super) fn transfers(board: &Board, flow: &Flow, control: &Control) -> Result<Vec<Transfer>> {
-    let shape = board.shape;
-    let Deliveries { packets, ranges } = deliver(&board.lattice, flow, control)?;
-    let delivered = |cell: usize| &packets[ranges[cell][0] as usize..ranges[cell][1] as usize];
+/// A flow with no cycle.
+pub(super) trait Acyclic {
+    fn nodes(&self) -> usize;
 
-    // A counting sort by source, fed in order of destination.
-    let mut slots = vec![0_u32; shape.cells() + 1];
-    for packet in &packets {
-        control.check()?;
-        slots[packet.source as usize + 1] += 1;
-    }
-    let mut transfers = Vec::with_capacity(packets.len());
-    for cell in 0..shape.cells() {
-        control.check()?;
-        let source = shape.position(cell);
-        for _ in 0..slots[cell + 1] {
-            control.check()?;
-            transfers.push(Transfer { source, ..Transfer::default() });
-        }
-        slots[cell + 1] += slots[cell];
-    }
-    for cell in 0..shape.cells() {
-        let destination = shape.position(cell);
-        for &Packet { source, stones } in delivered(cell) {
-            control.check()?;
-            let source = source as usize;
-            let transfer = &mut transfers[slots[source] as usize];
-            slots[source] += 1;
-            // Every move is one step downhill, and no path can fall faster.
-            let steps = flow.potentials[source].abs_diff(flow.potentials[cell]);
-            *transfer = Transfer { destination, stones, steps, ..*transfer };
-        }
-    }
-    Ok(transfers)
+    /// The other end of each arc at `node`, and the stones that leave by it; negative if they arrive.
+    fn arcs(&self, node: usize) -> impl Iterator<Item = (usize, i64)> + Clone;
 }
 
 /// Stones from one source.
 #[derive(Clone, Copy)]
-struct Packet {
-    source: u32,
-    stones: i64,
+pub(super) struct Packet {
+    pub(super) source: u32,
+    pub(super) stones: i64,
 }
 
-/// What each cell keeps, with one packet for each source.
-struct Deliveries {
-    packets: Vec<Packet>,
-    /// For each cell, where its packets start and end.
+/// What each node keeps, with one packet for each source. No node both gives and keeps.
+pub(super) struct Deliveries {
+    pub(super) packets: Vec<Packet>,
+    /// For each node, where its packets start and end.
     ranges: Vec<[u32; 2]>,
 }
 
-fn deliver(lattice: &Lattice, flow: &Flow, control: &Control) -> Result<Deliveries> {
-    let cells = lattice.nodes();
-    let leaving = |cell| lattice.around(cell).map(|link| flow.leaving(cell, link));
-    let mut awaited = vec![0_u8; cells];
-    let mut ready = Vec::with_capacity(cells);
-    let mut edges = 0;
-    for cell in (0..cells).rev() {
+impl Deliveries {
+    pub(super) fn at(&self, node: usize) -> &[Packet] {
+        let [start, end] = self.ranges[node];
+        &self.packets[start as usize..end as usize]
+    }
+}
+
+pub(super) fn deliver(flow: &impl Acyclic, control: &Control) -> Result<Deliveries> {
+    let nodes = flow.nodes();
+    let mut awaited = vec![0_u32; nodes];
+    let mut ready = Vec::with_capacity(nodes);
+    let mut arcs = 0;
+    for node in (0..nodes).rev() {
         control.check()?;
-        awaited[cell] = leaving(cell).iter().map(|&stones| u8::from(stones < 0)).sum();
-        edges += usize::from(awaited[cell]);
-        if awaited[cell] == 0 {
-            ready.push(cell as u32);
+        awaited[node] = flow.arcs(node).map(|(_, stones)| u32::from(stones < 0)).sum();
+        arcs += awaited[node] as usize;
+        if awaited[node] == 0 {
+            ready.push(node as u32);
         }
     }
 
-    let mut bags = Bags::new(edges);
-    let mut arrived = vec![EMPTY; cells];
-    let mut packets: Vec<Packet> = Vec::with_capacity(edges);
-    let mut ranges = vec![[0; 2]; cells];
+    let mut bags = Bags::new(arcs);
+    let mut arrived = vec![EMPTY; nodes];
+    let mut packets: Vec<Packet> = Vec::with_capacity(arcs);
+    let mut ranges = vec![[0; 2]; nodes];
     // For each source, one past where its latest packet was delivered.
-    let mut latest = vec![0_u32; cells];
-    while let Some(cell) = ready.pop() {
+    let mut latest = vec![0_u32; nodes];
+    while let Some(node) = ready.pop() {
         control.check()?;
-        let cell = cell as usize;
-        let leaving = leaving(cell);
-        let given: i64 = leaving.iter().sum();
-        let mut bag = arrived[cell];
+        let node = node as usize;
+        let leaving = flow.arcs(node);
+        let given: i64 = leaving.clone().map(|(_, stones)| stones).sum();
+        let mut bag = arrived[node];
         if given > 0 {
-            let own = bags.add(Node { stones: given, parts: [EMPTY, cell as u32] });
+            let own = bags.add(Node { stones: given, parts: [EMPTY, node as u32] });
             bag = bags.join(bag, own);
         } else if given < 0 {
             let start = packets.len() as u32;
@@ -107,19 +78,20 @@ fn deliver(lattice: &Lattice, flow: &Flow, control: &Control) -> Result<Deliveri
                     *latest = packets.len() as u32;
                 }
             })?;
-            ranges[cell] = [start, packets.len() as u32];
+            ranges[node] = [start, packets.len() as u32];
         }
-        for side in
-            [UP, DOWN, LEFT, RIGHT].map(usize::from).into_iter().filter(|&side| leaving[side] > 0)
-        {
-            let next = lattice.around(cell)[side].to as usize;
-            let share = bags.take(&mut bag, leaving[side], control)?;
+        for (next, stones) in leaving.filter(|&(_, stones)| stones > 0) {
+            let share = bags.take(&mut bag, stones, control)?;
             arrived[next] = bags.join(arrived[next], share);
+            arcs -= 1;
             awaited[next] -= 1;
             if awaited[next] == 0 {
                 ready.push(next as u32);
             }
         }
+    }
+    if arcs > 0 {
+        return Err(Error::Internal("the stones go round in a circle".into()));
     }
     Ok(Deliveries { packets, ranges })
 }

@@ -6,18 +6,16 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
-use super::{Flow, halves::quarters};
+use super::{
+    board::{Room, Stock},
+    flow::Flow,
+    halves::quarters,
+    network::{DOWN, Edge, Graph, LEFT, Link, Network, RIGHT, UP},
+};
 use crate::{
     Result,
     grid::Position,
-    solver::{
-        Control,
-        blocks::tabulate,
-        stones::{
-            board::{Room, Stock},
-            network::{DOWN, Edge, Graph, LEFT, Link, Network, RIGHT, UP},
-        },
-    },
+    solver::{Control, blocks::tabulate},
 };
 
 /// The cluster of a node with no edges, which takes no part.

@@ -1,45 +1,43 @@
-//! Mending a flow on the grid in waves that each cross all of it.
+//! Mending a flow on the grid by push-relabel, in rounds that each relabel all of it.
 //!
-//! A wave searches outward from every cell that can take stones. If some excess is out of reach,
+//! A round searches outward from every cell that can take stones. If some excess is out of reach,
 //! the cells that were not reached rise by 1 and the search goes on. Its steps are then heights
 //! for push-relabel (Goldberg and Tarjan, Journal of the ACM 35, 1988), which runs once from the
 //! farthest cell inward and then for a while longer.
 //!
-//! Each wave brings some excess to rest or raises the lower bound that the potentials prove, so
-//! waves alone always finish.
+//! Each round brings some excess to rest or raises the lower bound that the potentials prove, so
+//! rounds alone always finish.
 
 use std::{collections::VecDeque, hint::select_unpredictable};
 
-use super::{Draft, Sign};
+use super::{
+    board::Room,
+    flow::{Draft, Sign},
+    network::{Lattice, Link, Network, Side},
+};
 use crate::{
     Result,
-    solver::{
-        blocks::{blocks, tabulate},
-        stones::{
-            board::Room,
-            network::{Lattice, Link, Network, Side},
-        },
-    },
+    solver::blocks::{blocks, tabulate},
 };
 
 /// The height of a cell that the search has not reached.
 const UNSEEN: u32 = u32::MAX;
 
-/// The most times that one wave raises what it cannot reach.
+/// The most times that one round raises what it cannot reach.
 const RISES: usize = 4;
 
-/// Heights go stale as edges run dry, so a wave ends after one discharge for this many cells.
+/// Heights go stale as edges run dry, so a round ends after one discharge for this many cells.
 const CELLS_PER_DISCHARGE: usize = 4;
 
-/// Mends the draft until it is balanced, and says so, or for `budget` waves.
+/// Mends the draft until it is balanced, and says so, or for `budget` rounds.
 pub(super) fn mend(draft: &mut Draft<Lattice>, budget: u64) -> Result<bool> {
-    let mut waves = Waves::new(draft)?;
+    let mut method = PushRelabel::new(draft)?;
     for _ in 0..budget {
-        waves.list_notable()?;
-        let Some(sign) = waves.commoner_sign()? else { return Ok(true) };
-        waves.search(sign)?;
-        waves.sweep(sign)?;
-        waves.discharge(sign)?;
+        method.list_terminals()?;
+        let Some(sign) = method.commoner_sign()? else { return Ok(true) };
+        method.search(sign)?;
+        method.sweep(sign)?;
+        method.discharge(sign)?;
     }
     Ok(false)
 }
@@ -86,12 +84,12 @@ impl Slopes {
     }
 }
 
-struct Waves<'a, 'b> {
+struct PushRelabel<'a, 'b> {
     draft: &'a mut Draft<'b, Lattice>,
     slopes: Vec<Slopes>,
     heights: Vec<u32>,
-    /// The cells that may have an excess or room. After the first few waves they are few.
-    notable: Vec<u32>,
+    /// The cells that may have an excess or room. After the first few rounds they are few.
+    terminals: Vec<u32>,
     /// The first `reached` are the cells that the search has reached, in order. It is written one
     /// past that, and then lengthened or not, to save a branch.
     order: Vec<u32>,
@@ -100,26 +98,26 @@ struct Waves<'a, 'b> {
     expanded: usize,
     /// The cells with an excess that the search may not have reached.
     sought: Vec<u32>,
-    /// The cells that have had an excess in this wave: far less to read than the counts.
-    loaded: Vec<bool>,
+    /// The cells that have had an excess in this round: far less to read than the counts.
+    was_active: Vec<bool>,
     unreached: Vec<u32>,
     /// Where the search goes on after a rise: a height and a cell.
     seeds: Vec<(u32, u32)>,
     active: VecDeque<u32>,
 }
 
-impl<'a, 'b> Waves<'a, 'b> {
+impl<'a, 'b> PushRelabel<'a, 'b> {
     fn new(draft: &'a mut Draft<'b, Lattice>) -> Result<Self> {
         let cells = draft.network.nodes();
         Ok(Self {
             slopes: tabulate(cells, draft.control, |cell| Slopes::of(draft, cell))?,
             heights: vec![0; cells],
-            notable: Vec::with_capacity(cells),
+            terminals: Vec::with_capacity(cells),
             order: vec![0; cells + 1],
             reached: 0,
             expanded: 0,
             sought: Vec::with_capacity(cells),
-            loaded: vec![false; cells],
+            was_active: vec![false; cells],
             unreached: Vec::with_capacity(cells),
             seeds: Vec::with_capacity(cells),
             active: VecDeque::with_capacity(cells),
@@ -127,15 +125,15 @@ impl<'a, 'b> Waves<'a, 'b> {
         })
     }
 
-    fn list_notable(&mut self) -> Result<()> {
+    fn list_terminals(&mut self) -> Result<()> {
         const RUN: usize = 32;
-        self.notable.clear();
+        self.terminals.clear();
         let is_bounded = !matches!(self.draft.room, Room::None);
         for (first, run) in (0..).step_by(RUN).zip(self.draft.held.chunks(RUN)) {
             self.draft.control.check()?;
             if is_bounded || run.iter().fold(0, |any, held| any | held) != 0 {
                 let cells = (first..).zip(run).filter(|&(_, &held)| is_bounded || held != 0);
-                self.notable.extend(cells.map(|(cell, _)| cell));
+                self.terminals.extend(cells.map(|(cell, _)| cell));
             }
         }
         Ok(())
@@ -145,7 +143,7 @@ impl<'a, 'b> Waves<'a, 'b> {
     /// few large ones merge on the way.
     fn commoner_sign(&self) -> Result<Option<Sign>> {
         let (mut over, mut under) = (0, 0);
-        for &cell in &self.notable {
+        for &cell in &self.terminals {
             self.draft.control.check()?;
             over += usize::from(self.draft.excess(cell as usize, 1) > 0);
             under += usize::from(self.draft.excess(cell as usize, -1) > 0);
@@ -160,16 +158,16 @@ impl<'a, 'b> Waves<'a, 'b> {
         for block in blocks(self.heights.len()) {
             self.draft.control.check()?;
             self.heights[block.clone()].fill(UNSEEN);
-            self.loaded[block].fill(false);
+            self.was_active[block].fill(false);
         }
-        for index in 0..self.notable.len() {
+        for index in 0..self.terminals.len() {
             self.draft.control.check()?;
-            let cell = self.notable[index];
+            let cell = self.terminals[index];
             match self.draft.excess(cell as usize, sign) {
                 ..0 => self.reach(cell, 0),
                 0 => {}
                 1.. => {
-                    self.loaded[cell as usize] = true;
+                    self.was_active[cell as usize] = true;
                     self.sought.push(cell);
                 }
             }
@@ -294,7 +292,7 @@ impl<'a, 'b> Waves<'a, 'b> {
         for index in (0..self.reached).rev() {
             self.draft.control.check()?;
             let cell = self.order[index] as usize;
-            while self.loaded[cell] && self.draft.excess(cell, sign) > 0 {
+            while self.was_active[cell] && self.draft.excess(cell, sign) > 0 {
                 let (height, side) = self.lowest_outlet(cell, sign);
                 if height >= self.heights[cell] {
                     self.active.push_back(cell as u32);
@@ -359,7 +357,7 @@ impl<'a, 'b> Waves<'a, 'b> {
         self.slopes[to].set_carrying(3 - side, *moving > 0);
         draft.held[cell] -= i64::from(sign) * stones;
         draft.held[to] += i64::from(sign) * stones;
-        self.loaded[to] = true;
+        self.was_active[to] = true;
         (theirs <= 0 && theirs + stones > 0).then_some(link.to)
     }
 }

@@ -1,20 +1,19 @@
 //! A request as plain arrays.
 
-use std::ops::Range;
-
-use super::{Request, network::Lattice};
+use super::network::Lattice;
 use crate::{
     Result,
-    grid::{Cell, Convert, Grid, Shape},
+    grid::{Grid, Shape},
     solver::{
         Control,
         blocks::{BLOCK, blocks},
         counts,
+        stones::{request::Request, sites::read_open},
     },
 };
 
 /// How many stones each node may end with beyond its fewest.
-pub(super) enum Room {
+pub(crate) enum Room {
     None,
     Unbounded,
     Each(Vec<i64>),
@@ -34,10 +33,10 @@ impl Room {
 
 /// Every way of saying what is wanted, reduced to one: each node is to keep from none of its
 /// surplus up to its room.
-pub(super) struct Stock {
+pub(crate) struct Stock {
     /// A node's stones, less the fewest that it may end with.
-    pub(super) surplus: Vec<i64>,
-    pub(super) room: Room,
+    pub(crate) surplus: Vec<i64>,
+    pub(crate) room: Room,
 }
 
 impl Stock {
@@ -94,22 +93,5 @@ impl Board {
         }
         let lattice = Lattice::new(shape, |cell| open[cell], control)?;
         Ok(Self { shape, lattice, stock: Stock { surplus, room } })
-    }
-}
-
-/// Marks which of the `cells` are not obstacles.
-pub(super) fn read_open(request: &Request, cells: Range<usize>, open: &mut [bool]) {
-    #[derive(Clone, Copy)]
-    struct IsZero;
-
-    impl Convert<bool> for IsZero {
-        fn convert<T: Cell>(self, cell: T) -> bool {
-            cell == T::zeroed()
-        }
-    }
-
-    match &request.obstacles {
-        Some(obstacles) => obstacles.convert(cells.start, open, IsZero),
-        None => open.fill(true),
     }
 }

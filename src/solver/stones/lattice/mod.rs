@@ -1,0 +1,88 @@
+//! Whole stones, moved one cell up, down, left or right at a cost of 1.
+//!
+//! This is a minimum-cost flow on the grid's own edges. Its dual gives each cell a whole-number
+//! potential, which proves the answer. The work is done in memory linear in the cells.
+
+mod board;
+mod clusters;
+mod flow;
+mod halves;
+mod multiscale;
+mod network;
+mod pdhg;
+mod plan;
+mod proof;
+mod pseudoflow;
+mod push_relabel;
+mod queue;
+mod regions;
+#[cfg(test)]
+mod tests;
+mod trees;
+
+pub(super) use self::board::{Room, Stock};
+use self::{board::Board, network::Lattice};
+use super::{
+    request::Request,
+    solution::{Solution, total_moves},
+};
+use crate::{
+    Result,
+    grid::{Grid, Shape},
+    solver::Control,
+};
+
+/// The most bytes that solving holds at once for each cell, the solution included.
+pub(super) fn bytes_per_cell(has_obstacles: bool, include_transfers: bool) -> u64 {
+    // The board and its flow take 37 bytes. Mending the flow takes 41 more, and splitting it into
+    // at most two transfers a cell 143. Among obstacles, the coarse graphs have at most 2.5 nodes
+    // and 2 edges a cell in all, and take less than 235.
+    37 + match (has_obstacles, include_transfers) {
+        (true, _) => 235,
+        (false, true) => 143,
+        (false, false) => 41,
+    }
+}
+
+/// Solves a plain request that has been checked.
+pub(super) fn solve(request: &Request, control: &Control) -> Result<Solution> {
+    let board = Board::read(request, control)?;
+    regions::check(request, &board, control)?;
+    let flow = multiscale::cheapest(&board.lattice, &board.stock, control)?;
+    let total_moves = total_moves(proof::verify(&board, &flow, control)?)?;
+    let mut solution = Solution { total_moves, ..Solution::default() };
+    if request.include_transfers {
+        solution.transfers = plan::transfers(&board, &flow, control)?;
+    }
+    if request.include_potentials {
+        let (rows, cols) = (board.shape.rows(), board.shape.cols());
+        solution.potentials = Some(Grid::new(rows, cols, flow.potentials)?);
+    }
+    Ok(solution)
+}
+
+/// Finds and proves the cheapest flow for a `stock` that has a plan in every region. Tells `carry`
+/// from which cell to which how many stones move, and gives the potentials.
+pub(super) fn proven_flow(
+    shape: Shape,
+    is_open: impl Fn(usize) -> bool,
+    stock: Stock,
+    control: &Control,
+    mut carry: impl FnMut(usize, usize, i64),
+) -> Result<Vec<i32>> {
+    let board = Board { shape, lattice: Lattice::new(shape, is_open, control)?, stock };
+    let flow = multiscale::cheapest(&board.lattice, &board.stock, control)?;
+    proof::verify(&board, &flow, control)?;
+    for cell in 0..shape.cells() {
+        control.check()?;
+        let [_, _, right, down] = board.lattice.around(cell);
+        for link in [right, down] {
+            let (other, stones) = (link.to as usize, flow.leaving(cell, link));
+            let (from, to) = if stones > 0 { (cell, other) } else { (other, cell) };
+            if stones != 0 {
+                carry(from, to, stones.abs());
+            }
+        }
+    }
+    Ok(flow.potentials)
+}

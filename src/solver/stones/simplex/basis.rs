@@ -1,0 +1,349 @@
+//! The network simplex's spanning tree, rooted at the ground, and its pivots.
+//!
+//! The tree is *strongly feasible* (Cunningham, Mathematical Programming 11, 1976): every node can
+//! send something to the root. So degenerate pivots, which here are very many, never cycle.
+//!
+//! The usual pivot updates the potentials of the subtree that it moves, and on a grid that is
+//! nearly all of the time. This tree keeps no potentials. A pivot finds its arc's reduced cost by
+//! adding up the cycle, which it has to walk anyway, and so needs only each node's parent.
+
+use super::network::{ARTIFICIAL, Arc, Carried, GROUND, Node};
+use crate::{
+    Result,
+    solver::{
+        Control,
+        blocks::{blocks, tabulate},
+    },
+};
+
+/// The root's parent, and that of a node that is not yet in the tree.
+const NONE: u32 = u32::MAX;
+
+/// The capacity of every arc but those into a node's room.
+const UNLIMITED: u64 = u64::MAX;
+
+/// A node's arc to its parent: all that a climb reads.
+#[derive(Clone, Copy)]
+struct Link {
+    parent: u32,
+    /// When a climb last passed here.
+    mark: u32,
+    /// The node's potential less its parent's: the arc's cost, negated if the arc points down.
+    rise: i64,
+}
+
+/// How much more a node's arc to its parent can carry each way.
+#[derive(Clone, Copy, Default)]
+struct Residual {
+    up: u64,
+    down: u64,
+}
+
+impl Residual {
+    /// Of an unlimited arc that carries `amount` up, or down if that is negative.
+    fn carrying(amount: i64) -> Self {
+        let down = if amount >= 0 { amount as u64 } else { UNLIMITED - amount.unsigned_abs() };
+        Self { up: UNLIMITED - down, down }
+    }
+
+    fn reversed(self) -> Self {
+        Self { up: self.down, down: self.up }
+    }
+}
+
+/// A guess at the optimal tree. Any guess will do.
+pub(super) struct Start<'a> {
+    pub(super) forest: &'a [Arc],
+    /// Whether those arcs may be taken against their direction too, at the same cost.
+    pub(super) is_two_way: bool,
+    /// The nodes that hang from the ground, the surest first.
+    pub(super) roots: &'a [u32],
+    /// The nodes that have room and fill it.
+    pub(super) is_full: Vec<bool>,
+}
+
+/// The arc by which a node hangs from the ground.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Tie {
+    Room,
+    Add,
+    Remove,
+}
+
+pub(super) struct Basis<'a> {
+    pub(super) nodes: &'a [Node],
+    /// By node, and then the root's.
+    links: Vec<Link>,
+    residuals: Vec<Residual>,
+    /// Whether the arc into the node's room is outside the tree, at its upper bound.
+    pub(super) is_full: Vec<bool>,
+    /// Later than every mark.
+    clock: u32,
+    /// The nodes passed in climbing from the two ends of an arc.
+    trails: [Vec<u32>; 2],
+    /// Every node. Each came after its parent when potentials were last computed.
+    order: Vec<u32>,
+}
+
+impl<'a> Basis<'a> {
+    /// The tree nearest to `start` that is strongly feasible.
+    pub(super) fn new(nodes: &'a [Node], start: Start, control: &Control) -> Result<Self> {
+        let count = nodes.len();
+        let mut basis = Self {
+            nodes,
+            links: tabulate(count + 1, control, |_| Link { parent: NONE, mark: 0, rise: 0 })?,
+            residuals: tabulate(count, control, |_| Residual::default())?,
+            is_full: start.is_full,
+            clock: 1,
+            trails: [vec![0; count + 2], vec![0; count + 2]],
+            order: Vec::with_capacity(count),
+        };
+        let arcs = basis.span(start.forest, start.roots, control)?;
+
+        // From the leaves up, each node passes its balance to its parent, or else to the ground.
+        let mut balances = tabulate(count, control, |node| {
+            let Node { surplus, room, .. } = nodes[node];
+            surplus - if basis.is_full[node] { room } else { 0 }
+        })?;
+        for index in (0..count).rev() {
+            control.check()?;
+            let node = basis.order[index] as usize;
+            let (balance, parent) = (balances[node], basis.links[node].parent as usize);
+            match start.forest.get(arcs[node] as usize) {
+                Some(arc) if start.is_two_way || (arc.from as usize == node) == (balance >= 0) => {
+                    basis.links[node].rise = if balance >= 0 { arc.cost } else { -arc.cost };
+                    basis.residuals[node] = Residual::carrying(balance);
+                    balances[parent] += balance;
+                }
+                _ => basis.tie(node, balance),
+            }
+        }
+        Ok(basis)
+    }
+
+    /// Sets the parents and the order by searching the `forest`, and gives each node's arc in it.
+    fn span(&mut self, forest: &[Arc], roots: &[u32], control: &Control) -> Result<Vec<u32>> {
+        // Each node's arcs form a list, threaded through their two ends.
+        let (mut first, mut next) = (vec![NONE; self.nodes.len()], vec![NONE; 2 * forest.len()]);
+        for (number, arc) in forest.iter().enumerate() {
+            control.check()?;
+            for (end, node) in [(2 * number, arc.from), (2 * number + 1, arc.to)] {
+                next[end] = std::mem::replace(&mut first[node as usize], end as u32);
+            }
+        }
+        let (mut arcs, mut visited) = (vec![NONE; self.nodes.len()], 0);
+        for root in roots.iter().copied().chain(0..self.root()) {
+            if self.links[root as usize].parent == NONE {
+                self.links[root as usize].parent = self.root();
+                self.order.push(root);
+            }
+            while let Some(&node) = self.order.get(visited) {
+                control.check()?;
+                visited += 1;
+                let mut end = first[node as usize];
+                while let Some(arc) = forest.get(end as usize / 2) {
+                    let other = arc.from ^ arc.to ^ node;
+                    if self.links[other as usize].parent == NONE {
+                        (self.links[other as usize].parent, arcs[other as usize]) = (node, end / 2);
+                        self.order.push(other);
+                    }
+                    end = next[end as usize];
+                }
+            }
+        }
+        Ok(arcs)
+    }
+
+    /// Hangs `node` from the ground, by the arc that suits its `balance`.
+    fn tie(&mut self, node: usize, balance: i64) {
+        let Node { room, add, remove, .. } = self.nodes[node];
+        let held = balance + if self.is_full[node] { room } else { 0 };
+        self.is_full[node] = room > 0 && held >= room;
+        self.links[node].parent = self.root();
+        (self.links[node].rise, self.residuals[node]) = if held < 0 {
+            (-add.min(ARTIFICIAL), Residual::carrying(held))
+        } else if held < room {
+            (0, Residual { up: (room - held) as u64, down: held as u64 })
+        } else {
+            (remove.min(ARTIFICIAL), Residual::carrying(held - room))
+        };
+    }
+
+    pub(super) fn root(&self) -> u32 {
+        self.nodes.len() as u32
+    }
+
+    /// A time later than every mark, from which `span` more may be used.
+    #[inline(always)]
+    fn now(&mut self, span: usize) -> u32 {
+        if self.clock as usize + span >= u32::MAX as usize {
+            self.links.iter_mut().for_each(|link| link.mark = 0);
+            self.clock = 1;
+        }
+        self.clock
+    }
+
+    /// Computes every potential, the root's last.
+    ///
+    /// Far from the optimum they may wrap. That is harmless: on the way down the tree, the first
+    /// to pass [`CEILING`](super::network::CEILING) has not wrapped, and violates its price.
+    pub(super) fn potentials(&mut self, potentials: &mut [i64], control: &Control) -> Result<()> {
+        let (now, root) = (self.now(1), self.nodes.len());
+        self.clock += 1;
+        (self.links[root].mark, potentials[root]) = (now, 0);
+        let (links, [stack, order]) = (&mut self.links[..], &mut self.trails);
+        let mut placed = 0;
+        for block in blocks(root) {
+            control.check()?;
+            for &node in &self.order[block] {
+                let (mut top, mut height) = (node as usize, 0);
+                while links[top].mark != now {
+                    stack[height] = top as u32;
+                    (top, height) = (links[top].parent as usize, height + 1);
+                }
+                let mut potential = potentials[top];
+                for &node in stack[..height].iter().rev() {
+                    potential = potential.wrapping_add(links[node as usize].rise);
+                    (potentials[node as usize], links[node as usize].mark) = (potential, now);
+                    order[placed] = node;
+                    placed += 1;
+                }
+            }
+        }
+        self.order.copy_from_slice(&order[..root]);
+        Ok(())
+    }
+
+    /// Climbs from both `ends` at once, so that their loads overlap, until one meets the other's
+    /// trail. Gives the lengths of the trails below that apex.
+    #[inline(always)]
+    fn climb(&mut self, ends: [u32; 2]) -> [usize; 2] {
+        let now = self.now(self.links.len() + 1);
+        let (links, [left, right]) = (&mut self.links[..], &mut self.trails);
+        let ([mut one, mut other], mut step) = (ends, 0);
+        let lengths = loop {
+            if let Some(link) = links.get_mut(one as usize) {
+                if link.mark >= now {
+                    break [step, link.mark - now];
+                }
+                (link.mark, left[step as usize], one) = (now + step, one, link.parent);
+            }
+            if let Some(link) = links.get_mut(other as usize) {
+                if link.mark >= now {
+                    break [link.mark - now, step];
+                }
+                (link.mark, right[step as usize], other) = (now + step, other, link.parent);
+            }
+            step += 1;
+        };
+        self.clock += step + 1;
+        lengths.map(|length| length as usize)
+    }
+
+    /// Brings `arc` into the tree if its reduced cost is below `-tolerance`. An arc of no cost at
+    /// the root is the one into a node's room, or back out of it.
+    #[inline(always)]
+    pub(super) fn try_pivot(&mut self, arc: Arc, tolerance: i64) -> Attempt {
+        let lengths = self.climb([arc.from, arc.to]);
+        let [down, up] = [0, 1].map(|side| {
+            let trail = self.trails[side][..lengths[side]].iter();
+            trail.map(|&node| i128::from(self.links[node as usize].rise)).sum::<i128>()
+        });
+        if down - up <= (arc.cost + tolerance).into() {
+            return Attempt::Needless { cycle: lengths[0] + lengths[1] };
+        }
+        self.pivot(arc, lengths);
+        Attempt::Pivoted
+    }
+
+    /// Sends all it can round the cycle: down the first trail, along `arc` and up the second. The
+    /// last arc on that way to be blocked leaves, which keeps the tree strongly feasible.
+    #[inline(always)]
+    fn pivot(&mut self, arc: Arc, lengths: [usize; 2]) {
+        let root = self.root();
+        let Self { nodes, links, residuals, is_full, trails, .. } = self;
+        let trails = [&trails[0][..lengths[0]], &trails[1][..lengths[1]]];
+        let room = (arc.cost == 0 && arc.from.max(arc.to) == root).then(|| arc.from.min(arc.to));
+        let capacity = room.map_or(UNLIMITED, |node| nodes[node as usize].room as u64);
+
+        let (mut amount, mut leaving) = (capacity, None);
+        for (index, &node) in trails[0].iter().enumerate() {
+            if residuals[node as usize].down < amount {
+                (amount, leaving) = (residuals[node as usize].down, Some((0, index)));
+            }
+        }
+        for (index, &node) in trails[1].iter().enumerate() {
+            if residuals[node as usize].up <= amount {
+                (amount, leaving) = (residuals[node as usize].up, Some((1, index)));
+            }
+        }
+        if amount > 0 {
+            for (trail, up) in trails.iter().zip([amount.wrapping_neg(), amount]) {
+                for &node in *trail {
+                    let residual = &mut residuals[node as usize];
+                    residual.up = residual.up.wrapping_sub(up);
+                    residual.down = residual.down.wrapping_add(up);
+                }
+            }
+        }
+        if let Some(node) = room {
+            is_full[node as usize] = leaving.is_none() && arc.to == root;
+        }
+        let Some((side, index)) = leaving else { return };
+
+        // The trail below the leaving arc turns over, and hangs from the arc that enters.
+        let along = Residual { up: capacity - amount, down: amount };
+        let (mut parent, mut rise, mut residual) = match side {
+            0 => (arc.to, arc.cost, along),
+            _ => (arc.from, -arc.cost, along.reversed()),
+        };
+        let top = trails[side][index] as usize;
+        if links[top].parent == root && links[top].rise == 0 {
+            is_full[top] = residuals[top].up == 0;
+        }
+        for &node in &trails[side][..=index] {
+            let link = &mut links[node as usize];
+            link.parent = std::mem::replace(&mut parent, node);
+            rise = -std::mem::replace(&mut link.rise, rise);
+            residual = std::mem::replace(&mut residuals[node as usize], residual).reversed();
+        }
+    }
+
+    /// How `node` hangs from the ground, if it does.
+    pub(super) fn tie_of(&self, node: usize) -> Option<Tie> {
+        let Link { parent, rise, .. } = self.links[node];
+        (parent == self.root()).then_some(match rise {
+            ..0 => Tie::Add,
+            0 => Tie::Room,
+            1.. => Tie::Remove,
+        })
+    }
+
+    /// What `node` keeps in its room.
+    pub(super) fn kept(&self, node: usize) -> i64 {
+        match self.tie_of(node) {
+            Some(Tie::Room) => self.residuals[node].down as i64,
+            _ if self.is_full[node] => self.nodes[node].room,
+            _ => 0,
+        }
+    }
+
+    /// The tree's arcs, but for those into a room. Some carry nothing.
+    pub(super) fn arcs(&self) -> impl Iterator<Item = Carried> {
+        let nodes = (0..self.nodes.len()).filter(|&node| self.tie_of(node) != Some(Tie::Room));
+        nodes.map(|node| {
+            let (parent, Residual { up, down }) = (self.links[node].parent, self.residuals[node]);
+            let (node, parent) = (node as u32, if parent == self.root() { GROUND } else { parent });
+            let (from, to) = if up > down { (node, parent) } else { (parent, node) };
+            Carried { from, to, amount: up.min(down) as i64 }
+        })
+    }
+}
+
+pub(super) enum Attempt {
+    Pivoted,
+    /// The arc would not have helped, which took walking a cycle of this length to learn.
+    Needless {
+        cycle: usize,
+    },
+}

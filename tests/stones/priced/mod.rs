@@ -1,0 +1,82 @@
+//! Real masses, metrics, costs, prices and batches, against the contract.
+
+mod batch;
+mod case;
+mod extremes;
+mod generate;
+mod reference;
+mod refusals;
+
+use gridsolve::{
+    Error,
+    solver::{Control, Limit, stones},
+};
+use rand::{RngExt, SeedableRng, rngs::StdRng};
+
+use self::case::{Priced, as_points};
+
+/// The seeds of a test, times `GRIDSOLVE_TEST_ROUNDS`.
+fn seeds(count: u64) -> std::ops::Range<u64> {
+    0..count * std::env::var("GRIDSOLVE_TEST_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap())
+}
+
+/// Prints the case if a test fails.
+struct Context<'a>(u64, &'a Priced);
+
+impl Drop for Context<'_> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("seed {}: {:?}", self.0, self.1);
+        }
+    }
+}
+
+/// The case's answers as it is, and as points if it can be.
+fn answers(case: &Priced) -> Vec<Result<stones::Solution, Error>> {
+    let points = stones::solve(as_points(case.request()), &Control::new());
+    let is_dense = matches!(points, Err(Error::TooLarge { limit: Limit::StonesCells, .. }));
+    [case.solve()].into_iter().chain((!is_dense).then_some(points)).collect()
+}
+
+#[test]
+fn the_cost_equals_successive_shortest_paths_and_only_a_request_with_no_plan_is_refused() {
+    let (mut solved, mut refused) = (0, 0);
+    for seed in seeds(1200) {
+        let mut random = StdRng::seed_from_u64(seed);
+        let shape = (random.random_range(1..=5), random.random_range(1..=5));
+        let case = generate::any(&mut random, shape);
+        let (_context, least) = (Context(seed, &case), reference::least_cost(&case));
+        for answer in answers(&case) {
+            match (answer, least) {
+                (Ok(solution), Some(least)) => {
+                    let allowed = case.check(&solution) + solution.error_bound.unwrap();
+                    let total = solution.total_cost.unwrap();
+                    assert!((total - least).abs() <= allowed, "{total} for {least}");
+                    solved += 1;
+                }
+                (Err(Error::Invalid { .. }), None) => refused += 1,
+                (answer, least) => panic!("{answer:?} for {least:?}"),
+            }
+        }
+    }
+    assert!(solved > 4 * refused && refused > 50, "{solved} solved and {refused} refused");
+}
+
+#[test]
+fn plan_and_proof_hold_on_grids_of_several_scales() {
+    let mut solved = 0;
+    for seed in seeds(100) {
+        let mut random = StdRng::seed_from_u64(seed);
+        let rows = random.random_range(1..=16);
+        let cols = random.random_range(80..=170) / rows;
+        let case = generate::any(&mut random, (rows, cols));
+        let _context = Context(seed, &case);
+        for answer in
+            answers(&case).into_iter().filter(|a| !matches!(a, Err(Error::Invalid { .. })))
+        {
+            case.check(&answer.unwrap());
+            solved += 1;
+        }
+    }
+    assert!(solved > 80, "{solved} were solved");
+}
