@@ -3,17 +3,17 @@
 use std::ops::Range;
 
 use super::{
-    Bands, Context, Job,
-    context::{metric, unknown},
+    context::{Context, metric, unknown},
     current, grid,
-    tiles::Form,
+    job::Job,
+    tiles::{Bands, Form},
 };
 use crate::{
     Error, Result,
-    grid::{CellType, Position, Shape, Window},
+    grid::{CellType, Grid, Position, Shape, Window},
     solver::{
         Control,
-        coverage::{Problem, Request},
+        coverage::{Coverage, Goal, List, Plan, Request, Siting, Slope, SlopeFactor},
     },
 };
 
@@ -22,7 +22,7 @@ const PROGRESS_CELLS: u64 = 1 << 20;
 
 pub(crate) struct CoverageJob {
     /// Boxed, since a job is passed from future to future by value.
-    problem: Box<Problem>,
+    plan: Box<Plan>,
     form: Form,
 }
 
@@ -33,14 +33,14 @@ impl CoverageJob {
 
     /// The most bytes that each band takes until it is sent, beyond [`Job::memory`].
     pub(crate) fn band_memory(&self) -> u64 {
-        let tile = self.problem.tile_memory();
+        let tile = self.plan.tile_memory();
         let copy = match self.form {
             // `nearest` becomes twice as wide.
             Form::Values => 2 * tile,
             Form::Packed => 0,
             Form::Narrow => tile / 2,
         };
-        self.problem.scratch_memory() + tile + copy
+        self.plan.scratch_memory() + tile + copy
     }
 }
 
@@ -48,36 +48,64 @@ impl Job for CoverageJob {
     type Request = current::ComputeCoverageRequest;
     type Output = Bands;
 
+    /// Checking reads a bit for each cell of a named grid, and for some options every cell.
+    fn cells_to_check(message: &Self::Request, context: &Context) -> u64 {
+        let slope = message.slope.as_ref().map(|slope| [&slope.elevations, &slope.exempt]);
+        let grids = [&message.city, &message.costs, &message.weights, &message.zones];
+        let grids = grids.into_iter().chain(slope.into_iter().flatten()).flatten();
+        let cells = grids.clone().map(|grid| context.claimed_cells(Some(grid))).max().unwrap_or(0);
+        let has_named_zones = message.zones.as_ref().is_some_and(|zones| !zones.name.is_empty());
+        if message.siting.is_some() || message.snap_distance.is_some() || has_named_zones {
+            cells
+        } else if grids.clone().count() > 1 || grids.into_iter().any(|grid| !grid.name.is_empty()) {
+            cells / 64
+        } else {
+            0
+        }
+    }
+
     fn check(message: Self::Request, context: &Context, control: &Control) -> Result<Self> {
-        super::context::refuse_unbuilt(&[
-            ("weights", message.weights.is_some()),
-            ("thresholds", !message.thresholds.is_empty()),
-            ("zones", message.zones.is_some()),
-            ("destinations", !message.destinations.is_empty()),
-            ("include_routes", message.include_routes),
-            ("include_backup", message.include_backup),
-            ("slope", message.slope.is_some()),
-            ("row_sizes", !message.row_sizes.is_empty()),
-            ("snap_distance", message.snap_distance.is_some()),
-            ("siting", message.siting.is_some()),
-            ("stations.delay", message.stations.iter().any(|station| station.delay != 0.0)),
-        ])?;
-        let city = context.required("city", message.city)?;
+        let city = context.optional("city", message.city)?;
+        let costs = context.filled("costs", message.costs, f64::INFINITY)?;
+        let slope = message.slope.map(|message| slope(message, context)).transpose()?;
+        let weights = context.optional("weights", message.weights)?;
+        let zones = context.filled("zones", message.zones, -1.0)?;
+        let city = match city {
+            Some(city) => city,
+            None => empty_land([
+                ("costs", costs.as_ref()),
+                ("slope.elevations", slope.as_ref().map(|slope| &slope.elevations)),
+                ("weights", weights.as_ref()),
+            ])?,
+        };
         let shape = city.shape();
         let distance_type = distance_type(message.distance_type)?;
+        let (stations, delays) = stations(List::Stations, &message.stations, shape)?;
+        let destinations = message.destinations.iter().map(|at| (at.row(), at.col()));
         let request = Request {
             city,
-            stations: stations(&message.stations, shape)?,
+            stations,
+            delays,
             metric: metric(message.metric)?,
-            costs: context.filled("costs", message.costs, f64::INFINITY)?,
+            costs,
+            slope,
             cell_size: message.cell_size.map(Into::into),
+            row_sizes: message.row_sizes.into_iter().map(Into::into).collect(),
             cut_corners: message.cut_corners,
             distance_limit: message.distance_limit,
+            snap_distance: message.snap_distance,
             window: message.window.map(|message| window(message, shape)).transpose()?,
             distance_type: distance_type.unwrap_or(CellType::Float64),
             omit_distances: message.omit_distances,
             include_nearest: message.include_nearest,
             include_station_loads: message.include_station_loads,
+            include_backup: message.include_backup,
+            destinations: positions(List::Destinations, destinations, shape)?,
+            include_routes: message.include_routes,
+            weights,
+            thresholds: message.thresholds,
+            zones,
+            siting: message.siting.map(|message| siting(message, shape)).transpose()?,
             limits: context.limits,
         };
         let form = match distance_type {
@@ -85,27 +113,27 @@ impl Job for CoverageJob {
             Some(_) if message.narrow_tiles && request.has_whole_distances() => Form::Narrow,
             Some(_) => Form::Packed,
         };
-        Ok(Self { problem: Box::new(Problem::check(request, control)?), form })
+        Ok(Self { plan: Box::new(Plan::new(request, control)?), form })
     }
 
     fn shape(&self) -> Shape {
-        self.problem.shape()
+        self.plan.shape()
     }
 
     fn cells(&self) -> u64 {
-        self.problem.window().cells() as u64
+        self.plan.window().cells() as u64
     }
 
     fn memory(&self) -> u64 {
-        self.problem.memory()
+        self.plan.memory()
     }
 
     fn is_tiny(&self) -> bool {
-        self.problem.is_tiny()
+        self.plan.is_tiny()
     }
 
     fn run(self, control: &Control) -> Result<Bands> {
-        Ok(Bands::new(self.problem.prepare(control)?, self.form))
+        Ok(Bands::new(Coverage::prepare(*self.plan, control)?, self.form))
     }
 }
 
@@ -114,15 +142,81 @@ fn distance_type(number: i32) -> Result<Option<CellType>> {
     (number != current::CellType::Unspecified as i32).then(known).transpose()
 }
 
-fn stations(stations: &[current::Station], city: Shape) -> Result<Vec<Position>> {
-    let position = |(number, &current::Station { row, col, .. }): (usize, &current::Station)| match (
-        usize::try_from(row),
-        usize::try_from(col),
-    ) {
-        (Ok(row), Ok(col)) => Ok(Position::new(row, col)),
-        _ => Err(Problem::station_outside(number, format!("row {row}, column {col}"), city)),
+/// The city of a request that has none, in the shape of its other `grids`.
+fn empty_land(grids: [(&str, Option<&Grid>); 3]) -> Result<Grid> {
+    let mut grids = grids.into_iter().filter_map(|(field, grid)| Some((field, grid?)));
+    let Some((main, first)) = grids.next() else {
+        let message = "city is required, unless costs, slope or weights gives its shape";
+        return Err(Error::invalid("city", message));
     };
-    stations.iter().enumerate().map(position).collect()
+    grids.try_for_each(|(field, grid)| grid.check_shape(field, main, first.shape()))?;
+    Ok(Grid::zeros(first.shape()))
+}
+
+/// The solver checks the other two sides of the city.
+fn positions(
+    list: List,
+    cells: impl Iterator<Item = (i32, i32)>,
+    city: Shape,
+) -> Result<Vec<Position>> {
+    let position = |(number, (row, col)): (usize, (i32, i32))| match row < 0 || col < 0 {
+        true => Err(list.outside(number, format!("row {row}, column {col}"), city)),
+        false => Ok(Position::new(row as usize, col as usize)),
+    };
+    cells.enumerate().map(position).collect()
+}
+
+/// Their positions, and their delays if any has one.
+fn stations(
+    list: List,
+    stations: &[current::Station],
+    city: Shape,
+) -> Result<(Vec<Position>, Vec<f64>)> {
+    let delays = stations.iter().map(|station| station.delay);
+    let delays =
+        if delays.clone().any(|delay| delay != 0.0) { delays.collect() } else { Vec::new() };
+    Ok((positions(list, stations.iter().map(|station| (station.row, station.col)), city)?, delays))
+}
+
+fn slope(message: current::Slope, context: &Context) -> Result<Slope> {
+    const FIELD: &str = "slope.elevations";
+    let elevations = context.with_gaps(FIELD, message.elevations, f64::NAN)?;
+    let factor = |point: current::SlopeFactor| SlopeFactor {
+        gradient: point.gradient,
+        factor: point.factor,
+    };
+    Ok(Slope {
+        elevations: elevations
+            .ok_or_else(|| Error::invalid(FIELD, format!("{FIELD} is required")))?,
+        factors: message.factors.into_iter().map(factor).collect(),
+        exempt: context.optional("slope.exempt", message.exempt)?,
+        toward_stations: message.toward_stations,
+    })
+}
+
+fn siting(message: current::Siting, city: Shape) -> Result<Siting> {
+    let whole = |field: &str, number: i32| {
+        usize::try_from(number).map_err(|_| {
+            Error::invalid(field, format!("{field} is {number}; it must be at least 1"))
+        })
+    };
+    let goal =
+        current::Goal::try_from(message.goal).map_err(|_| unknown("siting.goal", message.goal));
+    let (candidates, delays) = stations(List::Candidates, &message.candidates, city)?;
+    Ok(Siting {
+        count: whole("siting.count", message.count)?,
+        goal: match goal? {
+            current::Goal::Unspecified | current::Goal::MostCovered => Goal::MostCovered,
+            current::Goal::LeastDistance => Goal::LeastDistance,
+        },
+        radius: message
+            .radius
+            .ok_or_else(|| Error::invalid("siting.radius", "siting.radius is required"))?,
+        candidates,
+        delays,
+        spacing: Some(whole("siting.spacing", message.spacing)?).filter(|&spacing| spacing > 0),
+        max_gap: message.max_gap,
+    })
 }
 
 /// The solver checks that the window lies inside the city.

@@ -30,6 +30,7 @@ mod grid;
 mod job;
 mod named;
 mod narrow;
+mod reports;
 mod status;
 mod stones;
 mod tiles;
@@ -39,10 +40,9 @@ pub(crate) use context::Context;
 pub(crate) use coverage::CoverageJob;
 pub(crate) use game::GameJob;
 pub(crate) use job::Job;
-#[allow(unused_imports)]
 pub(crate) use named::NamedGrids;
 pub(crate) use stones::StonesJob;
-pub(crate) use tiles::{Band, Bands};
+pub(crate) use tiles::Gathered;
 
 /// The messages and the client of today's contract, generated from `proto/gridsolve/v1`.
 ///

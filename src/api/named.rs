@@ -5,7 +5,8 @@ use std::{collections::BTreeMap, sync::Arc};
 use super::current;
 use crate::{
     Result,
-    grid::{Cells, Grid, GridError, Shape},
+    grid::{Cells, Grid, GridError, Shape, facts::Facts},
+    solver::coverage::learn,
 };
 
 /// The most characters of a caller's name, and the most known names, that a refusal repeats.
@@ -32,7 +33,9 @@ impl NamedGrids {
             Cells::Packed { .. } => grid,
             _ => Grid::new(shape.rows(), shape.cols(), grid.to_vec::<f64>())?,
         };
-        let nodata = Some(nodata.unwrap_or(f64::NAN));
+        let nodata = nodata.unwrap_or(f64::NAN);
+        let grid = learn(grid, nodata)?;
+        let nodata = grid.facts().is_some_and(|facts| facts.extremes.has_nan).then_some(nodata);
         Arc::make_mut(&mut self.0).insert(name, Named { grid, nodata });
         Ok(())
     }
@@ -40,7 +43,9 @@ impl NamedGrids {
     /// The memory that all of them hold.
     pub(crate) fn bytes(&self) -> u64 {
         let bytes = |named: &Named| match named.grid.cells() {
-            Cells::Packed { data, .. } => data.len() as u64,
+            Cells::Packed { data, .. } => {
+                (data.len() + named.grid.facts().map_or(0, Facts::bytes)) as u64
+            }
             _ => 0,
         };
         self.0.values().map(bytes).sum()

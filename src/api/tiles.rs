@@ -1,6 +1,6 @@
-//! The answer of ComputeCoverage: tiles, then station loads, then the summary.
+//! The answer of ComputeCoverage: its tiles, band by band, between the sites and the reports.
 
-use std::{iter, sync::Arc};
+use std::sync::Arc;
 
 use bytes::Bytes;
 
@@ -9,18 +9,16 @@ use super::{
     current::{self, ComputeCoverageResponse, compute_coverage_response::Event},
     grid,
     narrow::narrowed,
+    reports,
 };
 use crate::{
     Result,
     grid::{CellType, Grid},
     solver::{
         Control,
-        coverage::{Coverage, Reach, StationLoad, Tally},
+        coverage::{Cells, Coverage, Tally, Totals},
     },
 };
-
-/// A load takes at most 44 bytes, so this many stay within the contract's 2 MiB.
-const LOADS_PER_MESSAGE: usize = 1 << 14;
 
 /// How a tile's grids are sent.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,111 +45,93 @@ pub(crate) struct Band {
 }
 
 /// Gathers bands into the end of the stream.
-pub(crate) struct Totals {
-    coverage: Arc<Coverage>,
-    tally: Tally,
-}
+pub(crate) struct Gathered(Totals);
 
 impl Bands {
-    pub(super) fn new(coverage: Coverage, form: Form) -> Self {
-        Self {
-            coverage: Arc::new(coverage),
-            form,
-            distance_buffers: Buffers::default(),
-            narrow_buffers: Buffers::default(),
-            nearest_buffers: Buffers::default(),
-        }
+    pub(super) fn new(coverage: Arc<Coverage>, form: Form) -> Self {
+        let [distance_buffers, narrow_buffers, nearest_buffers] = Default::default();
+        Self { coverage, form, distance_buffers, narrow_buffers, nearest_buffers }
+    }
+
+    /// What goes ahead of the tiles.
+    pub(crate) fn sites(&self) -> Option<ComputeCoverageResponse> {
+        self.coverage.sites().map(|sites| response(reports::sites(sites)))
     }
 
     pub(crate) fn count(&self) -> usize {
         self.coverage.layout().count()
     }
 
-    pub(crate) fn compute(&self, index: usize, control: &Control) -> Result<Band> {
-        let band = self.coverage.layout().band(index);
-        let output = self.coverage.output();
-        let mut distances = self.distance_buffers.take(band.cells() * output.distance_bytes());
-        let mut nearest = self.nearest_buffers.take(band.cells() * output.nearest_bytes());
-        let numbers = bytemuck::cast_slice_mut(nearest.as_mut());
-        let tally = self.coverage.compute(index, distances.as_mut(), numbers, control)?;
+    /// Whether what follows the tiles has trips, which may take long to make.
+    pub(crate) fn has_trips(&self) -> bool {
+        self.coverage.destination_count() > 0
+    }
 
-        let message = |cell_type: CellType, buffer: Buffer, narrow_to: Option<f64>| -> Result<_> {
+    pub(crate) fn compute(&self, index: usize, control: &Control) -> Result<Band> {
+        let (band, output) = (self.coverage.layout().band(index), self.coverage.output());
+        let take = |pool: &Buffers, cell_bytes: usize| {
+            [true, output.backup].map(|is_wanted| {
+                (is_wanted && cell_bytes > 0).then(|| pool.take(band.cells() * cell_bytes))
+            })
+        };
+        let mut distances = take(&self.distance_buffers, output.distance_bytes());
+        let mut numbers = take(&self.nearest_buffers, output.nearest_bytes());
+        let cells = Cells {
+            distances: distances.each_mut().map(cells_in),
+            numbers: numbers.each_mut().map(cells_in),
+        };
+        let tally = self.coverage.compute(index, cells, control)?;
+
+        let message = |cell_type: Option<CellType>,
+                       buffer: Option<Buffer>,
+                       narrow_to: Option<f64>|
+         -> Result<_> {
+            let Some((cell_type, buffer)) = cell_type.zip(buffer) else { return Ok(None) };
             let data = Bytes::from_owner(buffer);
             let mut cells = Grid::packed(band.rows.len(), band.cols.len(), cell_type, data)?;
             if let Some(max) = narrow_to {
                 cells = narrowed(cells, cell_type, max, &self.narrow_buffers)?;
             }
-            Ok(grid::answer(cells, self.form != Form::Values))
+            Ok(Some(grid::answer(cells, self.form != Form::Values)))
         };
         let max = tally.max_if_all_reached(band.cells()).filter(|_| self.form == Form::Narrow);
-        let distances =
-            output.distances.map(|cell_type| message(cell_type, distances, max)).transpose()?;
-        let nearest =
-            output.nearest.then(|| message(CellType::Int32, nearest, None)).transpose()?;
-        let origin = Some(band.origin().into());
-        let has_cells = distances.is_some() || nearest.is_some();
-        Ok(Band {
-            tile: has_cells.then_some(current::Tile {
-                origin,
-                distances,
-                nearest,
-                ..Default::default()
-            }),
-            tally,
-        })
+        let ([distances, backup_distances], [nearest, backup]) = (distances, numbers);
+        let tile = current::Tile {
+            origin: Some(band.origin().into()),
+            distances: message(output.distances, distances, max)?,
+            nearest: message(Some(CellType::Int32), nearest, None)?,
+            backup_distances: message(output.distances, backup_distances, None)?,
+            backup: message(Some(CellType::Int32), backup, None)?,
+        };
+        let has_cells = tile.distances.is_some() || tile.nearest.is_some();
+        Ok(Band { tile: has_cells.then_some(tile), tally })
     }
 
-    pub(crate) fn totals(&self) -> Totals {
-        Totals { coverage: Arc::clone(&self.coverage), tally: Tally::default() }
+    pub(crate) fn totals(&self) -> Gathered {
+        Gathered(self.coverage.totals())
     }
 }
 
-impl Totals {
+fn cells_in<T: bytemuck::Pod>(buffer: &mut Option<Buffer>) -> &mut [T] {
+    buffer.as_mut().map(|buffer| bytemuck::cast_slice_mut(buffer.as_mut())).unwrap_or_default()
+}
+
+impl Gathered {
     /// Counts a band and gives back its tile. Bands must come in order, which fixes the sums.
     pub(crate) fn add(&mut self, band: Band) -> Option<ComputeCoverageResponse> {
-        self.tally.add(&band.tally);
+        self.0.add(&band.tally);
         band.tile.map(|tile| response(Event::Tile(tile)))
     }
 
-    /// The station loads, made as they are asked for, and then the summary.
-    pub(crate) fn finish(self) -> impl Iterator<Item = ComputeCoverageResponse> + Send + 'static {
-        let summary = self.coverage.summary(&self.tally);
-        let summary = current::CoverageSummary {
-            stations: Some(summary.stations as i64),
-            cells: Some(reach(&summary.cells)),
-            buildings: Some(reach(&summary.buildings)),
-            demand: None,
-        };
-        let mut loads = self.coverage.station_loads().map(station_load);
-        let batches = iter::from_fn(move || {
-            let stations: Vec<_> = loads.by_ref().take(LOADS_PER_MESSAGE).collect();
-            (!stations.is_empty())
-                .then_some(Event::StationLoads(current::StationLoads { stations }))
-        });
-        batches.chain([Event::Summary(summary)]).map(response)
+    /// All that follows the tiles, up to the summary or an error.
+    pub(crate) fn finish(
+        self,
+        control: Control,
+    ) -> impl Iterator<Item = Result<ComputeCoverageResponse>> + Send {
+        reports::ending(self.0, control).map(|event| event.map(response))
     }
 }
 
 fn response(event: Event) -> ComputeCoverageResponse {
     ComputeCoverageResponse { event: Some(event) }
-}
-
-fn station_load(load: StationLoad) -> current::StationLoad {
-    current::StationLoad {
-        number: Some(load.number as i32),
-        position: Some(load.position.into()),
-        cells: Some(load.cells as i64),
-        buildings: Some(load.buildings as i64),
-        ..Default::default()
-    }
-}
-
-fn reach(reach: &Reach) -> current::Reach {
-    current::Reach {
-        count: Some(reach.count as i64),
-        reached: Some(reach.reached as i64),
-        mean_distance: reach.mean_distance,
-        max_distance: reach.max_distance,
-        farthest: reach.farthest.map(Into::into),
-    }
 }

@@ -2,8 +2,12 @@
 //! never expanded.
 
 mod cell;
+pub(crate) mod cell_set;
+pub(crate) mod facts;
 mod geometry;
 mod read;
+
+use std::sync::Arc;
 
 use bytes::Bytes;
 
@@ -13,6 +17,7 @@ pub use geometry::{Position, Shape, Window};
 pub(crate) use read::Convert;
 
 use crate::Error;
+use facts::Facts;
 
 #[cfg(not(all(target_endian = "little", target_pointer_width = "64")))]
 compile_error!("gridsolve reads cells in place, which needs a little-endian 64-bit processor");
@@ -48,6 +53,8 @@ impl From<GridError> for Error {
 pub struct Grid {
     shape: Shape,
     cells: Cells,
+    /// Only a named grid has them.
+    facts: Option<Arc<Facts>>,
 }
 
 /// How a grid's cells are stored.
@@ -95,7 +102,7 @@ impl Grid {
             let name = cell_type.name();
             return Err(GridError(format!("has {has} bytes, but {shape} of {name} needs {needs}")));
         }
-        Ok(Self { shape, cells: Cells::Packed { cell_type, data } })
+        Ok(Self { shape, cells: Cells::Packed { cell_type, data }, facts: None })
     }
 
     /// A grid that holds `fill` in every cell but the `listed` ones, which may come in any order.
@@ -126,7 +133,12 @@ impl Grid {
         if let Some(pair) = listed.windows(2).find(|pair| pair[0].0 == pair[1].0) {
             return Err(GridError(format!("lists {} twice", shape.position(pair[0].0))));
         }
-        Ok(Self { shape, cells: Cells::Sparse { listed, fill } })
+        Ok(Self { shape, cells: Cells::Sparse { listed, fill }, facts: None })
+    }
+
+    /// A grid of zeros, which takes no memory whatever its size.
+    pub(crate) fn zeros(shape: Shape) -> Self {
+        Self { shape, cells: Cells::Sparse { listed: Vec::new(), fill: 0.0 }, facts: None }
     }
 
     /// The rows and columns.
@@ -157,6 +169,14 @@ impl Grid {
             self.cells = Cells::Gapped { cell_type, data, nodata, fill };
         }
         self
+    }
+
+    pub(crate) fn with_facts(self, facts: Facts) -> Self {
+        Self { facts: Some(Arc::new(facts)), ..self }
+    }
+
+    pub(crate) fn facts(&self) -> Option<&Facts> {
+        self.facts.as_deref()
     }
 
     pub(crate) fn cells(&self) -> &Cells {

@@ -7,6 +7,7 @@ use crate::{Error, Result};
 
 impl Grid {
     /// Fills `out` with the cells from index `start` on, converted as by [`Grid::to_vec`].
+    #[inline(always)]
     pub(crate) fn read<U: Cell>(&self, start: usize, out: &mut [U]) {
         match &self.cells {
             Cells::Packed { cell_type, data } if *cell_type == U::TYPE => {
@@ -25,6 +26,26 @@ impl Grid {
         }
         let offset = out.iter().take_while(|&&count| count >= 0).count();
         Err(self.bad_count(field, start + offset))
+    }
+
+    /// The same for whole numbers of either sign.
+    pub(crate) fn read_whole(&self, field: &str, start: usize, out: &mut [i64]) -> Result<()> {
+        self.read_checked_whole(start, out);
+        let is_real = matches!(self.cells, Cells::Packed { cell_type, .. } | Cells::Gapped { cell_type, .. } if cell_type.is_real());
+        let may_fail = is_real || matches!(self.cells, Cells::Sparse { .. });
+        match out.iter().position(|&whole| may_fail && whole == NOT_WHOLE) {
+            None => Ok(()),
+            Some(offset) => {
+                let rule = "it must be a whole number, and one too large for a real number to hold exactly must be packed as INT64";
+                Err(self.bad_cell(field, start + offset, rule))
+            }
+        }
+    }
+
+    /// The same for cells that are known to be whole.
+    #[inline(always)]
+    pub(crate) fn read_checked_whole(&self, start: usize, out: &mut [i64]) {
+        self.convert(start, out, Whole);
     }
 
     /// Says why the cell at `index` is not a count.

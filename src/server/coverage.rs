@@ -22,7 +22,7 @@ use tonic::Status;
 use super::call::{Call, Turn};
 use crate::{
     api::{
-        Band, Bands, CoverageJob, Job,
+        CoverageJob, Gathered, Job,
         current::{self, ComputeCoverageResponse, compute_coverage_response::Event},
     },
     solver::Control,
@@ -72,14 +72,14 @@ async fn reserve(call: &Call, job: &CoverageJob) -> Result<usize, Status> {
     Ok(ahead as usize)
 }
 
-/// The tiles, the station loads and the summary.
+/// All of the stream but its progress.
 async fn answer(
     call: Arc<Call>,
     job: CoverageJob,
     turn: Turn,
     ahead: usize,
 ) -> Result<Events, Status> {
-    let (cells, is_small) = (job.cells(), job.cells() <= SMALL_CELLS);
+    let (cells, is_small, is_tiny) = (job.cells(), job.cells() <= SMALL_CELLS, job.is_tiny());
     let prepare = move |control: &Control| {
         let bands = job.run(control)?;
         // A small answer does not wait its turn on the global pool behind large ones.
@@ -87,44 +87,67 @@ async fn answer(
         only_band.transpose().map(|only_band| (bands, only_band))
     };
     let (bands, only_band) = call.solve(turn, prepare).await??;
-    let mut totals = bands.totals();
+    let (sites, mut totals) = (bands.sites(), bands.totals());
+    let is_slow_to_end = bands.has_trips() && !is_tiny;
     if let Some(band) = only_band {
         call.work().cells_solved = cells;
-        let tiles = totals.add(band).into_iter();
-        return Ok(stream::iter(tiles.chain(totals.finish()).map(Ok)).boxed());
+        let first = stream::iter(sites.into_iter().chain(totals.add(band)).map(Ok));
+        return Ok(first.chain(ending(call, totals, is_slow_to_end)).boxed());
     }
 
     let (bands, caller) = (Arc::new(bands), call.clone());
     let computed = stream::iter(0..bands.count())
-        .map(move |index| compute(caller.clone(), bands.clone(), index))
+        .map(move |index| {
+            let bands = bands.clone();
+            on_pool(caller.clone(), move |control| bands.compute(index, control))
+        })
         .buffered(ahead);
     let batches = stream::try_unfold(Some((computed, totals, call)), move |state| async move {
         let Some((mut computed, mut totals, call)) = state else { return Ok::<_, Status>(None) };
         let Some(band) = computed.try_next().await? else {
             call.work().cells_solved = cells;
-            return Ok(Some((stream::iter(totals.finish()).map(Ok).right_stream(), None)));
+            return Ok(Some((ending(call, totals, is_slow_to_end).right_stream(), None)));
         };
         let tiles = stream::iter(totals.add(band)).map(Ok).left_stream();
         Ok(Some((tiles, Some((computed, totals, call)))))
     });
-    Ok(batches.try_flatten().boxed())
+    Ok(stream::iter(sites.map(Ok)).chain(batches.try_flatten()).boxed())
 }
 
-/// Computes a band on the pool. The task holds the call's memory until it ends.
-async fn compute(call: Arc<Call>, bands: Arc<Bands>, index: usize) -> Result<Band, Status> {
+/// What follows the tiles, a message at a time as the reader takes them.
+fn ending(
+    call: Arc<Call>,
+    totals: Gathered,
+    is_slow: bool,
+) -> impl Stream<Item = Result<ComputeCoverageResponse, Status>> {
+    let messages = totals.finish(call.control.clone());
+    if !is_slow {
+        return stream::iter(messages).err_into().left_stream();
+    }
+    let next = move |mut messages: Box<dyn Iterator<Item = _> + Send>| {
+        on_pool(call.clone(), move |_| {
+            Ok(Option::transpose(messages.next())?.map(|next| (next, messages)))
+        })
+    };
+    stream::try_unfold(Box::new(messages) as _, next).boxed().right_stream()
+}
+
+/// Does a short task on the pool. The task holds the call's memory until it ends.
+async fn on_pool<T: Send + 'static>(
+    call: Arc<Call>,
+    task: impl FnOnce(&Control) -> crate::Result<T> + Send + 'static,
+) -> Result<T, Status> {
     let (sender, receiver) = oneshot::channel();
     rayon::spawn_fifo(move || {
         let started = Instant::now();
-        let band = catch_unwind(AssertUnwindSafe(|| {
-            call.control.check()?;
-            bands.compute(index, &call.control)
+        let done = catch_unwind(AssertUnwindSafe(|| {
+            call.control.check().and_then(|()| task(&call.control))
         }));
         call.work().solving += started.elapsed();
-        sender.send(band).ok();
-        drop(bands);
+        sender.send(done).ok();
     });
-    let band = receiver.await.map_err(|_| Status::internal("the solver pool dropped a band"))?;
-    Ok(band.unwrap_or_else(|panic| resume_unwind(panic))?)
+    let done = receiver.await.map_err(|_| Status::internal("the solver pool dropped a task"))?;
+    Ok(done.unwrap_or_else(|panic| resume_unwind(panic))?)
 }
 
 /// Puts progress among the other events, several times a second.
@@ -138,7 +161,7 @@ struct Reporter {
 enum Stage {
     /// The stream is to open with `done` at 0.
     Opening,
-    Tiles {
+    Answer {
         has_reported: bool,
     },
     /// `done` at `total` has gone ahead of this event.
@@ -148,7 +171,7 @@ enum Stage {
 
 impl Reporter {
     fn new(events: Events, control: Control, opens: bool) -> Self {
-        let stage = if opens { Stage::Opening } else { Stage::Tiles { has_reported: false } };
+        let stage = if opens { Stage::Opening } else { Stage::Answer { has_reported: false } };
         Self { events, control, due: Instant::now() + PROGRESS_INTERVAL, stage }
     }
 
@@ -159,7 +182,7 @@ impl Reporter {
     async fn next(&mut self) -> Result<Option<ComputeCoverageResponse>, Status> {
         let has_reported = match std::mem::replace(&mut self.stage, Stage::Ending) {
             Stage::Opening => return Ok(self.report(0)),
-            Stage::Tiles { has_reported } => has_reported,
+            Stage::Answer { has_reported } => has_reported,
             Stage::Completed(event) => return Ok(Some(*event)),
             Stage::Ending => return self.events.try_next().await,
         };
@@ -170,23 +193,24 @@ impl Reporter {
         };
         let Some(event) = event else { return Ok(self.report(self.control.progress().done)) };
         match event? {
-            Some(tile @ ComputeCoverageResponse { event: Some(Event::Tile(_)) }) => {
-                self.stage = Stage::Tiles { has_reported };
-                Ok(Some(tile))
-            }
             // A stream that has reported at all reports the end too.
-            Some(other) if has_reported => {
+            Some(last @ ComputeCoverageResponse { event: Some(Event::Summary(_)) })
+                if has_reported =>
+            {
                 let complete = self.report(self.control.progress().total);
-                self.stage = Stage::Completed(other.into());
+                self.stage = Stage::Completed(last.into());
                 Ok(complete)
             }
-            other => Ok(other),
+            other => {
+                self.stage = Stage::Answer { has_reported };
+                Ok(other)
+            }
         }
     }
 
     fn report(&mut self, done: u64) -> Option<ComputeCoverageResponse> {
         self.due = Instant::now() + PROGRESS_INTERVAL;
-        self.stage = Stage::Tiles { has_reported: true };
+        self.stage = Stage::Answer { has_reported: true };
         let (done, total) = (Some(done as i64), self.control.progress().total as i64);
         Some(ComputeCoverageResponse {
             event: Some(Event::Progress(current::Progress { done, total })),

@@ -49,8 +49,10 @@ pub fn compute_coverage(request: Bytes) -> u64 {
                 let tile = totals.add(bands.compute(index, control)?);
                 assert!(tile.is_none_or(|tile| encode(tile) <= MAX_EVENT_LEN));
             }
-            assert!(totals.finish().all(|event| encode(event) <= MAX_EVENT_LEN));
-            Ok(())
+            totals.finish(control.clone()).try_for_each(|event| {
+                assert!(encode(event?) <= MAX_EVENT_LEN);
+                Ok(())
+            })
         };
         stream().unwrap_or_else(check_status);
         Ok(memory)

@@ -78,6 +78,12 @@ pub(super) trait Distance: Cell {
     fn sum<S: Simd>(simd: S, distances: &[Self]) -> f64;
     /// The nearest value of a cell type that is known to be wide enough.
     fn to_cell<T: Cell>(self) -> T;
+
+    /// The length of so many steps of `size`. One too large for a double is `f64::MAX`.
+    #[inline(always)]
+    fn length(self, size: f64) -> f64 {
+        if self == Self::MARK { f64::MARK } else { (self.real() * size).min(f64::MAX) }
+    }
 }
 
 macro_rules! whole_distance {

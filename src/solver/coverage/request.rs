@@ -5,7 +5,8 @@ use crate::{
     solver::{CellSize, Limits, Metric},
 };
 
-/// A coverage problem. The fields are those of the contract's `ComputeCoverageRequest`.
+/// A coverage problem. The fields are those of the contract's `ComputeCoverageRequest`, and all of
+/// its grids have one shape.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Request {
@@ -13,16 +14,24 @@ pub struct Request {
     pub city: Grid,
     /// More stations, numbered from 0 in this order. Those in `city` follow, row by row.
     pub stations: Vec<Position>,
+    /// Empty, or for each of `stations` the distance at which its paths start.
+    pub delays: Vec<f64>,
     /// How distance is measured.
     pub metric: Metric,
     /// The cost of crossing each cell per unit of length. Infinity makes a cell an obstacle.
     pub costs: Option<Grid>,
+    /// Makes steps uphill and downhill cost differently.
+    pub slope: Option<Slope>,
     /// The default is 1 by 1.
     pub cell_size: Option<CellSize>,
+    /// Empty, or in place of `cell_size` the size of each row's cells.
+    pub row_sizes: Vec<CellSize>,
     /// Lets a diagonal step pass an obstacle's corner.
     pub cut_corners: bool,
     /// Cells farther than this count as not reached.
     pub distance_limit: Option<f64>,
+    /// Moves a listed place off an obstacle, to the nearest open cell that is at most this far.
+    pub snap_distance: Option<f64>,
     /// The cells to report. The default is all.
     pub window: Option<Window>,
     /// The default is `Float64`. The integer types need whole distances, and `Bit` is refused.
@@ -33,6 +42,20 @@ pub struct Request {
     pub include_nearest: bool,
     /// Adds what each station serves.
     pub include_station_loads: bool,
+    /// Finds each cell's second station too.
+    pub include_backup: bool,
+    /// Cells to report one by one as trips, whatever the window.
+    pub destinations: Vec<Position>,
+    /// Adds its route to each trip.
+    pub include_routes: bool,
+    /// How much each cell matters, such as its people. The default is 1, and 0 for an obstacle.
+    pub weights: Option<Grid>,
+    /// Up to 256 rising distances, within each of which the weight is summed.
+    pub thresholds: Vec<f64>,
+    /// Each cell's district, as a whole number. A negative one is in none.
+    pub zones: Option<Grid>,
+    /// Chooses places for new stations first.
+    pub siting: Option<Siting>,
     /// Bounds on the size of the problem.
     pub limits: Limits,
 }
@@ -43,23 +66,127 @@ impl Request {
         Self {
             city,
             stations: Vec::new(),
+            delays: Vec::new(),
             metric: Metric::default(),
             costs: None,
+            slope: None,
             cell_size: None,
+            row_sizes: Vec::new(),
             cut_corners: false,
             distance_limit: None,
+            snap_distance: None,
             window: None,
             distance_type: CellType::Float64,
             omit_distances: false,
             include_nearest: false,
             include_station_loads: false,
+            include_backup: false,
+            destinations: Vec::new(),
+            include_routes: false,
+            weights: None,
+            thresholds: Vec::new(),
+            zones: None,
+            siting: None,
             limits: Limits::default(),
         }
+    }
+
+    /// The same over empty land in the shape of `grid`, such as the costs or the weights.
+    pub fn shaped_like(grid: &Grid) -> Self {
+        Self::new(Grid::zeros(grid.shape()))
+    }
+
+    /// Whether a station or a candidate has a delay.
+    pub(super) fn has_delays(&self) -> bool {
+        let of_candidates = self.siting.iter().flat_map(|siting| &siting.delays);
+        self.delays.iter().chain(of_candidates).any(|&delay| delay != 0.0)
     }
 
     pub(crate) fn has_whole_distances(&self) -> bool {
         matches!(self.metric, Metric::Manhattan | Metric::Chessboard)
             && self.costs.is_none()
             && self.cell_size.is_none()
+            && self.row_sizes.is_empty()
+            && self.slope.is_none()
+            && !self.has_delays()
     }
+}
+
+/// Multiplies each cell's cost by a factor for the gradient of the step: its rise over its length.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Slope {
+    /// In the unit of the cell size, and finite except under an obstacle.
+    pub elevations: Grid,
+    /// Two or more, by rising gradient, between which factors are interpolated. No steeper step can
+    /// be taken. With none, Tobler's rule for walking applies from -2 to 2.
+    pub factors: Vec<SlopeFactor>,
+    /// Non-zero in the cells whose factor is always 1, such as motor roads.
+    pub exempt: Option<Grid>,
+    /// Travel is to the stations, and not from them.
+    pub toward_stations: bool,
+}
+
+impl Slope {
+    /// Walking from the stations, by Tobler's rule.
+    pub fn new(elevations: Grid) -> Self {
+        Self { elevations, factors: Vec::new(), exempt: None, toward_stations: false }
+    }
+}
+
+/// What a step's cost is multiplied by at one gradient.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SlopeFactor {
+    /// Finite; negative is downhill.
+    pub gradient: f64,
+    /// Finite, from 0 up.
+    pub factor: f64,
+}
+
+/// Chooses some of the candidates to join the stations, over the whole city.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Siting {
+    /// From 1 to 10,000, and at most the number of candidates.
+    pub count: usize,
+    /// What makes one choice better than another.
+    pub goal: Goal,
+    /// Finite, from 0 up; see [`Goal`].
+    pub radius: f64,
+    /// With none, every open cell whose row and column are multiples of `spacing`, row by row.
+    pub candidates: Vec<Position>,
+    /// Empty, or a delay for each of `candidates`.
+    pub delays: Vec<f64>,
+    /// Only without `candidates`. The default is 1.
+    pub spacing: Option<usize>,
+    /// Stops once the bound is within this share of what is at stake. 0 asks for the optimum.
+    pub max_gap: f64,
+}
+
+impl Siting {
+    /// The `count` open cells that bring the most weight within `radius`.
+    pub fn new(count: usize, radius: f64) -> Self {
+        let (candidates, delays) = (Vec::new(), Vec::new());
+        Self {
+            count,
+            goal: Goal::default(),
+            radius,
+            candidates,
+            delays,
+            spacing: None,
+            max_gap: 0.0,
+        }
+    }
+}
+
+/// What makes one choice of sites better than another.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Goal {
+    /// The most weight at the radius or nearer: maximal covering.
+    #[default]
+    MostCovered,
+    /// The least sum of weight times distance, where no cell counts as farther than the radius:
+    /// p-median.
+    LeastDistance,
 }

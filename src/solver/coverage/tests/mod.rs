@@ -1,8 +1,11 @@
 //! Both engines against the definitions, on every vector path that the processor has.
 
+mod demand;
+mod memory;
 mod plain;
 mod random;
 mod shortcuts;
+mod travel;
 
 use rand::RngExt;
 
@@ -10,16 +13,16 @@ use self::{
     plain::Plain,
     random::{METRICS, Random, forms},
 };
-use super::{problem::Tuning, *};
+use super::{solve::solve_planned, tuning::Tuning, *};
 use crate::{
-    grid::{CellType, Position, Window},
-    solver::levels,
+    Error, Result,
+    grid::{CellType, Grid, Position, Window},
+    solver::{Control, levels},
 };
 
 fn solve_tuned(request: &Request, tuning: Tuning) -> Result<Solution> {
     let control = Control::new();
-    let solution =
-        solve_checked(Problem::check_tuned(request.clone(), tuning, &control)?, &control)?;
+    let solution = solve_planned(Plan::tuned(request.clone(), tuning, &control)?, &control)?;
     assert_eq!(control.progress().done, control.progress().total);
     Ok(solution)
 }
@@ -36,9 +39,8 @@ fn assert_right(request: &Request, tuning: Tuning, case: &str) {
     let distances = solution.distances.as_ref().unwrap().to_vec::<f64>();
     let nearest = solution.nearest.as_ref().map(Grid::to_vec::<i32>);
     let limit = request.distance_limit.unwrap_or(f64::INFINITY);
-    let plain_cells = request.costs.is_none() && request.cell_size.is_none();
-    let exact_ties = plain_cells && request.metric != Metric::Octile;
-    let whole = exact_ties && request.metric != Metric::Euclidean;
+    let whole = request.has_whole_distances();
+    let exact_ties = whole || request.metric == Metric::Euclidean && request.cell_size.is_none();
 
     assert_eq!(distances.len(), plain.window.cells());
     for (cell, at) in plain.cells().enumerate() {
@@ -214,9 +216,12 @@ fn every_form_of_a_grid_gives_the_same_answer() {
 #[test]
 fn a_window_equals_that_part_of_the_whole_to_the_last_digit() {
     for (mut random, case) in seeds(300) {
+        // The size of the blocks decides ties, and is the same in every call.
+        let block_side = random.tuning().block_side;
         let open_ground = random.0.random_bool(0.7);
         let mut request = Request { window: None, ..random.request(1500, open_ground) };
-        let (distances, nearest) = cells_of(&solve_tuned(&request, random.tuning()).unwrap());
+        let (distances, nearest) =
+            cells_of(&solve_tuned(&request, Tuning { block_side, ..random.tuning() }).unwrap());
         let shape = request.city.shape();
         let window = random.window(shape);
         let inside = || (0..shape.cells()).filter(|&cell| window.contains(shape.position(cell)));
@@ -225,7 +230,11 @@ fn a_window_equals_that_part_of_the_whole_to_the_last_digit() {
             nearest.map(|nearest| inside().map(|cell| nearest[cell]).collect()),
         );
         request.window = Some(window.clone());
-        assert_eq!(cells_of(&solve_tuned(&request, random.tuning()).unwrap()), part, "{case}");
+        assert_eq!(
+            cells_of(&solve_tuned(&request, Tuning { block_side, ..random.tuning() }).unwrap()),
+            part,
+            "{case}"
+        );
     }
 }
 
@@ -357,9 +366,9 @@ fn a_stopped_solver_gives_no_answer() {
             Grid::sparse(9, 9, 0.0, [(Position::new(0, 0), 1.0), (Position::new(4, 4), obstacle)])
                 .unwrap();
         let control = Control::new();
-        let problem = Problem::check(Request::new(city), &control).unwrap();
+        let problem = Plan::new(Request::new(city), &control).unwrap();
         control.stop();
-        assert_eq!(solve_checked(problem, &control), Err(Error::Stopped));
+        assert_eq!(solve_planned(problem, &control), Err(Error::Stopped));
     }
 }
 
@@ -379,14 +388,11 @@ fn a_search_stops_at_the_limit_or_once_its_window_is_settled() {
         let whole = Request { metric, ..Request::new(city.clone()) };
         let limited = Request { distance_limit: Some(5.0), ..whole.clone() };
         let corner = Request { window: Some(Window { rows: 0..3, cols: 0..3 }), ..whole.clone() };
-        let reached = [whole, limited, corner].map(|request| {
-            let mut problem = Problem::check(request, &Control::new()).unwrap();
-            wavefront::Wavefront::search(&mut problem, &Control::new()).unwrap().reached()
+        let made = [whole, limited, corner].map(|request| {
+            let plan = Plan::new(request, &Control::new()).unwrap();
+            search::Field::search(&plan.problem, 0, &Control::new()).unwrap().blocks_made()
         });
-        assert!(
-            reached[0] == 300 * 300 - 1 && reached[1] < 36 && reached[2] < 65 * 65,
-            "{reached:?}"
-        );
+        assert_eq!(made, [25, 1, 1]);
     }
 }
 
@@ -401,7 +407,7 @@ fn a_large_city_is_read_alike_however_its_stations_are_spread() {
         let mut cells = vec![0_u8; rows * cols];
         stations.clone().for_each(|cell| cells[cell] = 1);
         let request = Request { metric, ..Request::new(Grid::new(rows, cols, cells).unwrap()) };
-        let problem = Problem::check(request, &Control::new()).unwrap();
+        let problem = Plan::new(request, &Control::new()).unwrap().problem;
         let mut expected: Vec<_> = stations.collect();
         expected.sort_unstable();
         assert_eq!(problem.city.stations.iter(true).collect::<Vec<_>>(), expected);

@@ -12,8 +12,9 @@ pub(super) struct Plain<'a> {
     pub(super) request: &'a Request,
     pub(super) stations: Vec<Position>,
     pub(super) window: Window,
-    /// With obstacles or costs: every station's distance to every cell.
+    /// Unless on open ground: every station's distance to every cell.
     searched: Option<Vec<Vec<f64>>>,
+    costs: Vec<f64>,
 }
 
 impl<'a> Plain<'a> {
@@ -25,12 +26,14 @@ impl<'a> Plain<'a> {
         let in_city =
             (0..city.len()).filter(|&cell| city[cell] == 1).map(|cell| shape.position(cell));
         let stations: Vec<_> = request.stations.iter().copied().chain(in_city).collect();
-        let mut plain = Self { request, stations, window, searched: None };
-        if request.costs.is_some() || city.contains(&3) {
+        let mut plain = Self { request, stations, window, searched: None, costs: Vec::new() };
+        let has_options =
+            request.slope.is_some() || !request.row_sizes.is_empty() || request.has_delays();
+        if request.costs.is_some() || city.contains(&3) || has_options || request.include_backup {
             let positions = (0..shape.cells()).map(|cell| shape.position(cell));
-            let costs: Vec<f64> = positions.map(|at| plain.cost(at)).collect();
+            plain.costs = positions.map(|at| plain.cost(at)).collect();
             plain.searched =
-                Some(plain.stations.iter().map(|&at| plain.dijkstra(at, &costs)).collect());
+                Some((0..plain.stations.len()).map(|number| plain.dijkstra(number)).collect());
         }
         plain
     }
@@ -72,8 +75,17 @@ impl<'a> Plain<'a> {
         (number.map_or(f64::INFINITY, |number| self.distance(number, at)), number)
     }
 
-    fn straight(&self, from: Position, to: Position) -> f64 {
-        let CellSize { width, height } = self.request.cell_size.unwrap_or(CellSize::UNIT);
+    pub(super) fn straight(&self, from: Position, to: Position) -> f64 {
+        let size = |row: usize| {
+            self.request
+                .row_sizes
+                .get(row)
+                .copied()
+                .or(self.request.cell_size)
+                .unwrap_or(CellSize::UNIT)
+        };
+        let (a, b) = (size(from.row), size(to.row));
+        let (width, height) = (a.width.midpoint(b.width), a.height.midpoint(b.height));
         let (rows, cols) = (from.row.abs_diff(to.row) as f64, from.col.abs_diff(to.col) as f64);
         let both = rows.min(cols);
         match self.request.metric {
@@ -86,11 +98,53 @@ impl<'a> Plain<'a> {
         }
     }
 
-    fn dijkstra(&self, station: Position, costs: &[f64]) -> Vec<f64> {
+    pub(super) fn delay(&self, number: usize) -> f64 {
+        self.request.delays.get(number).copied().unwrap_or(0.0)
+    }
+
+    /// The cost of a step away from a station, unless it cannot be taken.
+    pub(super) fn step(&self, from: Position, to: Position) -> Option<f64> {
         let shape = self.request.city.shape();
-        let open = |at: Position| shape.contains(at) && costs[shape.index(at)].is_finite();
+        let cost = |at: Position| self.costs.get(shape.index(at)).copied().unwrap_or(1.0);
+        let open = |at: Position| shape.contains(at) && cost(at).is_finite();
+        let is_straight = from.row == to.row || from.col == to.col;
+        let clear =
+            || open(Position::new(from.row, to.col)) && open(Position::new(to.row, from.col));
+        if !open(to)
+            || !is_straight
+                && (self.request.metric == Metric::Manhattan
+                    || !self.request.cut_corners && !clear())
+        {
+            return None;
+        }
+        let length = self.straight(from, to);
+        let factor = |at: Position| {
+            let Some(slope) = &self.request.slope else { return Some(1.0) };
+            if slope.exempt.as_ref().is_some_and(|exempt| exempt.get(at) != Some(0.0)) {
+                return Some(1.0);
+            }
+            let rise = slope.elevations.get(to)? - slope.elevations.get(from)?;
+            let gradient = if slope.toward_stations { -rise } else { rise } / length;
+            if slope.factors.is_empty() {
+                return (-2.0..=2.0)
+                    .contains(&gradient)
+                    .then(|| (3.5 * (gradient + 0.05).abs() - 0.175).exp());
+            }
+            let pair = slope
+                .factors
+                .windows(2)
+                .find(|pair| (pair[0].gradient..=pair[1].gradient).contains(&gradient))?;
+            let share = (gradient - pair[0].gradient) / (pair[1].gradient - pair[0].gradient);
+            Some(pair[0].factor + (pair[1].factor - pair[0].factor) * share)
+        };
+        Some(length * (cost(from) * factor(from)? + cost(to) * factor(to)?) / 2.0)
+    }
+
+    fn dijkstra(&self, number: usize) -> Vec<f64> {
+        let shape = self.request.city.shape();
         let mut distances = vec![f64::INFINITY; shape.cells()];
-        let mut heap = BinaryHeap::from([Reverse((0, station))]);
+        let mut heap =
+            BinaryHeap::from([Reverse((self.delay(number).to_bits(), self.stations[number]))]);
         while let Some(Reverse((bits, at))) = heap.pop() {
             if distances[shape.index(at)].is_finite() {
                 continue;
@@ -103,19 +157,11 @@ impl<'a> Plain<'a> {
                     at.row.wrapping_add_signed(down),
                     at.col.wrapping_add_signed(right),
                 );
-                let clear =
-                    open(Position::new(at.row, to.col)) && open(Position::new(to.row, at.col));
-                let diagonal_allowed =
-                    self.request.metric != Metric::Manhattan && (clear || self.request.cut_corners);
-                if open(to)
-                    && distances[shape.index(to)].is_infinite()
-                    && (down * right == 0 || diagonal_allowed)
-                {
-                    let mean = (costs[shape.index(at)] + costs[shape.index(to)]) / 2.0;
-                    heap.push(Reverse((
-                        (f64::from_bits(bits) + self.straight(at, to) * mean).to_bits(),
-                        to,
-                    )));
+                if shape.contains(to) && distances[shape.index(to)].is_infinite() {
+                    heap.extend(
+                        self.step(at, to)
+                            .map(|cost| Reverse(((f64::from_bits(bits) + cost).to_bits(), to))),
+                    );
                 }
             }
         }

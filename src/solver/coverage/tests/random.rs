@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use crate::{
     grid::{Cell, CellType, Grid, Position, Shape, Window, with_cell_type},
     solver::{
-        coverage::{CellSize, Metric, Request, problem::Tuning},
+        coverage::{CellSize, Metric, Request, Slope, SlopeFactor, tuning::Tuning},
         levels,
     },
 };
@@ -62,6 +62,7 @@ impl Random {
             level: self.pick(&levels()),
             tile_bytes: self.pick(&[48, 400, 3000, 1 << 20]),
             cells_per_listed_station: self.pick(&[1, usize::MAX]),
+            block_side: self.pick(&[1, 2, 5, 64]),
         }
     }
 
@@ -144,6 +145,54 @@ impl Random {
         request.window = self.0.random_bool(0.5).then(|| self.window(shape));
         request.distance_limit =
             self.0.random_bool(0.3).then(|| self.pick(&[0.0, 1.0, 2.5, 7.0, 40.0, f64::INFINITY]));
+        request
+    }
+
+    /// Cells that are each one of `palette`, in any form.
+    pub(super) fn grid(&mut self, shape: Shape, palette: &[f64]) -> Grid {
+        let cells = (0..shape.cells()).map(|_| self.pick(palette)).collect::<Vec<_>>();
+        self.pick(&forms(&Grid::new(shape.rows(), shape.cols(), cells).unwrap()))
+    }
+
+    /// The same with destinations, and unless on open ground any of the search's options.
+    pub(super) fn travel(&mut self, cells: usize, open_ground: bool) -> Request {
+        let is_bare = open_ground || self.0.random_bool(0.25);
+        let mut request = self.request(cells, is_bare);
+        let shape = request.city.shape();
+        request.destinations = (0..self.pick(&[0, 3, 30]))
+            .map(|_| shape.position(self.0.random_range(0..shape.cells())))
+            .collect();
+        request.include_routes = self.0.random_bool(0.8);
+        if open_ground {
+            return request;
+        }
+        if request.metric == Metric::Euclidean {
+            request.metric = Metric::Octile;
+        }
+        request.include_backup = self.0.random();
+        if self.0.random_bool(0.3) {
+            request.delays =
+                request.stations.iter().map(|_| self.pick(&[0.0, 1.0, 2.5, 1e9])).collect();
+        }
+        if request.metric != Metric::Chessboard && self.0.random_bool(0.3) {
+            let size =
+                |_| CellSize { width: self.pick(&[0.5, 1.0, 3.0]), height: self.pick(&[1.0, 1.1]) };
+            (request.row_sizes, request.cell_size) = ((0..shape.rows()).map(size).collect(), None);
+        }
+        if self.0.random_bool(0.4) {
+            let heights = self.pick(&[[0.0, 0.25, 0.5, 1.0], [0.0, 0.0, 2.0, 5.0]]);
+            let mut slope = Slope::new(self.grid(shape, &heights));
+            let table = self.pick(&[
+                &[][..],
+                &[(-1.0, 2.5), (-0.125, 0.75), (0.0, 1.0), (1.0, 7.0)],
+                &[(-3.0, 0.0), (0.0, 0.0), (0.5, 4.0)],
+            ]);
+            slope.factors =
+                table.iter().map(|&(gradient, factor)| SlopeFactor { gradient, factor }).collect();
+            slope.exempt = self.0.random_bool(0.4).then(|| self.grid(shape, &[0.0, 0.0, 1.0, 7.0]));
+            slope.toward_stations = self.0.random();
+            request.slope = Some(slope);
+        }
         request
     }
 

@@ -1,6 +1,6 @@
 //! Inputs made for the shortcuts, which random cities seldom strain.
 
-use super::{super::separable::Separable, *};
+use super::{super::transform::Transform, *};
 
 #[test]
 fn rings_are_right_up_to_their_reach_and_leave_the_rest_to_the_sweeps() {
@@ -33,12 +33,15 @@ fn rings_are_right_up_to_their_reach_and_leave_the_rest_to_the_sweeps() {
         (request.include_nearest, request.include_station_loads) = (false, false);
         request.window = random.0.random_bool(0.3).then(|| random.window(request.city.shape()));
         request.distance_limit = random.0.random_bool(0.2).then_some(7.0);
-        let tuning = Tuning { cells_per_listed_station: usize::MAX, ..random.tuning() };
+        let tile_bytes = random.pick(&[48, 5000, 5000, 1 << 20]);
+        let tuning = Tuning { cells_per_listed_station: usize::MAX, tile_bytes, ..random.tuning() };
         assert_right(&request, tuning, &case);
 
-        let problem = Problem::check_tuned(request.clone(), tuning, &Control::new()).unwrap();
-        let engine = Separable::prepare(&problem, &problem.layout(), &Control::new()).unwrap();
-        if matches!(engine, Separable::Rings(_)) {
+        let plan = Plan::tuned(request.clone(), tuning, &Control::new()).unwrap();
+        let plan::Engine::Transform(method) = plan.engine else { panic!("{case} is open ground") };
+        let engine =
+            Transform::prepare(&plan.problem, method, &plan.layout, &Control::new()).unwrap();
+        if matches!(engine, Transform::Rings(_)) {
             let plain = Request { cell_size: None, ..request };
             let max = solve_tuned(&plain, tuning).unwrap().summary.cells.max_distance;
             (by_rings, farthest) = (by_rings + 1, farthest.max(max.unwrap_or(0.0)));
@@ -71,8 +74,8 @@ fn bypassing_the_cache_does_not_change_the_answer() {
     for (mut random, case) in seeds(30) {
         let (request, tuning, control) =
             (random.request(1500, true), random.tuning(), Control::new());
-        let mut problem = Problem::check_tuned(request.clone(), tuning, &control).unwrap();
-        problem.output.bypasses_cache = true;
-        assert_eq!(solve_checked(problem, &control), solve_tuned(&request, tuning), "{case}");
+        let mut problem = Plan::tuned(request.clone(), tuning, &control).unwrap();
+        problem.problem.output.bypasses_cache = true;
+        assert_eq!(solve_planned(problem, &control), solve_tuned(&request, tuning), "{case}");
     }
 }

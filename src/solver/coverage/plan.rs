@@ -1,0 +1,181 @@
+//! The one place that picks a problem's engine, its bands and its memory.
+
+use super::{
+    layout::Layout,
+    problem::{Output, Problem, with_slack},
+    report::{Ledgers, MAX_BAND_CELLS},
+    request::Request,
+    search,
+    transform::{self, Kernel, Method},
+    tuning::Tuning,
+};
+use crate::{
+    Result,
+    grid::{Shape, Window},
+    solver::{Control, Metric},
+};
+
+/// Rows are padded to whole vectors, so this bounds the transform's scratch in a narrow band.
+const MAX_BAND_ROWS: usize = 1 << 12;
+/// The most that one message of trips, loads or zones takes, as it is built and encoded.
+const MESSAGE_BYTES: usize = 6 << 20;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Engine {
+    Transform(Method),
+    /// Each cell keeps so many labels.
+    Search {
+        labels: usize,
+    },
+}
+
+/// A checked problem, and how it is to be solved.
+#[derive(Debug)]
+pub(crate) struct Plan {
+    pub(super) problem: Problem,
+    pub(super) engine: Engine,
+    pub(super) layout: Layout,
+    /// For siting, the plan for the distances from the stations that there are.
+    pub(super) before: Option<Box<Plan>>,
+}
+
+impl Plan {
+    /// Checks `request`, and tells `control` how much work it is.
+    pub(crate) fn new(request: Request, control: &Control) -> Result<Self> {
+        Self::tuned(request, Tuning::default(), control)
+    }
+
+    pub(super) fn tuned(request: Request, tuning: Tuning, control: &Control) -> Result<Self> {
+        let plan = Self::of(Problem::check(request, tuning, control)?);
+        control.begin(plan.work());
+        Ok(plan)
+    }
+
+    fn of(problem: Problem) -> Self {
+        let band_cells = band_cells(&problem);
+        let (engine, max_rows) = if problem.needs_search {
+            let labels = usize::from(problem.has_numbers()) * problem.output.layers();
+            (Engine::Search { labels }, usize::MAX)
+        } else {
+            let method = method(&problem, band_cells);
+            let swept = method.swept_cols(problem.shape(), &problem.window);
+            (Engine::Transform(method), MAX_BAND_ROWS.min(band_cells / swept.len()))
+        };
+        let layout = Layout::new(problem.window.clone(), band_cells, max_rows);
+        let radius = problem.siting.as_ref().map(|siting| with_slack(siting.radius));
+        let before = radius.map(|radius| Box::new(Self::of(problem.before_siting(radius))));
+        Self { problem, engine, layout, before }
+    }
+
+    fn work(&self) -> u64 {
+        let search = if self.problem.needs_search { search::work(self.shape()) } else { 0 };
+        let siting = self.before.as_ref().map_or(0, |before| before.work());
+        siting + search + (self.window().cells() + self.problem.destinations.len()) as u64
+    }
+
+    pub(crate) fn shape(&self) -> Shape {
+        self.problem.shape()
+    }
+
+    pub(crate) fn window(&self) -> &Window {
+        &self.problem.window
+    }
+
+    pub(crate) fn output(&self) -> Output {
+        self.problem.output
+    }
+
+    /// Whether the whole answer takes less time than handing it to another thread.
+    pub(crate) fn is_tiny(&self) -> bool {
+        let Problem { stations, destinations, siting, .. } = &self.problem;
+        self.shape().cells() <= 256 && stations.len() + destinations.len() <= 64 && siting.is_none()
+    }
+
+    /// The most bytes that the problem and all that bands share take, beyond the request's own.
+    pub(crate) fn memory(&self) -> u64 {
+        let problem = &self.problem;
+        let engine = match self.engine {
+            Engine::Transform(method) => transform::memory(problem, method, &self.layout),
+            Engine::Search { labels } => search::memory(problem, labels),
+        };
+        let loads = usize::from(problem.output.station_loads) * problem.station_count();
+        let solving = engine + loads * 2 * size_of::<u64>() + Ledgers::memory(problem);
+        let siting = self.before.as_ref().map_or(0, |before| {
+            let bands = rayon::current_num_threads() as u64 * before.scratch_memory();
+            (self.shape().cells() * size_of::<f64>()) as u64 + before.memory() + bands
+        });
+        problem.bytes() as u64 + siting.max((solving + self.report_memory(loads)) as u64)
+    }
+
+    /// One message's worth of trips, loads or zones on their way out.
+    fn report_memory(&self, loads: usize) -> usize {
+        let Problem { destinations, population, output, .. } = &self.problem;
+        let (zones, demand) = population.as_ref().map_or((0, 0), |population| {
+            (population.zone_numbers.len(), 16 * population.thresholds.len() + 128)
+        });
+        let route = usize::from(output.routes) * 24 * self.shape().cells().min(MESSAGE_BYTES);
+        let trips = destinations.len().saturating_mul(256 + route);
+        trips.max(loads.max(zones) * (256 + 2 * demand)).min(MESSAGE_BYTES)
+    }
+
+    /// The most bytes that computing one band takes, its tile aside.
+    pub(crate) fn scratch_memory(&self) -> u64 {
+        let (problem, band) = (&self.problem, self.layout.band(0));
+        let engine = match self.engine {
+            Engine::Transform(method) => transform::scratch_memory(problem, method, &band),
+            Engine::Search { .. } => 12 * band.cols.len(),
+        };
+        // The sink holds up to four rows of doubles and one of numbers, and as many again for demand.
+        let rows = 40 * (1 + usize::from(problem.population.is_some())) * band.cols.len();
+        let thresholds =
+            problem.population.as_ref().map_or(0, |population| population.thresholds.len());
+        let entries = Ledgers::bytes_per_band_cell(problem) * band.cells() + 16 * thresholds;
+        (engine + rows + entries) as u64
+    }
+
+    /// The most bytes in one tile.
+    pub(crate) fn tile_memory(&self) -> u64 {
+        let output = self.output();
+        let cell_bytes = output.layers() * (output.distance_bytes() + output.nearest_bytes());
+        (self.layout.band(0).cells() * cell_bytes) as u64
+    }
+}
+
+/// The most cells in a band.
+fn band_cells(problem: &Problem) -> usize {
+    let output = problem.output;
+    let nearest_bytes = output.nearest_bytes() << u8::from(output.has_wide_numbers);
+    let cell_bytes = output.layers() * (output.distance_bytes() + nearest_bytes);
+    let most = match Ledgers::bytes_per_band_cell(problem) {
+        0 => usize::MAX,
+        _ => MAX_BAND_CELLS,
+    };
+    // A band of one row takes far more scratch than tile, so it is held to what doubles would fill.
+    let is_one_row = problem.window.cols.len() > problem.tuning.tile_bytes / size_of::<f64>();
+    let least_bytes = if is_one_row { size_of::<f64>() } else { 2 };
+    (problem.tuning.tile_bytes / cell_bytes.max(least_bytes)).clamp(1, most)
+}
+
+fn method(problem: &Problem, band_cells: usize) -> Method {
+    let (stations, city, metric) =
+        (&problem.city.stations, problem.shape(), problem.terrain.metric);
+    let keeps_bits =
+        stations.is_bits() && stations.count() > problem.tuning.most_listed(city, metric);
+    // Chessboard is scanned only from checkpoints, since its sweeps spread diagonally.
+    let kernel = match problem.counts_steps() {
+        true if keeps_bits => Kernel::Scan,
+        true if metric == Metric::Manhattan && transform::holes(problem).is_some() => Kernel::Scan,
+        true if metric == Metric::Manhattan => Kernel::Cones,
+        _ => Kernel::Envelope,
+    };
+    let margin = match keeps_bits {
+        false => 0,
+        true if city.cols() <= band_cells.min(problem.tuning.tile_bytes / size_of::<f64>()) => {
+            city.cols()
+        }
+        // Beyond this, a station's distance is its columns alone.
+        true if metric == Metric::Chessboard => city.rows(),
+        true => 0,
+    };
+    Method { keeps_bits, kernel, margin }
+}

@@ -1,0 +1,117 @@
+//! The weights, thresholds and zones, checked.
+
+use std::collections::HashSet;
+
+use super::survey::{RUN, Survey};
+use crate::{
+    Error, Result,
+    grid::{Cells, Grid, Shape, Window},
+    solver::{Limit, Limits, coverage::request::Request},
+};
+
+const MAX_THRESHOLDS: usize = 256;
+
+/// How far a threshold or a radius reaches, so that fifty steps of 1.2 are within 60.
+pub(in crate::solver::coverage) fn with_slack(distance: f64) -> f64 {
+    (distance.abs() * (1.0 + 1e-12)).min(f64::MAX)
+}
+
+/// What demand is counted from.
+#[derive(Clone, Debug)]
+pub(in crate::solver::coverage) struct Population {
+    /// Finite and from 0 up.
+    pub(in crate::solver::coverage) weights: Option<Grid>,
+    /// With their slack.
+    pub(in crate::solver::coverage) thresholds: Vec<f64>,
+    /// Whole numbers throughout the window.
+    pub(in crate::solver::coverage) zones: Option<Grid>,
+    /// The zones that have a cell in the window, rising.
+    pub(in crate::solver::coverage) zone_numbers: Vec<i64>,
+}
+
+impl Population {
+    /// Takes its parts out of `request`. `None` if no demand is to be reported.
+    pub(super) fn check(
+        request: &mut Request,
+        window: &Window,
+        survey: Survey,
+    ) -> Result<Option<Self>> {
+        let (weights, zones) = (request.weights.take(), request.zones.take());
+        let thresholds = check_thresholds(&request.thresholds)?;
+        if let Some(weights) = &weights {
+            let extremes = survey.extremes(weights)?;
+            if !extremes.are_finite() || extremes.least < 0.0 {
+                let bad =
+                    survey.cells_where(weights, |weight| !(0.0..=f64::MAX).contains(&weight))?;
+                let cell = bad.next(0, true).unwrap_or_default();
+                return Err(weights.bad_cell("weights", cell, "weights are finite and start at 0"));
+            }
+        }
+        let zone_numbers = match &zones {
+            Some(zones) => list_zones(zones, window, request.limits, survey)?,
+            None => Vec::new(),
+        };
+        let is_wanted = weights.is_some()
+            || zones.is_some()
+            || !thresholds.is_empty()
+            || request.include_backup
+            || request.siting.is_some();
+        Ok(is_wanted.then_some(Self { weights, thresholds, zones, zone_numbers }))
+    }
+}
+
+fn check_thresholds(thresholds: &[f64]) -> Result<Vec<f64>> {
+    if thresholds.len() > MAX_THRESHOLDS {
+        let message = format!("thresholds has {}; the most is {MAX_THRESHOLDS}", thresholds.len());
+        return Err(Error::invalid("thresholds", message));
+    }
+    let check = |(index, &threshold): (usize, &f64)| {
+        let rule = if !(0.0..=f64::MAX).contains(&threshold) {
+            "thresholds are finite and start at 0"
+        } else if index > 0 && threshold <= thresholds[index - 1] {
+            "thresholds must rise strictly"
+        } else {
+            return Ok(with_slack(threshold));
+        };
+        Err(Error::invalid("thresholds", format!("thresholds[{index}] is {threshold:?}; {rule}")))
+    };
+    thresholds.iter().enumerate().map(check).collect()
+}
+
+/// In time that follows the window's cells, or a sparse grid's listed ones.
+fn list_zones(zones: &Grid, window: &Window, limits: Limits, survey: Survey) -> Result<Vec<i64>> {
+    let (mut found, mut run) = (HashSet::new(), Vec::new());
+    let mut look = |start: usize, len: usize| {
+        survey.control.check()?;
+        run.resize(len, 0);
+        zones.read_whole("zones", start, &mut run)?;
+        found.extend(run.chunk_by(|a, b| a == b).map(|same| same[0]).filter(|&zone| zone >= 0));
+        limits.check(Limit::Zones, found.len() as u64)
+    };
+    let shape = zones.shape();
+    if let Cells::Sparse { listed, .. } = zones.cells() {
+        let inside = listed.iter().map(|cell| cell.0);
+        let inside = inside.filter(|&cell| window.contains(shape.position(cell)));
+        inside.clone().try_for_each(|cell| look(cell, 1))?;
+        // The first cell that is not listed has the fill.
+        let mut inside = inside.peekable();
+        let mut cells = runs(shape, window, 1).map(|(cell, _)| cell);
+        cells
+            .find(|cell| inside.next_if_eq(cell).is_none())
+            .map_or(Ok(()), |cell| look(cell, 1))?;
+    } else {
+        runs(shape, window, RUN).try_for_each(|(start, len)| look(start, len))?;
+    }
+    let mut numbers: Vec<_> = found.into_iter().collect();
+    numbers.sort_unstable();
+    Ok(numbers)
+}
+
+/// The window's cells in order, as the start and length of runs of at most `most`.
+fn runs(city: Shape, window: &Window, most: usize) -> impl Iterator<Item = (usize, usize)> {
+    let Window { rows, cols } = window.clone();
+    rows.flat_map(move |row| {
+        let end = cols.end;
+        cols.clone().step_by(most).map(move |col| (row * city.cols() + col, most.min(end - col)))
+    })
+}

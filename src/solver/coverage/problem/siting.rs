@@ -1,0 +1,134 @@
+//! The contract's `Siting`, checked.
+
+use super::{places::List, terrain::Terrain};
+use crate::{
+    Error, Result,
+    grid::{Position, cell_set::members},
+    solver::{
+        Control, Limit, Limits,
+        coverage::request::{Goal, Siting},
+    },
+};
+
+const MAX_COUNT: usize = 10_000;
+
+/// Which sites are to be chosen, and among what.
+#[derive(Clone, Debug)]
+pub(in crate::solver::coverage) struct Choice {
+    pub(in crate::solver::coverage) count: usize,
+    pub(in crate::solver::coverage) goal: Goal,
+    /// As given, without slack.
+    pub(in crate::solver::coverage) radius: f64,
+    pub(in crate::solver::coverage) max_gap: f64,
+    /// At least `count`.
+    pub(in crate::solver::coverage) candidate_count: usize,
+    /// On open cells. With none, the candidates are the open cells at `spacing`.
+    listed: Vec<Position>,
+    delays: Vec<f64>,
+    spacing: usize,
+}
+
+impl Choice {
+    pub(super) fn check(
+        siting: Siting,
+        terrain: &Terrain,
+        snap_distance: Option<f64>,
+        limits: Limits,
+        control: &Control,
+    ) -> Result<Self> {
+        let Siting { count, goal, radius, candidates: mut listed, mut delays, spacing, max_gap } =
+            siting;
+        let refuse = |name: &str, fault: String| {
+            Err(Error::invalid(format!("siting.{name}"), format!("siting.{name} {fault}")))
+        };
+        for (name, value) in [("radius", radius), ("max_gap", max_gap)] {
+            if !(0.0..=f64::MAX).contains(&value) {
+                return refuse(name, format!("is {value:?}; it must be finite and from 0 up"));
+            }
+        }
+        if !(1..=MAX_COUNT).contains(&count) {
+            return refuse("count", format!("is {count}; it must be from 1 to {MAX_COUNT}"));
+        }
+        match spacing {
+            Some(0) => return refuse("spacing", "is 0; it must be at least 1".into()),
+            Some(_) if !listed.is_empty() => {
+                return refuse("spacing", "does not go with candidates; set only one".into());
+            }
+            _ => {}
+        }
+        limits.check(Limit::Candidates, listed.len() as u64)?;
+        List::Candidates.check_delays(&mut delays, listed.len())?;
+        List::Candidates.settle(&mut listed, terrain, snap_distance, control)?;
+
+        let spacing = spacing.unwrap_or(1);
+        let mut candidate_count = listed.len();
+        if listed.is_empty() {
+            // Lest a vast city be counted to its end, the limit is checked on the way.
+            for_each_spaced(terrain, spacing, control, |cells| {
+                candidate_count += cells.len();
+                limits.check(Limit::Candidates, candidate_count as u64)
+            })?;
+        }
+        if count > candidate_count {
+            return refuse(
+                "count",
+                format!("is {count}, but there are {candidate_count} candidates"),
+            );
+        }
+        let (radius, max_gap) = (radius.abs(), max_gap.abs());
+        Ok(Self { count, goal, radius, max_gap, candidate_count, listed, delays, spacing })
+    }
+
+    /// Each candidate's cell. A city that is sited has fewer than 2^32.
+    pub(in crate::solver::coverage) fn cells(
+        &self,
+        terrain: &Terrain,
+        control: &Control,
+    ) -> Result<Vec<u32>> {
+        let mut cells = Vec::with_capacity(self.candidate_count);
+        cells.extend(self.listed.iter().map(|&at| terrain.shape.index(at) as u32));
+        if self.listed.is_empty() {
+            for_each_spaced(terrain, self.spacing, control, |more| {
+                cells.extend_from_slice(more);
+                Ok(())
+            })?;
+        }
+        Ok(cells)
+    }
+
+    pub(in crate::solver::coverage) fn delay(&self, candidate: usize) -> f64 {
+        self.delays.get(candidate).copied().unwrap_or(0.0)
+    }
+}
+
+/// Visits the open cells whose row and column are multiples of `spacing`, some at a time.
+fn for_each_spaced(
+    terrain: &Terrain,
+    spacing: usize,
+    control: &Control,
+    mut visit: impl FnMut(&[u32]) -> Result<()>,
+) -> Result<()> {
+    const RUN: usize = 1 << 14;
+    let (rows, cols) = (terrain.shape.rows(), terrain.shape.cols());
+    let (mut words, mut cells) = (Vec::new(), Vec::new());
+    for first in (0..rows).step_by(spacing).map(|row| row * cols) {
+        for start in (0..cols).step_by(RUN) {
+            control.check()?;
+            let end = cols.min(start + RUN);
+            terrain.obstacles.read(first + start..first + end, &mut words);
+            words.iter_mut().for_each(|word| *word = !*word);
+            cells.clear();
+            if spacing == 1 {
+                let open = members(start, &words).take_while(|&col| col < end);
+                cells.extend(open.map(|col| (first + col) as u32));
+            } else {
+                let spaced = (start.next_multiple_of(spacing)..end).step_by(spacing);
+                let is_open =
+                    |col: &usize| words[(col - start) / 64] >> ((col - start) % 64) & 1 == 1;
+                cells.extend(spaced.filter(is_open).map(|col| (first + col) as u32));
+            }
+            visit(&cells)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,369 @@
+//! The one path from either engine's rows to a tile, the summary, the demand and the loads.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use bytemuck::{cast, cast_slice, cast_slice_mut};
+use fearless_simd::{Level, Simd, dispatch};
+
+use super::{
+    bypass,
+    demand::{Census, Row},
+    tally::{ReachTally, Tally},
+};
+use crate::{
+    Error, Result,
+    grid::{
+        Cell, Position, Sealed, Window,
+        cell_set::{count_bits, members},
+        with_cell_type,
+    },
+    solver::coverage::{
+        lanes::{Distance, fill_where},
+        problem::{Output, Problem},
+    },
+};
+
+/// The number in `nearest` where no station is reached.
+const NO_STATION: i32 = -1;
+
+/// What one station serves. Counts add up the same in any order.
+#[derive(Default)]
+pub(in crate::solver::coverage) struct Load {
+    pub(in crate::solver::coverage) cells: AtomicU64,
+    pub(in crate::solver::coverage) buildings: AtomicU64,
+}
+
+/// Where consecutive cells of the window are written, for their nearest station and their second.
+/// Each buffer is aligned for its cells, and is empty unless the [`Output`] has that grid.
+#[derive(Default)]
+pub(crate) struct Cells<'a> {
+    pub(crate) distances: [&'a mut [u8]; 2],
+    pub(crate) numbers: [&'a mut [i32]; 2],
+}
+
+impl<'a> Cells<'a> {
+    /// Takes the first `count` of them away.
+    pub(in crate::solver::coverage) fn split_off(&mut self, count: usize, output: Output) -> Self {
+        let bytes = count * output.distance_bytes();
+        Self {
+            distances: self
+                .distances
+                .each_mut()
+                .map(|rest| rest.split_off_mut(..bytes).unwrap_or_default()),
+            numbers: self
+                .numbers
+                .each_mut()
+                .map(|rest| rest.split_off_mut(..count).unwrap_or_default()),
+        }
+    }
+}
+
+/// Takes one band's rows, from the top down.
+pub(in crate::solver::coverage) struct Sink<'a> {
+    problem: &'a Problem,
+    /// The first cell of the next row.
+    at: Position,
+    /// The rows of the tile that are still to be written.
+    cells: Cells<'a>,
+    loads: &'a [Load],
+    tally: Tally,
+    census: Option<Census<'a>>,
+    /// The next row's second distances, or empty.
+    backup_distances: Vec<f64>,
+    backup_reach: ReachTally,
+    /// One bit for each cell of the row.
+    buildings: Vec<u64>,
+    obstacles: Vec<u64>,
+    /// Room for copies of the row, as any [`Distance`].
+    limited: Vec<u64>,
+    masked: Vec<u64>,
+    spare: Vec<u64>,
+    scaled: Vec<f64>,
+    numbers: Vec<i32>,
+}
+
+impl<'a> Sink<'a> {
+    pub(in crate::solver::coverage) fn new(
+        problem: &'a Problem,
+        band: &Window,
+        cells: Cells<'a>,
+        loads: &'a [Load],
+    ) -> Self {
+        Self {
+            problem,
+            at: band.origin(),
+            cells,
+            census: problem
+                .population
+                .as_ref()
+                .map(|population| Census::new(population, problem.tuning.level)),
+            backup_distances: Vec::new(),
+            backup_reach: ReachTally::default(),
+            loads,
+            tally: Tally::default(),
+            buildings: Vec::new(),
+            obstacles: Vec::new(),
+            limited: Vec::new(),
+            masked: Vec::new(),
+            spare: Vec::new(),
+            scaled: Vec::new(),
+            numbers: Vec::new(),
+        }
+    }
+
+    /// Takes a row that counts steps, each as long as a cell is wide.
+    pub(in crate::solver::coverage) fn push_steps<D: Distance>(
+        &mut self,
+        steps: &[D],
+        numbers: &[i32],
+    ) {
+        let size = self.problem.terrain.cell_size.width;
+        if size == 1.0 {
+            return self.push(steps, numbers);
+        }
+        let mut scaled = std::mem::take(&mut self.scaled);
+        scaled.resize(steps.len(), 0.0);
+        dispatch!(self.problem.tuning.level, _ => for (length, &steps) in scaled.iter_mut().zip(steps) {
+            *length = steps.length(size);
+        });
+        self.push(&scaled, numbers);
+        self.scaled = scaled;
+    }
+
+    /// Takes the second labels of the row that comes next, none of them past the distance limit.
+    pub(in crate::solver::coverage) fn push_backup<D: Distance>(
+        &mut self,
+        row: &[D],
+        numbers: &[i32],
+    ) {
+        let (problem, level) = (self.problem, self.problem.tuning.level);
+        let size = if problem.counts_steps() { problem.terrain.cell_size.width } else { 1.0 };
+        let lengths = &mut self.backup_distances;
+        lengths.clear();
+        dispatch!(level, _ => lengths.extend(row.iter().map(|distance| distance.length(size))));
+        tally_reached(level, &mut self.backup_reach, self.at, lengths, &mut self.spare);
+        write_distances(problem, lengths, &mut self.cells.distances[1]);
+        if let Some(backup) = self.cells.numbers[1].split_off_mut(..row.len()) {
+            write_numbers(level, row, numbers, backup);
+        }
+    }
+
+    /// Takes a row of distances and, if stations are numbered, of their numbers. A distance too
+    /// large for a double is `f64::MAX`. The number of a cell that is not reached is ignored.
+    pub(in crate::solver::coverage) fn push<D: Distance>(&mut self, row: &[D], numbers: &[i32]) {
+        let (level, width) = (self.problem.tuning.level, row.len());
+        let limit =
+            bits(D::from_real(self.problem.distance_limit.min(f64::MAX))).min(last_reached::<D>());
+        self.classify(width);
+
+        // Most rows are wholly reached, and are then neither copied nor counted cell by cell.
+        let max = dispatch!(level, _ => cast_slice(row).iter().fold(bits(D::zeroed()), |max, &cell| Ord::max(max, cell)));
+        let row = if max <= limit {
+            let sum = dispatch!(level, simd => D::sum(simd, row));
+            record(&mut self.tally.cells, self.at, row, width, sum, cast(max));
+            row
+        } else {
+            let limited = copy_into(&mut self.limited, row);
+            dispatch!(level, _ => for cell in cast_slice_mut::<D, D::Bits>(limited) {
+                *cell = if *cell > limit { bits(D::MARK) } else { *cell };
+            });
+            tally_reached(level, &mut self.tally.cells, self.at, limited, &mut self.spare);
+            &*limited
+        };
+        if !self.buildings.is_empty() {
+            let masked = copy_into(&mut self.masked, row);
+            dispatch!(level, simd => fill_where(simd, cast_slice_mut(masked), &self.buildings, false, bits(D::MARK)));
+            tally_reached(level, &mut self.tally.buildings, self.at, masked, &mut self.spare);
+        }
+
+        write_distances(self.problem, row, &mut self.cells.distances[0]);
+        let mut loaded: &[i32] = &[];
+        if self.problem.output.is_numbered() {
+            let nearest = self.cells.numbers[0].split_off_mut(..width).unwrap_or_else(|| {
+                self.numbers.resize(width, 0);
+                &mut self.numbers
+            });
+            write_numbers(level, row, numbers, nearest);
+            if !self.loads.is_empty() {
+                add_loads(self.loads, nearest, &self.buildings);
+                loaded = nearest;
+            }
+        }
+        if let Some(census) = &mut self.census {
+            let (first_cell, obstacles) = (self.problem.shape().index(self.at), &self.obstacles);
+            census.count(
+                row,
+                Row {
+                    first_cell,
+                    obstacles,
+                    nearest: loaded,
+                    backup_distances: &self.backup_distances,
+                },
+            );
+        }
+        self.at.row += 1;
+    }
+
+    /// Counts the row's cells and buildings, and leaves its buildings' bits if it has any.
+    fn classify(&mut self, width: usize) {
+        let Problem { city, terrain, .. } = self.problem;
+        let start = terrain.shape.index(self.at);
+        self.tally.cells.count += width as u64;
+        if terrain.obstacles.is_empty() && city.buildings.is_empty() {
+            return;
+        }
+        let (obstacles, buildings) = dispatch!(self.problem.tuning.level, _ => {
+            terrain.obstacles.read(start..start + width, &mut self.obstacles);
+            city.buildings.read(start..start + width, &mut self.buildings);
+            // An infinite cost makes an obstacle of a building too.
+            self.buildings.iter_mut().zip(&self.obstacles).for_each(|(building, obstacle)| *building &= !obstacle);
+            (count_bits(&self.obstacles), count_bits(&self.buildings))
+        });
+        self.tally.cells.count -= obstacles as u64;
+        self.tally.buildings.count += buildings as u64;
+        if buildings == 0 {
+            self.buildings.clear();
+        }
+    }
+
+    /// The band's totals, unless one of its distances does not fit.
+    pub(in crate::solver::coverage) fn finish(self) -> Result<Tally> {
+        for (max, at) in
+            [self.tally.cells.farthest, self.backup_reach.farthest].into_iter().flatten()
+        {
+            self.check_fits(max, at)?;
+        }
+        Ok(Tally {
+            demand: self.census.map(|census| census.entries).unwrap_or_default(),
+            ..self.tally
+        })
+    }
+
+    fn check_fits(&self, max: f64, at: Position) -> Result<()> {
+        if max * self.problem.window.cells() as f64 >= f64::MAX {
+            return Err(Error::OutOfRange(format!(
+                "the distance at {at} is too large to be summed in a double; use smaller costs or cell_size"
+            )));
+        }
+        if let Some(cell_type) = self.problem.output.distances
+            && with_cell_type!(cell_type, T => T::from_real(max) == T::MARK, Bit => true)
+        {
+            let (name, max) = (cell_type.name(), format!("{max:?}"));
+            return Err(Error::OutOfRange(format!(
+                "the distance at {at} is {}, which does not fit {name} beside its mark for not reached; \
+                 use a wider distance_type or set distance_limit",
+                max.trim_end_matches(".0")
+            )));
+        }
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn bits<D: Distance>(distance: D) -> D::Bits {
+    cast(distance)
+}
+
+/// The largest distance that is not the mark.
+fn last_reached<D: Distance>() -> D::Bits {
+    bits(D::MARK) - D::Bits::from(true)
+}
+
+fn copy_into<'a, D: Distance>(room: &'a mut Vec<u64>, row: &[D]) -> &'a mut [D] {
+    room.resize(size_of_val(row).div_ceil(size_of::<u64>()), 0);
+    let copy = &mut cast_slice_mut(room)[..row.len()];
+    copy.copy_from_slice(row);
+    copy
+}
+
+/// Adds the cells of `row` that are reached. `spare` is room for a copy of it.
+fn tally_reached<D: Distance>(
+    level: Level,
+    tally: &mut ReachTally,
+    at: Position,
+    row: &[D],
+    spare: &mut Vec<u64>,
+) {
+    let zeroed = copy_into(spare, row);
+    let (reached, sum, max) = dispatch!(level, simd => measure_reached(simd, zeroed));
+    if reached > 0 {
+        record(tally, at, row, reached, sum, max);
+    }
+}
+
+/// The count, sum and maximum of the reached cells. The others are left as 0.
+#[inline(always)]
+fn measure_reached<S: Simd, D: Distance>(simd: S, row: &mut [D]) -> (usize, f64, D) {
+    let zero = bits(D::zeroed());
+    let (mut reached, mut max) = (0_u32, zero);
+    for cell in cast_slice_mut::<D, D::Bits>(row) {
+        let is_reached = *cell != bits(D::MARK);
+        reached += u32::from(is_reached);
+        *cell = if is_reached { *cell } else { zero };
+        max = Ord::max(max, *cell);
+    }
+    (reached as usize, D::sum(simd, row), cast(max))
+}
+
+fn record<D: Distance>(
+    tally: &mut ReachTally,
+    at: Position,
+    row: &[D],
+    reached: usize,
+    sum: f64,
+    max: D,
+) {
+    tally.reached += reached as u64;
+    tally.sum += sum;
+    if tally.is_passed_by(max.real()) {
+        // Whole runs are compared without an early exit, which lets them be vectorised.
+        let lacks_max = |run: &&[D]| !run.iter().fold(false, |found, &cell| found | (cell == max));
+        let start = 64 * row.chunks(64).take_while(lacks_max).count();
+        let offset = start + row[start..].iter().take_while(|&&cell| cell != max).count();
+        tally.farthest = Some((max.real(), Position::new(at.row, at.col + offset)));
+    }
+}
+
+/// Writes `row` at the start of `tile`, which is left as the rest.
+fn write_distances<D: Distance>(problem: &Problem, row: &[D], tile: &mut &mut [u8]) {
+    let Some(cell_type) = problem.output.distances else { return };
+    let bytes = tile.split_off_mut(..cell_type.row_bytes(row.len())).unwrap_or_default();
+    with_cell_type!(cell_type,
+        T => write::<D, T>(problem, row, cast_slice_mut(bytes)),
+        Bit => unreachable!("checking refuses BIT distances"),
+    );
+}
+
+fn write_numbers<D: Distance>(level: Level, row: &[D], numbers: &[i32], tile: &mut [i32]) {
+    dispatch!(level, _ => for ((cell, &number), &distance) in tile.iter_mut().zip(numbers).zip(row) {
+        *cell = if distance == D::MARK { NO_STATION } else { number };
+    });
+}
+
+/// A distance that does not fit `T` is caught by [`Sink::finish`].
+fn write<D: Distance, T: Cell>(problem: &Problem, row: &[D], tile: &mut [T]) {
+    if D::TYPE == T::TYPE {
+        return match problem.output.bypasses_cache {
+            true => bypass::copy(cast_slice(row), cast_slice_mut(tile)),
+            false => tile.copy_from_slice(cast_slice(row)),
+        };
+    }
+    dispatch!(problem.tuning.level, _ => for (cell, distance) in tile.iter_mut().zip(row) {
+        *cell = distance.to_cell();
+    });
+}
+
+fn add_loads(loads: &[Load], nearest: &[i32], buildings: &[u64]) {
+    let mut buildings = members(0, buildings).peekable();
+    let mut end = 0;
+    for run in nearest.chunk_by(|a, b| a == b) {
+        end += run.len();
+        let served = std::iter::from_fn(|| buildings.next_if(|&offset| offset < end)).count();
+        if let Ok(number) = usize::try_from(run[0]) {
+            loads[number].cells.fetch_add(run.len() as u64, Relaxed);
+            if served > 0 {
+                loads[number].buildings.fetch_add(served as u64, Relaxed);
+            }
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! Everything that is not open ground: one search outward from the stations.
+//!
+//! Dijkstra's order jumps all over a large city, and waits on memory at every cell. Here only
+//! *blocks* are taken in that order (`rounds`), and each is searched some way ahead while it is in
+//! the cache (`visit`). A cell may be improved later from another block, and is then searched from
+//! again. Sums of doubles never fall as their terms grow, so every order ends at the same distances
+//! as Dijkstra's, to the last digit. This is the parallel heap-cell method of Chacon and Vladimirsky
+//! (2015). A block is made when the search first enters it, so a search costs what it reaches.
+//!
+//! | Parameter | Serves |
+//! |---|---|
+//! | Seeds: a cell, a starting distance and a number | Stations, delays and siting's candidates |
+//! | A step's cost (`steps`) | Equal steps, costs, row sizes and slope |
+//! | The labels that a cell keeps (`block`) | `nearest`, routes and backup |
+//! | Where to stop | The distance limit, the window and destinations, and siting's old distances |
+
+mod block;
+mod field;
+mod memory;
+mod moves;
+mod probe;
+mod rounds;
+mod steps;
+mod tiling;
+mod visit;
+
+use bytemuck::Zeroable;
+
+use self::{
+    field::Blocks,
+    rounds::Search,
+    steps::{Equal, Sloped, StepCost, Weighted},
+};
+#[allow(unused_imports)]
+pub(super) use self::{memory::of_search as memory, probe::Probe};
+use super::{lanes::Distance, problem::Problem, report::Sink};
+use crate::{
+    Result,
+    grid::{Position, Sealed, Shape, Window},
+    solver::Control,
+};
+
+/// Searching a cell takes about this many times as long as reporting it.
+const WORK_PER_CELL: u64 = 8;
+
+/// Every cell's labels, final within the window and at the destinations.
+pub(super) enum Field {
+    Steps(Blocks<u32>),
+    Lengths(Blocks<f64>),
+}
+
+/// The search's share of the progress.
+pub(super) fn work(city: Shape) -> u64 {
+    WORK_PER_CELL * city.cells() as u64
+}
+
+impl Field {
+    /// Each cell keeps so many `labels`, or with none only its distance.
+    pub(super) fn search(problem: &Problem, labels: usize, control: &Control) -> Result<Self> {
+        fn with<'a, S: StepCost<'a>>(
+            problem: &'a Problem,
+            labels: usize,
+            limit: S::Distance,
+            control: &Control,
+        ) -> Result<Blocks<S::Distance>> {
+            match labels {
+                0 => search::<S, 0>(problem, limit, control),
+                1 => search::<S, 1>(problem, limit, control),
+                _ => search::<S, 2>(problem, limit, control),
+            }
+        }
+        let limit = problem.distance_limit;
+        if problem.counts_steps() {
+            let most = most_steps(limit, problem.terrain.cell_size.width);
+            with::<Equal>(problem, labels, most, control).map(Self::Steps)
+        } else if problem.terrain.relief.is_some() {
+            with::<Sloped>(problem, labels, limit, control).map(Self::Lengths)
+        } else {
+            with::<Weighted>(problem, labels, limit, control).map(Self::Lengths)
+        }
+    }
+
+    #[cfg(test)]
+    pub(super) fn blocks_made(&self) -> usize {
+        match self {
+            Self::Steps(blocks) => blocks.slots.iter().filter(|slot| slot.is_made()).count(),
+            Self::Lengths(blocks) => blocks.slots.iter().filter(|slot| slot.is_made()).count(),
+        }
+    }
+
+    /// Passes a band's rows to `sink`.
+    pub(super) fn report(&self, problem: &Problem, band: &Window, sink: &mut Sink) {
+        fn rows<D: Distance>(
+            blocks: &Blocks<D>,
+            problem: &Problem,
+            band: &Window,
+            sink: &mut Sink,
+        ) {
+            let mut distances = vec![D::zeroed(); band.cols.len()];
+            let mut numbers = vec![0; usize::from(problem.output.is_numbered()) * band.cols.len()];
+            for row in band.rows.clone() {
+                if problem.output.backup {
+                    blocks.read((row, band.cols.clone()), 1, &mut distances, &mut numbers);
+                    sink.push_backup(&distances, &numbers);
+                }
+                blocks.read((row, band.cols.clone()), 0, &mut distances, &mut numbers);
+                match problem.counts_steps() {
+                    true => sink.push_steps(&distances, &numbers),
+                    false => sink.push(&distances, &numbers),
+                }
+            }
+        }
+        match self {
+            Self::Steps(blocks) => rows(blocks, problem, band, sink),
+            Self::Lengths(blocks) => rows(blocks, problem, band, sink),
+        }
+    }
+
+    /// A destination's station and distance, if it is reached.
+    pub(super) fn nearest(&self, problem: &Problem, at: Position) -> Option<(u32, f64)> {
+        let (distance, number) = match self {
+            Self::Steps(blocks) => {
+                let (steps, number) = blocks.label(at, 0);
+                (steps.length(problem.terrain.cell_size.width), number)
+            }
+            Self::Lengths(blocks) => blocks.label(at, 0),
+        };
+        distance.is_finite().then_some((number as u32, distance))
+    }
+
+    /// Where the route to a reached destination starts, turns and ends.
+    pub(super) fn route(
+        &self,
+        at: Position,
+        control: &Control,
+    ) -> Result<Box<dyn Iterator<Item = Position> + Send>> {
+        Ok(match self {
+            Self::Steps(blocks) => Box::new(blocks.route(at, control)?),
+            Self::Lengths(blocks) => Box::new(blocks.route(at, control)?),
+        })
+    }
+}
+
+/// The most steps of `size` whose length, as it is computed, is within `limit`.
+fn most_steps(limit: f64, size: f64) -> u32 {
+    let near = ((limit / size) as u32).min(u32::MAX - 2);
+    (near.saturating_sub(1)..=near + 1).rfind(|steps| steps.length(size) <= limit).unwrap_or(0)
+}
+
+fn search<'a, S: StepCost<'a>, const LABELS: usize>(
+    problem: &'a Problem,
+    limit: S::Distance,
+    control: &Control,
+) -> Result<Blocks<S::Distance>> {
+    let mut search = Search::<S, LABELS>::new(&problem.terrain, problem.tuning, limit, None)?;
+    for (number, at) in problem.all_stations().enumerate() {
+        control.check()?;
+        let delay = problem.delays.get(number).map(|&delay| S::Distance::from_real(delay));
+        search.seed(at, delay.unwrap_or(S::Distance::zeroed()), number as i32);
+    }
+    // Watching a large window would cost more than stopping early could save.
+    let is_watched = problem.window.cells() <= problem.shape().cells() / 2;
+    let Window { rows, cols } = problem.window.clone();
+    let window = rows.flat_map(|row| cols.clone().map(move |col| Position::new(row, col)));
+    let mut unsettled = window.chain(problem.destinations.iter().copied()).peekable();
+
+    let (total, mut reported) = (work(problem.shape()), 0);
+    while let Some(nearest) = search.nearest_waiting() {
+        if is_watched {
+            let is_settled = |&at: &Position| {
+                search.blocks.label(at, LABELS.max(1) - 1).0 < nearest
+                    || problem.terrain.obstacles.contains(problem.shape().index(at))
+            };
+            while unsettled.next_if(is_settled).is_some() {
+                control.check()?;
+            }
+            if unsettled.peek().is_none() {
+                break;
+            }
+        }
+        search.take_round(control)?;
+        let done = search.finished_blocks() as u64 * (total / search.blocks.tiling.blocks() as u64);
+        control.advance(done.saturating_sub(reported));
+        reported = reported.max(done);
+    }
+    control.advance(total - reported);
+    Ok(search.blocks)
+}

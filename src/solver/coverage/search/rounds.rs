@@ -1,0 +1,241 @@
+//! Takes the waiting blocks in rounds, nearest first, and passes offers between them.
+//!
+//! A round's blocks are searched on all threads, each writing only its own cells. Which blocks they
+//! are, and the order in which their offers are then delivered, depend on the request alone. So do
+//! the labels, therefore, even where they tie.
+
+use std::{cmp::Reverse, collections::BinaryHeap, mem, sync::Mutex};
+
+use bytemuck::cast;
+use fearless_simd::{Level, dispatch};
+use rayon::prelude::*;
+
+use super::{
+    block::{Block, Offer, RISES, SEED},
+    field::{Blocks, Slot},
+    moves::moves,
+    steps::StepCost,
+    tiling::Tiling,
+    visit::{Buckets, Visit},
+};
+use crate::{
+    Result,
+    grid::{Position, Sealed},
+    solver::{
+        Control,
+        coverage::{lanes::Distance, problem::Terrain, tuning::Tuning},
+    },
+    sync::lock,
+};
+
+/// A round takes this share of the waiting blocks. More would search many before their time.
+const SHARE: usize = 4;
+pub(super) const MAX_ROUND: usize = 256;
+/// Fewer blocks are searched sooner than another thread would wake.
+const MIN_PARALLEL: usize = 3;
+/// A block that is not yet made keeps one offer for this many of its places.
+const PLACES_PER_KEPT_OFFER: usize = 8;
+/// The blocks whose step costs a search under a ceiling keeps.
+pub(super) const MAX_LOADED: usize = 16;
+
+pub(super) struct Search<'a, S: StepCost<'a>, const LABELS: usize> {
+    pub(super) blocks: Blocks<S::Distance>,
+    ground: Ground<'a, S>,
+    /// Slots by the bits of their nearest waiting label. An entry that differs is out of date.
+    heap: BinaryHeap<Reverse<(<S::Distance as Distance>::Bits, u32)>>,
+    waiting_blocks: usize,
+    round: Vec<Task<S::Distance>>,
+}
+
+/// What every visit reads.
+struct Ground<'a, S: StepCost<'a>> {
+    terrain: &'a Terrain,
+    tiling: Tiling,
+    level: Level,
+    limit: S::Distance,
+    /// The distance that each cell starts with, if not the mark.
+    ceiling: Option<&'a [S::Distance]>,
+    /// One for each thread that has visited.
+    spare: Mutex<Vec<Scratch<S>>>,
+}
+
+struct Scratch<S> {
+    /// Step costs that are loaded, each with its block.
+    loaded: Vec<(usize, S)>,
+    buckets: Buckets,
+}
+
+/// A block's turn in a round.
+struct Task<D> {
+    index: usize,
+    slot: Slot<D>,
+    /// The offers to other blocks, with the block that each is for.
+    outbox: Vec<(usize, Offer<D>)>,
+}
+
+impl<'a, S: StepCost<'a>, const LABELS: usize> Search<'a, S, LABELS> {
+    /// With a `ceiling`, the search is one of many that each stay on their own thread.
+    pub(super) fn new(
+        terrain: &'a Terrain,
+        tuning: Tuning,
+        limit: S::Distance,
+        ceiling: Option<&'a [S::Distance]>,
+    ) -> Result<Self> {
+        let tiling = Tiling::new(terrain.shape, tuning.block_side);
+        Ok(Self {
+            blocks: Blocks::new(tiling)?,
+            ground: Ground {
+                terrain,
+                tiling,
+                level: tuning.level,
+                limit,
+                ceiling,
+                spare: Mutex::default(),
+            },
+            heap: BinaryHeap::new(),
+            waiting_blocks: 0,
+            round: Vec::new(),
+        })
+    }
+
+    pub(super) fn seed(&mut self, at: Position, distance: S::Distance, number: i32) {
+        if distance <= self.ground.limit {
+            let (block, place) = self.ground.tiling.locate(at);
+            self.deliver(block, Offer { distance, number, place: place as u16, via: SEED | RISES });
+        }
+    }
+
+    #[inline]
+    fn deliver(&mut self, block: usize, offer: Offer<S::Distance>) {
+        let index = self.blocks.enter(block);
+        let slot = &mut self.blocks.slots[index];
+        if !slot.is_made() {
+            // It is made on its first visit, which any thread may pay for.
+            slot.inbox.push(offer);
+            if slot.inbox.len() * PLACES_PER_KEPT_OFFER >= self.ground.tiling.places() {
+                self.ground.make::<LABELS>(slot);
+            }
+        } else if slot.cells.offer::<LABELS>(offer) == 0 {
+            return;
+        }
+        self.wait(index, offer.distance);
+    }
+
+    #[inline]
+    fn wait(&mut self, index: usize, distance: S::Distance) {
+        let slot = &mut self.blocks.slots[index];
+        if distance < slot.nearest {
+            self.waiting_blocks += usize::from(slot.nearest == S::Distance::MARK);
+            (slot.nearest, slot.is_touched) = (distance, true);
+            self.heap.push(Reverse((cast(distance), index as u32)));
+        }
+    }
+
+    /// The least distance that waits. No label below it can change any more.
+    pub(super) fn nearest_waiting(&mut self) -> Option<S::Distance> {
+        let slots = &self.blocks.slots;
+        let is_current = |&Reverse((bits, index)): &Reverse<(_, u32)>| {
+            slots[index as usize].nearest == cast::<<S::Distance as Distance>::Bits, _>(bits)
+        };
+        if self.heap.len() > 2 * self.waiting_blocks + MAX_ROUND {
+            self.heap.retain(is_current);
+        }
+        while !is_current(self.heap.peek()?) {
+            self.heap.pop();
+        }
+        self.heap.peek().map(|&Reverse((bits, _))| cast(bits))
+    }
+
+    /// The blocks that have been entered, and in which nothing waits.
+    pub(super) fn finished_blocks(&self) -> usize {
+        self.blocks.slots.len() - self.waiting_blocks
+    }
+
+    /// Visits some of the nearest blocks.
+    pub(super) fn take_round(&mut self, control: &Control) -> Result<()> {
+        let is_alone = self.ground.ceiling.is_some();
+        let most = if is_alone { 1 } else { (self.waiting_blocks / SHARE).clamp(1, MAX_ROUND) };
+        let mut round = mem::take(&mut self.round);
+        while round.len() < most && self.nearest_waiting().is_some() {
+            let Some(Reverse((_, index))) = self.heap.pop() else { break };
+            let index = index as usize;
+            let slot = mem::replace(&mut self.blocks.slots[index], Slot::new(0));
+            self.waiting_blocks -= 1;
+            round.push(Task { index, slot, outbox: Vec::new() });
+        }
+        let ground = &self.ground;
+        let visit = |task: &mut Task<_>| control.check().map(|()| ground.visit::<LABELS>(task));
+        match round.len() < MIN_PARALLEL || rayon::current_num_threads() == 1 {
+            true => round.iter_mut().try_for_each(visit)?,
+            false => round.par_iter_mut().with_max_len(1).try_for_each(visit)?,
+        }
+        for task in &mut round {
+            let nearest = mem::replace(&mut task.slot.nearest, S::Distance::MARK);
+            mem::swap(&mut self.blocks.slots[task.index], &mut task.slot);
+            self.wait(task.index, nearest);
+        }
+        for (block, offer) in round.drain(..).flat_map(|task| task.outbox) {
+            self.deliver(block, offer);
+        }
+        self.round = round;
+        Ok(())
+    }
+}
+
+impl<'a, S: StepCost<'a>> Ground<'a, S> {
+    /// Gives a slot its cells, and them the offers that it has kept.
+    fn make<const LABELS: usize>(&self, slot: &mut Slot<S::Distance>) {
+        let moves = dispatch!(self.level, _ => moves(self.terrain, self.tiling, slot.block));
+        slot.cells = Block::new(moves, LABELS);
+        if let Some(ceiling) = self.ceiling {
+            for (cell, places) in self.tiling.rows(slot.block, 1) {
+                slot.cells.distances[places.clone()]
+                    .copy_from_slice(&ceiling[cell..][..places.len()]);
+            }
+        }
+        for offer in mem::take(&mut slot.inbox) {
+            slot.cells.offer::<LABELS>(offer);
+        }
+    }
+
+    fn visit<const LABELS: usize>(&self, Task { slot, outbox, .. }: &mut Task<S::Distance>) {
+        if !slot.is_made() {
+            self.make::<LABELS>(slot);
+        }
+        let spare = lock(&self.spare).pop();
+        let mut scratch =
+            spare.unwrap_or_else(|| Scratch { loaded: Vec::new(), buckets: Buckets::default() });
+        let (tiling, mut offers) = (self.tiling, Vec::new());
+        dispatch!(self.level, _ => {
+            let steps = self.load(slot.block, &mut scratch.loaded);
+            let (block, buckets) = (&mut slot.cells, &mut scratch.buckets);
+            let visit = Visit { tiling, block, steps, buckets, limit: self.limit, outbox: &mut offers };
+            visit.run::<LABELS>(slot.nearest);
+            slot.nearest = slot.cells.nearest_waiting();
+        });
+        lock(&self.spare).push(scratch);
+
+        let corner = tiling.corner(slot.block);
+        outbox.extend(offers.into_iter().map(|offer| {
+            let (block, place) = tiling.locate(tiling.position(corner, offer.place));
+            (block, Offer { place: place as u16, ..offer })
+        }));
+    }
+
+    /// The step costs of `block`. Searches under a ceiling come back to the same few blocks, so they
+    /// keep those that they used last.
+    #[inline(always)]
+    fn load<'s>(&self, block: usize, loaded: &'s mut Vec<(usize, S)>) -> &'s S {
+        let most = if self.ceiling.is_some() { MAX_LOADED } else { 1 };
+        let mut last = match loaded.iter().position(|entry| entry.0 == block) {
+            Some(index) => loaded.remove(index),
+            None if loaded.len() < most => (usize::MAX, S::new(self.terrain, self.tiling)),
+            None => loaded.remove(0),
+        };
+        if mem::replace(&mut last.0, block) != block {
+            last.1.load(block);
+        }
+        loaded.push(last);
+        &loaded[loaded.len() - 1].1
+    }
+}

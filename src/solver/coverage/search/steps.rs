@@ -1,0 +1,230 @@
+//! A step's cost, as a type that the search is compiled for.
+
+use std::array;
+
+use super::tiling::{DIRECTIONS, STEPS, Tiling, around};
+use crate::{
+    grid::Grid,
+    solver::{
+        CellSize,
+        coverage::{
+            lanes::Distance,
+            problem::{Relief, Terrain},
+            ruler::smaller,
+        },
+    },
+};
+
+/// The most bytes a place that any of them holds.
+pub(super) const BYTES_PER_PLACE: usize = 4 * size_of::<f64>();
+
+/// The costs of the steps in one block at a time.
+pub(super) trait StepCost<'a>: Send {
+    type Distance: Distance;
+
+    fn new(terrain: &'a Terrain, tiling: Tiling) -> Self;
+    fn load(&mut self, block: usize);
+    /// The buckets that a unit of distance spans around `places`, such that cells in one bucket
+    /// seldom improve one another.
+    fn buckets_per_unit(&self, places: impl Iterator<Item = usize>) -> f64;
+    /// For each step from `place`, which is at `distance`, a bound below the distance after it.
+    fn bounds(&self, place: usize, distance: Self::Distance) -> [Self::Distance; DIRECTIONS];
+    /// The distance after `step`, whose bound is `bound`, unless it cannot be taken.
+    fn after(
+        &self,
+        step: Step,
+        distance: Self::Distance,
+        bound: Self::Distance,
+    ) -> Option<Self::Distance>;
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Step {
+    pub(super) from: usize,
+    pub(super) to: usize,
+    pub(super) direction: usize,
+}
+
+/// Every step counts 1.
+pub(super) struct Equal;
+
+impl StepCost<'_> for Equal {
+    type Distance = u32;
+
+    fn new(_: &Terrain, _: Tiling) -> Self {
+        Self
+    }
+
+    fn load(&mut self, _: usize) {}
+
+    fn buckets_per_unit(&self, _: impl Iterator<Item = usize>) -> f64 {
+        1.0
+    }
+
+    #[inline(always)]
+    fn bounds(&self, _: usize, steps: u32) -> [u32; DIRECTIONS] {
+        [steps + 1; DIRECTIONS]
+    }
+
+    #[inline(always)]
+    fn after(&self, _: Step, _: u32, bound: u32) -> Option<u32> {
+        Some(bound)
+    }
+}
+
+/// A step's length times the mean of its two cells' costs.
+pub(super) struct Weighted<'a> {
+    terrain: &'a Terrain,
+    tiling: Tiling,
+    half_costs: Vec<f64>,
+    /// Of the steps from each row of the block, or from all rows if they are alike.
+    lengths: Vec<[f64; DIRECTIONS]>,
+    /// A place times this, over 2^20, is its index in `lengths`.
+    row_reciprocal: usize,
+}
+
+impl Weighted<'_> {
+    #[inline(always)]
+    fn lengths(&self, place: usize) -> &[f64; DIRECTIONS] {
+        &self.lengths[(place * self.row_reciprocal) >> 20]
+    }
+}
+
+fn lengths_from(terrain: &Terrain, row: usize) -> [f64; DIRECTIONS] {
+    STEPS.map(|(down, right)| {
+        let (from, to) = (terrain.size_in(row), terrain.size_in(row.saturating_add_signed(down)));
+        let size = CellSize {
+            width: from.width.midpoint(to.width),
+            height: from.height.midpoint(to.height),
+        };
+        match (down, right) {
+            (0, _) => size.width,
+            (_, 0) => size.height,
+            _ => size.diagonal(terrain.metric),
+        }
+    })
+}
+
+/// Copies a block of `grid`, with its rim. What stays beyond the city's edge does no harm, since no
+/// move leads there.
+#[inline(always)]
+fn copy_block(grid: &Grid, tiling: Tiling, block: usize, copy: &mut [f64]) {
+    for (cell, places) in tiling.rows(block, 1) {
+        grid.read(cell, &mut copy[places]);
+    }
+}
+
+impl<'a> StepCost<'a> for Weighted<'a> {
+    type Distance = f64;
+
+    fn new(terrain: &'a Terrain, tiling: Tiling) -> Self {
+        let by_row = usize::from(!terrain.row_sizes.is_empty());
+        Self {
+            terrain,
+            tiling,
+            half_costs: vec![0.5; tiling.places()],
+            lengths: vec![lengths_from(terrain, 0); 1 + by_row * tiling.height],
+            row_reciprocal: by_row * (1_usize << 20).div_ceil(tiling.stride()),
+        }
+    }
+
+    #[inline(always)]
+    fn load(&mut self, block: usize) {
+        if let Some(costs) = &self.terrain.costs {
+            copy_block(costs, self.tiling, block, &mut self.half_costs);
+            self.half_costs.iter_mut().for_each(|cost| *cost /= 2.0);
+        }
+        for (row, lengths) in (self.tiling.corner(block).row..).zip(&mut self.lengths[1..]) {
+            *lengths = lengths_from(self.terrain, row);
+        }
+    }
+
+    /// A typical step spans four. Its cost is about the geometric mean of those that are not 0,
+    /// which outliers barely move.
+    fn buckets_per_unit(&self, places: impl Iterator<Item = usize>) -> f64 {
+        let costs = places.map(|place| self.half_costs[place]).filter(|&cost| cost > 0.0);
+        let (sum, count) =
+            costs.fold((0, 0), |(sum, count), cost| (sum + (cost.to_bits() >> 32), count + 1));
+        let typical = 2.0 * f64::from_bits(sum.checked_div(count).unwrap_or(0) << 32);
+        let shortest = self.lengths[self.lengths.len() / 2].into_iter().fold(f64::MAX, f64::min);
+        (4.0 / (shortest * typical)).min(f64::MAX)
+    }
+
+    #[inline(always)]
+    fn bounds(&self, place: usize, distance: f64) -> [f64; DIRECTIONS] {
+        let (lengths, here) = (self.lengths(place), self.half_costs[place]);
+        let there = around(&self.half_costs, place, self.tiling.stride());
+        // A distance too large for a double stays below the mark for not reached.
+        array::from_fn(|step| smaller(distance + lengths[step] * (here + there[step]), f64::MAX))
+    }
+
+    #[inline(always)]
+    fn after(&self, _: Step, _: f64, bound: f64) -> Option<f64> {
+        Some(bound)
+    }
+}
+
+/// The same, with each cell's cost times a factor for the step's gradient. Few steps need their
+/// factor, since most gain nothing even at the least one.
+pub(super) struct Sloped<'a> {
+    relief: &'a Relief,
+    /// With each cost times the least factor that its cell can have.
+    least: Weighted<'a>,
+    half_costs: Vec<f64>,
+    /// Negated if travel is toward the stations.
+    heights: Vec<f64>,
+    exempt: Vec<f64>,
+}
+
+impl<'a> StepCost<'a> for Sloped<'a> {
+    type Distance = f64;
+
+    fn new(terrain: &'a Terrain, tiling: Tiling) -> Self {
+        let relief = terrain.relief.as_ref().expect("only a terrain with relief is sloped");
+        let [half_costs, heights, exempt] = [0.5, 0.0, 0.0].map(|fill| vec![fill; tiling.places()]);
+        Self { relief, least: Weighted::new(terrain, tiling), half_costs, heights, exempt }
+    }
+
+    #[inline(always)]
+    fn load(&mut self, block: usize) {
+        let Weighted { terrain, tiling, .. } = self.least;
+        self.least.load(block);
+        if terrain.costs.is_some() {
+            self.half_costs.copy_from_slice(&self.least.half_costs);
+        }
+        copy_block(&self.relief.elevations, tiling, block, &mut self.heights);
+        if self.relief.toward_stations {
+            self.heights.iter_mut().for_each(|height| *height = -*height);
+        }
+        if let Some(exempt) = &self.relief.exempt {
+            copy_block(exempt, tiling, block, &mut self.exempt);
+        }
+        let (cells, factor) =
+            (self.half_costs.iter().zip(&self.exempt), self.relief.least_factor());
+        for (least, (half_cost, &exempt)) in self.least.half_costs.iter_mut().zip(cells) {
+            *least = half_cost * if exempt == 0.0 { factor } else { 1.0 };
+        }
+    }
+
+    fn buckets_per_unit(&self, places: impl Iterator<Item = usize>) -> f64 {
+        self.least.buckets_per_unit(places)
+    }
+
+    #[inline(always)]
+    fn bounds(&self, place: usize, distance: f64) -> [f64; DIRECTIONS] {
+        self.least.bounds(place, distance)
+    }
+
+    #[inline(always)]
+    fn after(&self, Step { from, to, direction }: Step, distance: f64, _: f64) -> Option<f64> {
+        let length = self.least.lengths(from)[direction];
+        let factor = match self.exempt[from] != 0.0 && self.exempt[to] != 0.0 {
+            true => 1.0,
+            false => self.relief.factor((self.heights[to] - self.heights[from]) / length)?,
+        };
+        let half = |place: usize| {
+            self.half_costs[place] * if self.exempt[place] == 0.0 { factor } else { 1.0 }
+        };
+        Some((distance + length * (half(from) + half(to))).min(f64::MAX))
+    }
+}
