@@ -52,8 +52,9 @@ impl Context {
     ) -> Result<Option<Grid>> {
         let sparse = grid.as_ref().and_then(|grid| grid.sparse.as_ref());
         if sparse.is_some_and(|sparse| sparse.fill.is_none()) {
+            let noun = if field == "costs" { "cost" } else { "value" };
             let message = format!(
-                "{field} is sparse, so it must set fill: the value of the cells not listed"
+                "{field} is sparse, so it must set fill: the {noun} of the cells not listed"
             );
             return Err(Error::invalid(field, message));
         }
@@ -73,14 +74,6 @@ impl Context {
 impl From<current::CellSize> for CellSize {
     fn from(size: current::CellSize) -> Self {
         Self { width: size.width, height: size.height }
-    }
-}
-
-/// Refuses the first field that is set, since this release cannot heed it.
-pub(super) fn refuse_unbuilt(fields: &[(&str, bool)]) -> Result<()> {
-    match fields.iter().find(|(_, is_set)| *is_set) {
-        Some((field, _)) => Err(Error::invalid(*field, format!("{field} is not built yet"))),
-        None => Ok(()),
     }
 }
 

@@ -146,8 +146,7 @@ fn distance_type(number: i32) -> Result<Option<CellType>> {
 fn empty_land(grids: [(&str, Option<&Grid>); 3]) -> Result<Grid> {
     let mut grids = grids.into_iter().filter_map(|(field, grid)| Some((field, grid?)));
     let Some((main, first)) = grids.next() else {
-        let message = "city is required, unless costs, slope or weights gives its shape";
-        return Err(Error::invalid("city", message));
+        return Err(Error::invalid("city", "city is required"));
     };
     grids.try_for_each(|(field, grid)| grid.check_shape(field, main, first.shape()))?;
     Ok(Grid::zeros(first.shape()))

@@ -139,7 +139,7 @@ async fn bad_coverage_options_name_the_way_out() {
         (
             json!({"costs": {"rows": 1, "cols": 3, "sparse": {}}}),
             "costs",
-            "costs is sparse, so it must set fill: the value of the cells not listed",
+            "costs is sparse, so it must set fill: the cost of the cells not listed",
         ),
         (
             json!({"cellSize": {"width": 2}}),

@@ -32,8 +32,14 @@ impl Output {
                     bypasses_cache: false,
                 });
             }
+            _ if request.has_delays()
+                || request.slope.is_some()
+                || !request.row_sizes.is_empty() =>
+            {
+                "distances are not whole with row_sizes, slope or delays, so use FLOAT32 or FLOAT64"
+            }
             _ => {
-                "distances are whole only under Manhattan or chessboard with neither costs nor cell_size, and no row_sizes, slope or delays, so use FLOAT32 or FLOAT64"
+                "distances are whole only under Manhattan or chessboard with neither costs nor cell_size, so use FLOAT32 or FLOAT64"
             }
         };
         let name = request.distance_type.name();
