@@ -20,6 +20,7 @@ mod report;
 mod request;
 mod ruler;
 mod search;
+mod siting;
 mod solution;
 mod solve;
 #[cfg(test)]

@@ -2,10 +2,10 @@
 
 use super::{
     layout::Layout,
-    problem::{Output, Problem, with_slack},
+    problem::{Choice, Output, Problem, with_slack},
     report::{Ledgers, MAX_BAND_CELLS},
     request::Request,
-    search,
+    search, siting,
     transform::{self, Kernel, Method},
     tuning::Tuning,
 };
@@ -67,9 +67,15 @@ impl Plan {
         Self { problem, engine, layout, before }
     }
 
+    fn siting(&self) -> Option<(&Choice, &Self)> {
+        self.problem.siting.as_ref().zip(self.before.as_deref())
+    }
+
     fn work(&self) -> u64 {
         let search = if self.problem.needs_search { search::work(self.shape()) } else { 0 };
-        let siting = self.before.as_ref().map_or(0, |before| before.work());
+        let siting = self
+            .siting()
+            .map_or(0, |(choice, before)| before.work() + siting::work(&self.problem, choice));
         siting + search + (self.window().cells() + self.problem.destinations.len()) as u64
     }
 
@@ -100,11 +106,14 @@ impl Plan {
         };
         let loads = usize::from(problem.output.station_loads) * problem.station_count();
         let solving = engine + loads * 2 * size_of::<u64>() + Ledgers::memory(problem);
-        let siting = self.before.as_ref().map_or(0, |before| {
+        let siting = self.siting().map_or(0, |(choice, before)| {
             let bands = rayon::current_num_threads() as u64 * before.scratch_memory();
-            (self.shape().cells() * size_of::<f64>()) as u64 + before.memory() + bands
+            let most = (before.memory() + bands).max(siting::memory(problem, choice));
+            most.saturating_add((self.shape().cells() * size_of::<f64>()) as u64)
         });
-        problem.bytes() as u64 + siting.max((solving + self.report_memory(loads)) as u64)
+        siting
+            .max((solving + self.report_memory(loads)) as u64)
+            .saturating_add(problem.bytes() as u64)
     }
 
     /// One message's worth of trips, loads or zones on their way out.

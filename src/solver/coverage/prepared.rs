@@ -13,9 +13,10 @@ use rayon::prelude::*;
 use super::{
     layout::Layout,
     plan::{self, Plan},
-    problem::{Output, Problem},
+    problem::{Choice, Output, Problem},
     report::{Cells, Ledgers, Load, Sink, Tally},
     search::Field,
+    siting,
     solution::{Sites, StationDemand, StationLoad, Summary, Trip, ZoneReport},
     transform::{StationTree, Transform, straight_route},
 };
@@ -53,7 +54,9 @@ impl Coverage {
     /// Does the work that all bands share.
     pub(crate) fn prepare(plan: Plan, control: &Control) -> Result<Arc<Self>> {
         let Plan { mut problem, engine, layout, before } = plan;
-        let sites = before.map(|before| add_sites(&mut problem, *before, control)).transpose()?;
+        let sites = (problem.siting.take().zip(before))
+            .map(|(choice, before)| add_sites(&mut problem, &choice, *before, control))
+            .transpose()?;
         let engine = match engine {
             plan::Engine::Transform(method) => Engine::Transform(
                 Box::new(Transform::prepare(&problem, method, &layout, control)?),
@@ -167,12 +170,21 @@ impl Coverage {
 }
 
 /// Chooses the sites, and appends them to the problem's stations.
-fn add_sites(_problem: &mut Problem, _before: Plan, _control: &Control) -> Result<Sites> {
-    Err(Error::invalid("siting", "siting is not built yet"))
+fn add_sites(
+    problem: &mut Problem,
+    choice: &Choice,
+    before: Plan,
+    control: &Control,
+) -> Result<Sites> {
+    let sites = siting::choose(problem, choice, distances(before, control)?, control)?;
+    problem.stations.extend(&sites.positions);
+    if problem.has_delays {
+        problem.delays.extend(sites.candidate_indices.iter().map(|&index| choice.delay(index)));
+    }
+    Ok(sites)
 }
 
 /// The whole city's distances, by a plan for just those.
-#[allow(dead_code)]
 fn distances(plan: Plan, control: &Control) -> Result<Vec<f64>> {
     let mut distances = crate::solver::blocks::zeroed::<f64>(plan.shape().cells())?;
     let cells = Cells {

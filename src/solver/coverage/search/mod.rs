@@ -31,7 +31,6 @@ use self::{
     rounds::Search,
     steps::{Equal, Sloped, StepCost, Weighted},
 };
-#[allow(unused_imports)]
 pub(super) use self::{memory::of_search as memory, probe::Probe};
 use super::{lanes::Distance, problem::Problem, report::Sink};
 use crate::{

@@ -1,0 +1,209 @@
+//! Branch and bound, with sets fixed by their reduced costs.
+//!
+//! A dive opens one doubtful set after another until its node is ruled out, and leaves each
+//! branch without that set to wait. The next dive starts from the least bound that waits.
+
+use std::rc::Rc;
+
+use super::{
+    effort::Effort,
+    greedy,
+    incumbent::{self, Incumbent, Stake},
+    lagrangian::{self, Ascent, Relaxation, greatest_first},
+    node::Node,
+    rounding,
+};
+use crate::Result;
+
+/// The iterations of an ascent, and the part of the gap that it may leave and still earn another.
+const ROOT_PACE: (usize, f64) = (60, 0.9);
+const BRANCH_PACE: (usize, f64) = (30, 0.7);
+/// A branch's prices start with at least this step, however settled they were.
+const BRANCH_STEP: f64 = 0.03;
+/// The part of all steps that goes to rounding.
+const ROUNDING_PART: f64 = 0.2;
+/// The most roundings of one relaxation.
+const ROUNDINGS: usize = 16;
+/// The share at which a set is best to branch on. It is below a half because opening a set raises
+/// the bound far more than dropping it does.
+const DOUBTFUL_SHARE: f64 = 0.3;
+
+/// When the search may stop, and what it may hold.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Terms {
+    pub(super) stake: Stake,
+    pub(super) max_gap: f64,
+    /// The most bytes in waiting nodes and in smaller copies of the sets.
+    pub(super) spare_bytes: usize,
+}
+
+/// Searches until the gap is closed or the effort is spent.
+pub(super) fn solve(mut root: Node, terms: Terms, effort: &mut Effort) -> Result<Incumbent> {
+    let grain = incumbent::grain(&root, effort)?;
+    root.compact(effort)?;
+    let chosen = greedy::choose(&root, effort)?;
+    let first = root.finish(&chosen, effort)?;
+    root.prices = root.paid(&chosen, effort)?;
+    // In a better choice no client pays this much. A vast radius would otherwise drown the sums.
+    root.limit_caps(2.0 * first.cost);
+
+    let mut search = Search {
+        incumbent: Incumbent::new(first, terms.stake, terms.max_gap, grain),
+        waiting: Vec::new(),
+        held: 0,
+        room: root.instance.bytes + terms.spare_bytes,
+        spare_bytes: terms.spare_bytes,
+        rounding_steps: 0,
+    };
+    search.dive(root, effort)?;
+    while !effort.is_exhausted()
+        && let Some(node) = search.resume()
+    {
+        effort.spend(4 * search.waiting.len())?;
+        search.dive(node, effort)?;
+    }
+    search.waiting.iter().for_each(|node| search.incumbent.set_aside(node.bound));
+    Ok(search.incumbent)
+}
+
+struct Search {
+    incumbent: Incumbent,
+    waiting: Vec<Node>,
+    /// The bytes in those nodes and their instances.
+    held: usize,
+    /// The most bytes in waiting nodes and in all instances.
+    room: usize,
+    spare_bytes: usize,
+    rounding_steps: u64,
+}
+
+impl Search {
+    fn dive(&mut self, mut node: Node, effort: &mut Effort) -> Result<()> {
+        while !self.incumbent.rules_out(node.bound) {
+            if node.is_leaf() {
+                self.incumbent.offer(node.finish(&greedy::choose(&node, effort)?, effort)?);
+                return Ok(());
+            }
+            if 2 * node.free_bytes() <= node.instance.set_bytes() && self.can_compact(&node) {
+                node.compact(effort)?;
+            }
+            let (iterations, pace) = if self.waiting.is_empty() { ROOT_PACE } else { BRANCH_PACE };
+            let (target, enough) = (self.incumbent.best.cost, self.incumbent.enough());
+            let relaxation =
+                lagrangian::ascend(&mut node, &Ascent { target, enough, iterations }, effort)?;
+            node.bound = node.bound.max(relaxation.bound);
+            if self.incumbent.rules_out(node.bound) || effort.is_exhausted() {
+                break;
+            }
+            self.round(&node, &relaxation, effort)?;
+
+            let free = node.free.len();
+            self.fix(&mut node, &relaxation);
+            let is_closing = enough - relaxation.bound < pace * (enough - relaxation.start)
+                || 2 * node.free.len() < free;
+            if !is_closing && !node.is_leaf() && !self.incumbent.rules_out(node.bound) {
+                self.branch(&mut node, effort)?;
+            }
+        }
+        self.incumbent.set_aside(node.bound);
+        Ok(())
+    }
+
+    /// Tries choices near the relaxation's, while that has not had more than its part of the steps.
+    fn round(&mut self, node: &Node, relaxation: &Relaxation, effort: &mut Effort) -> Result<()> {
+        let (earlier, start) = (self.rounding_steps, effort.spent());
+        let is_due = |effort: &Effort| {
+            (earlier + effort.spent() - start) as f64 <= ROUNDING_PART * effort.spent() as f64
+        };
+        if !self.waiting.is_empty() && !is_due(effort) {
+            return Ok(());
+        }
+        let held = self.held + Self::own_bytes(node);
+        let mut core = rounding::core(node, &relaxation.savings);
+        if !core.has_costs() && held + core.compact_bytes() <= self.room {
+            core.compact(effort)?;
+        }
+        for attempt in 0..ROUNDINGS {
+            let seed = (attempt > 0).then(|| effort.spent());
+            self.incumbent.offer(rounding::round(&core, seed, effort)?);
+            if !is_due(effort) || effort.is_exhausted() || self.incumbent.rules_out(node.bound) {
+                break;
+            }
+        }
+        self.rounding_steps += effort.spent() - start;
+        Ok(())
+    }
+
+    /// Drops each set that would be ruled out if it were opened, and opens each that would be if
+    /// it were dropped.
+    fn fix(&mut self, node: &mut Node, relaxation: &Relaxation) {
+        let order = greatest_first(&relaxation.savings, node.needed);
+        let saving = |&place: &u32| relaxation.savings[place as usize];
+        let last_in = order[..node.needed].iter().map(saving).fold(f64::INFINITY, f64::min);
+        let first_out = saving(&order[node.needed]);
+
+        let mut stays_free = vec![true; node.free.len()];
+        for (place, &saving) in relaxation.savings.iter().enumerate() {
+            let rise = (saving - first_out).max(last_in - saving);
+            if rise > 0.0 && self.incumbent.rules_out(relaxation.bound + rise) {
+                self.incumbent.set_aside(relaxation.bound + rise);
+                stays_free[place] = false;
+                if saving > first_out {
+                    node.open(node.free[place]);
+                }
+            }
+        }
+        node.retain(&stays_free);
+    }
+
+    /// Opens the set whose share is most in doubt, weighed by what it could save.
+    fn branch(&mut self, node: &mut Node, effort: &mut Effort) -> Result<()> {
+        let (mut place, mut greatest) = (0, 0.0);
+        for (candidate, (&index, share)) in node.free.iter().zip(&node.shares).enumerate() {
+            let doubt = (share / DOUBTFUL_SHARE).min((1.0 - share) / (1.0 - DOUBTFUL_SHARE));
+            if doubt > 0.0 {
+                let score = doubt * node.set(index).saving(&node.caps);
+                effort.spend(node.set(index).steps())?;
+                if score > greatest {
+                    (place, greatest) = (candidate, score);
+                }
+            }
+        }
+        let index = node.free.remove(place);
+        node.shares.remove(place);
+        node.step = node.step.max(BRANCH_STEP);
+
+        let held = self.held + Self::own_bytes(node);
+        if held <= self.room {
+            self.waiting.push(node.clone());
+            self.held = held;
+        } else {
+            self.incumbent.set_aside(node.bound);
+        }
+        node.open(index);
+        Ok(())
+    }
+
+    /// The waiting node with the least bound. When memory runs short it is the latest, since going
+    /// depth first leaves few more to wait.
+    fn resume(&mut self) -> Option<Node> {
+        let mut place = self.waiting.len().checked_sub(1)?;
+        if self.held + self.spare_bytes / 2 <= self.room {
+            let bound = |place: usize| self.waiting[place].bound;
+            place = (0..place).fold(place, |a, b| if bound(b) < bound(a) { b } else { a });
+        }
+        let node = self.waiting.remove(place);
+        self.held -= Self::own_bytes(&node);
+        Some(node)
+    }
+
+    /// What `node` adds to the bytes that the waiting nodes hold, as it joins or leaves them.
+    fn own_bytes(node: &Node) -> usize {
+        node.bytes() + if Rc::strong_count(&node.instance) == 1 { node.instance.bytes } else { 0 }
+    }
+
+    /// An instance that no other node shares is compacted in place.
+    fn can_compact(&self, node: &Node) -> bool {
+        Rc::strong_count(&node.instance) == 1 || self.held + node.compact_bytes() <= self.room
+    }
+}
