@@ -163,11 +163,12 @@ impl Call {
         work: impl FnOnce(&Control) -> T + Send + 'static,
     ) -> Result<T, Status> {
         let (pool, turn) = (self.resources.pools.lease()?, Arc::new(Mutex::new(Some(permit))));
-        let (held, reservation) = ((pool.clone(), turn.clone()), self.reservation.clone());
+        let (lease, last_turn, reservation) =
+            (pool.clone(), turn.clone(), self.reservation.clone());
         let (control, (sender, mut done)) = (self.control.clone(), oneshot::channel());
         pool.spawn(move || {
             let outcome = catch_unwind(AssertUnwindSafe(|| work(&control)));
-            drop(held);
+            drop((lease, lock(&last_turn).take()));
             sender.send((outcome, reservation)).ok();
         });
 

@@ -9,32 +9,36 @@ use http::Request;
 use http_body::{Body as _, Frame};
 use http_body_util::StreamBody;
 use tokio::{sync::oneshot, time::timeout};
-use tonic::{Code, Status, body::Body, service::Routes};
+use tonic::{Code, Status, body::Body};
 use tower::ServiceExt;
 
 use super::{
     call::Call,
+    gate,
+    routes::Routes,
     status::{caller_left, stopped_sending},
-    wire::{Outbox, off_reactor_if},
+    wire::{Encoding, Outbox, off_reactor_if},
 };
 
 /// Sends all of the response but its status, which it returns as an error unless it is OK.
 pub(super) async fn exchange(
-    routes: Routes,
+    routes: &Routes,
     call: &Arc<Call>,
     mut request: Request<RecvStream>,
     outbox: &Outbox,
 ) -> Result<(), Status> {
-    let compresses = request.headers().contains_key("grpc-encoding");
+    let compresses = request.headers().contains_key(Encoding::HEADER);
     request.extensions_mut().insert(call.clone());
     // Reflection reads its requests on a task of its own, which must end when this call does.
     let (_running, ended) = oneshot::channel::<()>();
-    let response = routes.oneshot(request.map(|stream| request_body(stream, ended)));
+    let request = request.map(|stream| request_body(stream, ended));
     let Ok(response) = if call.method.solves() {
-        response.await
+        let admitted = Box::pin(gate::admit(call, request)).await?;
+        routes.solver.clone().oneshot(admitted).await
     } else {
         // These have no gate, and answer as soon as their request is in.
         let limit = call.resources.settings.stall_timeout;
+        let response = Box::pin(routes.others.clone().oneshot(request));
         timeout(limit, response).await.map_err(|_| stopped_sending(limit))?
     };
 

@@ -1,20 +1,13 @@
-//! The tower layer in front of the solver's service, which admits a request step by step.
+//! Admits a request step by step, ahead of the solver's service.
 //!
 //! tonic takes memory for a request's declared length, decompresses it and decodes it, all before
 //! a handler can object. So the gate receives the request, reserving memory before each step, and
 //! hands it on only when its decoding is paid for too.
 
-use std::{
-    convert::Infallible,
-    task::{Context, Poll},
-};
-
 use bytes::Bytes;
-use futures_util::{FutureExt, future::BoxFuture};
-use http::{Request, Response};
+use http::Request;
 use http_body_util::Full;
-use tonic::{Status, body::Body, server::NamedService};
-use tower::{Service, ServiceExt};
+use tonic::{Status, body::Body};
 
 use super::{
     call::{CALL_OVERHEAD, Call, IN_PLACE_BYTES},
@@ -27,43 +20,13 @@ const SHORT_WEIGHT: u64 = 4 << 10;
 /// The first guess at a compressed request's full length, as a multiple of its own.
 const USUAL_RATIO: u64 = 4;
 
-#[derive(Clone)]
-pub(super) struct Gate<S>(pub(super) S);
-
-impl<S: NamedService> NamedService for Gate<S> {
-    const NAME: &str = S::NAME;
-}
-
-impl<S> Service<Request<Body>> for Gate<S>
-where
-    S: Service<Request<Full<Bytes>>, Response = Response<Body>, Error = Infallible, Future: Send>,
-    S: Clone + Send + 'static,
-{
-    type Response = Response<Body>;
-    type Error = Infallible;
-    type Future = BoxFuture<'static, Result<Response<Body>, Infallible>>;
-
-    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn call(&mut self, request: Request<Body>) -> Self::Future {
-        let solver = self.0.clone();
-        async move {
-            match admit(request).await {
-                Ok(request) => solver.oneshot(request).await,
-                Err(refusal) => Ok(refusal.into_http()),
-            }
-        }
-        .boxed()
-    }
-}
-
-async fn admit(request: Request<Body>) -> Result<Request<Full<Bytes>>, Status> {
+pub(super) async fn admit(
+    call: &Call,
+    request: Request<Body>,
+) -> Result<Request<Full<Bytes>>, Status> {
     let (mut head, body) = request.into_parts();
-    let call = Call::of(&head.extensions)?;
     let encoding = Encoding::take_from(&mut head.headers)?;
-    let message = receive(&call, body, encoding).await?;
+    let message = receive(call, body, encoding).await?;
 
     let (len, method) = (message.len(), call.method);
     let weigh = move |control: &_| {

@@ -1,11 +1,16 @@
 //! The gRPC services: the solver, health and reflection.
 
+use std::convert::Infallible;
+
+use bytes::Bytes;
+use http::{Request, Response};
+use http_body_util::Full;
 use tokio_util::sync::CancellationToken;
-use tonic::{codec::CompressionEncoding, service::Routes};
+use tonic::{body::Body, codec::CompressionEncoding};
 use tonic_health::pb::health_server::HealthServer;
+use tower::util::BoxCloneSyncService;
 
 use super::{
-    gate::Gate,
     health::Health,
     settings::Settings,
     solve::{SolverService, SolverServiceServer},
@@ -14,6 +19,12 @@ use crate::api::current;
 
 /// Health and reflection requests hold a name and little else, and take no part of the budget.
 const MAX_SMALL_REQUEST: usize = 4 << 10;
+
+pub(super) struct Routes {
+    /// Takes a request that the gate has admitted. It needs no router, which tiny calls would feel.
+    pub(super) solver: BoxCloneSyncService<Request<Full<Bytes>>, Response<Body>, Infallible>,
+    pub(super) others: tonic::service::Routes,
+}
 
 pub(super) fn build(
     settings: &Settings,
@@ -42,9 +53,9 @@ pub(super) fn build(
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
     };
     let valid = "the descriptors were compiled with the crate";
-    Routes::new(Gate(solver))
-        .add_service(small!(HealthServer::new(Health { draining })))
+    let others = tonic::service::Routes::new(small!(HealthServer::new(Health { draining })))
         .add_service(small!(reflection().build_v1().expect(valid)))
         .add_service(small!(reflection().build_v1alpha().expect(valid)))
-        .prepare()
+        .prepare();
+    Routes { solver: BoxCloneSyncService::new(solver), others }
 }

@@ -9,7 +9,7 @@ use humantime::format_duration;
 use opentelemetry_sdk::trace::SdkTracer;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
-use tonic::{Code, Status, service::Routes};
+use tonic::{Code, Status};
 
 use super::{
     call::{Call, StopOnDrop},
@@ -19,7 +19,7 @@ use super::{
     method::Method,
     protocol,
     resources::Resources,
-    routes,
+    routes::{self, Routes},
     security::Credentials,
     settings::{FOREVER, Settings},
     solve::Solver,
@@ -157,6 +157,6 @@ impl Service {
         if call.method == Method::Other {
             return Err(Status::unimplemented("no such method; reflection lists those there are"));
         }
-        exchange(self.routes.clone(), call, request, outbox).await
+        exchange(&self.routes, call, request, outbox).await
     }
 }

@@ -3,9 +3,9 @@
 //! rayon cannot take a thread from a task. On a shared pool, a search of minutes would keep every
 //! other call's tasks waiting, and so would a call that is paused.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, mpsc};
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::ThreadPoolBuilder;
 use tonic::Status;
 
 use crate::{server::status::try_again, sync::lock};
@@ -16,7 +16,7 @@ const SPARE_POOLS: usize = 8;
 pub(crate) struct Pools {
     threads: usize,
     /// The widest first. One is in use for as long as somebody else shares it.
-    all: Mutex<Vec<Arc<ThreadPool>>>,
+    all: Mutex<Vec<Arc<Pool>>>,
 }
 
 impl Pools {
@@ -26,8 +26,8 @@ impl Pools {
 
     /// The widest pool that is free. The first two have every thread, and the nth has 2/n of them,
     /// so that many calls at once do not each start a thread for every core.
-    pub(crate) fn lease(&self) -> Result<Arc<ThreadPool>, Status> {
-        let is_free = |pool: &Arc<ThreadPool>| Arc::strong_count(pool) == 1;
+    pub(crate) fn lease(&self) -> Result<Arc<Pool>, Status> {
+        let is_free = |pool: &Arc<Pool>| Arc::strong_count(pool) == 1;
         let mut all = lock(&self.all);
         while all.len() > self.threads + SPARE_POOLS && all.pop_if(|pool| is_free(pool)).is_some() {
         }
@@ -36,16 +36,35 @@ impl Pools {
         }
         // Jobs that are checked on the reactor state their memory for the global pool's width.
         let widest = self.threads.min(rayon::current_num_threads());
-        let pool = ThreadPoolBuilder::new()
-            .num_threads((2 * widest / (all.len() + 1)).clamp(1, widest))
-            .thread_name(|_| "solver".to_owned())
-            .build()
-            .map_err(|_| try_again("the server cannot start a thread; try again"))?;
+        let pool = Pool::start((2 * widest / (all.len() + 1)).clamp(1, widest))?;
         Ok(all.push_mut(Arc::new(pool)).clone())
     }
 
     /// Has every thread run `task` when it is next idle.
     pub(crate) fn broadcast(&self, task: fn()) {
-        lock(&self.all).iter().for_each(|pool| pool.spawn_broadcast(move |_| task()));
+        lock(&self.all)
+            .iter()
+            .for_each(|pool| pool.spawn(move || drop(rayon::broadcast(|_| task()))));
+    }
+}
+
+/// One of a pool's threads runs the tasks, in order. The others sleep unless a task calls on them:
+/// rayon's own `spawn` would have them wake and spin, which costs a small call a quarter of its speed.
+pub(crate) struct Pool(mpsc::Sender<Box<dyn FnOnce() + Send>>);
+
+impl Pool {
+    /// The threads end when it is dropped.
+    fn start(threads: usize) -> Result<Self, Status> {
+        let pool = ThreadPoolBuilder::new().num_threads(threads).thread_name(|_| "solver".into());
+        let pool =
+            pool.build().map_err(|_| try_again("the server cannot start a thread; try again"))?;
+        let (sender, tasks) = mpsc::channel::<Box<dyn FnOnce() + Send>>();
+        pool.spawn(|| tasks.into_iter().for_each(|task| task()));
+        Ok(Self(sender))
+    }
+
+    /// `task` must not panic.
+    pub(crate) fn spawn(&self, task: impl FnOnce() + Send + 'static) {
+        self.0.send(Box::new(task)).ok();
     }
 }

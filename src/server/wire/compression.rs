@@ -5,7 +5,7 @@
 use std::io::{self, BufReader, Read};
 
 use flate2::bufread::MultiGzDecoder;
-use http::HeaderMap;
+use http::{HeaderMap, HeaderName};
 use tonic::Status;
 
 use super::message::Message;
@@ -26,9 +26,11 @@ pub(crate) enum Encoding {
 }
 
 impl Encoding {
+    pub(crate) const HEADER: HeaderName = HeaderName::from_static("grpc-encoding");
+
     /// Removes `grpc-encoding`, which says how the request is compressed if its prefix says so.
     pub(crate) fn take_from(headers: &mut HeaderMap) -> Result<Option<Self>, Status> {
-        match headers.remove("grpc-encoding").as_ref().map(|name| name.as_bytes()) {
+        match headers.remove(Self::HEADER).as_ref().map(|name| name.as_bytes()) {
             None | Some(b"identity") => Ok(None),
             Some(b"gzip") => Ok(Some(Self::Gzip)),
             Some(b"zstd") => Ok(Some(Self::Zstd)),

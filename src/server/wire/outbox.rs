@@ -17,7 +17,7 @@ use tokio::{
     sync::Notify,
     time::{Instant, timeout},
 };
-use tonic::Status;
+use tonic::{Code, Status};
 
 use super::inbox::MIN_PROGRESS;
 use crate::{server::status::caller_left, sync::lock};
@@ -98,9 +98,12 @@ impl Outbox {
         match &mut *lock(&self.stream) {
             Stream { body: Some(body), .. } => {
                 let mut trailers = HeaderMap::new();
-                if status.add_header(&mut trailers).is_ok() {
-                    body.send_trailers(trailers).ok();
+                if status.code() == Code::Ok {
+                    trailers.insert(Status::GRPC_STATUS, HeaderValue::from_static("0"));
+                } else if status.add_header(&mut trailers).is_err() {
+                    return;
                 }
+                body.send_trailers(trailers).ok();
             }
             Stream { head, .. } => {
                 let mut response = status.clone().into_http();
