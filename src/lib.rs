@@ -30,6 +30,8 @@ mod error;
 mod formats;
 pub mod grid;
 #[cfg(feature = "server")]
+mod machine;
+#[cfg(feature = "server")]
 pub mod server;
 pub mod solver;
 mod sync;

@@ -6,7 +6,7 @@
 
 use std::{env, os::unix::process::CommandExt, process::Command};
 
-use crate::server::address_limit;
+use crate::machine::address_limit;
 
 const SETTINGS: [(&str, &str); 2] =
     [("MIMALLOC_ARENA_RESERVE", "32MiB"), ("MALLOC_ARENA_MAX", "1")];

@@ -9,7 +9,11 @@ use super::{
     failure::Failure,
     input::{InputFlags, Reader},
 };
-use crate::server::{self, NamedGrid, Settings};
+use crate::{
+    formats::raster::Raster,
+    grid::CellType,
+    server::{self, NamedGrid, Settings},
+};
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
@@ -48,7 +52,7 @@ fn parse_grids(text: &str) -> Result<NamedFiles, &'static str> {
 pub(super) async fn run(flags: Flags) -> Result<(), Failure> {
     let files = flags.grid.concat();
     // Reading can take a while, so what can be refused without it is refused first.
-    flags.settings.check()?;
+    server::prepare(&flags.settings)?;
     server::check_names(&files.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>())?;
     let grids = read_grids(files, &flags.input).map_err(Failure::bad_input)?;
     Ok(server::run(flags.settings, grids).await?)
@@ -57,10 +61,15 @@ pub(super) async fn run(flags: Flags) -> Result<(), Failure> {
 fn read_grids(files: NamedFiles, input: &InputFlags) -> Result<Vec<NamedGrid>> {
     let reader = Reader::new(input, Vec::new());
     let read = |(name, path): (String, PathBuf)| {
-        let raster = reader.raster(&path, &reader.options);
+        let raster = reader.raster(&path, &reader.options).and_then(Raster::into_amounts);
         let raster = raster.with_context(|| format!("--grid {name}"))?;
-        let grid = NamedGrid::new(name, raster.grid);
-        Ok(raster.nodata.into_iter().fold(grid, NamedGrid::with_nodata))
+        // A real number that marks no data is often spelt inexactly, so its cells become NaN.
+        Ok(match (raster.nodata, raster.cell_type()) {
+            (None, _) => NamedGrid::new(name, raster.grid),
+            (Some(_), CellType::Float32) => NamedGrid::new(name, raster.filled(f32::NAN)?),
+            (Some(_), CellType::Float64) => NamedGrid::new(name, raster.filled(f64::NAN)?),
+            (Some(nodata), _) => NamedGrid::new(name, raster.grid).with_nodata(nodata),
+        })
     };
     files.into_iter().map(read).collect()
 }

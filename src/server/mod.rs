@@ -46,7 +46,7 @@ pub use grids::NamedGrid;
 pub use settings::{LogFormat, Settings};
 
 pub(crate) use grids::{check_names, is_name};
-pub(crate) use settings::{address_limit, parse_count};
+pub(crate) use settings::parse_count;
 
 use service::Service;
 use transport::{Connections, Listener};
@@ -56,20 +56,24 @@ const GOAWAY_TIMEOUT: Duration = Duration::from_millis(500);
 /// How long connections get to deliver their last bytes once the calls have ended.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// All of `gridsolve serve`: serves until SIGTERM or SIGINT, and then drains.
-///
-/// This takes over the process: it installs the log on standard error, the span exporter and the
-/// signal handlers, and sizes the global [rayon] pool.
-pub(crate) async fn run(settings: Settings, grids: Vec<NamedGrid>) -> Result<(), ServeError> {
-    let log = telemetry::log::install(&settings)?;
-    let exporter = telemetry::traces::Exporter::from_env()?;
-    let signal = termination().map_err(|cause| ServeError::new("cannot catch signals", cause))?;
+/// Checks the settings, and sizes the global [rayon] pool, which nothing may have used yet.
+pub(crate) fn prepare(settings: &Settings) -> Result<(), ServeError> {
+    settings.check()?;
     rayon::ThreadPoolBuilder::new()
         .num_threads(settings.threads())
         .thread_name(|index| format!("bands-{index}"))
         .build_global()
-        .map_err(|cause| ServeError::new("cannot start the solver threads", cause))?;
+        .map_err(|cause| ServeError::new("cannot start the solver threads", cause))
+}
 
+/// The rest of `gridsolve serve`: serves until SIGTERM or SIGINT, and then drains.
+///
+/// This takes over the process: it installs the log on standard error, the span exporter and the
+/// signal handlers.
+pub(crate) async fn run(settings: Settings, grids: Vec<NamedGrid>) -> Result<(), ServeError> {
+    let log = telemetry::log::install(&settings)?;
+    let exporter = telemetry::traces::Exporter::from_env()?;
+    let signal = termination().map_err(|cause| ServeError::new("cannot catch signals", cause))?;
     let tracer = exporter.as_ref().map(|exporter| exporter.tracer());
     let service = Service::new(settings, grids, tracer)?;
     let _purger =

@@ -1,18 +1,17 @@
 //! The server's settings: each is a flag of `serve` and a `GRIDSOLVE_` environment variable.
 
-use std::{fs, net::SocketAddr, num::NonZeroUsize, path::PathBuf, thread, time::Duration};
+use std::{net::SocketAddr, num::NonZeroUsize, path::PathBuf, thread, time::Duration};
 
 use bytesize::ByteSize;
 use clap::{Args, Command, FromArgMatches, ValueEnum, builder::BoolishValueParser};
 use humantime::parse_duration;
-use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 use tracing::level_filters::LevelFilter;
 
 use super::{
     address::{Address, parse_socket_address},
     error::ServeError,
 };
-use crate::solver::Limits;
+use crate::{machine::memory_allowed, solver::Limits};
 
 /// Longer than any process runs, yet safe to add to an instant.
 pub(super) const FOREVER: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
@@ -207,7 +206,7 @@ impl Default for Settings {
 
 impl Settings {
     /// Refuses values that no server could work with.
-    pub(crate) fn check(&self) -> Result<(), ServeError> {
+    pub(super) fn check(&self) -> Result<(), ServeError> {
         let require = |holds: bool, message: &str| match holds {
             true => Ok(()),
             false => Err(ServeError::setting(message)),
@@ -278,27 +277,6 @@ impl Settings {
             ServeError::setting("cannot tell this machine's memory; set --memory-budget")
         })
     }
-}
-
-/// The least of the machine's memory, the limits of the root cgroup and of this process's, and
-/// the limit on addresses.
-fn memory_allowed() -> Option<u64> {
-    let mut system = System::new().ok()?;
-    system.refresh_memory();
-    let own = sysinfo::get_current_pid().ok().and_then(|pid| {
-        let nothing = ProcessRefreshKind::nothing();
-        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, nothing);
-        system.process(pid)?.cgroup_limits()
-    });
-    let limits = own.into_iter().chain(system.cgroup_limits());
-    let limits = limits.map(|limit| limit.total_memory).chain(address_limit());
-    limits.chain([system.total_memory()]).filter(|&bytes| bytes > 0).min()
-}
-
-/// The bytes that `ulimit -v` allows, if it is set. Only Linux holds a process to it.
-pub(crate) fn address_limit() -> Option<u64> {
-    let limits = fs::read_to_string("/proc/self/limits").ok()?;
-    limits.split_once("Max address space")?.1.split_whitespace().next()?.parse().ok()
 }
 
 fn parse_size(text: &str) -> Result<u64, &'static str> {
