@@ -6,7 +6,7 @@
 #![no_main]
 
 use gridsolve::{
-    api::v1,
+    api::current as api,
     server::fuzzing::{self, Answer},
 };
 use libfuzzer_sys::{
@@ -26,6 +26,15 @@ type Source<'a, 'b> = &'a mut Unstructured<'b>;
 /// Makes an encoded request.
 type Recipe = fn(Source) -> Result<Vec<u8>>;
 type Shape = (i32, i32);
+
+/// A message from some of its fields, since the contract's are open to more.
+macro_rules! message {
+    ($name:ident { $($field:ident: $value:expr),* $(,)? }) => {{
+        let mut message = api::$name::default();
+        $(message.$field = $value;)*
+        message
+    }};
+}
 
 fuzz_target!(|input: &[u8]| {
     let [mode, rest @ ..] = input else { return };
@@ -49,30 +58,43 @@ fuzz_target!(|input: &[u8]| {
 
 fn stones(source: Source) -> Result<Vec<u8>> {
     let shape = shape(source)?;
-    let request = v1::SpreadStonesRequest {
+    let mut request = message!(SpreadStonesRequest {
         stones: Some(grid(source, shape, 4)?),
-        target: maybe(source, |source| grid(source, shape, 4))?,
-        at_least: maybe(source, |source| grid(source, shape, 1))?,
-        at_most: maybe(source, |source| grid(source, shape, 9))?,
-        obstacles: maybe(source, |source| grid(source, shape, 1))?,
+        target: maybe_grid(source, shape, 4)?,
+        at_least: maybe_grid(source, shape, 1)?,
+        at_most: maybe_grid(source, shape, 9)?,
+        obstacles: maybe_grid(source, shape, 1)?,
         include_transfers: source.arbitrary()?,
         include_potentials: source.arbitrary()?,
-    };
+        transfers_as_columns: source.arbitrary()?,
+    });
+    // Half the requests stay plain, since those have a solver of their own.
+    if source.arbitrary()? {
+        request.masses = index(source, 4)?;
+        request.metric = index(source, 5)?;
+        request.squared = request.metric == api::Metric::Euclidean as i32 && source.arbitrary()?;
+        request.cell_size = maybe(source, cell_size)?;
+        request.costs = maybe_grid(source, shape, 9)?;
+        request.add_prices = maybe_grid(source, shape, 9)?;
+        request.remove_prices = maybe_grid(source, shape, 9)?;
+    }
+    if source.ratio(1, 8)? {
+        let mut grids = || list(source, 3, |source| grid(source, shape, 4));
+        request.batch = Some(message!(Batch { stones: grids()?, targets: grids()? }));
+        (request.stones, request.target, request.at_least, request.at_most) = Default::default();
+        (request.include_transfers, request.include_potentials) = (false, false);
+    }
     Ok(request.encode_to_vec())
 }
 
 fn coverage(source: Source) -> Result<Vec<u8>> {
-    let (rows, cols) = shape(source)?;
-    let station =
-        |source: Source| Ok(v1::Station { row: index(source, rows)?, col: index(source, cols)? });
+    let shape @ (rows, cols) = shape(source)?;
     let window = |source: Source| {
         let (row, col) = (index(source, rows)?, index(source, cols)?);
         let mut side = || maybe(source, |source| index(source, 300));
-        Ok(v1::Window { row, col, rows: side()?, cols: side()? })
+        Ok(message!(Window { row: row, col: col, rows: side()?, cols: side()? }))
     };
-    let cell_size =
-        |source: Source| Ok(v1::CellSize { width: number(source, 3)?, height: number(source, 3)? });
-    let request = v1::ComputeCoverageRequest {
+    let mut request = message!(ComputeCoverageRequest {
         metric: index(source, 5)?,
         distance_type: index(source, 10)?,
         cut_corners: source.arbitrary()?,
@@ -83,18 +105,86 @@ fn coverage(source: Source) -> Result<Vec<u8>> {
         distance_limit: maybe(source, |source| number(source, 50))?,
         cell_size: maybe(source, cell_size)?,
         window: maybe(source, window)?,
-        stations: (0..source.int_in_range(0..=5)?)
-            .map(|_| station(source))
-            .collect::<Result<_>>()?,
-        costs: maybe(source, |source| grid(source, (rows, cols), 9))?,
-        city: Some(grid(source, (rows, cols), 3)?),
-    };
+        stations: list(source, 5, |source| station(source, shape))?,
+        costs: maybe_grid(source, shape, 9)?,
+        city: source.ratio(7, 8)?.then(|| grid(source, shape, 3)).transpose()?,
+    });
+    if source.arbitrary()? {
+        let position = |source: Source| {
+            Ok(message!(Position {
+                row: Some(index(source, rows)?),
+                col: Some(index(source, cols)?)
+            }))
+        };
+        request.weights = maybe_grid(source, shape, 9)?;
+        request.zones = maybe_grid(source, shape, 4)?;
+        request.thresholds = rising(source, 0.0)?;
+        request.destinations = list(source, 4, position)?;
+        request.include_routes = source.arbitrary()?;
+        request.include_backup = source.arbitrary()?;
+        request.snap_distance = maybe(source, |source| number(source, 5))?;
+        request.slope = maybe(source, |source| slope(source, shape))?;
+        request.siting = maybe(source, |source| siting(source, shape))?;
+        if request.cell_size.is_none() && source.ratio(1, 4)? {
+            request.row_sizes =
+                (0..rows.min(300)).map(|_| cell_size(source)).collect::<Result<_>>()?;
+        }
+    }
     Ok(request.encode_to_vec())
 }
 
 fn game(source: Source) -> Result<Vec<u8>> {
     let shape = shape(source)?;
-    Ok(v1::PlayGridGameRequest { points: Some(grid(source, shape, 99)?) }.encode_to_vec())
+    Ok(message!(PlayGridGameRequest { points: Some(grid(source, shape, 99)?) }).encode_to_vec())
+}
+
+fn station(source: Source, (rows, cols): Shape) -> Result<api::Station> {
+    let delay = if source.ratio(1, 8)? { number(source, 9)? } else { 0.0 };
+    Ok(message!(Station { row: index(source, rows)?, col: index(source, cols)?, delay: delay }))
+}
+
+fn cell_size(source: Source) -> Result<api::CellSize> {
+    Ok(message!(CellSize { width: number(source, 3)? + 0.5, height: number(source, 3)? + 0.5 }))
+}
+
+fn slope(source: Source, shape: Shape) -> Result<api::Slope> {
+    let gradients = rising(source, -4.0)?.into_iter();
+    let factor = |at| Ok(message!(SlopeFactor { gradient: at, factor: number(source, 4)? }));
+    let factors = gradients.map(factor).collect::<Result<_>>()?;
+    Ok(message!(Slope {
+        factors: factors,
+        elevations: Some(grid(source, shape, 3)?),
+        exempt: maybe_grid(source, shape, 1)?,
+        toward_stations: source.arbitrary()?,
+    }))
+}
+
+fn siting(source: Source, shape: Shape) -> Result<api::Siting> {
+    let candidates = list(source, 6, |source| station(source, shape))?;
+    Ok(message!(Siting {
+        spacing: if candidates.is_empty() { index(source, 4)? } else { 0 },
+        candidates: candidates,
+        count: index(source, 4)?.saturating_add(1),
+        goal: index(source, 3)?,
+        radius: Some(number(source, 20)?),
+        max_gap: number(source, 2)? / 10.0,
+    }))
+}
+
+/// Up to four numbers from `start` up, which usually rise.
+fn rising(source: Source, mut start: f64) -> Result<Vec<f64>> {
+    list(source, 4, |source| {
+        start += number(source, 3)? + 0.5;
+        Ok(start)
+    })
+}
+
+fn list<T>(source: Source, most: u8, mut make: impl FnMut(Source) -> Result<T>) -> Result<Vec<T>> {
+    (0..source.int_in_range(0..=most)?).map(|_| make(source)).collect()
+}
+
+fn maybe_grid(source: Source, shape: Shape, most: u8) -> Result<Option<api::Grid>> {
+    maybe(source, |source| grid(source, shape, most))
 }
 
 fn maybe<T>(source: Source, make: impl FnOnce(Source) -> Result<T>) -> Result<Option<T>> {
@@ -129,13 +219,17 @@ fn number(source: Source, most: u8) -> Result<f64> {
     }
 }
 
-fn grid(source: Source, (rows, cols): Shape, most: u8) -> Result<v1::Grid> {
-    let mut grid = v1::Grid { rows, cols, ..Default::default() };
+fn grid(source: Source, (rows, cols): Shape, most: u8) -> Result<api::Grid> {
+    let mut grid = message!(Grid { rows: rows, cols: cols });
+    if (rows, cols) == fuzzing::NAMED_SHAPE && source.arbitrary()? {
+        grid.name = fuzzing::NAME.into();
+        return Ok(grid);
+    }
     let cells = i64::from(rows) * i64::from(cols);
     let form = if (1..=4096).contains(&cells) { source.int_in_range(0..=2)? } else { 0 };
     if form == 0 {
         let fill = maybe(source, |source| number(source, most))?;
-        let sparse = grid.sparse.insert(v1::SparseCells { fill, ..Default::default() });
+        let sparse = grid.sparse.insert(message!(SparseCells { fill: fill }));
         for _ in 0..source.int_in_range(0..=12)? {
             sparse.row_indices.push(index(source, rows)?);
             sparse.col_indices.push(index(source, cols)?);
@@ -144,7 +238,7 @@ fn grid(source: Source, (rows, cols): Shape, most: u8) -> Result<v1::Grid> {
         return Ok(grid);
     }
 
-    let cell_type = v1::CellType::try_from(index(source, 10)?).unwrap_or_default();
+    let cell_type = api::CellType::try_from(index(source, 10)?).unwrap_or_default();
     let values: Vec<f64> = (0..cells).map(|_| number(source, most)).collect::<Result<_>>()?;
     if form == 1 {
         grid.values = values;
@@ -153,14 +247,14 @@ fn grid(source: Source, (rows, cols): Shape, most: u8) -> Result<v1::Grid> {
     let whole =
         |width| values.iter().flat_map(move |&v| (v as i64).to_le_bytes().into_iter().take(width));
     let data: Vec<u8> = match cell_type {
-        v1::CellType::Bit => whole(1).take((rows * ((cols + 7) / 8)).max(0) as usize).collect(),
-        v1::CellType::Unspecified | v1::CellType::Uint8 => whole(1).collect(),
-        v1::CellType::Uint16 | v1::CellType::Int16 => whole(2).collect(),
-        v1::CellType::Uint32 | v1::CellType::Int32 => whole(4).collect(),
-        v1::CellType::Int64 => whole(8).collect(),
-        v1::CellType::Float32 => values.iter().flat_map(|&v| (v as f32).to_le_bytes()).collect(),
-        v1::CellType::Float64 => values.iter().flat_map(|v| v.to_le_bytes()).collect(),
+        api::CellType::Bit => whole(1).take((rows * ((cols + 7) / 8)).max(0) as usize).collect(),
+        api::CellType::Unspecified | api::CellType::Uint8 => whole(1).collect(),
+        api::CellType::Uint16 | api::CellType::Int16 => whole(2).collect(),
+        api::CellType::Uint32 | api::CellType::Int32 => whole(4).collect(),
+        api::CellType::Int64 => whole(8).collect(),
+        api::CellType::Float32 => values.iter().flat_map(|&v| (v as f32).to_le_bytes()).collect(),
+        api::CellType::Float64 => values.iter().flat_map(|v| v.to_le_bytes()).collect(),
     };
-    grid.packed = Some(v1::PackedCells { cell_type: cell_type.into(), data: data.into() });
+    grid.packed = Some(message!(PackedCells { cell_type: cell_type.into(), data: data.into() }));
     Ok(grid)
 }

@@ -1,5 +1,7 @@
 //! The steps of a call without its sockets, for the fuzz target. Only `cargo fuzz` builds this.
 
+use std::sync::LazyLock;
+
 use bytes::Bytes;
 use prost::Message;
 use tonic::{Code, Status};
@@ -7,6 +9,7 @@ use tonic::{Code, Status};
 use super::{method::Method, status::undecodable, wire::decoded_weight};
 use crate::{
     api::{Context, CoverageJob, GameJob, Job, StonesJob},
+    grid::Grid,
     solver::{Control, Limits},
 };
 
@@ -24,6 +27,18 @@ const LIMITS: Limits = Limits {
     places: 1 << 10,
     batch_cells: 1 << 13,
 };
+/// The one grid that requests can name, which has a cell with no data.
+pub const NAME: &str = "land";
+/// Its rows and columns.
+pub const NAMED_SHAPE: (i32, i32) = (2, 3);
+
+static CONTEXT: LazyLock<Context> = LazyLock::new(|| {
+    let mut context = Context { limits: LIMITS, ..Context::default() };
+    let land = Grid::new(2, 3, vec![1_u8, 0, 2, 255, 3, 0]).expect("it has six cells");
+    context.grids.insert(NAME.into(), land, Some(255.0)).expect("it is small");
+    context
+});
+
 /// The contract's bounds on a message of the stream and on an error.
 const MAX_EVENT_LEN: usize = 2 << 20;
 const MAX_ERROR_LEN: usize = 4000;
@@ -68,7 +83,7 @@ fn answer<J: Job>(
     let (control, mut reserved) = (Control::new(), 0);
     let steps = || {
         reserved += decoded_weight(&request, method, &control)?;
-        let job = J::check(Message::decode(request).map_err(undecodable)?, LIMITS, &control)?;
+        let job = J::check(Message::decode(request).map_err(undecodable)?, &CONTEXT, &control)?;
         reserved += job.memory();
         // As under a small budget.
         if reserved < 256 << 20 {
