@@ -14,7 +14,7 @@ use super::{
     failure::Failure,
     input::{InputFlags, Reader},
     output::{Output, table_file},
-    service::{Client, ServiceFlags},
+    service::{Client, ServiceFlags, named},
 };
 use crate::{
     api::current,
@@ -32,7 +32,7 @@ Examples:
 
 #[derive(Args)]
 pub(super) struct Flags {
-    /// The points in each cell; - is standard input
+    /// The points in each cell; - is standard input, and name:NAME a grid of the server's
     file: PathBuf,
     /// Print one JSON object
     #[arg(long, help_heading = "Answer")]
@@ -53,15 +53,21 @@ impl Flags {
 }
 
 pub(super) async fn run(flags: &Flags, output: &Output) -> Result<(), Failure> {
-    let points = load(flags).map_err(Failure::bad_input)?;
+    let (shape, points, message) = match flags.service.served(&flags.file) {
+        Some(name) => (flags.service.shape_of(name).await?, None, named(name)),
+        None => {
+            let points = load(flags).map_err(Failure::bad_input)?;
+            (points.shape(), Some(points.clone()), points.into())
+        }
+    };
     output.files.check(&flags.files())?;
-    let request = current::PlayGridGameRequest { points: Some(points.clone().into()) };
-    let answer = flags.service.ask(&request, false, Client::play_grid_game).await?;
+    let request = current::PlayGridGameRequest { points: Some(message) };
+    let answer = flags.service.ask(&request, points.is_none(), Client::play_grid_game).await?;
 
     let score = answer.second_robot_points();
     let paths =
         [answer.first_robot, answer.second_robot].map(|path| path.unwrap_or_default().down_at);
-    let report = Report { points, score, paths };
+    let report = Report { shape, points, score, paths };
     match &flags.output {
         Some(path) if Format::of(path) == Some(Format::Json) => {
             report.write_json(output.files.create(path)?)?
@@ -75,7 +81,7 @@ pub(super) async fn run(flags: &Flags, output: &Output) -> Result<(), Failure> {
 
 fn load(flags: &Flags) -> Result<Grid> {
     let reader = Reader::new(&flags.input, flags.files());
-    let raster = reader.raster(&flags.file, &reader.options)?;
+    let raster = reader.raster(&flags.file, &reader.options)?.into_amounts()?;
     if let Some(at) = raster.first_gap() {
         let file = console::name(&flags.file);
         bail!("{file}: {at} has no data, but the game needs points in every cell");
@@ -84,7 +90,9 @@ fn load(flags: &Flags) -> Result<Grid> {
 }
 
 struct Report {
-    points: Grid,
+    shape: Shape,
+    /// `None` if only the server has them.
+    points: Option<Grid>,
     /// What the second robot collects.
     score: i64,
     /// The `down_at` of the first robot and of the second.
@@ -104,28 +112,27 @@ impl Report {
 
     fn write_paths(&self, path: &Path, output: &Output) -> Result<()> {
         let cells = (1..).zip(&self.paths).flat_map(|(robot, down_at)| {
-            cells_on(down_at, self.points.shape())
+            cells_on(down_at, self.shape)
                 .map(move |at| vec![json!(robot), json!(at.row), json!(at.col)])
         });
         records::write_table(path, &output.files, &["robot", "row", "col"], cells)
     }
 
     fn write_words(&self, mut out: impl Write) -> io::Result<()> {
-        if console::fits(self.points.shape()) {
-            self.draw_paths(&mut out)?;
-        } else {
-            self.list_turns(&mut out)?;
+        match &self.points {
+            Some(points) if console::fits(self.shape) => self.draw_paths(points, &mut out)?,
+            _ => self.list_turns(&mut out)?,
         }
         writeln!(out, "The second robot collects {}.", counted(self.score, "point"))?;
         out.flush()
     }
 
-    fn draw_paths(&self, out: &mut impl Write) -> io::Result<()> {
+    fn draw_paths(&self, points: &Grid, out: &mut impl Write) -> io::Result<()> {
         const HEADINGS: [&str; 2] = [
             "The first robot empties the cells in brackets:",
             "The second robot takes the best path that is left:",
         ];
-        let (shape, mut left) = (self.points.shape(), self.points.to_vec::<i64>());
+        let (shape, mut left) = (self.shape, points.to_vec::<i64>());
         for (heading, down_at) in HEADINGS.into_iter().zip(&self.paths) {
             let mut cells: Vec<_> = left.iter().map(|points| format!("{points} ")).collect();
             for index in cells_on(down_at, shape).map(|at| shape.index(at)) {

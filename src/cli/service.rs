@@ -1,6 +1,10 @@
 //! Calls the service: in this process, or at a server.
 
-use std::{env, path::PathBuf, time::Duration};
+use std::{
+    env,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
@@ -10,6 +14,7 @@ use super::{
     connection::{self, TlsFlags, within},
     console::Progress,
     failure::{Exit, Failure},
+    input::named_grid,
     limits::LocalSettings,
 };
 use crate::{
@@ -48,6 +53,11 @@ impl ServiceFlags {
         self.server.is_some()
     }
 
+    /// The name of the server's grid that `path` stands for, if it does.
+    pub(super) fn served<'a>(&self, path: &'a Path) -> Option<&'a str> {
+        named_grid(path).filter(|_| self.is_remote())
+    }
+
     /// Connects, and gives `work` the service for as long as `--timeout` allows.
     pub(super) async fn with<T>(
         &self,
@@ -76,7 +86,7 @@ impl ServiceFlags {
     /// The shape of a grid that the server has. No method gives it, but a request that claims a
     /// wrong one is told the right one, before any work.
     pub(super) async fn shape_of(&self, name: &str) -> Result<Shape, Failure> {
-        let points = Some(current::Grid { rows: -1, name: name.into(), ..Default::default() });
+        let points = Some(current::Grid { rows: -1, ..named(name) });
         let question = current::PlayGridGameRequest { points };
         let refusal = match self.ask(&question, true, Client::play_grid_game).await {
             Ok(_) => Failure::from(anyhow!("the server did not give the shape of name:{name}")),
@@ -121,6 +131,11 @@ impl ServiceFlags {
         value.set_sensitive(true);
         Ok(Some(value))
     }
+}
+
+/// A grid that the server has.
+pub(super) fn named(name: &str) -> current::Grid {
+    current::Grid { name: name.into(), ..Default::default() }
 }
 
 pub(super) struct Service {

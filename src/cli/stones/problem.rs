@@ -1,97 +1,79 @@
-//! Gathers the stones, the obstacles and what is wanted from the files that the flags name.
+//! A request, and what it takes to tell its answer in the user's terms.
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
 
-use anyhow::{Result, bail};
-
-use super::Flags;
 use crate::{
-    api::current,
-    cli::{console, input::Reader},
-    formats::{counted, georeference::Georeference, raster::Raster, read::Band},
-    grid::{Grid, Shape},
+    api::current::{self, Masses, Metric},
+    formats::{georeference::Georeference, printable},
+    grid::{Position, Shape},
 };
 
 pub(super) struct Problem {
     pub(super) shape: Shape,
     pub(super) georeference: Option<Georeference>,
-    /// For each cell, row by row.
-    pub(super) is_obstacle: Vec<bool>,
+    /// The symbol of the unit of length, if it is known.
+    pub(super) unit: Option<&'static str>,
+    /// For each cell, row by row, whether no stone may be there. Empty if all are open.
+    pub(super) is_closed: Vec<bool>,
+    /// By their cells' indices. Empty unless the stones came as a table of places.
+    pub(super) places: BTreeMap<usize, Listed>,
     pub(super) request: current::SpreadStonesRequest,
 }
 
-impl Problem {
-    pub(super) fn load(flags: &Flags) -> Result<Self> {
-        let reader = Reader::new(&flags.input, flags.answer.files());
-        let stones = reader.raster(&flags.file, &reader.options)?;
-        let shape = stones.shape();
-        let read = |path: &Path| reader.raster_over(path, Band::default(), &stones, &flags.file);
-
-        let mask = flags.obstacles.as_deref().map(read).transpose()?;
-        let is_obstacle = find_obstacles(&stones, mask.as_ref(), flags);
-        let wanted = |file_or_count: &Option<PathBuf>| -> Result<Option<current::Grid>> {
-            let Some(path) = file_or_count else { return Ok(None) };
-            let grid = match path.to_str().and_then(|text| text.parse().ok()) {
-                Some(count) => in_each_open_cell(count, shape, &is_obstacle)?,
-                None => counts(&read(path)?, path, &is_obstacle)?,
-            };
-            Ok(Some(grid.into()))
-        };
-        let obstacles = || Raster::new(shape, is_obstacle.iter().copied().map(u8::from).collect());
-        let request = current::SpreadStonesRequest {
-            stones: Some(counts(&stones, &flags.file, &is_obstacle)?.into()),
-            target: wanted(&flags.target)?,
-            at_least: wanted(&flags.at_least)?,
-            at_most: wanted(&flags.at_most)?,
-            obstacles: if is_obstacle.contains(&true) {
-                Some(obstacles()?.grid.into())
-            } else {
-                None
-            },
-            include_transfers: !flags.answer.omit_transfers,
-            include_potentials: flags.answer.potentials || flags.answer.potentials_file.is_some(),
-            ..Default::default()
-        };
-        Ok(Self { shape, georeference: stones.georeference, is_obstacle, request })
-    }
+/// A place of the table. Those that share a cell are one, with the line and the id of the first.
+pub(super) struct Listed {
+    pub(super) line: usize,
+    /// Empty if it has none.
+    pub(super) name: String,
+    /// Empty if it has none.
+    pub(super) id: String,
+    /// What stands for it in words if it has no name.
+    pub(super) citation: String,
+    /// Its own longitude and latitude, if the table gives those.
+    pub(super) degrees: Option<[f64; 2]>,
 }
 
-/// The cells where `stones` has no data, and those that `mask` blocks.
-fn find_obstacles(stones: &Raster, mask: Option<&Raster>, flags: &Flags) -> Vec<bool> {
-    let mut is_obstacle: Vec<_> = stones.values().map(|value| value.is_none()).collect();
-    if let Some(first) = stones.first_gap() {
-        let file = console::name(&flags.file);
-        let gaps = counted(is_obstacle.iter().filter(|&&is_gap| is_gap).count(), "cell");
-        console::tell(&format!(
-            "{file}: {gaps} with no data taken as obstacles, the first at {first}"
-        ));
+impl Problem {
+    pub(super) fn place(&self, at: Position) -> Option<&Listed> {
+        self.shape.contains(at).then(|| self.places.get(&self.shape.index(at)))?
     }
-    if let Some(mask) = mask {
-        let picked = flags.obstacle_values.as_ref().map(|values| values.in_raster(mask));
-        for (cell, value) in is_obstacle.iter_mut().zip(mask.values()) {
-            *cell |= match &picked {
-                Some(picked) => picked.contains(value),
-                None => value.is_some_and(|value| value != 0.0),
-            };
+
+    /// A cell in words.
+    pub(super) fn label(&self, at: Position) -> String {
+        match self.place(at) {
+            Some(place) if place.name.is_empty() => printable(&place.citation),
+            Some(place) => printable(&place.name),
+            None => at.to_string(),
         }
     }
-    is_obstacle
-}
 
-fn in_each_open_cell(count: i64, shape: Shape, is_obstacle: &[bool]) -> Result<Grid> {
-    let cells = is_obstacle.iter().map(|&is_obstacle| if is_obstacle { 0 } else { count });
-    Ok(Raster::new(shape, cells.collect())?.grid)
-}
+    pub(super) fn has_prices(&self) -> bool {
+        self.request.add_prices.is_some() || self.request.remove_prices.is_some()
+    }
 
-/// The cells of `raster`, which was read from `path`. Only obstacles may lack data, and hold 0.
-fn counts(raster: &Raster, path: &Path, is_obstacle: &[bool]) -> Result<Grid> {
-    if raster.first_gap().is_none() {
-        return Ok(raster.grid.clone());
+    pub(super) fn counts_whole_stones(&self) -> bool {
+        matches!(self.request.masses(), Masses::Unspecified | Masses::Counts)
     }
-    let mut cells = raster.values().zip(is_obstacle);
-    if let Some(index) = cells.position(|(value, &is_obstacle)| value.is_none() && !is_obstacle) {
-        let at = raster.shape().position(index);
-        bail!("{}: {at} has no data, but is not an obstacle", console::name(path));
+
+    /// Whether the answer is a number of moves, as the contract defines it.
+    pub(super) fn is_plain(&self) -> bool {
+        let request = &self.request;
+        self.counts_whole_stones()
+            && matches!(request.metric(), Metric::Unspecified | Metric::Manhattan)
+            && (request.cell_size.is_none() && request.costs.is_none() && !self.has_prices())
     }
-    if raster.cell_type().is_real() { raster.filled(0.0_f64) } else { raster.filled(0_i64) }
+
+    /// Whether a server of release 0.1 would ignore part of the request.
+    pub(super) fn is_new(&self) -> bool {
+        let current::SpreadStonesRequest { stones, target, at_least, at_most, obstacles, .. } =
+            &self.request;
+        let mut grids = [stones, target, at_least, at_most, obstacles].into_iter().flatten();
+        !self.is_plain() || self.request.batch.is_some() || grids.any(|grid| !grid.name.is_empty())
+    }
+
+    /// The unit of a move's cost, if that is a known length or the square of one.
+    pub(super) fn cost_unit(&self) -> Option<String> {
+        let unit = self.unit.filter(|_| self.request.costs.is_none())?;
+        Some(if self.request.squared { format!("{unit}²") } else { unit.to_owned() })
+    }
 }

@@ -1,68 +1,139 @@
 //! Surplus, shortage, and where stones move.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 
 use super::{
     Frame, Reduced,
-    canvas::{Point, mix},
-    figure::{Caption, ColourScale, Figure, LEGIBLE_CELL, OBSTACLE, Symbol, round_step},
+    canvas::{Colour, INK, PAPER, Point, mix},
+    figure::{Caption, ColourScale, Figure, LEGIBLE_CELL, OBSTACLE, Symbol, round_step, scale_bar},
+    labels::Labels,
 };
-use crate::grid::Position;
+use crate::{
+    formats::{rounded, shortened},
+    grid::Position,
+};
 
-/// More arrows than this cannot be followed, so the flow is drawn in their place.
-const MOST_ARROWS: usize = 120;
+/// More arrows than this cannot be followed, so the flow is drawn in their place. Those between
+/// places are mostly short.
+const MOST_ARROWS: [usize; 2] = [120, 1000];
+/// More places than this are drawn as the cells that they are in.
+const MOST_DOTS: usize = 2000;
+const MOST_NAMES: usize = 12;
 /// The pixels between the arrows of a flow.
 const FLOW_SPACING: f64 = 30.0;
+const LAND: Colour = [244, 244, 240];
 
 /// Stones that go from one cell to another.
 pub(crate) struct Transfer {
     pub(crate) source: Position,
     pub(crate) destination: Position,
     pub(crate) stones: f64,
+    /// They are new, and so no surplus of the source.
+    pub(crate) added: bool,
+    /// They are discarded, and so meet no shortage.
+    pub(crate) removed: bool,
 }
 
-/// Draws a plan. `obstacles` has a value in each cell that is one.
-pub(crate) fn draw(
-    frame: Frame,
-    plan: &[Transfer],
-    obstacles: &Reduced,
-    subtitle: &str,
-) -> Result<Vec<u8>> {
-    let mut given = Reduced::new(frame);
-    for transfer in plan {
-        given.add(transfer.source, transfer.stones);
-        given.add(transfer.destination, -transfer.stones);
+impl Transfer {
+    /// What it takes from a cell's surplus, or as a negative number gives to a cell's shortage.
+    fn ends(&self) -> impl Iterator<Item = (Position, f64)> {
+        let gives = (!self.added).then_some((self.source, self.stones));
+        gives.into_iter().chain((!self.removed).then_some((self.destination, -self.stones)))
     }
-    let surplus = |bin| given.sum(bin) / frame.cells_in(bin);
-    let most = (0..frame.bin_count()).map(|bin| surplus(bin).abs()).fold(0.0, f64::max);
-    let most = if most > 0.0 { most } else { 1.0 };
+}
+
+pub(crate) struct Drawing<'a> {
+    pub(crate) frame: Frame,
+    pub(crate) plan: Vec<Transfer>,
+    /// Has a value in each cell that is one.
+    pub(crate) obstacles: Reduced,
+    /// With their names, which may be empty. There are none if the stones came as a grid.
+    pub(crate) places: Vec<(Position, &'a str)>,
+    /// Whether stones are counted, and not weighed.
+    pub(crate) is_whole: bool,
+    /// `None` if lengths are counted in cells.
+    pub(crate) cell_width: Option<f64>,
+    pub(crate) unit: Option<&'a str>,
+    pub(crate) subtitle: &'a str,
+}
+
+pub(crate) fn draw(drawing: &Drawing) -> Result<Vec<u8>> {
+    let &Drawing { frame, ref plan, ref obstacles, ref places, is_whole, subtitle, .. } = drawing;
+    let has_dots = (1..=MOST_DOTS).contains(&places.len());
+    let (mut given, mut at_places) = (Reduced::new(frame), HashMap::new());
+    for (at, stones) in plan.iter().flat_map(Transfer::ends) {
+        match has_dots {
+            true => *at_places.entry(at).or_insert(0.0) += stones,
+            false => given.add(at, stones),
+        }
+    }
+    // A bin shows the mean of a grid's cells, but the sum of its places.
+    let surplus = |bin| given.sum(bin) / if places.is_empty() { frame.cells_in(bin) } else { 1.0 };
+    let all = (0..frame.bin_count()).map(surplus).chain(at_places.values().copied());
+    let most = Some(all.map(f64::abs).fold(0.0, f64::max)).filter(|most| most.is_normal());
+    let most = most.unwrap_or(1.0);
     // Red for surplus and blue for shortage, short of the darkest, on which arrows would be lost.
     let colour =
         |surplus: f64| colorous::RED_BLUE.eval_continuous(0.5 - 0.4 * surplus / most).into_array();
-    let tick = round_step(2.0 * most).max(if frame.is_reduced() { 0.0 } else { 1.0 });
-    let scale = ColourScale { label: "stones", least: -most, most, colour: &colour, tick };
+    let is_counted = is_whole && (!frame.is_reduced() || !places.is_empty());
+    let tick = round_step(2.0 * most).max(if is_counted { 1.0 } else { 0.0 });
+    let label = if is_whole { "stones" } else { "amount" };
+    let scale = ColourScale { label, least: -most, most, colour: &colour, tick };
 
-    let is_few = plan.len() <= MOST_ARROWS;
+    let moves: Vec<_> = plan.iter().filter(|it| it.source != it.destination).collect();
+    let is_few = moves.len() <= MOST_ARROWS[usize::from(has_dots)];
+    let mark = if has_dots { Symbol::Dot } else { Symbol::Patch };
     let mut key = vec![
-        (Symbol::Patch(colour(0.8 * most)), "surplus"),
-        (Symbol::Patch(colour(-0.8 * most)), "shortage"),
+        (mark(colour(0.8 * most)), "surplus"),
+        (mark(colour(-0.8 * most)), "shortage"),
         (Symbol::Arrow, if is_few { "transfer" } else { "net flow" }),
     ];
-    if !obstacles.is_empty() {
-        key.push((Symbol::Patch(OBSTACLE), "obstacle"));
-    }
+    key.extend((!obstacles.is_empty()).then_some((Symbol::Patch(OBSTACLE), "obstacle")));
+    let bar = drawing.cell_width.and_then(|width| scale_bar(frame, width, drawing.unit));
+    key.extend(bar.iter().map(|(pixels, text)| (Symbol::Bar(*pixels), text.as_str())));
     let caption = Caption { title: "Where stones move", subtitle, key };
     let mut figure = Figure::new(frame, &caption, Some(&scale), |bin| {
-        mix(colour(surplus(bin)), OBSTACLE, obstacles.share(bin))
+        mix(if has_dots { LAND } else { colour(surplus(bin)) }, OBSTACLE, obstacles.share(bin))
     });
-    if is_few {
-        draw_transfers(&mut figure, frame, plan);
-    } else {
-        draw_flow(&mut figure, frame, plan, obstacles);
+
+    // Dots and arrows shrink in a crowd.
+    let radius = (60.0 / (places.len() as f64).sqrt()).clamp(2.5, 8.0);
+    let net = |at: &Position| at_places.get(at).copied().unwrap_or(0.0);
+    let mut dots: Vec<_> = places.iter().filter(|_| has_dots).collect();
+    dots.sort_by(|one, other| net(&one.0).abs().total_cmp(&net(&other.0).abs()));
+    for (at, _) in &dots {
+        let centre = figure.centre(*at);
+        let radius = if net(at) == 0.0 { 0.6 * radius } else { radius };
+        figure.canvas.line(centre, centre, radius + 0.8, mix(INK, PAPER, 0.45));
+        figure.canvas.line(centre, centre, radius, colour(net(at)));
     }
-    figure
-        .number_cells(|bin| (is_few && surplus(bin) != 0.0).then(|| format!("{:+}", surplus(bin))));
+    match (is_few, has_dots) {
+        (true, true) => draw_between_dots(&mut figure, &moves, radius),
+        (true, false) => draw_transfers(&mut figure, frame, &moves),
+        (false, _) => draw_flow(&mut figure, frame, &moves, obstacles),
+    }
+    let mut labels = Labels::new(frame.pixels);
+    dots.iter().for_each(|(at, _)| labels.keep_clear(frame.centre(*at), radius));
+    for (at, name) in dots.iter().rev().filter(|(_, name)| !name.is_empty()).take(MOST_NAMES) {
+        labels.write(&mut figure, frame.centre(*at), radius + 2.0, &shortened(name, 24));
+    }
+    figure.number_cells(|bin| {
+        let sign = if surplus(bin) > 0.0 { "+" } else { "" };
+        (is_few && surplus(bin) != 0.0).then(|| format!("{sign}{}", rounded(surplus(bin))))
+    });
     figure.to_png()
+}
+
+fn draw_between_dots(figure: &mut Figure, plan: &[&Transfer], radius: f64) {
+    let most = plan.iter().map(|transfer| transfer.stones).fold(0.0, f64::max);
+    for transfer in plan {
+        let (from, to) = (figure.centre(transfer.source), figure.centre(transfer.destination));
+        let trim = ((radius + 2.0) / length(from, to)).min(0.35);
+        let width = radius / 8.0 * (0.7 + 1.3 * transfer.stones / most);
+        figure.canvas.arrow(between(from, to, trim), between(to, from, trim), width.max(0.45));
+    }
 }
 
 /// The point a `share` of the way from one point to another.
@@ -74,7 +145,7 @@ fn length(from: Point, to: Point) -> f64 {
     (to[0] - from[0]).hypot(to[1] - from[1])
 }
 
-fn draw_transfers(figure: &mut Figure, frame: Frame, plan: &[Transfer]) {
+fn draw_transfers(figure: &mut Figure, frame: Frame, plan: &[&Transfer]) {
     let most = plan.iter().map(|transfer| transfer.stones).fold(0.0, f64::max);
     // Arrows stop short of the numbers in the cells.
     let clearance =
@@ -87,8 +158,8 @@ fn draw_transfers(figure: &mut Figure, frame: Frame, plan: &[Transfer]) {
             transfer.source.row.abs_diff(transfer.destination.row),
             transfer.source.col.abs_diff(transfer.destination.col),
         );
-        let lane = if down.min(across) == 0 { (down.max(across) - 1).min(3) as f64 } else { 0.0 };
-        let aside = trim * lane.sqrt();
+        let skips = if down.min(across) == 0 { (down.max(across) - 1).min(3) as f64 } else { 0.0 };
+        let aside = trim * skips.sqrt();
         let shift = [(to[1] - from[1]) * aside, (from[0] - to[0]) * aside];
         let [from, to] = [from, to].map(|[x, y]| [x + shift[0], y + shift[1]]);
         figure.canvas.arrow(
@@ -101,7 +172,7 @@ fn draw_transfers(figure: &mut Figure, frame: Frame, plan: &[Transfer]) {
 
 /// Sums, in each square of a coarse lattice, the straight lines of the transfers that cross it.
 /// Gives each square's centre and its sum.
-fn net_flows(frame: Frame, plan: &[Transfer]) -> Vec<(Point, Point)> {
+fn net_flows(frame: Frame, plan: &[&Transfer]) -> Vec<(Point, Point)> {
     let squares = frame.pixels.map(|pixels| {
         (pixels as f64 / FLOW_SPACING.max(frame.cell_size())).round().max(1.0) as usize
     });
@@ -126,7 +197,7 @@ fn net_flows(frame: Frame, plan: &[Transfer]) -> Vec<(Point, Point)> {
 }
 
 /// Draws an arrow for the net flow in each square, unless it is slight or lies on obstacles.
-fn draw_flow(figure: &mut Figure, frame: Frame, plan: &[Transfer], obstacles: &Reduced) {
+fn draw_flow(figure: &mut Figure, frame: Frame, plan: &[&Transfer], obstacles: &Reduced) {
     let flows = net_flows(frame, plan);
     let most =
         flows.iter().map(|&(_, flow)| length([0.0; 2], flow)).fold(f64::MIN_POSITIVE, f64::max);

@@ -1,0 +1,117 @@
+//! Transfers and places as records, for tables, JSON and GeoJSON.
+
+use serde_json::{Map, Value, json};
+
+use super::{
+    plan::{Plan, Transfer},
+    problem::Problem,
+};
+use crate::grid::{Grid, Position};
+
+/// A column: its heading, and its value for a `T`.
+pub(super) struct Column<'a, T> {
+    pub(super) heading: String,
+    value: Box<dyn Fn(&T) -> Value + 'a>,
+}
+
+fn column<'a, T>(heading: &str, value: impl Fn(&T) -> Value + 'a) -> Column<'a, T> {
+    Column { heading: heading.to_owned(), value: Box::new(value) }
+}
+
+pub(super) fn headings<'a, T>(columns: &'a [Column<T>]) -> Vec<&'a str> {
+    columns.iter().map(|column| column.heading.as_str()).collect()
+}
+
+pub(super) fn record<T>(columns: &[Column<T>], item: &T) -> Vec<Value> {
+    columns.iter().map(|column| column.of(item)).collect()
+}
+
+impl<T> Column<'_, T> {
+    pub(super) fn of(&self, item: &T) -> Value {
+        (self.value)(item)
+    }
+}
+
+/// What is known of a cell, in groups: its row and column, its centre on the map, and then the
+/// table's own facts about the place in it.
+fn cell_groups(problem: &Problem) -> Vec<Vec<Column<'_, Position>>> {
+    let row = column("row", |at: &Position| json!(at.row));
+    let mut groups = vec![vec![row, column("col", |at: &Position| json!(at.col))]];
+    if let Some(map) = &problem.georeference {
+        let along = |heading, axis: usize| column(heading, move |&at| json!(map.centre(at)[axis]));
+        groups.push(vec![along("x", 0), along("y", 1)]);
+    }
+    let listed = || problem.places.values();
+    let place = move |&at: &Position| problem.place(at);
+    if listed().any(|place| place.degrees.is_some()) {
+        let degrees = move |at: &Position| place(at)?.degrees;
+        let along = |heading, axis: usize| {
+            column(heading, move |at| json!(degrees(at).map(|degrees| degrees[axis])))
+        };
+        groups.push(vec![along("lon", 0), along("lat", 1)]);
+    }
+    if listed().any(|place| !place.name.is_empty()) {
+        groups.push(vec![column("name", move |at| json!(place(at).map(|place| &place.name)))]);
+    }
+    if listed().any(|place| !place.id.is_empty()) {
+        groups.push(vec![column("id", move |at| json!(place(at).map(|place| &place.id)))]);
+    }
+    if !problem.places.is_empty() {
+        groups.push(vec![column("line", move |at| json!(place(at).map(|place| place.line)))]);
+    }
+    groups
+}
+
+/// What travels, and at what cost.
+fn loads<'a>(problem: &Problem) -> Vec<Column<'a, Transfer>> {
+    let is_plain = problem.is_plain();
+    let all: [(bool, Column<Transfer>); 6] = [
+        (problem.counts_whole_stones(), column("stones", |it: &Transfer| json!(it.stones))),
+        (is_plain, column("steps", |it: &Transfer| json!(it.unit_cost as i64))),
+        (!is_plain, column("amount", |it: &Transfer| json!(it.amount))),
+        (!is_plain, column("unit_cost", |it: &Transfer| json!(it.unit_cost))),
+        (problem.has_prices(), column("added", |it: &Transfer| json!(it.added))),
+        (problem.has_prices(), column("removed", |it: &Transfer| json!(it.removed))),
+    ];
+    all.into_iter().filter_map(|(applies, column)| applies.then_some(column)).collect()
+}
+
+type End = (&'static str, fn(&Transfer) -> Position);
+const ENDS: [End; 2] = [("source", |it| it.source), ("destination", |it| it.destination)];
+
+/// The columns of a table of transfers.
+pub(super) fn flat<'a>(problem: &'a Problem) -> Vec<Column<'a, Transfer>> {
+    let [sources, destinations] = ENDS.map(|(name, end)| {
+        let at_end = move |of_cell: Column<'a, Position>| {
+            column(&format!("{name}_{}", of_cell.heading), move |it| of_cell.of(&end(it)))
+        };
+        let mut groups = Vec::new();
+        for group in cell_groups(problem) {
+            groups.push(group.into_iter().map(at_end).collect::<Vec<_>>());
+        }
+        groups
+    });
+    let mut groups = sources.into_iter().zip(destinations).flat_map(|(one, other)| [one, other]);
+    let mut columns: Vec<_> = groups.by_ref().take(2).flatten().collect();
+    columns.extend(loads(problem).into_iter().chain(groups.flatten()));
+    columns
+}
+
+/// The members of a transfer in JSON, where each end is an object.
+pub(super) fn nested(problem: &Problem) -> Vec<Column<'_, Transfer>> {
+    let ends = ENDS.map(|(name, end)| {
+        let facts: Vec<_> = cell_groups(problem).into_iter().flatten().collect();
+        column(name, move |it| {
+            let members = facts.iter().map(|fact| (fact.heading.clone(), fact.of(&end(it))));
+            Value::Object(Map::from_iter(members))
+        })
+    });
+    ends.into_iter().chain(loads(problem)).collect()
+}
+
+/// The columns of a table of the places' potentials.
+pub(super) fn potentials<'a>(problem: &'a Problem, plan: &'a Plan) -> Vec<Column<'a, Position>> {
+    let of_grid = |(heading, grid): (_, &'a Grid)| column(heading, move |&at| json!(grid.get(at)));
+    let grids = ["potential", "target_potential"].into_iter().zip(&plan.potentials);
+    cell_groups(problem).into_iter().flatten().chain(grids.map(of_grid)).collect()
+}
