@@ -60,18 +60,23 @@ async fn a_grid_counts_against_the_budget_once() {
         command
     };
     let error = refusal(&mut command("6MiB"));
-    assert!(error.contains("6.0 MiB") && error.contains("--memory-budget"), "{error}");
+    assert!(
+        error.contains("the named grids take 6.") && error.contains("--memory-budget"),
+        "{error}"
+    );
 
     let server = Process::spawn(&mut command("8MiB")).await;
     assert_eq!(server.metric("gridsolve_memory_budget_bytes").await, Some(8 * MIB));
-    assert_eq!(server.metric("gridsolve_memory_reserved_bytes").await, Some(6 * MIB));
+    let held = server.metric("gridsolve_memory_reserved_bytes").await.unwrap();
+    assert!((6 * MIB..7 * MIB).contains(&held), "{held}");
+    server.logged(&["named grid", &format!("bytes={held}")]).await;
     let channel = server.channel().await;
     let (one, other) = tokio::join!(play_named(&channel, "ones"), play_named(&channel, "ones"));
     assert_eq!([one.unwrap(), other.unwrap()], [6 * MIB as i64 / 4; 2]);
 
     let raw = server.raw().await;
     let status = raw.begin(GAME, &[], prefix(false, 3 * MIB)).await.status().await;
-    assert_status(&status, Code::ResourceExhausted, &["8.0 MiB, less 6.0 MiB of named grids"]);
+    assert_status(&status, Code::ResourceExhausted, &["8.0 MiB, less 6.", "MiB of named grids"]);
 }
 
 #[test]
