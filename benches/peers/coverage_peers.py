@@ -5,15 +5,12 @@ from functools import partial
 import cv2
 import gridsolve
 import numpy as np
-from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 import inputs
+from graphs import cell_numbers, step_graph
 from harness import Bench, Timed, Timer, print_comparison, print_comparison_header, require
 from inputs import Array
-
-# Some rows and columns of a grid.
-Part = tuple[slice, slice]
 
 SIDE = 8192
 DENSITIES = (0.0001, 0.1)
@@ -128,11 +125,10 @@ def wavefront(bench: Bench) -> None:
 
 def _beside_scipy(bench: Bench, work: str, city: Array, costs: Array | None, goal: float) -> None:
     stations, output = inputs.stations(city), bench.scratch / "output"
-    graph = _graph(
+    graph = step_graph(
         np.where(city, np.inf, 1 if costs is None else costs), diagonals=costs is not None
     )
-    sources = stations[:, 0] * city.shape[1] + stations[:, 1]
-    peer = Timed(partial(dijkstra, graph, indices=sources, min_only=True))
+    peer = Timed(partial(dijkstra, graph, indices=cell_numbers(stations, city), min_only=True))
     metric = "manhattan" if costs is None else "octile"
     with bench.worker(
         task="coverage",
@@ -146,21 +142,3 @@ def _beside_scipy(bench: Bench, work: str, city: Array, costs: Array | None, goa
         our_time, their_time = bench.medians(ours, peer)
     require(np.allclose(np.fromfile(output), peer.result, rtol=1e-12, atol=0), work)
     print_comparison(work, our_time, "SciPy", their_time, goal)
-
-
-def _graph(costs: Array, diagonals: bool) -> sparse.csr_array:
-    cells = np.arange(costs.size, dtype=np.int32).reshape(costs.shape)
-    steps: list[tuple[Part, Part, float]]
-    steps = [(np.s_[:, :-1], np.s_[:, 1:], 1.0), (np.s_[:-1, :], np.s_[1:, :], 1.0)]
-    if diagonals:
-        steps += [
-            (np.s_[:-1, :-1], np.s_[1:, 1:], 2**0.5),
-            (np.s_[:-1, 1:], np.s_[1:, :-1], 2**0.5),
-        ]
-    graph = sparse.csr_array((costs.size, costs.size))
-    for here, there, length in steps:
-        weights = length * (costs[here] + costs[there]) / 2
-        is_open = np.isfinite(weights)
-        ends = cells[here][is_open], cells[there][is_open]
-        graph += sparse.csr_array((weights[is_open], ends), graph.shape)
-    return (graph + graph.T).tocsr()

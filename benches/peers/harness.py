@@ -36,11 +36,15 @@ class Worker:
         self.figures = json.loads(self._process.stdout.readline())
         return float(self.figures["seconds"])
 
-    def peak_memory(self) -> str:
-        """The most memory that the process has held, input and output included."""
+    def peak_bytes(self) -> float:
+        """The most memory that the process has held, input and output included; NaN if unknown."""
         status = Path(f"/proc/{self._process.pid}/status")
         found = re.search(r"VmHWM:\s*(\d+)", status.read_text()) if status.exists() else None
-        return f"{int(found[1]) / 1024:,.0f} MiB" if found else "unknown"
+        return 1024 * float(found[1] if found else "nan")
+
+    def peak_memory(self) -> str:
+        """The same, for a table."""
+        return f"{self.peak_bytes() / 2**20:,.0f} MiB"
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,8 @@ class Bench:
     scratch: Path
     data: Path | None
     runs: int
+    # Where `once` keeps what slow peers gave, from one run of the benchmark to the next.
+    cache: Path | None = None
 
     @contextmanager
     def worker(self, threads: int = 0, **task: Any) -> Iterator[Worker]:
@@ -62,7 +68,8 @@ class Bench:
                 path = self.scratch / name
                 value.tofile(path)
                 task[name] = {"path": path, "shape": value.shape, "dtype": value.dtype.name}
-        command = [str(self.worker_path), json.dumps(task, default=str)]
+        (self.scratch / "task.json").write_text(json.dumps(task, default=str))
+        command = [self.worker_path, self.scratch / "task.json"]
         environment = {**os.environ, "RAYON_NUM_THREADS": str(threads)}
         pipe = subprocess.PIPE
         with subprocess.Popen(
@@ -73,21 +80,31 @@ class Bench:
             yield worker
 
     @contextmanager
-    def server(self) -> Iterator[int]:
-        """Starts a server on loopback with its default settings, and gives its port."""
+    def server(self, *flags: str) -> Iterator[int]:
+        """Starts a server on loopback with any more flags, and gives its port."""
         log = self.scratch / "server.log"
-        command = [str(self.server_path), "serve", "--listen", "127.0.0.1:0"]
+        command = [str(self.server_path), "serve", "--listen", "127.0.0.1:0", *flags]
         with log.open("w") as file, subprocess.Popen(command, stderr=file) as process:
             try:
-                for _ in range(200):
-                    if found := re.search(r"listening on 127.0.0.1:(\d+)", log.read_text()):
-                        break
+                deadline = time.monotonic() + 60
+                while not (found := re.search(r"listening on 127.0.0.1:(\d+)", log.read_text())):
+                    if process.poll() is not None or time.monotonic() > deadline:
+                        raise SystemExit(f"the server did not start: {log.read_text()}")
                     time.sleep(0.05)
-                else:
-                    raise SystemExit(f"the server did not start: {log.read_text()}")
                 yield int(found[1])
             finally:
                 process.terminate()
+
+    def once(self, name: str, peer: Callable[[], Any]) -> Any:
+        """What a slow peer gives, as JSON can hold it. With a cache, each name runs only once."""
+        if not self.cache:
+            return peer()
+        known = json.loads(self.cache.read_text()) if self.cache.exists() else {}
+        name += ", on the data" if self.data else ""
+        if name not in known:
+            known[name] = peer()
+            self.cache.write_text(json.dumps(known, indent=1))
+        return known[name]
 
     def medians(self, *timers: Timer) -> list[float]:
         """Runs the contenders in turn, again and again, and gives each one's median."""
@@ -136,6 +153,18 @@ def print_header(*names: str) -> None:
     print()
     print_row(*names)
     print_row(*["---"] * len(names))
+
+
+def print_cost_header() -> None:
+    """Starts a table of `print_cost` rows."""
+    print_header("Work", "With", "Without", "Times as long", "Goal: at most")
+
+
+def print_cost(work: str, longer: float, shorter: float, goal: float) -> None:
+    """Prints how much longer one of our own tasks takes than another, and marks a missed goal."""
+    ratio = longer / shorter
+    verdict = f"{goal:g}{'' if ratio <= goal else ', **missed**'}"
+    print_row(work, duration(longer), duration(shorter), f"{ratio:.2f}", verdict)
 
 
 def print_comparison_header() -> None:

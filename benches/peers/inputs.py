@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import rasterio
 from numpy.typing import NDArray
 from scipy import ndimage
 
@@ -13,6 +14,10 @@ Pair = tuple[Array, Array]
 OBSTACLE = 3
 # DOTmark's images hold this many stones a cell on average.
 MEAN_STONES = 100_000
+# In km/h, by the first digit of an NLCD class: water, built up, barren, forest, shrub, grass,
+# farmland and wetland.
+SPEEDS = {1: 0.5, 2: 15, 3: 2, 4: 2.5, 5: 3.5, 7: 4.5, 8: 4.5, 9: 1.5}
+LAND_COVER_KM = 0.0315
 
 
 def open_city(side: int, density: float) -> Array:
@@ -43,6 +48,51 @@ def stations(city: Array, count: int = 50) -> Array:
 def costs(side: int) -> Array:
     """Costs from 1 to 10."""
     return np.random.default_rng(4).uniform(1, 10, (side, side))
+
+
+def hills(shape: tuple[int, ...], blur: float, seed: int) -> Array:
+    """Noise that is blurred over so many cells, with a standard deviation of 1."""
+    noise = np.random.default_rng(seed).standard_normal(shape, np.float32)
+    field: Array = ndimage.uniform_filter(ndimage.uniform_filter(noise, 2 * blur), 2 * blur)
+    return np.asarray(field / field.std())
+
+
+def people(shape: tuple[int, ...]) -> Array:
+    """Some people in every cell, and ten times the median in one cell of a hundred."""
+    return np.asarray(np.exp(hills(shape, 10, seed=7)))
+
+
+def districts(side: int) -> Array:
+    """A hundred zones with winding borders."""
+    line = np.arange(side)
+    bend = (side / 40 * np.sin(line * 50 / side)).astype(int)
+    rows, cols = (line[:, None] + bend) * 10 // side, (line + bend[:, None]) * 10 // side
+    return np.asarray(10 * rows.clip(0, 9) + cols.clip(0, 9), np.uint8)
+
+
+def _raster(path: Path) -> Array:
+    with rasterio.open(path) as raster:
+        return np.asarray(raster.read(1))
+
+
+def friction(data: Path | None, shape: tuple[int, int] = (1262, 1702)) -> tuple[str, Array]:
+    """Senegal's friction surface, or costs at random, mirrored to a shape: 2 x 2 by default."""
+    if data:
+        name, cells = "Senegal", _raster(data / "senegal/friction.tif")
+    else:
+        name, cells = "random costs", np.exp(hills((631, 851), 2, seed=8)) / 100
+    more = [(0, wanted - size) for wanted, size in zip(shape, cells.shape, strict=True)]
+    return name, np.pad(cells, more, "symmetric")
+
+
+def walking_minutes(data: Path | None, side: int) -> Array:
+    """The time to cross each cell of the south-west of Zion's land cover, or of made-up land."""
+    if not data:
+        return np.asarray(0.6 * np.exp(hills((side, side), 3, seed=9) / 3))
+    classes = _raster(data / "rasters/zion_nlcd2011.tif")
+    top, left = min(900, len(classes) - side), min(300, classes.shape[1] - side)
+    digits = classes[top : top + side, left : left + side] // 10
+    return np.asarray(60 * LAND_COVER_KM / np.vectorize(SPEEDS.get, [float])(digits))
 
 
 def points(cols: int) -> Array:

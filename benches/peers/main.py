@@ -8,10 +8,13 @@ from importlib.metadata import version
 from pathlib import Path
 
 import coverage_peers
+import demand_peers
 import game_peers
 import scaling
 import service
+import siting_peers
 import stones_peers
+import travel_peers
 from harness import Bench
 
 PARTS = {
@@ -20,6 +23,14 @@ PARTS = {
         coverage_peers.open_ground,
         coverage_peers.python_call,
         coverage_peers.wavefront,
+        travel_peers.travel,
+        travel_peers.travel_options,
+        travel_peers.isochrone,
+        travel_peers.travel_growth,
+        demand_peers.demand,
+        siting_peers.siting_proof,
+        siting_peers.siting_gap,
+        siting_peers.siting_large,
         stones_peers.stones_128,
         stones_peers.stones_256,
         stones_peers.stones_512,
@@ -45,9 +56,10 @@ def main() -> None:
     )
     parser.add_argument("parts", nargs="*", metavar="PART", help="what to run; the default is all")
     parser.add_argument(
-        "--data", type=Path, help="a folder with dotmark/ and maps/; the default makes inputs"
+        "--data", type=Path, help="a folder of public data; the default makes inputs"
     )
     parser.add_argument("--runs", type=int, default=7, help="the most runs of each contender")
+    parser.add_argument("--cache", type=Path, help="a file that keeps the slowest peers' results")
     for program in ("--server", "--worker", "--lemon"):
         parser.add_argument(program, type=Path, required=True, help=argparse.SUPPRESS)
     options = parser.parse_args()
@@ -59,9 +71,8 @@ def main() -> None:
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
     print(", ".join(f"{library} {version(library)}" for library in LIBRARIES))
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(
-            options.server, options.worker, options.lemon, Path(scratch), options.data, options.runs
-        )
+        programs = options.server, options.worker, options.lemon
+        bench = Bench(*programs, Path(scratch), options.data, options.runs, options.cache)
         for name in options.parts or PARTS:
             PARTS[name](bench)
 

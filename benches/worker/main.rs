@@ -1,10 +1,12 @@
-//! gridsolve's side of `benches/peers`. The one argument is a task as JSON. For each line on
+//! gridsolve's side of `benches/peers`. The one argument is a file with a task as JSON. For each line on
 //! standard input the task runs once, and its figures are printed as a line of JSON.
 
+mod array;
+mod coverage;
 mod load;
 mod solve;
 
-use std::{env, io};
+use std::{env, fs, io};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
@@ -12,7 +14,7 @@ use serde::Deserialize;
 #[derive(Deserialize)]
 #[serde(tag = "task", rename_all = "snake_case")]
 enum Task {
-    Coverage(solve::Coverage),
+    Coverage(Box<coverage::Coverage>),
     Stones(solve::Stones),
     Game(solve::Game),
     Write(solve::Write),
@@ -24,7 +26,7 @@ type Run = Box<dyn FnMut() -> Result<serde_json::Value>>;
 
 fn main() -> Result<()> {
     let task = env::args().nth(1).context("benches/peers/run starts this program")?;
-    let mut run = match serde_json::from_str(&task)? {
+    let mut run = match serde_json::from_slice(&fs::read(task)?)? {
         Task::Coverage(task) => task.prepare(),
         Task::Stones(task) => task.prepare(),
         Task::Game(task) => task.prepare(),

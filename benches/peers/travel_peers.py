@@ -1,0 +1,138 @@
+"""The search on real maps: beside SciPy, and beside itself with more threads, options and cells."""
+
+from functools import partial
+from typing import Any
+
+import gridsolve
+import numpy as np
+from scipy.sparse.csgraph import dijkstra
+
+import inputs
+from graphs import cell_numbers, step_graph
+from harness import (
+    Bench,
+    Timed,
+    duration,
+    print_comparison,
+    print_comparison_header,
+    print_cost,
+    print_cost_header,
+    print_header,
+    print_row,
+    require,
+)
+from inputs import Array
+
+STATIONS = 500
+
+
+def task(costs: Array | None = None, city: Array | None = None, **more: Any) -> dict[str, Any]:
+    """A worker's search for the summary."""
+    if city is None:
+        assert costs is not None
+        city = np.zeros(costs.shape, np.uint8)
+    stations = inputs.stations(city, STATIONS).tolist()
+    search = {"task": "coverage", "city": city, "costs": costs, "stations": stations}
+    return {**search, "metric": "octile", **more}
+
+
+def travel(bench: Bench) -> None:
+    """A whole call with real costs beside SciPy's Dijkstra, and two threads beside one."""
+    print_comparison_header()
+    name, costs = inputs.friction(bench.data)
+    stations, work = inputs.stations(np.zeros(costs.shape), STATIONS), f"{name}, a whole call"
+    graph = step_graph(costs.astype(float), diagonals=True)
+    peer = Timed(partial(dijkstra, graph, indices=cell_numbers(stations, costs), min_only=True))
+    with bench.server() as port, gridsolve.Client(f"127.0.0.1:{port}") as client:
+        ours = Timed(
+            lambda: client.coverage_totals(costs=costs, stations=stations, metric="octile")
+        )
+        ours()
+        our_time, their_time = bench.medians(ours, peer)
+    cells = ours.result.summary.cells
+    theirs = peer.result.mean(), peer.result.max()
+    require(np.allclose((cells.mean_distance, cells.max_distance), theirs, 1e-10, 0), work)
+    print_comparison(work, our_time, "SciPy", their_time, goal=14)
+
+    map_name, streets = inputs.street_map(bench.data)
+    streets = np.kron(streets, np.ones((4, 4), np.uint8))
+    for work, search in {
+        f"{name}, on two threads": task(costs),
+        f"{map_name} enlarged to 4096, on two threads": task(city=streets),
+        "The same under Manhattan": task(city=streets, metric="manhattan"),
+    }.items():
+        with bench.worker(threads=1, **search) as one, bench.worker(threads=2, **search) as two:
+            alone, together = bench.medians(one, two)
+        require(one.figures["mean_distance"] == two.figures["mean_distance"], work)
+        print_comparison(work, together, "one thread", alone, goal=1.5)
+
+
+def travel_options(bench: Bench) -> None:
+    """What slope and backup add to a search with real costs."""
+    print_cost_header()
+    name, costs = inputs.friction(bench.data)
+    # Cells are 1 wide, which makes the gradients about 0.1.
+    elevations = inputs.hills(costs.shape, 10, seed=10)
+    with (
+        bench.worker(**task(costs)) as plain,
+        bench.worker(**task(costs, elevations=elevations)) as sloped,
+        bench.worker(**task(costs, backup=True)) as backed,
+    ):
+        without, with_slope, with_backup = bench.medians(plain, sloped, backed)
+    means = [worker.figures["mean_distance"] for worker in (plain, backed)]
+    require(np.isclose(means[0], means[1], 1e-12, 0), "backup")
+    print_cost(f"{name}, with slope", with_slope, without, goal=2)
+    print_cost(f"{name}, with backup", with_backup, without, goal=3)
+
+
+def isochrone(bench: Bench) -> None:
+    """A small question of a large named grid, beside the same call on a grid cropped by hand."""
+    print_cost_header()
+    side, reach = 8192, 100
+    costs, middle = inputs.friction(bench.data, (side, side))[1], side // 2
+    part = np.s_[middle - reach : middle + reach]
+    cropped, path = costs[part, part].copy(), bench.scratch / "land.npy"
+    np.save(path, costs)
+    with (
+        bench.server("--grid", f"land={path}") as port,
+        gridsolve.Client(f"127.0.0.1:{port}") as client,
+    ):
+        ask = partial(client.coverage, metric="octile", dtype=np.float32)
+        whole = ask(costs=cropped, stations=[(reach, reach)]).distances
+        # The largest isochrone that stays inside the window.
+        limit = 0.999 * float(min(whole[[0, -1]].min(), whole[:, [0, -1]].min()))
+        by_hand = Timed(lambda: ask(costs=cropped, stations=[(reach, reach)], distance_limit=limit))
+        named = Timed(
+            lambda: ask(
+                costs=gridsolve.Named("land", (side, side)),
+                stations=[(middle, middle)],
+                distance_limit=limit,
+                window=(middle - reach, middle - reach, 2 * reach, 2 * reach),
+            )
+        )
+        named()
+        times = [bench.medians(named, by_hand) for _ in range(10)]
+    work = "A 200 x 200 isochrone in a named grid of 8192 x 8192, beside one cropped by hand"
+    require(np.array_equal(named.result.distances, by_hand.result.distances), work)
+    longer, shorter = np.median(times, axis=0)
+    print_cost(work, longer, shorter, goal=2)
+
+
+def travel_growth(bench: Bench) -> None:
+    """Ten times the cells. The goals are 12 times the time, and 16 bytes a cell beyond inputs."""
+    print_header("Search", "Usual size", "Ten times", "Growth", "Bytes for each more cell")
+    name, costs = inputs.friction(bench.data)
+    map_name, streets = inputs.street_map(bench.data)
+    for work, tasks in {
+        name: (task(costs), task(inputs.friction(bench.data, (3991, 5382))[1])),
+        map_name: (task(city=streets), task(city=inputs.street_map(bench.data, 3238)[1])),
+    }.items():
+        with bench.worker(**tasks[0]) as usual, bench.worker(**tasks[1]) as large:
+            short, long = bench.medians(usual, large)
+            more = large.peak_bytes() - usual.peak_bytes()
+        grids = [
+            sum(grid.nbytes for grid in one.values() if isinstance(grid, np.ndarray))
+            for one in tasks
+        ]
+        each = (more - (grids[1] - grids[0])) / (tasks[1]["city"].size - tasks[0]["city"].size)
+        print_row(work, duration(short), duration(long), f"{long / short:.1f}", f"{each:.1f}")
