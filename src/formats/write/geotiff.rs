@@ -6,8 +6,6 @@
 use std::io::{self, Seek, SeekFrom, Write};
 
 use anyhow::Result;
-use flate2::{Compression, write::ZlibEncoder};
-use rayon::prelude::*;
 use tiff::{
     encoder::{DirectoryEncoder, TiffEncoder, TiffKind, TiffKindBig, TiffKindStandard},
     tags::{CompressionMethod, PhotometricInterpretation, SampleFormat, Tag},
@@ -15,25 +13,20 @@ use tiff::{
 
 use super::{
     layer::{Layer, Sink},
+    strips::{BATCH_BYTES, Part, Strips},
     text::spelled,
 };
 use crate::{
-    formats::{crs::GeoKeys, georeference::Georeference, tiff_codec::Predictor},
+    formats::{crs::GeoKeys, georeference::Georeference},
     grid::{CellType, Grid},
 };
 
-const STRIP_BYTES: usize = 1 << 18;
-/// Deflating takes longer than solving, so this much is gathered and shared among the cores.
-const BATCH_BYTES: usize = 32 * STRIP_BYTES;
-
 pub(super) struct Writer<W> {
     out: W,
-    layer: Layer,
     keys: Option<GeoKeys>,
-    rows_per_strip: usize,
-    predictor: Predictor,
-    /// The cells that have arrived and are not yet in the file, packed.
-    waiting: Vec<u8>,
+    strips: Strips,
+    /// The last batch, which goes to the file while the next is deflated.
+    deflated: Vec<Vec<u8>>,
     /// Where each strip starts, and then where the last one ends.
     bounds: Vec<u64>,
 }
@@ -46,59 +39,44 @@ impl<W: Write + Seek> Writer<W> {
         let key_bytes = keys
             .as_ref()
             .map_or(0, |keys| 2 * keys.directory.len() + 8 * keys.doubles.len() + keys.ascii.len());
-        let rows_per_strip = STRIP_BYTES
-            .div_ceil(layer.cell_type.row_bytes(layer.shape.cols()))
-            .min(layer.shape.rows());
-        let gap = FIXED_BYTES + key_bytes + 16 * layer.shape.rows().div_ceil(rows_per_strip);
-        let bounds = vec![out.seek(SeekFrom::Start(gap as u64))?];
-        let predictor = match layer.cell_type {
-            CellType::Float32 | CellType::Float64 => Predictor::FloatingPoint,
-            // Older readers cannot take differences of 64 bits.
-            CellType::Int64 => Predictor::None,
-            _ => Predictor::Horizontal,
-        };
-        Ok(Self { out, layer, keys, rows_per_strip, predictor, waiting: Vec::new(), bounds })
+        let strips = Strips::new(layer);
+        let count = strips.layer.shape.rows().div_ceil(strips.rows_per_strip);
+        let bounds =
+            vec![out.seek(SeekFrom::Start((FIXED_BYTES + key_bytes + 16 * count) as u64))?];
+        Ok(Self { out, keys, strips, deflated: Vec::new(), bounds })
     }
 
-    fn row_bytes(&self) -> usize {
-        self.layer.cell_type.row_bytes(self.layer.shape.cols())
-    }
-
-    fn strip_bytes(&self) -> usize {
-        self.rows_per_strip * self.row_bytes()
-    }
-
-    /// Writes the full strips that wait, if they are enough for every core.
-    fn write_batch(&mut self) -> Result<()> {
-        let in_full_strips = self.waiting.len() / self.strip_bytes() * self.strip_bytes();
-        if in_full_strips >= BATCH_BYTES {
-            self.write_strips(in_full_strips)?;
+    fn add(&mut self, part: Part) -> Result<()> {
+        self.strips.add(part);
+        if self.strips.ready_bytes() >= BATCH_BYTES {
+            self.advance(false)?;
         }
         Ok(())
     }
 
-    /// Writes the first `length` waiting bytes, which end where a strip does.
-    fn write_strips(&mut self, length: usize) -> Result<()> {
-        let (strip_bytes, row_bytes) = (self.strip_bytes(), self.row_bytes());
-        let (predictor, cell_bytes) = (self.predictor, self.layer.cell_type.row_bytes(1));
-        let deflate = |strip: &mut [u8]| {
-            strip.chunks_exact_mut(row_bytes).for_each(|row| predictor.apply(row, cell_bytes));
-            // The next level takes up to five times as long, for a file that is little smaller.
-            let mut encoder = ZlibEncoder::new(Vec::new(), Compression::fast());
-            encoder.write_all(strip)?;
-            encoder.finish()
-        };
-        let strips = self.waiting[..length].par_chunks_mut(strip_bytes).map(deflate);
-        for strip in strips.collect::<io::Result<Vec<_>>>()? {
-            self.out.write_all(&strip)?;
-            self.bounds.push(self.out.stream_position()?);
-        }
-        self.waiting.drain(..length);
+    /// Writes one batch and deflates the next, which may be the `last`.
+    fn advance(&mut self, last: bool) -> io::Result<()> {
+        let Self { out, strips, deflated, bounds, .. } = self;
+        let mut next = Ok(Vec::new());
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| next = strips.take(last));
+            deflated.iter().try_for_each(|strip| {
+                bounds.push(bounds[bounds.len() - 1] + strip.len() as u64);
+                out.write_all(strip)
+            })
+        })?;
+        *deflated = next?;
         Ok(())
+    }
+
+    fn write_last_strips(&mut self) -> io::Result<()> {
+        self.advance(true)?;
+        self.advance(true)
     }
 
     fn write_tags<K: TiffKind>(&mut self) -> Result<()> {
-        let Self { out, layer, keys, rows_per_strip, predictor, bounds, .. } = self;
+        let Self { out, keys, strips, bounds, .. } = self;
+        let Strips { layer, rows_per_strip, predictor, .. } = strips;
         out.rewind()?;
         let mut tiff = TiffEncoder::<_, K>::new_generic(out)?;
         let mut tags = tiff.image_directory()?;
@@ -187,21 +165,16 @@ fn write_text<W: Write + Seek, K: TiffKind>(
 
 impl<W: Write + Seek> Sink for Writer<W> {
     fn write(&mut self, cells: &[f64]) -> Result<()> {
-        self.waiting.extend(self.layer.pack(cells, self.layer.nodata));
-        self.write_batch()
+        let layer = &self.strips.layer;
+        self.add(Part::Packed(layer.pack(cells, layer.nodata)))
     }
 
     fn write_grid(&mut self, tile: &Grid) -> Result<()> {
-        let (held, layer) = (self.waiting.len(), &self.layer);
-        self.waiting.resize(held + layer.cell_type.grid_bytes(tile.shape()), 0);
-        let cells = STRIP_BYTES / layer.cell_type.row_bytes(1);
-        let parts = self.waiting[held..].par_chunks_mut(STRIP_BYTES).enumerate();
-        parts.for_each(|(index, out)| layer.pack_tile(tile, index * cells, layer.nodata, out));
-        self.write_batch()
+        self.add(Part::Tile(tile.clone()))
     }
 
     fn finish(&mut self) -> Result<()> {
-        self.write_strips(self.waiting.len())?;
+        self.write_last_strips()?;
         match u32::try_from(self.out.stream_position()?) {
             Ok(_) => self.write_tags::<TiffKindStandard>()?,
             Err(_) => self.write_tags::<TiffKindBig>()?,
@@ -233,7 +206,12 @@ mod tests {
         let cells: Vec<f64> = (0..shape.cells()).map(|index| (index * 7 % 251) as f64).collect();
         let layer = Layer::new(shape, cell_type, None, None);
         let mut writer = Writer::new(Cursor::new(Vec::new()), layer).unwrap();
-        cells.chunks(7001).for_each(|run| writer.write(run).unwrap());
+        for (index, run) in cells.chunks(7001).enumerate() {
+            match index % 2 {
+                0 => writer.write(run).unwrap(),
+                _ => writer.write_grid(&Grid::new(1, run.len(), run.to_vec()).unwrap()).unwrap(),
+            }
+        }
         finish(&mut writer);
 
         let options = ReadOptions::new(1 << 30);
@@ -255,7 +233,7 @@ mod tests {
     #[test]
     fn strips_keep_their_order_and_only_a_batch_waits() {
         assert_reads_back(Shape::new(1200, 1001).unwrap(), CellType::Float64, |writer| {
-            assert!(writer.bounds.len() > 30 && writer.waiting.len() < BATCH_BYTES);
+            assert!(writer.deflated.len() > 30 && writer.strips.ready_bytes() < BATCH_BYTES);
             writer.finish().unwrap();
         });
     }
@@ -263,7 +241,7 @@ mod tests {
     #[test]
     fn the_tags_of_a_bigtiff_fit_before_its_strips() {
         assert_reads_back(Shape::new(300, 400).unwrap(), CellType::Float64, |writer| {
-            writer.write_strips(writer.waiting.len()).unwrap();
+            writer.write_last_strips().unwrap();
             writer.write_tags::<TiffKindBig>().unwrap();
             assert_eq!(writer.out.get_ref()[2], 43);
         });

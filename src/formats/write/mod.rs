@@ -1,11 +1,13 @@
 //! Writes grids as their cells arrive, so that none is ever held whole.
 
+mod cell_deflate;
 pub(crate) mod geojson;
 mod geotiff;
 mod layer;
 mod npy;
 pub(crate) mod records;
 mod staging;
+mod strips;
 pub(crate) mod text;
 
 use std::path::Path;

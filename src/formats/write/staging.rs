@@ -5,6 +5,7 @@ use std::{
     io::{self, BufWriter, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard},
+    thread::{self, JoinHandle},
 };
 
 use anyhow::{Context, Result, ensure};
@@ -36,7 +37,7 @@ impl Staging {
     /// Flush it to learn whether it could be written.
     pub(crate) fn create(&self, path: &Path) -> Result<BufWriter<Draft>> {
         let file = self.try_create(path).with_context(|| failure(path))?;
-        Ok(BufWriter::new(Draft { file, path: path.to_owned() }))
+        Ok(BufWriter::new(Draft { file, path: path.to_owned(), unsynced: 0, syncing: None }))
     }
 
     fn try_create(&self, path: &Path) -> Result<File> {
@@ -109,9 +110,33 @@ impl Staging {
 pub(crate) struct Draft {
     file: File,
     path: PathBuf,
+    /// The bytes since the last sync began.
+    unsynced: usize,
+    syncing: Option<JoinHandle<io::Result<()>>>,
 }
 
 impl Draft {
+    /// Sends what is written to the disk while the work goes on, so that little is left for
+    /// [`Staging::commit`] to wait for.
+    fn sync_ahead(&mut self) -> io::Result<()> {
+        const WORTH_SYNCING: usize = 16 << 20;
+        if self.unsynced >= WORTH_SYNCING
+            && self.syncing.as_ref().is_none_or(JoinHandle::is_finished)
+        {
+            self.finish_sync()?;
+            let file = self.file.try_clone()?;
+            self.syncing = thread::Builder::new().spawn(move || file.sync_data()).ok();
+            self.unsynced = 0;
+        }
+        Ok(())
+    }
+
+    /// The system reports a failed write to one sync only, so none may go unheard.
+    fn finish_sync(&mut self) -> io::Result<()> {
+        let outcome = self.syncing.take().map(JoinHandle::join);
+        outcome.map_or(Ok(()), |outcome| outcome.expect("syncing does not panic"))
+    }
+
     fn named(&self, error: io::Error) -> io::Error {
         io::Error::new(error.kind(), format!("{}: {error}", failure(&self.path)))
     }
@@ -119,11 +144,12 @@ impl Draft {
 
 impl Write for Draft {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes).map_err(|error| self.named(error))
+        self.unsynced += bytes.len();
+        self.sync_ahead().and_then(|()| self.file.write(bytes)).map_err(|error| self.named(error))
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.file.flush().map_err(|error| self.named(error))
+        self.finish_sync().map_err(|error| self.named(error))
     }
 }
 
