@@ -135,7 +135,7 @@ impl<'a> Reader<'a> {
             return Ok(Source::drain(io::stdin())?);
         }
         if named_grid(path).is_some() {
-            bail!("a server's named grid cannot stand here; give a file");
+            bail!("a server's named grid needs --server, and a flag that takes one; give a file");
         }
         self.check_not_output(path)?;
         Ok(Source::open(path)?)

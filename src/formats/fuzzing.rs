@@ -15,6 +15,7 @@ use super::{
 const SIDECAR: &[u8] = b"\n@@";
 
 /// Runs `bytes` through every parser, for the fuzzer.
+#[cfg_attr(not(fuzzing), allow(unreachable_pub))]
 pub fn fuzz_readers(bytes: &[u8]) {
     let (mut files, mut rest) = (Vec::new(), bytes);
     while let Some(at) = rest.windows(SIDECAR.len()).rposition(|window| window == SIDECAR) {
@@ -48,5 +49,63 @@ pub fn fuzz_readers(bytes: &[u8]) {
     if let Ok(text) = text::decode(rest, notes) {
         let columns = [Column::number(&["class"]), Column::text(&["mode"]).optional()];
         let _ = lookup::read(&text, &columns, &options, notes);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{fs, sync::LazyLock};
+
+    use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
+
+    use super::*;
+
+    /// Each of the tests' files, with those whose names start alike as its sidecars.
+    static CORPUS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
+        let list = |folder: &Path| {
+            let mut paths: Vec<_> =
+                fs::read_dir(folder).unwrap().map(|it| it.unwrap().path()).collect();
+            paths.sort();
+            paths
+        };
+        let tests = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests");
+        let mut folders = list(&tests.join("files/reports"));
+        folders.extend(["files/fixtures", "cli/fixtures"].map(|folder| tests.join(folder)));
+        let mut corpus = Vec::new();
+        for paths in folders.iter().filter(|path| path.is_dir()).map(|folder| list(folder)) {
+            for path in paths.iter().filter(|path| path.is_file()) {
+                let mut bytes = fs::read(path).unwrap();
+                for other in
+                    paths.iter().filter(|it| *it != path && it.file_prefix() == path.file_prefix())
+                {
+                    let ending = other.extension().unwrap().as_encoded_bytes();
+                    bytes.extend([SIDECAR, ending, b"\n", &fs::read(other).unwrap()].concat());
+                }
+                corpus.extend((bytes.len() < 4000).then_some(bytes));
+            }
+        }
+        corpus
+    });
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+        #[test]
+        fn no_damage_to_a_file_makes_a_reader_panic(
+            file: Index,
+            edits in prop::collection::vec(
+                (any::<Index>(), 0..3_usize, "[\\x00-\\xff]|[-0-9.,;\"\n ]{0,2}|e308|e-320|nan|inf"),
+                1..5,
+            ),
+        ) {
+            let mut bytes = file.get(&CORPUS).clone();
+            for (at, length, text) in edits {
+                let at = at.index(bytes.len());
+                // Half of the edits keep every offset as it is.
+                let length = if at % 2 == 0 { text.chars().count() } else { length };
+                bytes.splice(at..bytes.len().min(at + length), text.chars().map(|c| c as u8));
+                bytes.extend(bytes.is_empty().then_some(0));
+            }
+            fuzz_readers(&bytes);
+        }
     }
 }

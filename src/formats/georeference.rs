@@ -111,11 +111,6 @@ impl Georeference {
         (width - height).abs() <= width * 1e-9
     }
 
-    /// The size of a cell on the ground, where one size must do for the whole grid.
-    pub(crate) fn scale(&self, shape: Shape, notes: &mut Notes) -> Result<Scale> {
-        Ok(self.cell_sizes(shape, false, notes)?.scale)
-    }
-
     /// The sizes of the cells on the ground, with a warning of how far off they may be. They
     /// differ from row to row only if that is needed, and allowed `by_row`.
     pub(crate) fn cell_sizes(

@@ -178,9 +178,12 @@ fn take_header(
     for (column, heading) in
         columns.iter().zip(&positions).filter_map(|(it, at)| Some((it, &headings[(*at)?])))
     {
-        // It may name a unit, which is not converted.
         if !column.names.iter().any(|name| name.eq_ignore_ascii_case(heading)) {
-            notes.add(format!("read the column {} as {}", quoted(heading), column.names[0]));
+            notes.add(format!(
+                "read the column {} as {}, with no change of unit",
+                quoted(heading),
+                column.names[0]
+            ));
         }
     }
     let is_unit = |row: &Row| !row.is_comment() && !row.fields().any(is_number);

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use bytemuck::Zeroable;
 use bytesize::ByteSize;
-use sysinfo::System;
+
+use crate::machine::memory_allowed;
 
 /// A file that needs more memory than there is, or than is allowed.
 #[derive(Debug, thiserror::Error)]
@@ -31,13 +32,9 @@ fn check_limits(needs: usize, budget: Option<u64>) -> Result<(), TooLarge> {
         });
     }
     if needs > SMALL
-        && let Ok(mut system) = System::new()
+        && let Some(memory) = memory_allowed().filter(|&memory| needs > memory)
     {
-        system.refresh_memory();
-        let memory = system.cgroup_limits().map_or(system.total_memory(), |cap| cap.total_memory);
-        if memory > 0 && needs > memory + system.total_swap() {
-            return Err(TooLarge { needs, limit: format!("the {} here", ByteSize(memory)) });
-        }
+        return Err(TooLarge { needs, limit: format!("the {} here", ByteSize(memory)) });
     }
     Ok(())
 }

@@ -5,7 +5,7 @@
 //! an answer's cells as they arrive.
 
 pub(crate) mod crs;
-#[cfg(fuzzing)]
+#[cfg(any(test, fuzzing))]
 pub(crate) mod fuzzing;
 pub(crate) mod georeference;
 pub(crate) mod lookup;

@@ -50,6 +50,7 @@ const DATUMS: &[(&[&str], u16)] = &[
     (&["pulkovo1942"], 4284),
     (&["rt1990", "riketskoordinatsystem1990"], 4124),
     (&["sjtsk", "systemjednotnetrigonometrickesitekatastralni"], 4156),
+    (&["systemoftheunifiedtrigonometricalcadastralnetwork"], 4156),
     (&["southamerican1969"], 4618),
     (&["timbalai1948"], 4298),
     (&["tm65"], 4299),

@@ -139,12 +139,7 @@ impl GeoKeys {
 
     /// The system in PROJ's words, from its parts.
     pub(super) fn definition(&self) -> Option<String> {
-        let meridian = self.number(&[PRIME_MERIDIAN]).unwrap_or(0.0) * self.degrees_per_unit();
-        let base = self.code(GEOGRAPHIC_CRS).and_then(definition::of_code);
-        let datum = match base.and_then(|base| base.strip_prefix("+proj=longlat ")) {
-            Some(datum) => datum.to_owned(),
-            None => format!("{} +pm={meridian}", self.datum()?),
-        };
+        let datum = self.datum()?;
         if self.is_geographic()? {
             return Some(format!("+proj=longlat {datum}"));
         }
@@ -157,30 +152,38 @@ impl GeoKeys {
         Some(format!("{projection} {datum} +to_meter={unit}"))
     }
 
+    /// With its prime meridian.
     fn datum(&self) -> Option<String> {
         let shift = self.numbers(TO_WGS_84).unwrap_or_default();
         // A datum's code is 2000 more than that of latitude and longitude on it.
-        let known = || definition::datum_of_code(self.code(DATUM)?.checked_sub(2000)?);
-        let stated = || {
-            let Some(radius) = self.number(&[SEMI_MAJOR_AXIS]) else {
-                // GRS 80 and WGS 84.
-                return matches!(self.code(ELLIPSOID)?, 7019 | 7030)
-                    .then(|| definition::datum(EQUATORIAL_RADIUS, 298.257_223_563, shift));
-            };
-            let from_axes = || Some(radius / (radius - self.number(&[SEMI_MINOR_AXIS])?));
-            let flattening = self.number(&[INVERSE_FLATTENING]).or_else(from_axes)?;
-            Some(definition::datum(radius, flattening, shift))
+        let of_datum = || self.code(DATUM)?.checked_sub(2000).filter(|_| shift.is_empty());
+        let base = self.code(GEOGRAPHIC_CRS).or_else(of_datum).and_then(definition::of_code);
+        if let Some(datum) = base.and_then(|base| base.strip_prefix("+proj=longlat ")) {
+            return Some(datum.to_owned());
+        }
+        let (radius, inverse_flattening) = match self.number(&[SEMI_MAJOR_AXIS]) {
+            Some(radius) => {
+                let from_axes = || Some(radius / (radius - self.number(&[SEMI_MINOR_AXIS])?));
+                (radius, self.number(&[INVERSE_FLATTENING]).or_else(from_axes)?)
+            }
+            // GRS 80 and WGS 84.
+            None if matches!(self.code(ELLIPSOID), Some(7019 | 7030)) => {
+                (EQUATORIAL_RADIUS, 298.257_223_563)
+            }
+            None => return None,
         };
-        if shift.is_empty() { known().or_else(stated) } else { stated().or_else(known) }
+        let meridian = self.number(&[PRIME_MERIDIAN]).unwrap_or(0.0) * self.degrees_per_unit();
+        Some(format!("{} +pm={meridian}", definition::datum(radius, inverse_flattening, shift)))
     }
 
     /// Each may be in the key for a natural origin, a false origin or a centre.
     fn parameters(&self, metres_per_unit: f64) -> Parameters {
         let length = |keys| self.number(keys).map(|length| length * metres_per_unit);
+        let angle = |keys| self.number(keys).map(|angle| angle * self.degrees_per_unit());
         Parameters {
-            latitude: self.number(&[3081, 3085, 3089]),
-            longitude: self.number(&[3080, 3084, 3088, 3095]),
-            parallels: [self.number(&[3078]), self.number(&[3079])],
+            latitude: angle(&[3081, 3085, 3089]),
+            longitude: angle(&[3080, 3084, 3088, 3095]),
+            parallels: [angle(&[3078]), angle(&[3079])],
             scale: self.number(&[3092, 3093]),
             false_origin: [length(&[3082, 3086, 3090]), length(&[3083, 3087, 3091])],
             azimuth: self.number(&[3094]),

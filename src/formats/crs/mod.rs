@@ -224,6 +224,12 @@ impl Crs {
         let transform = self.transform()?;
         if transform.lacks_shift {
             self.warn_of_datum(notes);
+        } else if transform.has_mean_shift {
+            notes.add(format!(
+                "places were shifted between WGS 84 and the datum of {} without a correction grid, \
+                 so they may be off by some metres, or in a large country by tens",
+                self.name()
+            ));
         }
         Ok(transform)
     }

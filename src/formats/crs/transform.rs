@@ -15,6 +15,8 @@ pub(crate) struct Transform {
     unit: f64,
     /// The map's datum is not WGS 84 or near it, and no shift between them is known.
     pub(crate) lacks_shift: bool,
+    /// It is not, and the shift is one set of parameters for all of the datum's area.
+    pub(super) has_mean_shift: bool,
 }
 
 impl Transform {
@@ -38,6 +40,7 @@ impl Transform {
             unit: if map.is_latlong() { degrees_per_unit.to_radians() } else { 1.0 },
             map,
             lacks_shift: needs_shift && !has_shift,
+            has_mean_shift: needs_shift && has_shift,
         })
     }
 

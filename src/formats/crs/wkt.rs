@@ -121,6 +121,10 @@ impl<'a> Node<'a> {
         let is_web = ["pseudomercator", "webmercator", "googlemaps", "popularvisualisation"]
             .iter()
             .any(|web| squeezed(self.name()).contains(web));
+        let points = |direction: &str| {
+            let mut axes = self.children.iter().filter(|child| child.is(&["AXIS"]));
+            axes.any(|axis| axis.values.get(1).is_some_and(|it| it.eq_ignore_ascii_case(direction)))
+        };
         let method = match name.as_str() {
             _ if is_web => Method::WebMercator,
             "behrmann" => {
@@ -128,7 +132,12 @@ impl<'a> Node<'a> {
                 Method::Cylindrical("cea")
             }
             // Esri turns Krovak's axes to east and north with parameters of its own.
-            "krovak" if conversion.parameter(&["xscale"], |_| 1.0) != Some(-1.0) => return None,
+            "krovak"
+                if !points("east") && conversion.parameter(&["xscale"], |_| 1.0) != Some(-1.0) =>
+            {
+                return None;
+            }
+            name if points("west") && !name.ends_with("southorientated") => return None,
             name => method(name)?,
         };
         Some(format!("{} {datum} +to_meter={unit}", method.with(parameters)))

@@ -163,7 +163,6 @@ impl Features {
             list: Vec::with_capacity(self.list.len()),
             unplaced: Vec::new(),
             id_heading: heading(&id),
-            headings: self.headings.clone(),
             counted_in: self.counted_in,
             number_headings: numbers.iter().map(heading).collect(),
         };

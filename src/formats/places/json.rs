@@ -11,6 +11,9 @@ use crate::formats::{crs::Crs, quoted, text::headings::Headings};
 
 /// Whether `text` starts as an object does, or as a list of them.
 pub(super) fn recognises(text: &str) -> bool {
+    // JSON has no comments, and its parser says so best.
+    let text =
+        text.strip_prefix("//").and_then(|rest| rest.split_once('\n')).map_or(text, |it| it.1);
     let text = text.trim_start_matches(|c: char| c.is_whitespace() || c == '[' || c == '\u{1e}');
     text.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with(['"', '}']))
 }

@@ -66,7 +66,6 @@ pub(crate) struct Places {
     pub(crate) unplaced: Vec<Unplaced>,
     /// `None` if there are no ids.
     pub(crate) id_heading: Option<String>,
-    pub(crate) headings: Vec<String>,
     /// What a place's `line` counts: "line" or "feature".
     pub(crate) counted_in: &'static str,
     /// The heading of each of a place's numbers, if the table has that column.

@@ -53,6 +53,10 @@ pub(super) fn find(text: &str, options: &ReadOptions) -> Option<Found> {
         let rows = separator.rows(&top, &mut Notes::default()).ok()?;
         let mut top = rows.iter().take(TOP_LINES).enumerate();
         let (row, column) = top.find_map(|(index, row)| Some((index, in_row(row)?)))?;
+        // The semicolon after an SRID parts no fields.
+        if rows[row].fields().any(|field| field.contains("SRID=") && !field.contains(';')) {
+            return None;
+        }
         let is_set_off = rows[row].len() > 1 || well_known(rows[row].get(column)).is_some();
         Some(Found { separator, row, column, is_set_off })
     })

@@ -40,7 +40,8 @@ pub(super) fn read(
 
     let (mut list, mut sums) = (Vec::with_capacity(rows.len()), None);
     for row in rows {
-        let [across, down] = coordinates.map(|column| coordinate(&row, column, decimal));
+        let [across, down] =
+            coordinates.map(|column| coordinate(&row, column, decimal, &headings.all[column]));
         let geometry = match [across?, down?] {
             [Some(across), Some(down)] => {
                 let [x, y] = sums.unwrap_or([0.0; 2]);
@@ -169,8 +170,17 @@ pub(super) fn is_blank(field: &str) -> bool {
         .any(|blank| field.eq_ignore_ascii_case(blank))
 }
 
-fn coordinate(row: &Row, column: usize, decimal: Decimal) -> Result<Option<f64>> {
-    let field = row.get(column);
-    let read = || Ok(decimal.read(field, row.line, column + 1)?.real());
-    (!is_blank(field)).then(read).transpose()
+fn coordinate(row: &Row, column: usize, decimal: Decimal, heading: &str) -> Result<Option<f64>> {
+    let (line, field) = (row.line, row.get(column));
+    if is_blank(field) {
+        return Ok(None);
+    }
+    let value = decimal.read(field, line, column + 1)?.real();
+    ensure!(
+        value.is_finite(),
+        "line {line}: {} is {}, which is no place",
+        quoted(heading),
+        quoted(field)
+    );
+    Ok(Some(value))
 }

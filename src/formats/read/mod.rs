@@ -12,7 +12,7 @@ use anyhow::{Result, bail};
 
 pub(crate) use super::options::{Band, ReadOptions};
 use super::{
-    Notes,
+    Notes, memory,
     raster::Raster,
     source::{Sidecars, Source},
     text,
@@ -28,7 +28,7 @@ pub(crate) fn read(
     /// A ROS map's YAML is no longer than this.
     const HEAD: usize = 1 << 13;
     let head = source.head(HEAD)?;
-    let image = if geotiff::recognises(&head) {
+    let image: image::Image = if geotiff::recognises(&head) {
         geotiff::read(&source.into_bytes()?.into(), options, notes)?
     } else if png::recognises(&head) {
         png::read(&source.into_bytes()?, options, notes)?
@@ -51,5 +51,7 @@ pub(crate) fn read(
         }
         .into()
     };
+    // Every command makes a copy of about this size, in ways that cannot fail gently.
+    memory::check(image.raster.cell_type().grid_bytes(image.raster.shape()), None)?;
     sidecars::apply(image, sidecars, notes)
 }

@@ -24,7 +24,8 @@ fn value(text: &str, key: &str) -> Option<String> {
 }
 
 pub(super) fn recognises(text: &str) -> bool {
-    value(text, "image").is_some() && value(text, "resolution").is_some()
+    let has = |key: &&str| value(text, key).is_some();
+    has(&"image") && ["free_thresh", "occupied_thresh", "negate"].iter().any(has)
 }
 
 pub(super) fn read(

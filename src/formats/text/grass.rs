@@ -18,7 +18,8 @@ fn header_field(line: &str) -> Option<(&'static str, &str)> {
 
 pub(super) fn recognises(text: &str) -> bool {
     let keys = filled_lines(text).take(12).filter_map(|(_, line)| header_field(line));
-    keys.filter(|(key, _)| EDGES.contains(key)).count() > 2
+    keys.clone().any(|(key, _)| key == "rows" || key == "cols")
+        && keys.filter(|(key, _)| EDGES.contains(key)).count() > 2
 }
 
 pub(super) fn head(text: &str, options: &ReadOptions, notes: &mut Notes) -> Result<Head> {

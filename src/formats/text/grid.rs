@@ -10,13 +10,15 @@ use crate::formats::{
     Notes,
     memory::{self, TooLarge},
     options::ReadOptions,
+    quoted,
     raster::Raster,
     source::Source,
 };
 
-/// The bytes from which on a text is long, and how many of them tell its layout.
-const LONG: usize = 1 << 18;
-const TOP: usize = 1 << 21;
+/// The bytes from which on a text is long, and how many of them tell its layout. The fuzzer's
+/// texts are short.
+const LONG: usize = if cfg!(any(test, fuzzing)) { 64 } else { 1 << 18 };
+const TOP: usize = 8 * LONG;
 
 /// Reads the grid in `source`, whose name may say that it `is_xyz`.
 pub(crate) fn read_grid(
@@ -121,7 +123,7 @@ impl Reader<'_> {
         let doubt = match headings {
             Some(headings) => {
                 let [across, down] = headings.coordinates.map(|column| &headings.all[column]);
-                let names = crate::formats::quoted(&format!("{across}, {down}"));
+                let names = quoted(&format!("{across}, {down}"));
                 format!("its columns {names} make it look like a table of places")
             }
             None if self.is_xyz && self.options.index.is_none() => {

@@ -41,7 +41,7 @@ impl Lattice {
 }
 
 /// The raster that a `matrix` of three columns lists, unless it is likelier a grid itself. Where
-/// the file's name says that it `is_list`, any lattice will do.
+/// the file's name says that it `is_list`, it may leave out nearly all cells.
 pub(super) fn gridded(
     matrix: &Raster,
     headings: Option<&Headings>,
@@ -65,10 +65,9 @@ pub(super) fn gridded(
     let is_scanned = |axis| along(axis).is_sorted() || along(axis).rev().is_sorted();
     let is_too_regular_for_chance = (is_scanned(x) || is_scanned(y))
         && (lines.len() >= 12 || along(x).chain(along(y)).any(|at| at > 1e3 || at.fract() != 0.0));
-    let is_dense = across.count * up.count <= 2 * lines.len() as u64;
-    if !(is_list
-        || (is_dense && lines.len() >= 4 && (headings.is_some() || is_too_regular_for_chance)))
-    {
+    let cells_per_line = (across.count * up.count).div_ceil(lines.len() as u64);
+    let is_likely = lines.len() >= 4 && (headings.is_some() || is_too_regular_for_chance);
+    if cells_per_line > if is_list { 1000 } else { 2 } || !(is_list || is_likely) {
         return Ok(None);
     }
 
