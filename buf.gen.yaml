@@ -1,21 +1,12 @@
-# The committed stubs. Run clients/generate, which fetches the pinned generators first.
-# The Node and Java programs generate theirs from proto/ whenever they are built.
+# `buf generate` writes the Go stubs to go/v1. It needs only buf, Go and proto/ beside this file.
+# clients/generate runs it for the committed stubs; docs/clients.md has the other languages.
 version: v2
+inputs:
+  - directory: proto
 plugins:
-  - protoc_builtin: python
-    protoc_path: clients/.build/protoc
-    out: clients/python/src
-  - protoc_builtin: pyi
-    protoc_path: clients/.build/protoc
-    out: clients/python/src
-  # The contract's go_package is no import path that a module could have, so each program maps
-  # the files into its own module.
-  - local: [go, -C, clients/go, tool, protoc-gen-go]
-    out: clients/go
-    opt: &go_options
-      - module=example.com/gridsolve-client
-      - Mgridsolve/v1/grid.proto=example.com/gridsolve-client/gridsolvev1
-      - Mgridsolve/v1/solver.proto=example.com/gridsolve-client/gridsolvev1
-  - local: [go, -C, clients/go, tool, protoc-gen-go-grpc]
-    out: clients/go
-    opt: *go_options
+  - local: [go, run, google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12]
+    out: go
+    opt: module=gridsolve
+  - local: [go, run, google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.6.2]
+    out: go
+    opt: module=gridsolve

@@ -1,5 +1,12 @@
-"""The example programs, each on its own gRPC stack. clients/check builds them first."""
+"""The libraries of Go, Node and Java, and every language's example program.
 
+clients/check-languages builds the packages first.
+"""
+
+import json
+import os
+import re
+import shutil
 import subprocess
 import sys
 
@@ -7,24 +14,106 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from faults import faulty
 from servers import ROOT
 
 CLIENTS = ROOT / "clients"
-COMMANDS = {
-    "python": [sys.executable, CLIENTS / "python/example.py", "{}"],
-    "go": [CLIENTS / ".build/go-client", "{}"],
-    "node": ["npm", "--prefix", CLIENTS / "node", "--silent", "start", "{}"],
-    "java": ["mvn", "-B", "-q", "-f", CLIENTS / "java", "exec:java", "-Dexec.args={}"],
-    "rust": ["cargo", "run", "--quiet", "--locked", "--example", "client", "{}"],
-}
+PACKAGES = CLIENTS / ".build/packages"
+DOCS = (ROOT / "docs/clients.md").read_text()
+MAVEN = ["mvn", "--batch-mode", "--quiet"]
 
 
-def run(command, address=""):
-    command = [str(word).replace("{}", address) for word in command]
-    result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+def run(*command, cwd=ROOT, **environment):
+    result = subprocess.run(
+        command, cwd=cwd, env=os.environ | environment, capture_output=True, text=True
+    )
     assert result.returncode == 0, result.stdout + result.stderr
     # Maven resets the terminal's colours even when it is told to be quiet.
     return result.stdout.replace("\x1b[0m", "").splitlines(), result.stderr
+
+
+def run_documented(start, folder, **environment):
+    """Runs the `sh` block of docs/clients.md that begins with `start`."""
+    blocks = re.findall(r"^```sh\n(.*?)^```", DOCS, re.M | re.S)
+    (block,) = [block for block in blocks if block.startswith(start)]
+    run("bash", "-euc", block, cwd=folder, **environment)
+
+
+@pytest.mark.parametrize(
+    ("language", "command"),
+    [
+        ("go", ["go", "test", "-count=1", "."]),
+        ("node", ["npm", "test"]),
+        ("java", [*MAVEN, "-DfailIfNoTests", "surefire:test"]),
+    ],
+)
+def test_each_library_passes_its_own_tests(server, language, command):
+    with faulty(server.address) as address:
+        run(*command, cwd=CLIENTS / language, GRIDSOLVE_RELAY=address)
+
+
+def build_go(folder, address):
+    shutil.copytree(CLIENTS / "go/example", folder)
+    run("go", "mod", "init", "example", cwd=folder)
+    shutil.copytree(PACKAGES / "go", folder / "clone/clients/go")
+    run_documented("go mod edit", folder, CLONE=str(folder / "clone"))
+    return ["go", "run", ".", address]
+
+
+def build_node(folder, address):
+    shutil.copytree(CLIENTS / "node/example", folder)
+    tools = json.loads((CLIENTS / "node/package.json").read_text())["devDependencies"]
+    (folder / "package.json").write_text('{"type": "module"}')
+    (package,) = PACKAGES.glob("*.tgz")
+    with (folder / "main.ts").open("a") as example:
+        example.write(re.findall(r"^import type .*", DOCS, re.M)[0])
+    wanted = [f"{tool}@{tools[tool]}" for tool in ("typescript", "@types/node")]
+    run("npm", "install", "--ignore-scripts", "--no-audit", package, *wanted, cwd=folder)
+    run("npx", "tsc", "--strict", "--module", "nodenext", "--types", "node", "main.ts", cwd=folder)
+    return ["node", "main.js", address]
+
+
+def build_java(folder, address):
+    shutil.copytree(CLIENTS / "java/example", folder, ignore=shutil.ignore_patterns("target"))
+    return [*MAVEN, "compile", "exec:java", f"-Dexec.args={address}"]
+
+
+@pytest.mark.parametrize("build", [build_go, build_node, build_java])
+def test_each_example_builds_outside_the_checkout_and_finds_the_best_site(server, tmp_path, build):
+    people = np.array([[5, 0, 0, 0], [0, 0, 0, 20], [0, 0, 40, 30]])
+    rows, cols = np.indices(people.shape)
+    distances = {
+        (row, col): np.minimum(rows + cols, abs(rows - row) + abs(cols - col))
+        for row, col in np.ndindex(people.shape)
+    }
+    served, (row, col) = max((people[grid <= 1].sum(), site) for site, grid in distances.items())
+
+    folder = tmp_path / "example"
+    (site, cells, refusal), progress = run(*build(folder, server.address), cwd=folder)
+    assert site == f"build at {row},{col} to serve {served}"
+    assert list(map(float, re.findall(r"[\d.]+", cells))) == distances[row, col].ravel().tolist()
+    assert refusal == "refused: stones"
+    assert "coverage 100%" in progress
+
+
+def test_buf_generates_the_go_stubs_from_a_copy_of_the_contract(tmp_path):
+    shutil.copytree(ROOT / "proto", tmp_path / "proto")
+    shutil.copy(ROOT / "buf.gen.yaml", tmp_path)
+    run("buf", "generate", cwd=tmp_path)
+    run("diff", "-r", tmp_path / "go/v1", CLIENTS / "go/v1")
+
+
+def test_the_documented_command_generates_stubs_from_a_copy_of_the_contract(tmp_path):
+    # Java stands for any language, since its build has fetched protoc and a gRPC plugin.
+    tools = {path.name: path for path in (CLIENTS / "java/target").rglob("*.exe")}
+    (protoc,) = [path for name, path in tools.items() if "grpc" not in name]
+    (plugin,) = [path for name, path in tools.items() if "grpc" in name]
+    (tmp_path / "protoc").symlink_to(protoc)
+    shutil.copytree(ROOT / "proto", tmp_path / "proto")
+    path = f"{tmp_path}:{os.environ['PATH']}"
+    run_documented("protoc", tmp_path, PATH=path, TARGET="java", PLUGIN=str(plugin))
+    written = {path.name for path in (tmp_path / "io/gridsolve/v1").iterdir()}
+    assert {"Grid.java", "Siting.java", "SolverServiceGrpc.java"} <= written
 
 
 @pytest.fixture(scope="module")
@@ -45,13 +134,20 @@ def expected():
     ]
 
 
-@pytest.mark.parametrize("language", COMMANDS)
-def test_every_language_prints_the_same_answers_and_shows_progress(server, expected, language):
-    answers, progress = run(COMMANDS[language], server.address)
+@pytest.mark.parametrize(
+    "command",
+    [
+        [sys.executable, CLIENTS / "python/example.py"],
+        ["cargo", "run", "--quiet", "--locked", "--example", "client"],
+    ],
+    ids=["python", "rust"],
+)
+def test_python_and_rust_print_scipys_answers_and_show_progress(server, expected, command):
+    answers, progress = run(*command, server.address)
     assert answers == expected
     assert progress.index("coverage   0%") < progress.index("coverage 100%")
 
 
 def test_the_embedded_solvers_need_no_server():
-    answers, _ = run(["cargo", "run", "--quiet", "--locked", "--example", "embed"])
+    answers, _ = run("cargo", "run", "--quiet", "--locked", "--example", "embed")
     assert {"moves: 5", "points: 4", "distances: [2, 1, 0, 1, 2, 1, 0, 1, 2]"} <= set(answers)

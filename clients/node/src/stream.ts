@@ -1,0 +1,129 @@
+// A coverage stream that outlives the connections that carry it.
+//
+// A stream that breaks is resumed at the last row that arrived, with the sites that were chosen.
+// Its totals would cover only the rows from there, so one more call, with no tiles, fetches them.
+
+import type { ComputeCoverageRequest } from "../generated/gridsolve/v1/ComputeCoverageRequest.js";
+import type { ComputeCoverageResponse__Output } from "../generated/gridsolve/v1/ComputeCoverageResponse.js";
+import type { Sites__Output } from "../generated/gridsolve/v1/Sites.js";
+import type { Tile__Output } from "../generated/gridsolve/v1/Tile.js";
+import { bounds, type Coverage, joinTiles, joinTotals, type Totals } from "./coverage.js";
+import type { Attempts } from "./errors.js";
+
+// The share of the remaining progress that a resumed stream takes, leaving some for the totals.
+const RESUMED_SHARE = 0.8;
+
+type Send = (request: ComputeCoverageRequest) => AsyncIterable<ComputeCoverageResponse__Output>;
+
+/** The attempts at one coverage, and what they have brought so far. */
+export class CoverageCall {
+  #request: ComputeCoverageRequest;
+  readonly #top: number;
+  /** The lowest row of which a cell has arrived, or the window's first. */
+  #row: number;
+  readonly #tiles: Tile__Output[] = [];
+  #hasAllTiles = false;
+  #sites?: Sites__Output;
+  #addedThreshold = false;
+  #done = 0;
+
+  constructor(
+    request: ComputeCoverageRequest,
+    private readonly send: Send,
+    private readonly attempts: Attempts,
+    private readonly onProgress?: (done: number) => void,
+  ) {
+    const typed = request.distanceType && request.distanceType !== "CELL_TYPE_UNSPECIFIED";
+    this.#request = typed
+      ? request
+      : { ...request, distanceType: "CELL_TYPE_FLOAT64", narrowTiles: true };
+    this.#top = this.#row = request.window?.row ?? 0;
+  }
+
+  async run(): Promise<Coverage> {
+    for (;;) {
+      const totals = await this.#attempt().catch((error) => this.attempts.backOff(error));
+      if (totals) return this.#finish(totals);
+    }
+  }
+
+  /** Reads one stream. It returns no totals if that stream was for part of the window. */
+  async #attempt(): Promise<Totals | undefined> {
+    const resumed = this.#row > this.#top && !this.#hasAllTiles;
+    const start = this.#done;
+    const share = (1 - start) * (resumed ? RESUMED_SHARE : 1);
+    const rest: ComputeCoverageResponse__Output[] = [];
+    for await (const event of this.send(this.#remainder())) {
+      if (event.tile) {
+        this.#addTile(event.tile);
+      } else if (event.sites) {
+        this.#keepSites(event.sites);
+      } else if (event.progress) {
+        const fraction = Number(event.progress.done) / Number(event.progress.total);
+        if (fraction < 1) this.#report(start + share * fraction);
+      } else {
+        rest.push(event);
+      }
+    }
+    const totals = joinTotals(rest);
+    this.#hasAllTiles = true;
+    return resumed ? undefined : totals;
+  }
+
+  #remainder(): ComputeCoverageRequest {
+    const request = this.#request;
+    if (this.#hasAllTiles) return { ...request, omitDistances: true, includeNearest: false };
+    if (this.#row === this.#top) return request;
+    const rows = request.window?.rows;
+    return {
+      ...request,
+      window: { ...request.window, row: this.#row, rows: rows && rows - (this.#row - this.#top) },
+      destinations: [],
+      includeRoutes: false,
+      includeStationLoads: false,
+    };
+  }
+
+  #addTile(tile: Tile__Output): void {
+    this.#tiles.push(tile);
+    const { row, rows } = bounds(tile);
+    if (row + rows - 1 > this.#row) {
+      this.#row = row + rows - 1;
+      this.attempts.advanced();
+    }
+  }
+
+  /** Makes later attempts ask about these sites: another server might choose others. */
+  #keepSites(sites: Sites__Output): void {
+    const { siting, stations = [], thresholds, ...rest } = this.#request;
+    const chosen = sites.positions.map(({ row, col }, i) => {
+      return { row, col, delay: siting?.candidates?.[Number(sites.candidateIndices[i])]?.delay };
+    });
+    this.#sites = sites;
+    // Siting brings `demand` with it. A threshold does too, and changes nothing else.
+    this.#addedThreshold = !thresholds?.length;
+    this.#request = {
+      ...rest,
+      stations: stations.concat(chosen),
+      thresholds: this.#addedThreshold ? [0] : thresholds,
+    };
+  }
+
+  #report(done: number): void {
+    this.#done = done;
+    this.onProgress?.(done);
+  }
+
+  #finish(totals: Totals): Coverage {
+    if (this.#addedThreshold) {
+      const { summary, zones, stationLoads } = totals;
+      const demands = [summary, ...zones, ...stationLoads].map(({ demand }) => demand);
+      for (const demand of demands.concat(stationLoads.map(({ ifClosed }) => ifClosed))) {
+        if (demand) demand.within = [];
+      }
+    }
+    const grids = joinTiles(this.#tiles, this.#top, this.#request.window?.col ?? 0);
+    this.#report(1);
+    return { ...grids, ...totals, sites: this.#sites };
+  }
+}
