@@ -1,5 +1,6 @@
 import asyncio
 import os
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -55,3 +56,11 @@ def binary_on_path(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("bin")
     (folder / "gridsolve").symlink_to(BINARY)
     monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of other people's files."""
+    if "GRIDSOLVE_DATA" not in os.environ:
+        pytest.skip("GRIDSOLVE_DATA is not set")
+    return Path(os.environ["GRIDSOLVE_DATA"])

@@ -35,12 +35,13 @@ class Relay:
         try:
             messages = list(call)
         except grpc.RpcError:
-            context.set_trailing_metadata(self.passed(call.trailing_metadata()))
+            context.set_trailing_metadata(self.passed(call))
             context.abort(call.code(), call.details())
-        context.send_initial_metadata(self.passed(call.initial_metadata()))
+        context.send_initial_metadata(self.passed(call))
         return self.script.pop(0)(messages, context) if self.script else messages
 
-    def passed(self, headers):
+    def passed(self, call):
+        headers = [*call.initial_metadata(), *call.trailing_metadata()]
         return [(k, v) for k, v in headers if k == "gridsolve-version" and self.names_release]
 
 

@@ -4,12 +4,12 @@ import threading
 
 import dask
 import dask.array as da
-import distributed
 import numpy as np
 import pytest
 
 import gridsolve
 import gridsolve.dask
+from clusters import local_cluster
 from servers import replica, wait_for
 
 METRICS = ["manhattan", "chessboard", "euclidean", "octile"]
@@ -18,17 +18,7 @@ WORKER_MEMORY = 600 << 20
 
 @pytest.fixture(scope="module")
 def cluster():
-    with (
-        distributed.LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            memory_limit=WORKER_MEMORY,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-        ) as local,
-        distributed.Client(local, set_as_default=False) as scheduler,
-    ):
+    with local_cluster(n_workers=2, threads_per_worker=1, memory_limit=WORKER_MEMORY) as scheduler:
         yield scheduler
 
 

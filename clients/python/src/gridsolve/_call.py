@@ -45,8 +45,8 @@ class Call:
         """Raises unless the server that sent these headers knows all of the request's fields."""
         if self.new_fields and not any(header(m, "gridsolve-version") for m in metadata):
             raise UnimplementedError(
-                f"{', '.join(self.new_fields)} needs a server of release 0.2 or later, but this "
-                "one sends no gridsolve-version header, so it is 0.1",
+                "this server is of release 0.1, since it sends no gridsolve-version header, but "
+                f"release 0.2 is needed for what was given as {', '.join(self.new_fields[:9])}",
                 self.new_fields[0],
             )
 

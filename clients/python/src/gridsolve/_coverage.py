@@ -139,7 +139,7 @@ class CoverageRequest:
         self._siting, self._candidate_delays = _siting(part(Siting, given.get("siting")))
         self._new_fields = sorted(self.wants & _SINCE_0_2) + _fields.named(top)
         self._new_fields += [] if delays is None else ["delays"]
-        self._new_fields += ["a request with no city"] if city is None else []
+        self._new_fields += ["city"] if city is None else []
 
         # The first attempt's bytes double as the copy: later ones replace only their end.
         wanted = self._wanted(self.window.row, tiles=self.wants_tiles, totals=True)

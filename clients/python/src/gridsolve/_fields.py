@@ -1,4 +1,4 @@
-"""Keyword arguments that coverage and stones have in common."""
+"""Keyword arguments as the contract's fields."""
 
 from __future__ import annotations
 
@@ -15,6 +15,10 @@ if TYPE_CHECKING:
 
 Metric: TypeAlias = Literal["manhattan", "chessboard", "octile", "euclidean"]
 CellSize: TypeAlias = float | tuple[float, float]
+
+# The fields of a stones request that may be given as one number.
+WANTED = ("target", "at_least", "at_most")
+PRICES = ("add_prices", "remove_prices")
 
 
 def given(options: Mapping[str, Any], known: type) -> dict[str, Any]:

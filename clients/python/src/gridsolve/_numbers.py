@@ -118,6 +118,11 @@ def positions(field: str, given: ArrayLike) -> NDArray[np.int32]:
     return array.reshape(-1, 2)
 
 
+def flat(cells: NDArray[np.int32], shape: tuple[int, ...]) -> NDArray[np.int64]:
+    """Numbers (row, column) pairs row by row."""
+    return cells[:, 0].astype(np.int64) * shape[1] + cells[:, 1]
+
+
 def grid_shape(field: str, shape: tuple[int, ...]) -> tuple[int, int]:
     """Returns a grid's rows and columns."""
     if len(shape) != 2 or not all(1 <= side <= LONGEST_SIDE and side % 1 == 0 for side in shape):

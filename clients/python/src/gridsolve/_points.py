@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gridsolve import _fields, _numbers
+from gridsolve import _fields, _grids, _numbers
 from gridsolve._errors import InvalidArgumentError
 from gridsolve._grids import Sparse
 
@@ -78,12 +78,100 @@ class Placed:
         """Returns the first point in each cell, or -1."""
         return np.append(self.first, -1)[self.index(cells)]
 
+    def read(self, grid: Sparse) -> NDArray[np.float64]:
+        """Returns what a grid with a fill of 0 holds at each point."""
+        cells, values = _grids.listed_cells("potentials", grid)
+        # The last entry takes the cells that have no point.
+        by_cell = np.zeros(len(self.cells) + 1)
+        by_cell[self.index(_numbers.flat(cells, self.shape))] = values
+        return by_cell[self.cell_of]
+
+    def split(self, weights: NDArray[np.float64]) -> Any:
+        """Returns the entries of a matrix that shares each cell among its points, by weight."""
+        weights = np.where(np.bincount(self.cell_of, weights)[self.cell_of] == 0, 1, weights)
+        shares = weights / np.bincount(self.cell_of, weights)[self.cell_of]
+        return shares, (np.arange(len(shares)), self.cell_of)
+
     def _grid(self, values: NDArray[Any], fill: float) -> Sparse:
         cells = np.column_stack(np.divmod(self.cells, self.shape[1]))
         return Sparse(self.shape, cells, values, fill)
 
 
-def place(
+@dataclass(frozen=True, eq=False)
+class Ends:
+    """The points that a plan joins.
+
+    Attributes:
+        sources: Those of the stones.
+        destinations: Those of the target, or the same again.
+        stones: What each source holds.
+        room: What each destination may hold.
+    """
+
+    sources: Placed
+    destinations: Placed
+    stones: NDArray[np.float64]
+    room: NDArray[np.float64]
+
+    def by_point(self, transfers: NDArray[np.void]) -> NDArray[np.void]:
+        """Names each end by its point: among the destinations if stones are added or kept there."""
+        others = transfers.dtype.descr[2:]
+        named = np.empty(len(transfers), [("source", "i8"), ("destination", "i8"), *others])
+        for name, *_ in others:
+            named[name] = transfers[name]
+        for end, wanted in (("source", named["added"]), ("destination", ~named["removed"])):
+            cells = _numbers.flat(transfers[end], self.sources.shape)
+            named[end] = np.where(wanted, self.destinations.point(cells), self.sources.point(cells))
+        return named
+
+
+def lay(
+    inputs: Mapping[str, Any], cell_size: _fields.CellSize | None
+) -> tuple[dict[str, Sparse], tuple[float, float], Ends | None]:
+    """Returns a request's inputs as grids, their cell size, and but for a batch the plan's ends."""
+    sets = {field: value for field, value in inputs.items() if isinstance(value, Points)}
+    values = {field: value for field, value in inputs.items() if field not in sets}
+    for field in inputs:
+        needs_points = field == "stones" or field.startswith("batch.")
+        if needs_points != (field in sets) and field != "target":
+            raise InvalidArgumentError(
+                f"{field} {'must' if needs_points else 'cannot'} be Points here: "
+                "they stand for the stones, and may for the target",
+                field,
+            )
+        if field in ("obstacles", "costs"):
+            raise InvalidArgumentError(f"{field} needs stones on a grid, not Points", field)
+
+    placed, size = _place(sets, cell_size)
+    grids = {field: placed[field].amounts(field, points.masses) for field, points in sets.items()}
+    if "stones" not in placed:
+        shape = next(iter(placed.values())).shape
+        for field, value in values.items():
+            if np.ndim(value):
+                raise InvalidArgumentError(f"in a batch of Points, {field} is one number", field)
+            grids[field] = Sparse(shape, fill=value)
+        return grids, size, None
+
+    sources = placed["stones"]
+    destinations = placed.get("target", sources)
+    if not inputs.keys() & _fields.WANTED:
+        values["target"] = 1
+    for field, value in values.items():
+        if field in _fields.PRICES:
+            grids[field] = (destinations if field == "add_prices" else sources).prices(field, value)
+        else:
+            grids[field] = sources.amounts(field, value)
+    room = (
+        sets["target"].masses
+        if "target" in sets
+        else values.get("target", values.get("at_most", 1))
+    )
+    stones = sources.each("stones", sets["stones"].masses)
+    ends = Ends(sources, destinations, stones.copy(), destinations.each("target", room).copy())
+    return grids, size, ends
+
+
+def _place(
     sets: Mapping[str, Points], cell_size: _fields.CellSize | None
 ) -> tuple[dict[str, Placed], tuple[float, float]]:
     """Lays sets of points on one grid, and returns them with its cells' height and width."""

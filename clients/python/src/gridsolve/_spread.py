@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gridsolve import _grids
+from gridsolve._numbers import flat
 from gridsolve._tables import Table, flatten
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
     from scipy.sparse import coo_array
 
-    from gridsolve._points import Placed
+    from gridsolve._points import Ends
     from gridsolve.v1 import solver_pb2
 
 # What is left of a cell's stones, as a share of them, is rounding if it is below this.
@@ -30,14 +31,14 @@ class Plan:
         stones: The request's.
         target: Likewise.
         shares: Whether each is to be divided by its total.
-        points: For the matrix's rows and then its columns, the points and each one's weight.
+        points: What the rows and columns stand for, if not cells.
     """
 
     transfers: NDArray[np.void]
     stones: _grids.Grid
     target: _grids.Grid | None
     shares: bool
-    points: list[tuple[Placed, NDArray[np.float64]]]
+    points: Ends | None
 
     def matrix(self) -> coo_array[Any, tuple[int, int]]:
         """See `Spread.plan`."""
@@ -64,14 +65,17 @@ class Plan:
         cells, staying, moved = cells[staying > 0], staying[staying > 0], own & kept
         values = np.concatenate([amounts[moved], staying])
         ends = [np.concatenate([end[moved], cells]) for end in (sources, destinations)]
-        if not self.points:
+        if self.points is None:
             size = shape[0] * shape[1]
             return coo_array((values, (ends[0], ends[1])), shape=(size, size))
 
-        (rows, row_weights), (cols, col_weights) = self.points
+        rows, cols = self.points.sources, self.points.destinations
         at_ends = (rows.index(ends[0]), cols.index(ends[1]))
         by_cell = coo_array((values, at_ends), shape=(len(rows.cells), len(cols.cells)))
-        left, right = coo_array(_split(rows, row_weights)), coo_array(_split(cols, col_weights))
+        left, right = (
+            coo_array(rows.split(self.points.stones)),
+            coo_array(cols.split(self.points.room)),
+        )
         return coo_array(left @ by_cell @ right.T)
 
     def _listed(
@@ -169,11 +173,6 @@ def read_transfers(response: solver_pb2.SpreadStonesResponse, whole: bool) -> ND
     return transfers
 
 
-def flat(cells: NDArray[np.int32], shape: tuple[int, ...]) -> NDArray[np.int64]:
-    """Numbers (row, column) pairs row by row."""
-    return cells[:, 0].astype(np.int64) * shape[1] + cells[:, 1]
-
-
 def _less(
     cells: NDArray[np.int64], held: NDArray[Any], at: NDArray[np.int64], amounts: NDArray[Any]
 ) -> NDArray[Any]:
@@ -181,11 +180,3 @@ def _less(
     left = held.copy()
     np.subtract.at(left, np.searchsorted(cells, at), amounts)
     return left if left.dtype.kind == "i" else np.where(left > _ROUNDING * held, left, 0)
-
-
-def _split(points: Placed, weights: NDArray[np.float64]) -> Any:
-    """Returns the entries of a matrix that shares each cell among its points, by their weights."""
-    even = np.bincount(points.cell_of, weights)[points.cell_of] == 0
-    weights = np.where(even, 1, weights)
-    shares = weights / np.bincount(points.cell_of, weights)[points.cell_of]
-    return shares, (np.arange(len(shares)), points.cell_of)

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
 
-from gridsolve import _fields, _grids, _numbers, _wire
+from gridsolve import _fields, _grids, _numbers, _points, _wire
 from gridsolve._call import Call
 from gridsolve._errors import InvalidArgumentError
 from gridsolve._grids import GridLike, Named, Sparse
-from gridsolve._points import Placed, Points, place
-from gridsolve._spread import Plan, Spread, flat, read_transfers
+from gridsolve._points import Points
+from gridsolve._spread import Plan, Spread, read_transfers
 from gridsolve.v1 import grid_pb2, solver_pb2
 
 if TYPE_CHECKING:
@@ -24,9 +24,7 @@ if TYPE_CHECKING:
 Masses: TypeAlias = Literal["counts", "amounts", "shares"]
 
 _Message = solver_pb2.SpreadStonesRequest
-_WANTED = ("target", "at_least", "at_most")
-_PRICES = ("add_prices", "remove_prices")
-_GRIDS = (*_WANTED, "obstacles", "costs", *_PRICES)
+_GRIDS = (*_fields.WANTED, "obstacles", "costs", *_fields.PRICES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,10 +97,11 @@ class StonesRequest:
             raise InvalidArgumentError("give stones, or a batch", "stones")
         inputs |= {name: given[name] for name in _GRIDS if name in given}
 
+        grids: Mapping[str, _grids.Grid]
         self._is_line = False
-        self._points: list[tuple[Placed, NDArray[np.float64]]] = []
+        self._ends: _points.Ends | None = None
         if any(isinstance(value, Points) for value in inputs.values()):
-            grids, given["cell_size"] = self._lay_points(inputs, given.get("cell_size"))
+            grids, given["cell_size"], self._ends = _points.lay(inputs, given.get("cell_size"))
         else:
             grids = self._lay_grids(inputs)
 
@@ -117,11 +116,10 @@ class StonesRequest:
             include_potentials=bool(given.get("include_potentials")),
             transfers_as_columns=self._wants_transfers,
         )
-        new = [name for name in ("cell_size", "costs", *_PRICES, "batch") if name in given]
+        new = [name for name in ("cell_size", "costs", *_fields.PRICES, "batch") if name in given]
         new += ["masses"] if self._masses != "counts" else []
         new += ["metric"] if small.metric != solver_pb2.METRIC_MANHATTAN else []
         new += ["squared"] if small.squared else []
-        small.transfers_as_columns &= bool(new)
         request = b"".join([*_encode(grids), small.SerializeToString()])
         self.call = Call("SpreadStones", request, new + _fields.named(grids))
 
@@ -141,8 +139,8 @@ class StonesRequest:
         if self._stones is not None:
             transfers = read_transfers(response, whole=self._masses == "counts")
             shares = self._masses == "shares"
-            plan = Plan(transfers, self._stones, self._target, shares, self._points)
-            transfers = self._by_point(transfers) if self._points else transfers
+            plan = Plan(transfers, self._stones, self._target, shares, self._ends)
+            transfers = self._ends.by_point(transfers) if self._ends else transfers
         moves = response.total_moves if response.HasField("total_moves") else None
         potentials, target_potentials = (
             self._potentials(getattr(response, name), side, plain=moves is not None)
@@ -162,7 +160,7 @@ class StonesRequest:
         for field, grid in inputs.items():
             if not (isinstance(grid, (Sparse, Named)) or hasattr(grid, "tocoo")):
                 grid = _numbers.real_array(field, grid)
-                if grid.ndim == 0 and field in (*_WANTED, *_PRICES):
+                if grid.ndim == 0 and field in (*_fields.WANTED, *_fields.PRICES):
                     numbers[field] = grid.item()
                     continue
                 if grid.ndim == 1:
@@ -171,84 +169,14 @@ class StonesRequest:
             grids[field] = _grids.normalize(field, grid)
         return grids | {field: _everywhere(field, n, grids) for field, n in numbers.items()}
 
-    def _lay_points(
-        self, inputs: Mapping[str, Any], cell_size: _fields.CellSize | None
-    ) -> tuple[dict[str, _grids.Grid], tuple[float, float]]:
-        sets = {field: value for field, value in inputs.items() if isinstance(value, Points)}
-        for field in inputs:
-            needs_points = field == "stones" or field.startswith("batch.")
-            if needs_points != (field in sets) and field != "target":
-                raise InvalidArgumentError(
-                    f"{field} {'must' if needs_points else 'cannot'} be Points here: "
-                    "they stand for the stones, and may for the target",
-                    field,
-                )
-            if field in ("obstacles", "costs"):
-                raise InvalidArgumentError(f"{field} needs stones on a grid, not Points", field)
-
-        placed, size = place(sets, cell_size)
-        grids: dict[str, _grids.Grid] = {
-            field: placed[field].amounts(field, points.masses) for field, points in sets.items()
-        }
-        values = {field: value for field, value in inputs.items() if field not in sets}
-        if "stones" not in placed:
-            return grids | self._lay_batch_prices(values, grids), size
-
-        starts = placed["stones"]
-        ends = placed.get("target", starts)
-        if not inputs.keys() & _WANTED:
-            values["target"] = 1
-        for field, value in values.items():
-            if field in _PRICES:
-                grids[field] = (ends if field == "add_prices" else starts).prices(field, value)
-            else:
-                grids[field] = starts.amounts(field, value)
-
-        room = sets["target"].masses if "target" in sets else values.get("target", 1)
-        self._points = [
-            (starts, starts.each("stones", sets["stones"].masses).copy()),
-            (ends, ends.each("target", values.get("at_most", room)).copy()),
-        ]
-        return grids, size
-
-    @staticmethod
-    def _lay_batch_prices(
-        values: Mapping[str, Any], grids: Mapping[str, _grids.Grid]
-    ) -> dict[str, _grids.Grid]:
-        for field, value in values.items():
-            if np.ndim(value):
-                raise InvalidArgumentError(f"in a batch of Points, {field} is one number", field)
-        return {field: _everywhere(field, value, grids) for field, value in values.items()}
-
     def _potentials(self, sent: grid_pb2.Grid, side: int, plain: bool) -> NDArray[Any] | Sparse:
         grid = _grids.read(sent)
-        if self._points and isinstance(grid, Sparse):
-            points = self._points[side][0]
-            cells, values = _grids.listed_cells("potentials", grid)
-            # The last entry takes the cells that have no point.
-            by_cell = np.zeros(len(points.cells) + 1)
-            by_cell[points.index(flat(cells, points.shape))] = values
-            return by_cell[points.cell_of]
+        if self._ends and isinstance(grid, Sparse):
+            return (self._ends.sources, self._ends.destinations)[side].read(grid)
         if isinstance(grid, Sparse) and self._is_sparse and not plain:
             return grid
         array = _grids.dense("potentials", grid).astype(np.int32 if plain else np.float64)
         return array[0] if self._is_line else array
-
-    def _by_point(self, transfers: NDArray[np.void]) -> NDArray[np.void]:
-        """Names each end by its point: among the target's if stones are added or end there."""
-        (starts, _), (ends, _) = self._points
-        others = transfers.dtype.descr[2:]
-        named = np.empty(len(transfers), [("source", "i8"), ("destination", "i8"), *others])
-        for name, *_ in others:
-            named[name] = transfers[name]
-        source, destination = (
-            flat(transfers[end], ends.shape) for end in ("source", "destination")
-        )
-        named["source"] = np.where(named["added"], ends.point(source), starts.point(source))
-        named["destination"] = np.where(
-            named["removed"], starts.point(destination), ends.point(destination)
-        )
-        return named
 
 
 def _members(batch: Batch | Mapping[str, Any] | None) -> dict[str, Any]:

@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 
 _POSITION = ("position", "i4", 2)
 _TRIP = np.dtype([_POSITION, ("station", "i4"), ("distance", "f8")])
+# Flat records are much quicker to fill one by one.
+_TRIP_ENTRY = np.dtype(
+    [("row", "i4"), ("col", "i4"), ("station", "i4"), ("distance", "f8"), ("continues", "?")]
+)
 _IMPLY_DEMAND = {"weights", "zones", "include_backup", "siting"}
 
 
@@ -88,12 +92,14 @@ class TotalsReader:
         )
 
     def _read_trips(self, trips: Sequence[solver_pb2.Trip]) -> None:
-        records = [
-            ((t.position.row, t.position.col), t.station, t.distance if t.station >= 0 else np.inf)
-            for t in trips
-            if not t.continues
-        ]
-        self._trips.append(np.array(records, _TRIP))
+        rows = (((at := t.position).row, at.col, t.station, t.distance, t.continues) for t in trips)
+        read = np.fromiter(rows, _TRIP_ENTRY, len(trips))
+        read = read[~read["continues"]]
+        whole = np.empty(len(read), _TRIP)
+        whole["position"] = np.column_stack([read["row"], read["col"]])
+        whole["station"] = read["station"]
+        whole["distance"] = np.where(read["station"] < 0, np.inf, read["distance"])
+        self._trips.append(whole)
         if "include_routes" in self._wants:
             for trip in trips:
                 self._pieces.append(np.array([trip.route_rows, trip.route_cols], np.int32).T)

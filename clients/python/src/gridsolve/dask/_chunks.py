@@ -60,13 +60,14 @@ class Search:
         with self._locating_refusals():
             answer = question.client.coverage(
                 city,
-                dtype=np.float64 if whole else question.dtype,
+                dtype=np.float64 if whole or question.step else question.dtype,
                 include_nearest=question.include_nearest,
                 **options,
             )
         if whole:
             answer = replace(answer, distances=_as_integers(answer.distances, question.dtype))
-        return renumbered(answer, self.seeds["number"])
+        result = renumbered(answer, self.seeds["number"])
+        return _in_lengths(result, question.step, question.dtype) if question.step else result
 
     def _request(
         self, question: Question, pieces: Sequence[list[list[NDArray[Any]]]]
@@ -113,6 +114,15 @@ def stations_in(top: int, left: int, chunk: _grids.GridLike) -> NDArray[np.intp]
     """Lists the stations in a chunk of the city."""
     cells = _grids.dense("city", _grids.local("city", chunk))
     return np.argwhere(cells == 1) + np.array([top, left], np.intp)
+
+
+def _in_lengths(steps: Answer, step: float, dtype: np.dtype[Any]) -> Answer:
+    demand = steps.demand
+    if demand is not None and demand.mean_distance is not None:
+        demand = replace(demand, mean_distance=demand.mean_distance * step)
+    if steps.zones is not None:
+        steps.zones["demand"]["mean_distance"] *= step
+    return steps._replace(distances=(steps.distances * step).astype(dtype), demand=demand)
 
 
 def _as_integers(distances: NDArray[np.float64], dtype: np.dtype[Any]) -> NDArray[Any]:

@@ -115,14 +115,16 @@ def coverage(
         slope and replace(slope, elevations=(), exempt=None),
         _row_sizes(given.get("row_sizes"), rows),
     )
-    own = (grid.chunks for grid in grids.values() if isinstance(grid, da.Array))
-    graph = Graph(question, next(own, _DEFAULT_CHUNKS) if chunks is None else chunks)
-
     fractions: list[str] = [name for name in ("costs", "slope", "row_sizes") if name in given]
     fractions += ["delays"] if np.any(_numbers.reals("delays", given.get("delays", 0))) else []
     causes = fractions + (["obstacles"] if _has_obstacles(grids) else [])
     if causes:
         _check_search(question, causes[0], bool(fractions))
+        question = question if fractions else question.in_steps()
+
+    own = (grid.chunks for grid in grids.values() if isinstance(grid, da.Array))
+    graph = Graph(question, next(own, _DEFAULT_CHUNKS) if chunks is None else chunks)
+    if causes:
         travel = Travel(graph, {field: graph.read(field, grid) for field, grid in grids.items()})
         answers = travel.solve(*places("stations", given.get("stations"), given.get("delays")))
     else:

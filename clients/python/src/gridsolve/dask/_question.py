@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+
+from gridsolve import _fields
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -30,6 +32,7 @@ class Question:
         include_nearest: Whether labels are wanted.
         slope: With no grids in it.
         row_sizes: For the whole city.
+        step: The length of a step, if `options` count steps in place of lengths.
     """
 
     client: Client
@@ -39,6 +42,26 @@ class Question:
     include_nearest: bool
     slope: Slope | None = None
     row_sizes: NDArray[np.float64] | None = None
+    step: float | None = None
+
+    def in_steps(self) -> Question:
+        """Returns the question for a search with nothing but obstacles.
+
+        Where its steps are all alike, one call counts them and multiplies once. Delays in lengths
+        would add them up instead, and round differently.
+        """
+        size = _fields.cell_size(self.options.get("cell_size"))
+        alike = size and 0 < size.width == size.height < np.inf
+        if not (size and alike) or self.options.get("metric") == "octile":
+            return self
+        step, options = size.width, self.options.copy()
+        options["cell_size"] = None
+        if (thresholds := options.get("thresholds")) is not None:
+            options["thresholds"] = np.divide(thresholds, step, dtype=np.float64)
+        if (limit := options.get("distance_limit")) is not None:
+            steps = np.rint(limit / step)
+            options["distance_limit"] = steps - (steps * step > limit)
+        return replace(self, options=options, step=step)
 
 
 class Answer(NamedTuple):

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from gridsolve.dask._question import Rectangle
 
 # The margin is a chunk's side over this. A wider one spares searches, but makes each larger.
-_MARGIN_RATIO = 10
+_MARGIN_RATIO = 6
 # The grids that only divide the report, which the rounds need not read.
 _FOR_DEMAND = ("weights", "zones")
 
@@ -62,12 +62,12 @@ class Travel:
             for at in due:
                 search, pieces = self._search(f"round-{number}", at, self._margin, searched, rims)
                 task = partial(search.at_cells, rims.to_report(at))
-                keys.append(graph.add(f"round-{number}", at, task, graph.question, pieces))
+                keys.append(graph.add("search", (number, *at), task, graph.question, pieces))
             rims.update(dict(zip(due, self._run(f"reports-{number}", keys), strict=True)))
 
         answers = {}
         for at, window in graph.windows.items():
-            search, pieces = self._search("window", at, 1, [*self._grids], rims)
+            search, pieces = self._search("last", at, 1, [*self._grids], rims)
             solve = partial(search.in_window, window)
             answers[at] = graph.add("window", at, solve, graph.question, pieces)
         return answers
