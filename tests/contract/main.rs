@@ -2,6 +2,8 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod json;
+mod planning;
 mod refusals;
 mod stream;
 

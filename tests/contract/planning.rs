@@ -1,0 +1,254 @@
+//! What release 0.2 adds to the contract: travel, demand and named grids.
+
+use gridsolve::{api::current, grid::Grid, server::NamedGrid};
+use serde_json::{Value, json};
+use tonic::Code;
+use tonic_types::StatusExt;
+
+use crate::json::{Client, assert_has};
+
+fn row(values: Value) -> Value {
+    json!({"rows": 1, "cols": values.as_array().unwrap().len(), "values": values})
+}
+
+#[tokio::test]
+async fn the_cases_of_slope_routes_demand_siting_masses_and_prices_hold() {
+    let mut client = Client::new().await;
+    let cases: Vec<Value> =
+        include_str!("release-0.2.jsonl").lines().map(|line| line.parse().unwrap()).collect();
+    assert_eq!(cases.len(), 24);
+    for case in cases {
+        let answer = match case["rpc"].as_str().unwrap() {
+            "SpreadStones" => client.stones(&case["request"]).await,
+            _ => client.coverage(&case["request"]).await,
+        };
+        let name = case["name"].as_str().unwrap();
+        match answer {
+            Ok(answer) if case["expect"].is_object() => assert_has(&answer, &case["expect"], name),
+            Err(status) if case["status"] == "INVALID_ARGUMENT" => {
+                assert_eq!(status.code(), Code::InvalidArgument, "{name}")
+            }
+            answer => panic!("{name}: {answer:?}"),
+        }
+    }
+}
+
+#[tokio::test]
+async fn events_come_in_the_order_of_the_contract() {
+    let request = json!({
+        "city": row(json!([1, 0, 0, 0, 0])), "zones": row(json!([0, 0, 4, 4, -1])),
+        "siting": {"count": 1, "radius": 1, "candidates": [{"col": 4}]},
+        "destinations": [{"col": 3}], "include_backup": true, "include_nearest": true,
+        "include_station_loads": true, "distance_type": "CELL_TYPE_UINT16", "narrow_tiles": true,
+    });
+    let expected = json!({
+        "order": ["sites", "tile", "trips", "station_loads", "zone_reports", "summary"],
+        "distances": [[0, 1, 2, 1, 0]], "nearest": [[1, 1, 0, 0, 0]],
+        "backup_distances": [[4, 3, 2, 3, 4]], "backup": [[0, 0, 1, 1, 1]],
+        "trips.0.station": 0, "station_loads.0.if_closed.mean_distance": 3, "zones.1.zone": 4,
+    });
+    assert_has(&Client::new().await.coverage(&request).await.unwrap(), &expected, "all events");
+}
+
+#[tokio::test]
+async fn a_request_of_the_first_release_gets_no_later_field() {
+    let request = json!({"city": row(json!([1, 3, 0])), "include_nearest": true, "include_station_loads": true});
+    let answer = Client::new().await.coverage(&request).await.unwrap();
+    let absent = json!({"summary.demand": null, "station_loads.0.demand": null, "backup": null, "backup_distances": null});
+    assert_has(&answer, &absent, "0.1");
+}
+
+#[tokio::test]
+async fn a_route_too_long_for_a_message_continues_in_the_next() {
+    // Two rows whose obstacles alternate, so that the route turns in every other cell.
+    let cols = 200_001;
+    let cell = |cell: usize| if cell % cols % 4 == 1 + 2 * (cell / cols) { 3_u8 } else { 0 };
+    let mut request = current::ComputeCoverageRequest::default();
+    request.city = Some(Grid::new(2, cols, (0..2 * cols).map(cell).collect()).unwrap().into());
+    request.stations = vec![current::Station::default()];
+    request.destinations =
+        [cols - 1, 0].map(|col| gridsolve::grid::Position::new(0, col).into()).into();
+    (request.include_routes, request.omit_distances) = (true, true);
+    let answer = Client::new().await.cover(request).await.unwrap();
+
+    let trips = answer["trips"].as_array().unwrap();
+    let (last, parts) = trips.split_last().unwrap();
+    assert_has(
+        last,
+        &json!({"number": 1, "route_cols": [0], "continues": null}),
+        "the second trip",
+    );
+    assert!(parts.len() > 1);
+    let mut turns = Vec::new();
+    for (index, part) in parts.iter().enumerate() {
+        let continues = (index + 1 < parts.len()).then_some(true);
+        assert_has(
+            part,
+            &json!({"number": 0, "station": 0, "distance": 300_000, "continues": continues}),
+            "a part",
+        );
+        turns
+            .extend(part["route_cols"].as_array().unwrap().iter().map(|col| col.as_u64().unwrap()));
+    }
+    assert!(turns.iter().copied().eq((0..=100_000).flat_map(|pair| [2 * pair; 2]).take(200_001)));
+}
+
+#[tokio::test]
+async fn many_zones_with_many_thresholds_come_in_several_messages() {
+    let zones: Vec<_> = (0..1500).rev().collect();
+    let request = json!({
+        "weights": {"rows": 1, "cols": 1500, "sparse": {"fill": 2}}, "zones": row(json!(zones)),
+        "stations": [{}], "thresholds": (1..=256).collect::<Vec<_>>(), "omit_distances": true,
+    });
+    let answer = Client::new().await.coverage(&request).await.unwrap();
+    assert!(answer["order"].as_array().unwrap().len() > 2);
+    assert!(
+        answer["zones"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|zone| zone["zone"].as_u64().unwrap())
+            .eq(0..1500)
+    );
+    assert_has(
+        &answer,
+        &json!({"zones.1400.demand.within.97": 0, "zones.1400.demand.within.98": 2}),
+        "zones",
+    );
+}
+
+#[tokio::test]
+async fn a_named_grids_gaps_mean_what_their_field_says() {
+    let land = Grid::new(1, 5, vec![1_i16, 2, 1, -9, 2]).unwrap();
+    let bad = Grid::new(1, 5, vec![1.0_f32, f32::NAN, -4.0, 0.5, 1.0]).unwrap();
+    let grids = vec![NamedGrid::new("land", land).with_nodata(-9.0), NamedGrid::new("bad", bad)];
+    let mut client = Client::start(grids, |_| {}).await;
+    let land = json!({"name": "land"});
+
+    let request = json!({"costs": land, "weights": land, "zones": land, "stations": [{}],
+        "slope": {"elevations": land, "exempt": land}});
+    let expected = json!({"distances": [[0, 1.5, 3, null, null]], "summary.cells.count": 4,
+        "summary.demand.total": 6, "zones.0.demand.total": 2, "zones.1.zone": 2, "zones.2": null});
+    assert_has(&client.coverage(&request).await.unwrap(), &expected, "every field");
+    let expected = json!({"distances": [[0, 1, 0, 1, 2]], "summary.buildings.count": 2});
+    assert_has(&client.coverage(&json!({"city": land})).await.unwrap(), &expected, "the city");
+
+    let bad = json!({"name": "bad"});
+    for (request, cause) in [
+        (json!({"slope": {"elevations": land}}), "slope.elevations at row 0, column 3 is NaN"),
+        (json!({"costs": bad}), "costs at row 0, column 2 is -4"),
+        (json!({"weights": bad}), "weights at row 0, column 2 is -4"),
+        (json!({"city": bad}), "city at row 0, column 2 is -4"),
+        (json!({"city": land, "zones": bad}), "zones at row 0, column 3 is 0.5"),
+    ] {
+        let status = client.coverage(&request).await.unwrap_err();
+        assert!(status.message().starts_with(cause), "{status}");
+    }
+}
+
+#[tokio::test]
+async fn bad_options_are_refused_by_name() {
+    let (three, size) = (row(json!([0, 0, 0])), json!({"width": 1, "height": 1}));
+    let slope = |factors: Value| json!({"slope": {"elevations": three, "factors": factors}});
+    let siting = |more: Value| {
+        let mut siting = json!({"count": 1, "radius": 1});
+        siting.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        json!({"siting": siting})
+    };
+    let cases = [
+        (json!({"city": null}), "city", "city is required"),
+        (
+            json!({"city": null, "costs": three, "weights": row(json!([1]))}),
+            "weights",
+            "but costs is 1 x 3",
+        ),
+        (json!({"stations": [{"delay": -1}]}), "stations[0]", "has the delay -1.0"),
+        (json!({"stations": [{"delay": "NaN"}]}), "stations[0]", "has the delay NaN"),
+        (
+            json!({"stations": [{"delay": 1}], "distance_type": "CELL_TYPE_UINT8"}),
+            "distance_type",
+            "delays",
+        ),
+        (
+            json!({"stations": [{"col": 2}], "snap_distance": 0.5}),
+            "stations[0]",
+            "snap_distance of 0.5",
+        ),
+        (json!({"snap_distance": -1}), "snap_distance", "is -1.0"),
+        (json!({"destinations": [{}, {"row": -1}]}), "destinations[1]", "outside the 1 x 3 city"),
+        (json!({"destinations": [{"col": 3}]}), "destinations[0]", "outside the 1 x 3 city"),
+        (
+            json!({"city": three, "include_backup": true, "metric": "METRIC_EUCLIDEAN"}),
+            "metric",
+            "include_backup",
+        ),
+        (json!({"row_sizes": [size, size]}), "row_sizes", "has 2 sizes"),
+        (json!({"row_sizes": [size], "cell_size": size}), "row_sizes", "only one"),
+        (json!({"row_sizes": [size], "metric": "METRIC_CHESSBOARD"}), "row_sizes", "CHESSBOARD"),
+        (json!({"row_sizes": [{"width": 1}]}), "row_sizes[0]", "height 0.0"),
+        (json!({"slope": {}}), "slope.elevations", "is required"),
+        (
+            json!({"slope": {"elevations": three, "exempt": row(json!(["NaN", 0, 0]))}}),
+            "slope.exempt",
+            "column 0",
+        ),
+        (slope(json!([{}])), "slope.factors", "has 1"),
+        (slope(json!([{}, {}])), "slope.factors[1]", "rise strictly"),
+        (slope(json!([{"factor": -1}, {"gradient": 1}])), "slope.factors[0]", "start at 0"),
+        (json!({"weights": row(json!([0, "Infinity", 0]))}), "weights", "column 1"),
+        (json!({"thresholds": [2, 2]}), "thresholds", "thresholds[1] is 2.0"),
+        (json!({"thresholds": (0..257).collect::<Vec<_>>()}), "thresholds", "the most is 256"),
+        (json!({"zones": row(json!([0, 1.5, 0]))}), "zones", "column 1 is 1.5"),
+        (json!({"zones": {"rows": 1, "cols": 3, "sparse": {}}}), "zones", "must set fill"),
+        (siting(json!({"radius": null})), "siting.radius", "is required"),
+        (siting(json!({"count": 0})), "siting.count", "from 1 to 10000"),
+        (siting(json!({"count": 3})), "siting.count", "there are 2 candidates"),
+        (siting(json!({"goal": 9})), "siting.goal", "unknown value 9"),
+        (siting(json!({"max_gap": "NaN"})), "siting.max_gap", "finite"),
+        (siting(json!({"spacing": -2})), "siting.spacing", "at least 1"),
+        (siting(json!({"spacing": 2, "candidates": [{}]})), "siting.spacing", "only one"),
+        (siting(json!({"candidates": [{"col": 2}]})), "siting.candidates[0]", "on an obstacle"),
+    ];
+    let mut client = Client::new().await;
+    for (options, field, cause) in cases {
+        let mut request = json!({"city": row(json!([0, 0, 3]))});
+        request.as_object_mut().unwrap().extend(options.as_object().unwrap().clone());
+        let status = client.coverage(&request).await.unwrap_err();
+        assert!(
+            status.code() == Code::InvalidArgument && status.message().contains(cause),
+            "{options}: {status}"
+        );
+        assert_eq!(status.get_details_bad_request().unwrap().field_violations[0].field, field);
+    }
+}
+
+#[tokio::test]
+async fn too_many_places_are_past_a_limit() {
+    let mut client = Client::start(Vec::new(), |settings| settings.max_places = 2).await;
+    for (field, value, noun) in [
+        ("destinations", json!([{}, {}, {}]), "3 destinations"),
+        ("zones", row(json!([1, 2, 3])), "3 zones"),
+        ("siting", json!({"count": 1, "radius": 1}), "3 candidates"),
+    ] {
+        let status = client
+            .coverage(&json!({"city": row(json!([1, 0, 0])), field: value}))
+            .await
+            .unwrap_err();
+        assert_eq!(status.code(), Code::ResourceExhausted);
+        assert_eq!(status.message(), format!("{noun} is past the limit of 2 (--max-places)"));
+    }
+}
+
+#[tokio::test]
+async fn a_wide_packed_city_fits_the_budget_of_a_square_one() {
+    let mut client =
+        Client::start(Vec::new(), |settings| settings.memory_budget = Some(96 << 20)).await;
+    let (rows, cols) = (48, 200_001);
+    let cells = (0..rows * cols).map(|cell| u8::from(cell % cols % 10 == 0)).collect();
+    let mut request = current::ComputeCoverageRequest::default();
+    request.city = Some(Grid::new(rows, cols, cells).unwrap().into());
+    request.window = Some(current::Window::default());
+    request.window.as_mut().unwrap().rows = Some(1);
+    let expected = json!({"summary.cells.max_distance": 5, "summary.stations": 48 * 20_001});
+    assert_has(&client.cover(request).await.unwrap(), &expected, "48 x 200,001");
+}
