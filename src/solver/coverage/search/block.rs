@@ -54,20 +54,66 @@ impl<D: Distance> Block<D> {
         self.moves.len()
     }
 
+    #[inline(always)]
+    pub(super) fn offer<const LABELS: usize>(&mut self, offer: Offer<D>) -> u8 {
+        self.view::<LABELS>().offer::<LABELS>(offer.place.into(), offer)
+    }
+
     /// The step by which a labelled cell's first label came, unless it is the cell's own station's.
     pub(super) fn last_step(&self, place: usize) -> Option<usize> {
         Some(usize::from(self.marks[place] & DIRECTION)).filter(|&step| step < DIRECTIONS)
     }
 
+    #[inline(always)]
+    pub(super) fn view<const LABELS: usize>(&mut self) -> View<'_, D> {
+        let (Self { distances, numbers, moves, marks }, layers) = (self, LABELS.max(1));
+        let places = moves.len();
+        View {
+            distances: &mut distances[..layers * places],
+            numbers: &mut numbers[..LABELS * places],
+            marks: &mut marks[..places],
+            moves,
+        }
+    }
+
+    /// The place and layer of each label that waits.
+    #[inline(always)]
+    pub(super) fn waiting(&self) -> impl Iterator<Item = (usize, usize)> {
+        const ANY: u64 = u64::from_le_bytes([WAITING[0] | WAITING[1]; 8]);
+        let words =
+            self.marks.as_chunks::<8>().0.iter().map(|&marks| u64::from_le_bytes(marks) & ANY);
+        words
+            .enumerate()
+            .filter(|&(_, word)| word != 0)
+            .flat_map(|(index, word)| set_bits(word).map(move |bit| (8 * index + bit / 8, bit % 2)))
+    }
+
+    /// The least distance that waits, or the mark.
+    #[inline(always)]
+    pub(super) fn nearest_waiting(&self) -> D {
+        let distances =
+            self.waiting().map(|(place, layer)| self.distances[layer * self.places() + place]);
+        distances.fold(D::MARK, |least, distance| if distance < least { distance } else { least })
+    }
+}
+
+/// A block's lists as slices, which can stay in registers and share their checks of bounds.
+pub(super) struct View<'a, D> {
+    pub(super) distances: &'a mut [D],
+    pub(super) numbers: &'a mut [i32],
+    pub(super) moves: &'a [u8],
+    pub(super) marks: &'a mut [u8],
+}
+
+impl<D: Distance> View<'_, D> {
     /// Gives the [`WAITING`] bits of the layers that have to be searched from anew.
     ///
     /// Two distances can round to one a step later, so a cell's distance may stay when that of the
     /// cell before it falls. It then follows that cell's number, so that the last steps always lead
     /// back to its station. Any other tie goes to the lower number.
     #[inline(always)]
-    pub(super) fn offer<const LABELS: usize>(&mut self, offer: Offer<D>) -> u8 {
-        let Offer { distance, number, place, via } = offer;
-        let (place, places) = (usize::from(place), self.places());
+    pub(super) fn offer<const LABELS: usize>(&mut self, place: usize, offer: Offer<D>) -> u8 {
+        let (Offer { distance, number, via, .. }, places) = (offer, self.moves.len());
         let first = self.distances[place];
         if LABELS == 0 {
             if distance >= first {
@@ -101,25 +147,5 @@ impl<D: Distance> Block<D> {
             return WAITING[1];
         }
         0
-    }
-
-    /// The place and layer of each label that waits.
-    #[inline(always)]
-    pub(super) fn waiting(&self) -> impl Iterator<Item = (usize, usize)> {
-        const ANY: u64 = u64::from_le_bytes([WAITING[0] | WAITING[1]; 8]);
-        let words =
-            self.marks.as_chunks::<8>().0.iter().map(|&marks| u64::from_le_bytes(marks) & ANY);
-        words
-            .enumerate()
-            .filter(|&(_, word)| word != 0)
-            .flat_map(|(index, word)| set_bits(word).map(move |bit| (8 * index + bit / 8, bit % 2)))
-    }
-
-    /// The least distance that waits, or the mark.
-    #[inline(always)]
-    pub(super) fn nearest_waiting(&self) -> D {
-        let distances =
-            self.waiting().map(|(place, layer)| self.distances[layer * self.places() + place]);
-        distances.fold(D::MARK, |least, distance| if distance < least { distance } else { least })
     }
 }

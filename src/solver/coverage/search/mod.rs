@@ -68,7 +68,8 @@ impl Field {
                 _ => search::<S, 2>(problem, limit, control),
             }
         }
-        let limit = problem.distance_limit;
+        // The mark for a step that cannot be taken is past any limit.
+        let limit = problem.distance_limit.min(f64::MAX);
         if problem.counts_steps() {
             let most = most_steps(limit, problem.terrain.cell_size.width);
             with::<Equal>(problem, labels, most, control).map(Self::Steps)

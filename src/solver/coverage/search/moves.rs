@@ -1,39 +1,44 @@
 //! The steps that may be taken from each cell, so that the search tests neither edges nor walls.
 
+use fearless_simd::{prelude::*, u8x64};
+
 use super::tiling::Tiling;
 use crate::solver::{Metric, coverage::problem::Terrain};
 
 const STRAIGHT: u8 = 0b0101_1010;
+/// A vector holds a whole row of a block.
+const LANES: usize = 64;
 
 /// A bit for each step from each place of `block`. The rim has none, nor has a place beyond the city.
 #[inline(always)]
-pub(super) fn moves(terrain: &Terrain, tiling: Tiling, block: usize) -> Vec<u8> {
+pub(super) fn moves<V: Simd>(simd: V, terrain: &Terrain, tiling: Tiling, block: usize) -> Vec<u8> {
+    let splat = |byte: u8| u8x64::splat(simd, byte);
     // All ones in an open cell.
-    let (mut open, mut words) = (vec![0_u8; tiling.places()], Vec::new());
+    let (mut open, mut words) = (vec![0_u8; tiling.places() + LANES], Vec::new());
     for (cell, places) in tiling.rows(block, 1) {
         terrain.obstacles.read(cell..cell + places.len(), &mut words);
-        for (run, &blocked) in open[places].chunks_mut(64).zip(&words) {
-            for (bit, open) in run.iter_mut().enumerate() {
-                *open = ((blocked >> bit & 1) as u8).wrapping_sub(1);
-            }
+        for (start, &blocked) in places.clone().step_by(LANES).zip(&words) {
+            let inside = u64::MAX >> (LANES - LANES.min(places.end - start));
+            let is_open = <u8x64<V> as SimdBase<V>>::Mask::from_bitmask(simd, inside & !blocked);
+            is_open.select(splat(u8::MAX), splat(0)).store_slice(&mut open[start..][..LANES]);
         }
     }
     let kinds = if terrain.metric == Metric::Manhattan { STRAIGHT } else { u8::MAX };
     let unhindered = if terrain.cut_corners { u8::MAX } else { STRAIGHT };
-    let mut moves = vec![0; tiling.places()];
+    let (mut moves, offsets) = (vec![0; tiling.places()], tiling.offsets());
     for (_, places) in tiling.rows(block, 0) {
-        let beside =
-            |offset: isize| &open[places.start.wrapping_add_signed(offset)..][..places.len()];
-        let (here, [up_left, up, up_right, left, right, down_left, down, down_right]) =
-            (beside(0), tiling.offsets().map(beside));
-        for (i, moves) in moves[places.clone()].iter_mut().enumerate() {
-            let straight = up[i] & 2 | left[i] & 8 | right[i] & 16 | down[i] & 64;
-            let diagonal =
-                up_left[i] & 1 | up_right[i] & 4 | down_left[i] & 32 | down_right[i] & 128;
-            let clear =
-                up[i] & (left[i] & 1 | right[i] & 4) | down[i] & (left[i] & 32 | right[i] & 128);
-            *moves = here[i] & kinds & (straight | diagonal) & (clear | unhindered);
+        let mut beside = [splat(0); 8];
+        for (cells, offset) in beside.iter_mut().zip(offsets) {
+            *cells =
+                u8x64::from_slice(simd, &open[places.start.wrapping_add_signed(offset)..][..LANES]);
         }
+        let [up_left, up, up_right, left, right, down_left, down, down_right] = beside;
+        let straight = up & 2 | left & 8 | right & 16 | down & 64;
+        let diagonal = up_left & 1 | up_right & 4 | down_left & 32 | down_right & 128;
+        let clear = up & (left & 1 | right & 4) | down & (left & 32 | right & 128);
+        let here = u8x64::from_slice(simd, &open[places.start..][..LANES]);
+        let row = here & kinds & (straight | diagonal) & (clear | unhindered);
+        moves[places.clone()].copy_from_slice(&row.as_slice()[..places.len()]);
     }
     moves
 }

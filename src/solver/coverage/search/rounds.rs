@@ -185,7 +185,8 @@ impl<'a, S: StepCost<'a>, const LABELS: usize> Search<'a, S, LABELS> {
 impl<'a, S: StepCost<'a>> Ground<'a, S> {
     /// Gives a slot its cells, and them the offers that it has kept.
     fn make<const LABELS: usize>(&self, slot: &mut Slot<S::Distance>) {
-        let moves = dispatch!(self.level, _ => moves(self.terrain, self.tiling, slot.block));
+        let moves =
+            dispatch!(self.level, simd => moves(simd, self.terrain, self.tiling, slot.block));
         slot.cells = Block::new(moves, LABELS);
         if let Some(ceiling) = self.ceiling {
             for (cell, places) in self.tiling.rows(slot.block, 1) {
@@ -206,11 +207,11 @@ impl<'a, S: StepCost<'a>> Ground<'a, S> {
         let mut scratch =
             spare.unwrap_or_else(|| Scratch { loaded: Vec::new(), buckets: Buckets::default() });
         let (tiling, mut offers) = (self.tiling, Vec::new());
-        dispatch!(self.level, _ => {
+        dispatch!(self.level, simd => {
             let steps = self.load(slot.block, &mut scratch.loaded);
             let (block, buckets) = (&mut slot.cells, &mut scratch.buckets);
             let visit = Visit { tiling, block, steps, buckets, limit: self.limit, outbox: &mut offers };
-            visit.run::<LABELS>(slot.nearest);
+            visit.run::<_, LABELS>(simd, slot.nearest);
             slot.nearest = slot.cells.nearest_waiting();
         });
         lock(&self.spare).push(scratch);

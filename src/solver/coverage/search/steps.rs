@@ -1,10 +1,10 @@
 //! A step's cost, as a type that the search is compiled for.
 
-use std::array;
+use fearless_simd::{f64x4, prelude::*, u32x4};
 
-use super::tiling::{DIRECTIONS, STEPS, Tiling, around};
+use super::tiling::{DIRECTIONS, STEPS, Tiling, around, lanes};
 use crate::{
-    grid::Grid,
+    grid::{Grid, Sealed},
     solver::{
         CellSize,
         coverage::{
@@ -27,15 +27,25 @@ pub(super) trait StepCost<'a>: Send {
     /// The buckets that a unit of distance spans around `places`, such that cells in one bucket
     /// seldom improve one another.
     fn buckets_per_unit(&self, places: impl Iterator<Item = usize>) -> f64;
-    /// For each step from `place`, which is at `distance`, a bound below the distance after it.
-    fn bounds(&self, place: usize, distance: Self::Distance) -> [Self::Distance; DIRECTIONS];
-    /// The distance after `step`, whose bound is `bound`, unless it cannot be taken.
-    fn after(
+    /// The lanes of `there`, which is [`around`] `place`, that a step from `distance` may improve on,
+    /// or with `TIES` equal.
+    fn may_improve<V: Simd, const TIES: bool>(
         &self,
-        step: Step,
+        simd: V,
+        place: usize,
         distance: Self::Distance,
-        bound: Self::Distance,
-    ) -> Option<Self::Distance>;
+        there: [&[Self::Distance]; 3],
+    ) -> u64;
+    /// The distance after `step`, or the mark if it cannot be taken.
+    fn after(&self, step: Step, distance: Self::Distance) -> Self::Distance;
+    /// The bucket of `distance`, where the first starts at `nearest`.
+    #[inline(always)]
+    fn bucket(distance: Self::Distance, nearest: Self::Distance, per_unit: f64) -> usize {
+        // In a double from 2^52 to 2^53, the lowest bit counts ones.
+        const SHIFT: f64 = (1_u64 << 52) as f64;
+        (smaller((distance.real() - nearest.real()) * per_unit, 1e9) + SHIFT).to_bits() as u32
+            as usize
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -62,13 +72,28 @@ impl StepCost<'_> for Equal {
     }
 
     #[inline(always)]
-    fn bounds(&self, _: usize, steps: u32) -> [u32; DIRECTIONS] {
-        [steps + 1; DIRECTIONS]
+    fn may_improve<V: Simd, const TIES: bool>(
+        &self,
+        simd: V,
+        _: usize,
+        steps: u32,
+        there: [&[u32]; 3],
+    ) -> u64 {
+        let least = u32x4::splat(simd, steps + u32::from(!TIES));
+        lanes(
+            #[inline(always)]
+            |row: usize| u32x4::from_slice(simd, there[row]).simd_gt(least).to_bitmask(),
+        )
     }
 
     #[inline(always)]
-    fn after(&self, _: Step, _: u32, bound: u32) -> Option<u32> {
-        Some(bound)
+    fn after(&self, _: Step, steps: u32) -> u32 {
+        steps + 1
+    }
+
+    #[inline(always)]
+    fn bucket(steps: u32, nearest: u32, _: f64) -> usize {
+        (steps - nearest) as usize
     }
 }
 
@@ -78,20 +103,27 @@ pub(super) struct Weighted<'a> {
     tiling: Tiling,
     half_costs: Vec<f64>,
     /// Of the steps from each row of the block, or from all rows if they are alike.
-    lengths: Vec<[f64; DIRECTIONS]>,
+    lengths: Vec<Lengths>,
     /// A place times this, over 2^20, is its index in `lengths`.
     row_reciprocal: usize,
 }
 
 impl Weighted<'_> {
     #[inline(always)]
-    fn lengths(&self, place: usize) -> &[f64; DIRECTIONS] {
+    fn lengths(&self, place: usize) -> &Lengths {
         &self.lengths[(place * self.row_reciprocal) >> 20]
     }
 }
 
-fn lengths_from(terrain: &Terrain, row: usize) -> [f64; DIRECTIONS] {
-    STEPS.map(|(down, right)| {
+/// Of the steps from one row.
+#[derive(Clone, Copy)]
+struct Lengths {
+    by_step: [f64; DIRECTIONS],
+    by_lane: [[f64; 4]; 3],
+}
+
+fn lengths_from(terrain: &Terrain, row: usize) -> Lengths {
+    let by_step = STEPS.map(|(down, right)| {
         let (from, to) = (terrain.size_in(row), terrain.size_in(row.saturating_add_signed(down)));
         let size = CellSize {
             width: from.width.midpoint(to.width),
@@ -102,7 +134,12 @@ fn lengths_from(terrain: &Terrain, row: usize) -> [f64; DIRECTIONS] {
             (_, 0) => size.height,
             _ => size.diagonal(terrain.metric),
         }
-    })
+    });
+    let mut by_lane = [[0.0; 4]; 3];
+    for ((down, right), length) in STEPS.into_iter().zip(by_step) {
+        by_lane[(down + 1) as usize][(right + 1) as usize] = length;
+    }
+    Lengths { by_step, by_lane }
 }
 
 /// Copies a block of `grid`, with its rim. What stays beyond the city's edge does no harm, since no
@@ -139,28 +176,46 @@ impl<'a> StepCost<'a> for Weighted<'a> {
         }
     }
 
-    /// A typical step spans four. Its cost is about the geometric mean of those that are not 0,
+    /// A typical step spans three. Its cost is about the geometric mean of those that are not 0,
     /// which outliers barely move.
     fn buckets_per_unit(&self, places: impl Iterator<Item = usize>) -> f64 {
         let costs = places.map(|place| self.half_costs[place]).filter(|&cost| cost > 0.0);
         let (sum, count) =
             costs.fold((0, 0), |(sum, count), cost| (sum + (cost.to_bits() >> 32), count + 1));
         let typical = 2.0 * f64::from_bits(sum.checked_div(count).unwrap_or(0) << 32);
-        let shortest = self.lengths[self.lengths.len() / 2].into_iter().fold(f64::MAX, f64::min);
-        (4.0 / (shortest * typical)).min(f64::MAX)
+        let shortest =
+            self.lengths[self.lengths.len() / 2].by_step.into_iter().fold(f64::MAX, f64::min);
+        (3.0 / (shortest * typical)).min(f64::MAX)
     }
 
     #[inline(always)]
-    fn bounds(&self, place: usize, distance: f64) -> [f64; DIRECTIONS] {
-        let (lengths, here) = (self.lengths(place), self.half_costs[place]);
-        let there = around(&self.half_costs, place, self.tiling.stride());
-        // A distance too large for a double stays below the mark for not reached.
-        array::from_fn(|step| smaller(distance + lengths[step] * (here + there[step]), f64::MAX))
+    fn may_improve<V: Simd, const TIES: bool>(
+        &self,
+        simd: V,
+        place: usize,
+        distance: f64,
+        there: [&[f64]; 3],
+    ) -> u64 {
+        let (lengths, costs) =
+            (&self.lengths(place).by_lane, around(&self.half_costs, place, self.tiling.stride()));
+        lanes(
+            #[inline(always)]
+            |row: usize| {
+                let cost = f64x4::from_slice(simd, &lengths[row])
+                    * (f64x4::from_slice(simd, costs[row]) + costs[1][1]);
+                // An infinite sum must pass too, so that it is refused and not taken as out of reach.
+                let (after, there) =
+                    ((cost + distance).min(f64::MAX), f64x4::from_slice(simd, there[row]));
+                if TIES { after.simd_le(there) } else { after.simd_lt(there) }.to_bitmask()
+            },
+        )
     }
 
     #[inline(always)]
-    fn after(&self, _: Step, _: f64, bound: f64) -> Option<f64> {
-        Some(bound)
+    fn after(&self, Step { from, to, direction }: Step, distance: f64) -> f64 {
+        let cost =
+            self.lengths(from).by_step[direction] * (self.half_costs[from] + self.half_costs[to]);
+        smaller(distance + cost, f64::MAX)
     }
 }
 
@@ -211,20 +266,27 @@ impl<'a> StepCost<'a> for Sloped<'a> {
     }
 
     #[inline(always)]
-    fn bounds(&self, place: usize, distance: f64) -> [f64; DIRECTIONS] {
-        self.least.bounds(place, distance)
+    fn may_improve<V: Simd, const TIES: bool>(
+        &self,
+        simd: V,
+        place: usize,
+        distance: f64,
+        there: [&[f64]; 3],
+    ) -> u64 {
+        self.least.may_improve::<V, TIES>(simd, place, distance, there)
     }
 
     #[inline(always)]
-    fn after(&self, Step { from, to, direction }: Step, distance: f64, _: f64) -> Option<f64> {
-        let length = self.least.lengths(from)[direction];
+    fn after(&self, Step { from, to, direction }: Step, distance: f64) -> f64 {
+        let length = self.least.lengths(from).by_step[direction];
         let factor = match self.exempt[from] != 0.0 && self.exempt[to] != 0.0 {
-            true => 1.0,
-            false => self.relief.factor((self.heights[to] - self.heights[from]) / length)?,
+            true => Some(1.0),
+            false => self.relief.factor((self.heights[to] - self.heights[from]) / length),
         };
+        let Some(factor) = factor else { return f64::MARK };
         let half = |place: usize| {
             self.half_costs[place] * if self.exempt[place] == 0.0 { factor } else { 1.0 }
         };
-        Some((distance + length * (half(from) + half(to))).min(f64::MAX))
+        smaller(distance + length * (half(from) + half(to)), f64::MAX)
     }
 }

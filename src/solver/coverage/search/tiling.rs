@@ -36,9 +36,9 @@ impl Tiling {
         self.width + 2
     }
 
-    /// A multiple of 8.
+    /// A multiple of 8, with room for the last lane of [`around`].
     pub(super) fn places(self) -> usize {
-        ((self.height + 2) * self.stride()).next_multiple_of(8)
+        ((self.height + 2) * self.stride() + 1).next_multiple_of(8)
     }
 
     /// What each step adds to a place.
@@ -94,10 +94,24 @@ impl Tiling {
     }
 }
 
-/// The entries of a place's neighbours, in the order of [`STEPS`].
+/// A place's neighbours as three vectors: from its left in the row above, in its own row and in the
+/// row below. Each has a fourth lane that is of no account.
 #[inline(always)]
-pub(super) fn around<T: Copy>(cells: &[T], place: usize, stride: usize) -> [T; DIRECTIONS] {
-    let three = |middle: usize| &cells[middle - 1..][..3];
-    let (above, beside, below) = (three(place - stride), three(place), three(place + stride));
-    [above[0], above[1], above[2], beside[0], beside[2], below[0], below[1], below[2]]
+pub(super) fn around<T>(cells: &[T], place: usize, stride: usize) -> [&[T]; 3] {
+    // A stride that is known to be small spares all but one check of bounds.
+    let stride = usize::from(stride as u8);
+    let cells = &cells[place - stride - 1..][..2 * stride + 4];
+    [&cells[..4], &cells[stride..stride + 4], &cells[2 * stride..]]
+}
+
+/// A bit for each lane of [`around`], from one of each vector's.
+#[inline(always)]
+pub(super) fn lanes(row: impl Fn(usize) -> u64) -> u64 {
+    row(0) | row(1) << 4 | row(2) << 8
+}
+
+/// The same as a bit for each of [`STEPS`].
+#[inline(always)]
+pub(super) fn as_steps(lanes: u64) -> u8 {
+    (lanes & 0b111 | lanes >> 1 & 0b1000 | lanes >> 2 & 0b1_0000 | lanes >> 3 & 0b1110_0000) as u8
 }

@@ -2,12 +2,14 @@
 
 use std::mem;
 
+use fearless_simd::{i32x4, prelude::*};
+
 use super::{
-    block::{BACKUP, Block, Offer, RISES, WAITING},
+    block::{BACKUP, Block, Offer, RISES, View, WAITING},
     steps::{Step, StepCost},
-    tiling::{DIRECTIONS, Tiling, around},
+    tiling::{DIRECTIONS, Tiling, around, as_steps, lanes},
 };
-use crate::grid::{Cell, Sealed, cell_set::set_bits};
+use crate::grid::cell_set::set_bits;
 
 /// Farther ahead, more of the work would be undone from other blocks; less far, more would go into
 /// loading the block.
@@ -19,11 +21,21 @@ const SECOND: u16 = 1 << 15;
 pub(super) const BYTES_PER_PLACE: usize = 32 * size_of::<u16>();
 
 /// Empty between visits.
-pub(super) struct Buckets(Vec<Vec<u16>>);
+pub(super) struct Buckets(Box<[Vec<u16>; BUCKETS]>);
 
 impl Default for Buckets {
     fn default() -> Self {
-        Self(vec![Vec::new(); BUCKETS])
+        Self(Box::new([const { Vec::new() }; BUCKETS]))
+    }
+}
+
+impl Buckets {
+    /// A label beyond the last bucket goes on waiting, for a later visit.
+    #[inline(always)]
+    fn push(&mut self, bucket: usize, place: usize, layer: usize) {
+        if let Some(bucket) = self.0.get_mut(bucket) {
+            bucket.push(place as u16 | (layer as u16 * SECOND));
+        }
     }
 }
 
@@ -42,57 +54,55 @@ pub(super) struct Visit<'v, S, D> {
 impl<'a, S: StepCost<'a>> Visit<'_, S, S::Distance> {
     /// Searches on from the waiting labels, of which the nearest is at `nearest`.
     #[inline(always)]
-    pub(super) fn run<const LABELS: usize>(self, nearest: S::Distance) {
-        let Self { tiling, block, steps, buckets: Buckets(buckets), limit, outbox } = self;
+    pub(super) fn run<V: Simd, const LABELS: usize>(self, simd: V, nearest: S::Distance) {
+        let Self { tiling, block, steps, buckets, limit, outbox } = self;
         let (stride, offsets, places) = (tiling.stride(), tiling.offsets(), block.places());
-        let scale = steps.buckets_per_unit(block.waiting().map(|(place, _)| place));
-        let bucket_of =
-            |distance: S::Distance| ((distance.real() - nearest.real()) * scale) as u32 as usize;
-        // A label beyond the last bucket goes on waiting, for a later visit.
-        let push = |buckets: &mut [Vec<u16>], bucket: usize, place: usize, layer: usize| {
-            if let Some(bucket) = buckets.get_mut(bucket) {
-                bucket.push(place as u16 | (layer as u16 * SECOND));
-            }
-        };
+        let per_unit = steps.buckets_per_unit(block.waiting().map(|(place, _)| place));
+        let bucket_of = |distance| S::bucket(distance, nearest, per_unit);
         for (place, layer) in block.waiting() {
-            push(buckets, bucket_of(block.distances[layer * places + place]), place, layer);
+            buckets.push(bucket_of(block.distances[layer * places + place]), place, layer);
         }
 
-        let mut batch = Vec::new();
+        let (mut block, mut batch) = (block.view::<LABELS>(), Vec::new());
         for bucket in 0..BUCKETS {
-            while !buckets[bucket].is_empty() {
-                mem::swap(&mut batch, &mut buckets[bucket]);
-                for entry in batch.drain(..) {
-                    let from = usize::from(entry & !SECOND);
+            while !buckets.0[bucket].is_empty() {
+                batch.clear();
+                mem::swap(&mut batch, &mut buckets.0[bucket]);
+                for &entry in &batch {
+                    let from = usize::from(if LABELS == 2 { entry & !SECOND } else { entry });
                     // A second label never goes ahead of the first.
                     let layers = if LABELS == 2 && entry & SECOND != 0 { 2 } else { 1 };
-                    for (layer, waiting) in WAITING.into_iter().enumerate().take(layers) {
-                        if block.marks[from] & waiting == 0 {
+                    for layer in 0..layers {
+                        if block.marks[from] & WAITING[layer] == 0 {
                             continue;
                         }
-                        block.marks[from] &= !waiting;
-                        let distance = block.distances[layer * places + from];
-                        let number =
-                            if LABELS == 0 { 0 } else { block.numbers[layer * places + from] };
-                        // All eight steps are tried without a branch, and the few that may gain are kept.
-                        let bounds = steps.bounds(from, distance);
-                        let gains = may_gain::<_, LABELS>(block, from, stride, bounds, number);
+                        block.marks[from] &= !WAITING[layer];
+                        let label = layer * places + from;
+                        let (distance, number) = (
+                            block.distances[label],
+                            if LABELS == 0 { 0 } else { block.numbers[label] },
+                        );
+                        // All eight steps are tried at once, and the few that may gain are taken.
+                        let gains = may_gain::<V, S, LABELS>(
+                            simd,
+                            steps,
+                            &block,
+                            (from, stride),
+                            distance,
+                            number,
+                        );
                         for direction in set_bits((gains & block.moves[from]).into()) {
                             let direction = direction % DIRECTIONS;
                             let to = from.wrapping_add_signed(offsets[direction]);
-                            let after = steps.after(
-                                Step { from, to, direction },
-                                distance,
-                                bounds[direction],
-                            );
-                            let Some(after) = after.filter(|&after| after <= limit) else {
+                            let after = steps.after(Step { from, to, direction }, distance);
+                            if after > limit {
                                 continue;
-                            };
+                            }
                             let via = direction as u8
                                 | (RISES * u8::from(after > distance))
                                 | (BACKUP * layer as u8);
                             let offer = Offer { distance: after, number, place: to as u16, via };
-                            let anew = block.offer::<LABELS>(offer);
+                            let anew = block.offer::<LABELS>(to, offer);
                             if anew == 0 {
                                 continue;
                             }
@@ -103,11 +113,10 @@ impl<'a, S: StepCost<'a>> Visit<'_, S, S::Distance> {
                                 continue;
                             }
                             if LABELS < 2 || anew & WAITING[0] != 0 {
-                                push(buckets, bucket_of(after).max(bucket), to, 0);
+                                buckets.push(bucket_of(after).max(bucket), to, 0);
                             }
                             if LABELS == 2 && anew & WAITING[1] != 0 {
-                                push(
-                                    buckets,
+                                buckets.push(
                                     bucket_of(block.distances[places + to]).max(bucket),
                                     to,
                                     1,
@@ -121,26 +130,30 @@ impl<'a, S: StepCost<'a>> Visit<'_, S, S::Distance> {
     }
 }
 
-/// A bit for each neighbour that might take a label from station `number` at its bound or beyond.
+/// A bit for each neighbour that might take a label of station `number` from `place`.
 #[inline(always)]
-fn may_gain<D: Cell, const LABELS: usize>(
-    block: &Block<D>,
-    place: usize,
-    stride: usize,
-    bounds: [D; DIRECTIONS],
+fn may_gain<'a, V: Simd, S: StepCost<'a>, const LABELS: usize>(
+    simd: V,
+    steps: &S,
+    block: &View<S::Distance>,
+    (place, stride): (usize, usize),
+    distance: S::Distance,
     number: i32,
 ) -> u8 {
-    let first = around(&block.distances, place, stride);
-    let nearer = bits(|step| bounds[step] < first[step]);
+    let nearer = steps.may_improve::<V, false>(
+        simd,
+        place,
+        distance,
+        around(block.distances, place, stride),
+    );
     if LABELS == 0 {
-        return nearer;
+        return as_steps(nearer);
     }
-    let numbers = around(&block.numbers, place, stride);
-    let last = around(&block.distances, (LABELS - 1) * block.moves.len() + place, stride);
-    nearer | bits(|step| numbers[step] != number) & bits(|step| bounds[step] <= last[step])
-}
-
-#[inline(always)]
-fn bits(test: impl Fn(usize) -> bool) -> u8 {
-    (0..DIRECTIONS).fold(0, |bits, step| bits | u8::from(test(step)) << step)
+    let numbers = around(block.numbers, place, stride);
+    let same = lanes(
+        #[inline(always)]
+        |row: usize| i32x4::from_slice(simd, numbers[row]).simd_eq(number).to_bitmask(),
+    );
+    let last = around(block.distances, (LABELS - 1) * block.moves.len() + place, stride);
+    as_steps(nearer | !same & steps.may_improve::<V, true>(simd, place, distance, last))
 }
