@@ -248,12 +248,12 @@ fn grid(source: Source, (rows, cols): Shape, most: u8) -> Result<api::Grid> {
         |width| values.iter().flat_map(move |&v| (v as i64).to_le_bytes().into_iter().take(width));
     let data: Vec<u8> = match cell_type {
         api::CellType::Bit => whole(1).take((rows * ((cols + 7) / 8)).max(0) as usize).collect(),
-        api::CellType::Unspecified | api::CellType::Uint8 => whole(1).collect(),
         api::CellType::Uint16 | api::CellType::Int16 => whole(2).collect(),
         api::CellType::Uint32 | api::CellType::Int32 => whole(4).collect(),
         api::CellType::Int64 => whole(8).collect(),
         api::CellType::Float32 => values.iter().flat_map(|&v| (v as f32).to_le_bytes()).collect(),
         api::CellType::Float64 => values.iter().flat_map(|v| v.to_le_bytes()).collect(),
+        _ => whole(1).collect(),
     };
     grid.packed = Some(message!(PackedCells { cell_type: cell_type.into(), data: data.into() }));
     Ok(grid)
