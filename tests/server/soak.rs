@@ -7,7 +7,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-use gridsolve::api::v1;
+use gridsolve::api::{
+    current::{
+        compute_coverage_response::Event,
+        solver_service_client::SolverServiceClient as CurrentClient,
+    },
+    v1,
+};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use tonic::{Code, Status, codec::CompressionEncoding};
 
@@ -97,7 +103,29 @@ async fn call(
     let scale = |most: u64| (most as f64).powf(size) as u64;
     let fails = |status: Status, code| if status.code() == code { Ok(()) } else { Err(status) };
     match kind {
-        0..300 => {
+        0..40 => {
+            let (stones, cost) = real_heap(scale(40) as i32);
+            let mut client = CurrentClient::new(server.channel().await);
+            let found = client.spread_stones(stones).await?.get_ref().total_cost();
+            assert!((found - cost).abs() <= 1e-8 * cost, "{found} is not {cost}");
+            Ok("right: amounts under squared distances")
+        }
+        40..80 => {
+            let side = scale(100) as i32 + 4;
+            let mut client = CurrentClient::new(server.channel().await);
+            let mut stream = client.compute_coverage(one_more_station(side)).await?;
+            let (mut gain, mut trip) = (None, None);
+            while let Some(message) = stream.get_mut().message().await? {
+                match message.event {
+                    Some(Event::Sites(sites)) => gain = Some(sites.after() - sites.before()),
+                    Some(Event::Trips(list)) => trip = list.trips[0].distance,
+                    _ => {}
+                }
+            }
+            assert_eq!((gain, trip), (Some(3.0), Some(2.0 * f64::from(side - 1))));
+            Ok("right: a search with siting and a trip")
+        }
+        80..300 => {
             assert_eq!(play(&client, example_game()).await?, 4);
             Ok("right: the example game")
         }
