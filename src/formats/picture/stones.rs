@@ -100,6 +100,11 @@ pub(crate) fn draw(drawing: &Drawing) -> Result<Vec<u8>> {
 
     // Dots and arrows shrink in a crowd.
     let radius = (60.0 / (places.len() as f64).sqrt()).clamp(2.5, 8.0);
+    match (is_few, has_dots) {
+        (true, true) => draw_between_dots(&mut figure, &moves, radius),
+        (true, false) => draw_transfers(&mut figure, frame, &moves),
+        (false, _) => draw_flow(&mut figure, frame, &moves, obstacles),
+    }
     let net = |at: &Position| at_places.get(at).copied().unwrap_or(0.0);
     let mut dots: Vec<_> = places.iter().filter(|_| has_dots).collect();
     dots.sort_by(|one, other| net(&one.0).abs().total_cmp(&net(&other.0).abs()));
@@ -108,11 +113,6 @@ pub(crate) fn draw(drawing: &Drawing) -> Result<Vec<u8>> {
         let radius = if net(at) == 0.0 { 0.6 * radius } else { radius };
         figure.canvas.line(centre, centre, radius + 0.8, mix(INK, PAPER, 0.45));
         figure.canvas.line(centre, centre, radius, colour(net(at)));
-    }
-    match (is_few, has_dots) {
-        (true, true) => draw_between_dots(&mut figure, &moves, radius),
-        (true, false) => draw_transfers(&mut figure, frame, &moves),
-        (false, _) => draw_flow(&mut figure, frame, &moves, obstacles),
     }
     let mut labels = Labels::new(frame.pixels);
     dots.iter().for_each(|(at, _)| labels.keep_clear(frame.centre(*at), radius));
