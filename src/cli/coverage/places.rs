@@ -156,10 +156,12 @@ impl<'a> Table<'a> {
                         }
                     },
                 };
+                let could_snap = cell.is_some() && flags.listed.snap_distance.is_none();
                 ensure!(
                     flags.listed.skip_misplaced,
-                    "{}: {fault}; --skip-misplaced leaves such {noun}s out",
-                    places.cite(place.line)
+                    "{}: {fault}; --skip-misplaced leaves such {noun}s out{}",
+                    places.cite(place.line),
+                    if could_snap { ", and --snap-distance moves them" } else { "" }
                 );
                 skipped.push(place.line);
             }
@@ -184,7 +186,7 @@ impl<'a> Table<'a> {
             Some(snap) => {
                 format!("falls on an obstacle, at {at}, with no open cell within {}", rounded(snap))
             }
-            None => format!("falls on an obstacle, at {at}; --snap-distance can move it off"),
+            None => format!("falls on an obstacle, at {at}"),
         })
     }
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{
     Reduced,
-    canvas::{Colour, INK},
+    canvas::{Colour, INK, PAPER, mix},
     figure::{ColourScale, Legend, Side, round_step},
     scene::{Scene, UNREACHED},
 };
@@ -56,11 +56,11 @@ pub(crate) fn banded_map(scene: &Scene, distances: &Reduced, bands: &Bands) -> R
     /// As the contract has it, so that a cell has the colour of the share that counts it.
     const REACH: f64 = 1.0 + 1e-12;
     let (thresholds, count) = (bands.thresholds, bands.thresholds.len());
-    // Short of the darkest, on which borders and routes would be lost.
+    // Paler than the heat map's, since wide bands of its darkest would drown borders and routes.
     let colour = |band: usize| {
-        colorous::YELLOW_ORANGE_RED
-            .eval_continuous(0.04 + 0.7 * band as f64 / count as f64)
-            .into_array()
+        let heat =
+            colorous::YELLOW_ORANGE_RED.eval_continuous(0.06 + 0.74 * band as f64 / count as f64);
+        mix(heat.into_array(), PAPER, 0.25)
     };
     let class = |band: usize| match (band.checked_sub(1), thresholds.get(band)) {
         (None, Some(&to)) => (colour(band), format!("up to {}", rounded(to))),

@@ -42,26 +42,9 @@ impl Labels {
         self.taken.push(Rectangle::around(centre, [2.0 * radius; 2]));
     }
 
-    /// Takes the first free place for `size` that is `gap` from `at`: at a side, or else at a corner.
-    fn take(&mut self, at: Point, gap: f64, size: Point) -> Option<Rectangle> {
-        const SIDES: [Point; 8] = [
-            [1.0, 0.0],
-            [-1.0, 0.0],
-            [0.0, 1.0],
-            [0.0, -1.0],
-            [1.0, -1.0],
-            [1.0, 1.0],
-            [-1.0, -1.0],
-            [-1.0, 1.0],
-        ];
-        let beside = |side: Point| {
-            Rectangle::around(
-                [0, 1].map(|axis| at[axis] + side[axis] * (gap + size[axis] / 2.0)),
-                size,
-            )
-        };
-        let over = (gap == 0.0).then_some([0.0; 2]);
-        let label = over.into_iter().chain(SIDES).map(beside).find(|label| {
+    /// Takes the first of the rectangles of `size` around `centres` that is free.
+    fn take(&mut self, centres: impl Iterator<Item = Point>, size: Point) -> Option<Rectangle> {
+        let label = centres.map(|centre| Rectangle::around(centre, size)).find(|label| {
             (0..2).all(|axis| label.corner[axis] >= 0.0 && label.end(axis) <= self.frame[axis])
                 && self.taken.iter().all(|other| label.is_apart_from(other))
         })?;
@@ -69,15 +52,38 @@ impl Labels {
         Some(label)
     }
 
-    /// Writes `name` beside a marker that reaches `gap` from `at`, or over `at` if that is 0. It is
-    /// left out if there is no room.
+    /// Writes `name` beside a marker that reaches `gap` from `at`, if there is room.
     pub(super) fn write(&mut self, figure: &mut Figure, at: Point, gap: f64, name: &str) {
-        let [width, height] = Font::LABEL.size(name);
-        let Some(label) = self.take(at, gap, [width + 8.0, height + 2.0]) else { return };
+        self.write_over(figure, beside(at, gap, size_of_label(name)), name);
+    }
+
+    /// Writes `name` over the first of `points` where there is room.
+    pub(super) fn write_over(
+        &mut self,
+        figure: &mut Figure,
+        points: impl Iterator<Item = Point>,
+        name: &str,
+    ) {
+        let Some(label) = self.take(points, size_of_label(name)) else { return };
         let [left, top] = figure.on_sheet(label.corner);
         figure.canvas.rectangle([left, top], label.size, PAPER, 0.85);
         figure.canvas.text([left + 4.0, top + label.size[1] / 2.0 + 1.0], name, Font::LABEL, INK);
     }
+}
+
+fn size_of_label(name: &str) -> Point {
+    let [width, height] = Font::LABEL.size(name);
+    [width + 8.0, height + 2.0]
+}
+
+/// The centres for a label of `size` that is `gap` from `at`: at each side, and then toward the
+/// corners.
+fn beside(at: Point, gap: f64, size: Point) -> impl Iterator<Item = Point> {
+    let sides = [[1.0, 0.0], [-1.0, 0.0], [0.0, 1.0], [0.0, -1.0]];
+    let slid = [0.4, -0.4, 1.0, -1.0].into_iter().flat_map(|down| [[1.0, down], [-1.0, down]]);
+    let centre =
+        move |side: Point| [0, 1].map(|axis| at[axis] + side[axis] * (gap + size[axis] / 2.0));
+    sides.into_iter().chain(slid).map(centre)
 }
 
 #[cfg(test)]
@@ -88,10 +94,10 @@ mod tests {
     fn in_a_crowd_no_label_covers_a_marker_or_another_label() {
         let markers: Vec<Point> =
             (0..60).map(|i| [f64::from(i * 37 % 290 + 5), f64::from(i * 53 % 190 + 5)]).collect();
-        let mut labels = Labels::new([300, 200]);
+        let (mut labels, size) = (Labels::new([300, 200]), [30.0, 10.0]);
         markers.iter().for_each(|&at| labels.keep_clear(at, 3.0));
         let placed: Vec<_> =
-            markers.iter().filter_map(|&at| labels.take(at, 5.0, [30.0, 10.0])).collect();
+            markers.iter().filter_map(|&at| labels.take(beside(at, 5.0, size), size)).collect();
         assert!((10..60).contains(&placed.len()), "{}", placed.len());
         let covers = |label: &Rectangle, at: Point| {
             (0..2).all(|axis| label.corner[axis] < at[axis] && at[axis] < label.end(axis))

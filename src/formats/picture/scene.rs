@@ -15,7 +15,9 @@ use crate::{
     grid::Position,
 };
 
-pub(super) const UNREACHED: Colour = [214, 219, 226];
+pub(super) const UNREACHED: Colour = [184, 188, 196];
+/// Faint, but unlike the palest distance, so that a river of no data does not pass for a road.
+const NO_DATA: Colour = [222, 235, 247];
 const STATION: Colour = [20, 80, 200];
 const SITE: Colour = [0, 150, 90];
 const ROUTE: Colour = [96, 24, 140];
@@ -40,7 +42,7 @@ pub(crate) struct Scene {
     /// The scale bar's pixels, and what they stand for.
     bar: Option<(f64, String)>,
     obstacles: Reduced,
-    /// The cells with no data, which are left blank.
+    /// The obstacles that are cells with no data.
     gaps: Reduced,
     stations: Reduced,
     zones: Option<Reduced>,
@@ -137,7 +139,7 @@ impl Scene {
             (!self.shown_routes().is_empty(), Symbol::Line(ROUTE), "route"),
             (self.has_zones(), Symbol::Line(INK), "zone border"),
             (!self.obstacles.is_empty(), Symbol::Patch(OBSTACLE), "obstacle"),
-            (!self.gaps.is_empty(), Symbol::Patch(PAPER), "no data"),
+            (!self.gaps.is_empty(), Symbol::Patch(NO_DATA), "no data"),
             (shows_unreached, Symbol::Patch(UNREACHED), "not reached"),
         ];
         let entries =
@@ -165,7 +167,7 @@ impl Scene {
         let is_crowd = self.has_crowd_of_stations();
         Figure::with_side(self.frame, &caption, side, |bin| {
             let ground = mix(colour(bin).unwrap_or(UNREACHED), OBSTACLE, self.obstacles.share(bin));
-            let ground = mix(ground, PAPER, self.gaps.share(bin));
+            let ground = mix(ground, NO_DATA, self.gaps.share(bin));
             mix(ground, STATION, if is_crowd { self.stations.share(bin).sqrt() } else { 0.0 })
         })
     }
@@ -231,26 +233,30 @@ impl Scene {
                 labels.write(figure, self.frame.centre(*at), reach + 2.0, name);
             }
         }
-        for (zone, middle) in self.zones.iter().flat_map(|zones| self.zone_middles(zones)) {
-            labels.write(figure, middle, 0.0, &format!("zone {zone}"));
+        if let Some(zones) = &self.zones {
+            self.number_zones(zones, figure, labels);
         }
     }
 
-    /// For each zone, unless they are many, its point that is nearest to its centroid.
-    fn zone_middles(&self, zones: &Reduced) -> Vec<(i64, Point)> {
+    /// Unless zones are many, writes each one's number as near to its centroid as there is room.
+    fn number_zones(&self, zones: &Reduced, figure: &mut Figure, labels: &mut Labels) {
+        const MOST_TRIES: usize = 500;
         let mut points = BTreeMap::<i64, Vec<Point>>::new();
-        for (bin, zone) in self.bins().filter_map(|bin| Some((bin, zones.sample(bin)?))) {
+        let with_data = self.bins().filter(|&bin| self.gaps.share(bin) < 0.5);
+        for (bin, zone) in with_data.filter_map(|bin| Some((bin, zones.sample(bin)?))) {
             points.entry(zone as i64).or_default().push(self.frame.centre_of_bin(bin));
             if points.len() > MOST_NAMES {
-                return Vec::new();
+                return;
             }
         }
-        let middle = |(zone, points): (i64, Vec<Point>)| {
-            let [x, y] = [0, 1]
-                .map(|axis| points.iter().map(|at| at[axis]).sum::<f64>() / points.len() as f64);
-            let away = |at: &Point| (at[0] - x).powi(2) + (at[1] - y).powi(2);
-            Some((zone, points.into_iter().min_by(|a, b| away(a).total_cmp(&away(b)))?))
-        };
-        points.into_iter().filter_map(middle).collect()
+        for (zone, points) in points {
+            let mean =
+                |axis: usize| points.iter().map(|at| at[axis]).sum::<f64>() / points.len() as f64;
+            let [x, y] = [0, 1].map(mean);
+            let mut tries: Vec<_> =
+                points.iter().step_by(points.len().div_ceil(MOST_TRIES)).collect();
+            tries.sort_by_key(|at| (at[0] - x).hypot(at[1] - y) as u64);
+            labels.write_over(figure, tries.into_iter().copied(), &format!("zone {zone}"));
+        }
     }
 }
