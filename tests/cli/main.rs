@@ -2,9 +2,11 @@
 
 mod answers;
 mod images;
+mod planning;
 mod remote;
 mod stations;
 mod text;
+mod travel;
 mod writing;
 
 use std::{
@@ -122,6 +124,16 @@ impl Run {
     fn json(&self) -> Value {
         serde_json::from_str(&self.succeeds().stdout).unwrap()
     }
+}
+
+/// An Esri ASCII grid of `rows`, with a corner at 0, 0 and -9999 for no data.
+fn esri(cell_size: f64, rows: &str) -> String {
+    let cols = rows.lines().next().unwrap().split(' ').count();
+    format!(
+        "ncols {cols}\nnrows {}\nxllcorner 0\nyllcorner 0\ncellsize {cell_size}\n\
+         NODATA_value -9999\n{rows}\n",
+        rows.lines().count()
+    )
 }
 
 /// Runs a command that succeeds with no moves only if `file` holds exactly the `expected` counts.

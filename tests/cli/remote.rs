@@ -59,6 +59,27 @@ fn a_server_answers_as_the_process_does() {
     );
 }
 
+#[test]
+fn a_served_grid_answers_as_its_file_does_in_every_role() {
+    let folder = folder().with("land.csv", "1,2,3\n4,5,6\n7,8,9");
+    let server =
+        Server::start(&folder, "--listen 127.0.0.1:0 --grid grid=grid.csv --grid land=land.csv");
+    let remote = format!("--server {}", server.address);
+    for flags in [
+        "@grid --nearest",
+        "--costs @land --station 2,0 --window 1,1",
+        "grid.csv --elevations @land --cell-size 10",
+        "--weights @land --zones @grid --station 0,0 --thresholds 2",
+    ] {
+        let files = flags.replace("@grid", "grid.csv").replace("@land", "land.csv");
+        let served = folder.json(&format!("coverage {} {remote}", flags.replace('@', "name:")));
+        assert_eq!(served, folder.json(&format!("coverage {files}")), "{flags}");
+    }
+    folder.run(&format!("coverage name:sea {remote}")).refuses("sea");
+    folder.run(&format!("coverage name:land --station-values 1 {remote}")).refuses("served grid");
+    folder.run(&format!("coverage name:grid --station 3,0 {remote}")).refuses("3 x 3");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_socket_file_works_until_its_server_is_gone() {

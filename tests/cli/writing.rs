@@ -267,6 +267,30 @@ fn pictures_colour_cells_by_what_they_hold() {
 }
 
 #[test]
+fn thresholds_make_bands_and_each_overlay_leaves_its_mark() {
+    const SITE: [u8; 3] = [0, 150, 90];
+    const ROUTE: [u8; 3] = [96, 24, 140];
+    let folder = Folder::new().with("city.csv", "1,0,0,0,0").with("d.csv", "row,col\n0,4");
+    let folder = folder.with("zones.csv", "1,1,2,2,2");
+    let draw = |flags: &str| {
+        folder.run(&format!("coverage city.csv --picture p.png {flags}")).succeeds();
+        pixels(&folder, "p.png")
+    };
+    let (width, plain) = draw("--thresholds 1,3");
+    let [a, b, c, d, e] = first_row(&folder, "p.png");
+    assert!(a == b && c == d && b[1] > c[1] && d[1] > e[1]);
+    assert!(!plain.contains(&SITE) && !plain.contains(&ROUTE));
+    assert!(draw("--new-stations 1 --radius 1").1.contains(&SITE));
+    // The edge between the second cell and the third, at its middle and near its top.
+    let (wide, routed) = draw("--destinations d.csv");
+    assert_eq!(routed[139 * wide + 244], ROUTE);
+    let (wide, zoned) = draw("--thresholds 1,3 --zones zones.csv");
+    assert!(zoned[90 * wide + 244][0] < 64 && plain[90 * width + 244][0] > 128);
+    assert_ne!(draw("--thresholds 1,3 --title Fire").1, plain);
+    assert!((2000..2400).contains(&draw("--picture-size 2000").0));
+}
+
+#[test]
 fn a_large_grid_is_scaled_down() {
     let folder = Folder::new();
     folder.run("coverage --shape 2x50000 --station 0,0 --picture strip.png").succeeds();

@@ -72,3 +72,32 @@ fn every_raster_has_as_many_high_cells_as_rasterio_reads() {
         assert_eq!(answer["summary"]["stations"], cells, "{name}");
     }
 }
+
+const MALAWI: &str = "--land-cover malawi/land_cover.tif --speeds malawi/speeds.csv \
+    --elevations malawi/elevation.tif --toward-stations --stations malawi/facilities.csv \
+    --weights malawi/population.tif --thresholds 30,60,120";
+
+#[test]
+#[ignore = "needs GRIDSOLVE_DATA"]
+fn as_many_in_malawi_are_near_a_clinic_as_scipy_finds() {
+    let summary = &coverage(MALAWI)["summary"];
+    let (demand, within) = (&summary["demand"], &summary["demand"]["within"]);
+    let actual = [&demand["total"], &demand["on_obstacles"], &within[0], &within[1], &within[2]];
+    assert_eq!(
+        actual.map(|people| format!("{:.1}", people.as_f64().unwrap())),
+        ["4140429.4", "41.3", "843659.7", "1274247.5", "2112437.8"]
+    );
+    assert_eq!(summary["unit"], "min");
+}
+
+#[test]
+#[ignore = "needs GRIDSOLVE_DATA"]
+fn three_new_clinics_in_malawi_gain_what_the_report_then_counts() {
+    let answer = coverage(&format!("{MALAWI} --new-stations 3 --radius 60"));
+    let [before, after, bound] =
+        ["before", "after", "bound"].map(|key| answer["sites"][key].as_f64().unwrap());
+    let within_an_hour = answer["summary"]["demand"]["within"][1].as_f64().unwrap();
+    assert!((before - 1_274_247.5).abs() < 0.05 && (after - within_an_hour).abs() < 1e-3);
+    assert!(before < after && after <= bound, "{before}, {after}, {bound}");
+    assert_eq!(answer["summary"]["stations"], 13);
+}
