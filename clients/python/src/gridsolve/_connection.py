@@ -45,7 +45,7 @@ class Connection:
         rpc = send(call.request, attempts.time_left(), self._metadata)
         try:
             for count, response in enumerate(rpc):
-                if count == 0:
+                if count == 0 and call.new_fields:
                     call.check_release(rpc.initial_metadata())
                 yield response
         finally:

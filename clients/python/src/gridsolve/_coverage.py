@@ -125,7 +125,8 @@ class CoverageRequest:
         if slope is not None:
             parts += _wire.nest(_Message.SLOPE_FIELD_NUMBER, _slope(slope, sloped))
         stations, delays = places("stations", given.get("stations"), given.get("delays"))
-        parts.append(_wire.pairs(_Message.STATIONS_FIELD_NUMBER, stations, delays))
+        if len(stations):
+            parts.append(_wire.pairs(_Message.STATIONS_FIELD_NUMBER, stations, delays))
 
         self._trips = b""
         if "destinations" in given:
