@@ -25,6 +25,7 @@
 mod buffers;
 mod context;
 mod coverage;
+pub mod current;
 mod game;
 mod grid;
 mod job;
@@ -43,14 +44,3 @@ pub(crate) use job::Job;
 pub(crate) use named::NamedGrids;
 pub(crate) use stones::StonesJob;
 pub(crate) use tiles::Gathered;
-
-/// The messages and the client of today's contract, generated from `proto/gridsolve/v1`.
-///
-/// Later releases may add fields and variants, so start a message from `default()`.
-#[allow(missing_docs, clippy::all)]
-pub mod current {
-    include!(concat!(env!("OUT_DIR"), "/current/gridsolve.v1.rs"));
-
-    /// The contract as an encoded `FileDescriptorSet`, with its comments.
-    pub const FILE_DESCRIPTOR_SET: &[u8] = tonic::include_file_descriptor_set!("descriptors");
-}

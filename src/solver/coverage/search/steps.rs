@@ -176,7 +176,7 @@ impl<'a> StepCost<'a> for Weighted<'a> {
         }
     }
 
-    /// A typical step spans three. Its cost is about the geometric mean of those that are not 0,
+    /// A typical step spans two. Its cost is about the geometric mean of those that are not 0,
     /// which outliers barely move.
     fn buckets_per_unit(&self, places: impl Iterator<Item = usize>) -> f64 {
         let costs = places.map(|place| self.half_costs[place]).filter(|&cost| cost > 0.0);
@@ -185,7 +185,7 @@ impl<'a> StepCost<'a> for Weighted<'a> {
         let typical = 2.0 * f64::from_bits(sum.checked_div(count).unwrap_or(0) << 32);
         let shortest =
             self.lengths[self.lengths.len() / 2].by_step.into_iter().fold(f64::MAX, f64::min);
-        (3.0 / (shortest * typical)).min(f64::MAX)
+        (2.0 / (shortest * typical)).min(f64::MAX)
     }
 
     #[inline(always)]
