@@ -107,6 +107,12 @@ impl Window {
         self.rows.len() * self.cols.len()
     }
 
+    /// Its part inside `other`, which may have no rows or no columns.
+    pub(crate) fn clipped_to(&self, other: &Self) -> Self {
+        let clip = |a: &Range<usize>, b: &Range<usize>| a.start.max(b.start)..a.end.min(b.end);
+        Self { rows: clip(&self.rows, &other.rows), cols: clip(&self.cols, &other.cols) }
+    }
+
     pub(crate) fn contains(&self, at: Position) -> bool {
         self.rows.contains(&at.row) && self.cols.contains(&at.col)
     }

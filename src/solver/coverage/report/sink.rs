@@ -1,6 +1,9 @@
 //! The one path from either engine's rows to a tile, the summary, the demand and the loads.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::{
+    ops::Range,
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
+};
 
 use bytemuck::{cast, cast_slice, cast_slice_mut};
 use fearless_simd::{Level, Simd, dispatch};
@@ -128,6 +131,16 @@ impl<'a> Sink<'a> {
         });
         self.push(&scaled, numbers);
         self.scaled = scaled;
+    }
+
+    /// Counts some cells of `row` that are not reached, and are in no tile and no demand. The next
+    /// cells that it takes are those that follow.
+    pub(in crate::solver::coverage) fn pass_over(&mut self, row: usize, cols: Range<usize>) {
+        self.at = Position::new(row, cols.start);
+        if !cols.is_empty() {
+            self.classify(cols.len());
+        }
+        self.at.col = cols.end;
     }
 
     /// Takes the second labels of the row that comes next, none of them past the distance limit.

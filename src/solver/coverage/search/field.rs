@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     Result,
-    grid::Position,
+    grid::{Position, Window},
     solver::{
         Control,
         blocks::{BLOCK, zeroed},
@@ -22,6 +22,8 @@ pub(in crate::solver::coverage) struct Blocks<D> {
     /// only once they are written.
     index: Vec<u32>,
     pub(super) slots: Vec<Slot<D>>,
+    /// A rectangle around all of their cells, unless there are none.
+    pub(super) bounds: Option<Window>,
 }
 
 pub(super) struct Slot<D> {
@@ -50,7 +52,7 @@ impl<D: Distance> Slot<D> {
 
 impl<D: Distance> Blocks<D> {
     pub(super) fn new(tiling: Tiling) -> Result<Self> {
-        Ok(Self { tiling, index: zeroed(tiling.blocks())?, slots: Vec::new() })
+        Ok(Self { tiling, index: zeroed(tiling.blocks())?, slots: Vec::new(), bounds: None })
     }
 
     /// The index of a block's slot, which is new if it had none.
@@ -59,6 +61,12 @@ impl<D: Distance> Blocks<D> {
         if self.index[block] == 0 {
             self.slots.push(Slot::new(block));
             self.index[block] = self.slots.len() as u32;
+            let Window { rows, cols } = self.tiling.area(block, 0);
+            let bounds =
+                self.bounds.get_or_insert(Window { rows: rows.clone(), cols: cols.clone() });
+            for (span, more) in [(&mut bounds.rows, rows), (&mut bounds.cols, cols)] {
+                *span = span.start.min(more.start)..span.end.max(more.end);
+            }
         }
         self.index[block] as usize - 1
     }

@@ -96,14 +96,29 @@ impl Field {
             band: &Window,
             sink: &mut Sink,
         ) {
-            let mut distances = vec![D::zeroed(); band.cols.len()];
-            let mut numbers = vec![0; usize::from(problem.output.is_numbered()) * band.cols.len()];
+            // With no tile or demand to fill, the cells that the search never came near are only counted.
+            let output = problem.output;
+            let needs_all =
+                output.distances.is_some() || output.nearest || problem.population.is_some();
+            let Window { rows, cols } = match &blocks.bounds {
+                _ if needs_all => band.clone(),
+                Some(bounds) => band.clipped_to(bounds),
+                None => Window { rows: 0..0, cols: 0..0 },
+            };
+            let mut distances = vec![D::zeroed(); cols.len()];
+            let mut numbers = vec![0; usize::from(output.is_numbered()) * cols.len()];
             for row in band.rows.clone() {
-                if problem.output.backup {
-                    blocks.read((row, band.cols.clone()), 1, &mut distances, &mut numbers);
+                if !rows.contains(&row) || cols.is_empty() {
+                    sink.pass_over(row, band.cols.clone());
+                    continue;
+                }
+                sink.pass_over(row, cols.end..band.cols.end);
+                sink.pass_over(row, band.cols.start..cols.start);
+                if output.backup {
+                    blocks.read((row, cols.clone()), 1, &mut distances, &mut numbers);
                     sink.push_backup(&distances, &numbers);
                 }
-                blocks.read((row, band.cols.clone()), 0, &mut distances, &mut numbers);
+                blocks.read((row, cols.clone()), 0, &mut distances, &mut numbers);
                 match problem.counts_steps() {
                     true => sink.push_steps(&distances, &numbers),
                     false => sink.push(&distances, &numbers),

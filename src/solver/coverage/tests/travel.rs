@@ -182,6 +182,32 @@ fn neither_threads_nor_the_window_change_a_bit_of_a_search() {
 }
 
 #[test]
+fn a_search_without_tiles_has_the_same_summary_and_loads() {
+    for (mut random, case) in seeds(100) {
+        let distance_limit = Some(random.pick(&[0.0, 3.0, 12.0]));
+        let request = Request { distance_limit, ..random.request(400, false) };
+        let bare = Request { omit_distances: true, include_nearest: false, ..request.clone() };
+        let tuning = random.tuning();
+        let [full, mut bare] =
+            [request, bare].map(|request| solve_tuned(&request, tuning).unwrap());
+        for (found, expected) in [
+            (&mut bare.summary.cells, &full.summary.cells),
+            (&mut bare.summary.buildings, &full.summary.buildings),
+        ] {
+            let [a, b] =
+                [found.mean_distance, expected.mean_distance].map(|mean| mean.unwrap_or(0.0));
+            assert!(close(a, b), "{case}");
+            found.mean_distance = expected.mean_distance;
+        }
+        assert_eq!(
+            (bare.summary, bare.station_loads),
+            (full.summary, full.station_loads),
+            "{case}"
+        );
+    }
+}
+
+#[test]
 fn places_snap_to_the_first_of_the_nearest_open_cells() {
     for (mut random, case) in seeds(200) {
         let shape = Shape::new(random.pick(&[1, 7, 20]), random.pick(&[1, 9, 150])).unwrap();
