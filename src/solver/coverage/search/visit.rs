@@ -72,11 +72,11 @@ impl<'a, S: StepCost<'a>> Visit<'_, S, S::Distance> {
                     let from = usize::from(if LABELS == 2 { entry & !SECOND } else { entry });
                     // A second label never goes ahead of the first.
                     let layers = if LABELS == 2 && entry & SECOND != 0 { 2 } else { 1 };
-                    for layer in 0..layers {
-                        if block.marks[from] & WAITING[layer] == 0 {
+                    for (layer, waiting) in WAITING.into_iter().enumerate().take(layers) {
+                        if block.marks[from] & waiting == 0 {
                             continue;
                         }
-                        block.marks[from] &= !WAITING[layer];
+                        block.marks[from] &= !waiting;
                         let label = layer * places + from;
                         let (distance, number) = (
                             block.distances[label],
