@@ -9,6 +9,7 @@ from pathlib import Path
 
 import coverage_peers
 import demand_peers
+import file_peers
 import game_peers
 import scaling
 import service
@@ -23,6 +24,7 @@ PARTS = {
         coverage_peers.open_ground,
         coverage_peers.python_call,
         coverage_peers.wavefront,
+        file_peers.files,
         travel_peers.travel,
         travel_peers.travel_options,
         travel_peers.isochrone,

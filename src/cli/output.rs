@@ -9,7 +9,7 @@ use std::{
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
-use super::{Failure, console};
+use super::{console, failure::Failure};
 use crate::formats::write::{self, Format, Layer, Sink, Staging};
 
 pub(super) struct Output {

@@ -203,7 +203,11 @@ impl<'a> Survey<'a> {
         let size =
             [0, 1].map(|axis| lengths[axis] * step[axis].abs() / (2.0 * self.reach * self.metres));
         let cosine = dot(across, down) / (lengths[0] * lengths[1]);
-        size.iter().all(|side| side.is_normal()).then_some(Sample { longitude, size, cosine })
+        (size.iter().all(|side| side.is_normal()) && cosine.abs() < 1.0).then_some(Sample {
+            longitude,
+            size,
+            cosine,
+        })
     }
 
     fn all(&self) -> impl Iterator<Item = &Sample> {
@@ -219,7 +223,9 @@ impl<'a> Survey<'a> {
     fn best_size(&self, are_square: bool) -> Option<([f64; 2], f64)> {
         let shape = self.map.shape;
         let middle = self.at(shape.rows() as f64 / 2.0, shape.cols() as f64 / 2.0);
-        let middle = middle.or(self.all().nth(self.all().count() / 2).copied())?.size;
+        let middle = middle.or(self.all().nth(self.all().count() / 2).copied())?;
+        // A leaning cell is taken as a rectangle of its area, which shares the error out evenly.
+        let middle = middle.size.map(|side| side * (1.0 - middle.cosine.powi(2)).powf(0.25));
         let halfway = [0, 1].map(|axis| {
             let sides = || self.all().map(|sample| sample.size[axis]).chain([middle[axis]]);
             (sides().fold(f64::INFINITY, f64::min) * sides().fold(0.0, f64::max)).sqrt()

@@ -19,23 +19,26 @@ pub(super) fn apply(mut image: Image, sidecars: Sidecars, notes: &mut Notes) -> 
     if let Some(place) = &image.raster.georeference {
         image.crs = place.crs.clone();
     }
-    heed(sidecars.appending("aux.xml")?, notes, |bytes| apply_aux(&mut image, &text(bytes)?));
+    read_or_warn(sidecars.appending("aux.xml")?, notes, |bytes| {
+        apply_aux(&mut image, &text(bytes)?)
+    });
     if image.raster.georeference.is_none() {
-        image.raster.georeference = heed(find_world_file(sidecars)?, notes, world_file);
+        image.raster.georeference = read_or_warn(find_world_file(sidecars)?, notes, world_file);
     }
     if let Some(place) = &mut image.raster.georeference {
         if image.crs == Crs::Unknown {
             let unread =
                 || format!("its coordinate system is in a form that is not known; {WAY_OUT}");
             let read = |bytes| Crs::from_prj(&text(bytes)?).with_context(unread);
-            image.crs = heed(sidecars.replacing("prj")?, notes, read).unwrap_or(Crs::Unknown);
+            image.crs =
+                read_or_warn(sidecars.replacing("prj")?, notes, read).unwrap_or(Crs::Unknown);
         }
         place.crs = image.crs;
     }
     let Image { raster, band, mask, alpha, .. } = image;
     let mask = match mask {
         Some(mask) => Some(mask),
-        None => heed(sidecars.appending("msk")?, notes, |bytes| {
+        None => read_or_warn(sidecars.appending("msk")?, notes, |bytes| {
             geotiff::read_mask(&bytes.into(), band, raster.shape())
         }),
     };
@@ -46,7 +49,7 @@ pub(super) fn apply(mut image: Image, sidecars: Sidecars, notes: &mut Notes) -> 
 }
 
 /// Reads a sidecar if it is there. One that cannot be read is left out, with a warning.
-fn heed<T>(
+fn read_or_warn<T>(
     sidecar: Option<Sidecar>,
     notes: &mut Notes,
     read: impl FnOnce(Vec<u8>) -> Result<T>,
