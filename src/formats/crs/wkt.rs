@@ -26,8 +26,11 @@ impl<'a> Node<'a> {
 
     /// Takes from `rest` all that follows a node's opening bracket.
     fn parse(keyword: &'a str, rest: &mut &'a str, depth: usize) -> Option<Self> {
+        if depth > MOST_DEPTH {
+            return None;
+        }
         let mut node = Self { keyword: keyword.trim(), values: Vec::new(), children: Vec::new() };
-        while depth < MOST_DEPTH {
+        loop {
             let (word, tail) = rest.split_at(rest.find(['"', ',', '[', '(', ']', ')'])?);
             *rest = &tail[1..];
             match tail.as_bytes()[0] {
@@ -45,7 +48,6 @@ impl<'a> Node<'a> {
                 }
             }
         }
-        None
     }
 
     fn into_horizontal(self) -> Option<Self> {

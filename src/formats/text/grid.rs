@@ -30,8 +30,8 @@ pub(crate) fn read_grid(
     /// What a byte of a sheet takes while it is held as rows of fields.
     const HELD_BYTES: usize = 12;
     let reader = Reader { is_xyz, options };
-    if let Attempt::Done(outcome) = reader.attempt_long(&source, notes)? {
-        return outcome;
+    if let Attempt::Done(raster) = reader.attempt_long(&source, notes)? {
+        return Ok(*raster);
     }
     memory::check(3 * source.len(), None)?;
     let text = decode(&source.into_bytes()?, notes)?;
@@ -48,7 +48,7 @@ pub(crate) fn read_grid(
     // Its encoding or the ends of its lines may have been all that stood in the way.
     let source = Source::Bytes(text.into_bytes());
     match reader.attempt_long(&source, notes)? {
-        Attempt::Done(outcome) => return outcome,
+        Attempt::Done(raster) => return Ok(*raster),
         Attempt::Irregular(cause) => {
             let fits = memory::check(HELD_BYTES * source.len(), options.memory_budget);
             fits.map_err(|_| cause)?;
@@ -62,7 +62,7 @@ pub(crate) fn read_grid(
 
 /// What came of reading a text as it goes by.
 enum Attempt {
-    Done(Result<Raster>),
+    Done(Box<Raster>),
     /// Held whole, it may yet be read, or its fault be better named.
     Irregular(anyhow::Error),
     Unsuited,
@@ -106,7 +106,7 @@ impl Reader<'_> {
             Err(cause) if !cause.is::<TooLarge>() => Attempt::Irregular(cause),
             outcome => {
                 found.iter().for_each(|note| notes.add(note));
-                Attempt::Done(outcome)
+                Attempt::Done(Box::new(outcome?))
             }
         })
     }

@@ -60,7 +60,7 @@ fn check_lengths(source: &Source, head: &Head) -> Result<bool> {
     let (mut lines, mut total, mut length, mut odd, mut has_commas) = (0, 0, 0, None, false);
     scan(source, Separator::Space, head.first_line, |field| {
         length += usize::from(!field.bytes.is_empty());
-        has_commas |= field.bytes.iter().any(|&byte| byte == b',');
+        has_commas |= field.bytes.contains(&b',');
         if field.ends_line && length > 0 {
             odd = odd.or((length != shape.cols()).then_some((field.line, length)));
             (lines, total, length) = (lines + 1, total + length, 0);
