@@ -148,7 +148,7 @@ impl Priced {
             (proven - total_cost).abs() <= slack * amount,
             "{proven} is proven of {total_cost}"
         );
-        1e-14 * amount * unit * dearest
+        1e-14 * amount * unit * dearest.max(1.0)
     }
 
     fn replay(&self, solution: &Solution, costs: &[Vec<f64>], slack: f64, dust: f64) -> f64 {

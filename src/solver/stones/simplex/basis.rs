@@ -196,6 +196,13 @@ impl<'a> Basis<'a> {
         for block in blocks(root) {
             control.check()?;
             for &node in &self.order[block] {
+                let Link { parent, mark, rise } = links[node as usize];
+                if links[parent as usize].mark == now {
+                    potentials[node as usize] = potentials[parent as usize].wrapping_add(rise);
+                    (links[node as usize].mark, order[placed]) = (now, node);
+                    placed += usize::from(mark != now);
+                    continue;
+                }
                 let (mut top, mut height) = (node as usize, 0);
                 while links[top].mark != now {
                     stack[height] = top as u32;
@@ -215,41 +222,44 @@ impl<'a> Basis<'a> {
     }
 
     /// Climbs from both `ends` at once, so that their loads overlap, until one meets the other's
-    /// trail. Gives the lengths of the trails below that apex.
+    /// trail. Gives the lengths of the trails below that apex, unless one would be over `most`.
     #[inline(always)]
-    fn climb(&mut self, ends: [u32; 2]) -> [usize; 2] {
+    fn climb(&mut self, ends: [u32; 2], most: u32) -> Option<[usize; 2]> {
         let now = self.now(self.links.len() + 1);
         let (links, [left, right]) = (&mut self.links[..], &mut self.trails);
         let ([mut one, mut other], mut step) = (ends, 0);
         let lengths = loop {
             if let Some(link) = links.get_mut(one as usize) {
                 if link.mark >= now {
-                    break [step, link.mark - now];
+                    break Some([step as usize, (link.mark - now) as usize]);
                 }
                 (link.mark, left[step as usize], one) = (now + step, one, link.parent);
             }
             if let Some(link) = links.get_mut(other as usize) {
                 if link.mark >= now {
-                    break [link.mark - now, step];
+                    break Some([(link.mark - now) as usize, step as usize]);
                 }
                 (link.mark, right[step as usize], other) = (now + step, other, link.parent);
+            }
+            if step == most {
+                break None;
             }
             step += 1;
         };
         self.clock += step + 1;
-        lengths.map(|length| length as usize)
+        lengths
     }
 
     /// Brings `arc` into the tree if its reduced cost is below `-tolerance`. An arc of no cost at
     /// the root is the one into a node's room, or back out of it.
     #[inline(always)]
-    pub(super) fn try_pivot(&mut self, arc: Arc, tolerance: i64) -> Attempt {
-        let lengths = self.climb([arc.from, arc.to]);
-        let [down, up] = [0, 1].map(|side| {
+    pub(super) fn try_pivot(&mut self, arc: Arc, tolerance: i64, most: u32) -> Attempt {
+        let Some(lengths) = self.climb([arc.from, arc.to], most) else { return Attempt::TooLong };
+        let climbed = |side: usize| {
             let trail = self.trails[side][..lengths[side]].iter();
             trail.map(|&node| i128::from(self.links[node as usize].rise)).sum::<i128>()
-        });
-        if down - up <= (arc.cost + tolerance).into() {
+        };
+        if climbed(0) - climbed(1) <= (arc.cost + tolerance).into() {
             return Attempt::Needless { cycle: lengths[0] + lengths[1] };
         }
         self.pivot(arc, lengths);
@@ -342,6 +352,7 @@ impl<'a> Basis<'a> {
 
 pub(super) enum Attempt {
     Pivoted,
+    TooLong,
     /// The arc would not have helped, which took walking a cycle of this length to learn.
     Needless {
         cycle: usize,

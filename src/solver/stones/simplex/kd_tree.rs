@@ -4,12 +4,20 @@
 //! nearest corner and its least weight bound all of its sums. Potentials are nearly linear over a
 //! tile, and cancel the cost's own slope, so for them a fitted plane gives a far better bound.
 
+use fearless_simd::{Level, dispatch};
+
 use super::ruler::{Point, Ruler, greatest, least};
 use crate::{Result, solver::Control};
 
 /// The points in the smallest tiles, and the tiles in any larger one.
 const LEAF: usize = 16;
-const FAN: usize = 4;
+const FAN: usize = 8;
+
+/// So few leaves are scanned sooner than they are bounded.
+const FEW_LEAVES: usize = 4;
+
+/// More levels than any tree has.
+const DEPTH: usize = 12;
 
 /// Orders `items` so that every range whose length is a power of 2, and divides its start, is
 /// compact. `sides` are the lengths of one row and one column.
@@ -50,30 +58,35 @@ struct Leaf {
     weights: [f64; LEAF],
 }
 
-#[derive(Clone, Copy)]
-struct Tile {
-    centre: Point,
-    half: [f64; 2],
-    least_weight: f64,
+/// The tiles that make up a larger one, field by field so that they are bounded together.
+#[derive(Clone, Copy, Default)]
+struct Tiles {
+    centre: [[f64; FAN]; 2],
+    half: [[f64; FAN]; 2],
+    /// Infinite past the last tile.
+    least_weight: [f64; FAN],
     /// No weight is below the plane that has this height at the centre, and this slope.
-    height: f64,
-    slope: [f64; 2],
+    height: [f64; FAN],
+    slope: [[f64; FAN]; 2],
 }
 
-pub(crate) struct KdTree<'a> {
+/// A point's number, and its sum.
+pub(crate) type Found = (usize, f64);
+
+pub(crate) struct KdTree {
     ruler: Ruler,
-    points: &'a [Point],
+    level: Level,
     leaves: Vec<Leaf>,
-    /// From the smallest tiles up, until there are at most [`FAN`].
-    levels: Vec<Vec<Tile>>,
+    /// From the smallest tiles up, until they make up one. There are none over a few leaves.
+    levels: Vec<Vec<Tiles>>,
     has_planes: bool,
 }
 
-impl<'a> KdTree<'a> {
+impl KdTree {
     /// Over `points` that are arranged. Planes help only if the weights are potentials.
     pub(crate) fn new(
         ruler: Ruler,
-        points: &'a [Point],
+        points: &[Point],
         weight: impl Fn(usize) -> f64,
         has_planes: bool,
         control: &Control,
@@ -87,89 +100,137 @@ impl<'a> KdTree<'a> {
             }
             leaves.push(leaf);
         }
-        let mut tree = Self { ruler, points, leaves, levels: Vec::new(), has_planes };
-        let mut size = LEAF;
-        while tree.levels.last().is_none_or(|tiles| tiles.len() > FAN) {
-            let mut tiles = Vec::with_capacity(points.len().div_ceil(size));
-            for start in (0..points.len()).step_by(size) {
+        let (mut levels, mut size) = (Vec::<Vec<_>>::new(), LEAF);
+        while leaves.len() > FEW_LEAVES && levels.last().is_none_or(|groups| groups.len() > 1) {
+            let empty = Tiles { least_weight: [f64::INFINITY; FAN], ..Tiles::default() };
+            let mut groups = vec![empty; points.len().div_ceil(size * FAN)];
+            for (tile, points) in points.chunks(size).enumerate() {
                 control.check()?;
-                tiles.push(tree.tile(start, points.len().min(start + size)));
+                let weights = (tile * size..).map(&weight);
+                groups[tile / FAN].set(tile % FAN, points, weights, has_planes);
             }
-            tree.levels.push(tiles);
+            levels.push(groups);
             size *= FAN;
         }
-        Ok(tree)
+        Ok(Self { ruler, level: Level::new(), leaves, levels, has_planes })
     }
 
-    fn tile(&self, start: usize, end: usize) -> Tile {
-        let [centre, half] = bounding_box(self.points[start..end].iter().copied());
-        let entries = (start..end).map(|i| {
-            let [row, col] = self.points[i];
-            ([row - centre[0], col - centre[1]], self.leaves[i / LEAF].weights[i % LEAF])
-        });
-        let slope = if self.has_planes { fit_slope(entries.clone()) } else { [0.0; 2] };
-        let (least_weight, height) = entries.fold((f64::MAX, f64::MAX), |low, ([y, x], weight)| {
-            (least(low.0, weight), least(low.1, weight - slope[0] * y - slope[1] * x))
-        });
-        Tile { centre, half, least_weight, height, slope }
-    }
-
-    /// The point with the least sum from `from`, and that sum, if it is below `limit`.
-    pub(crate) fn nearest(&self, from: Point, limit: f64) -> Option<(usize, f64)> {
-        let mut best = (usize::MAX, limit);
-        let top = self.levels.len() - 1;
-        // The ruler is matched here, so that each kind gets a search of its own.
-        match self.ruler {
-            Ruler::Steps { sides, diagonal } => {
-                self.search(&|| Ruler::Steps { sides, diagonal }, from, top, 0, &mut best)
-            }
-            Ruler::Straight { sides, unit } => {
-                self.search(&|| Ruler::Straight { sides, unit }, from, top, 0, &mut best)
-            }
-            Ruler::Squared { sides } => {
-                self.search(&|| Ruler::Squared { sides }, from, top, 0, &mut best)
-            }
-        }
-        (best.0 != usize::MAX).then_some(best)
-    }
-
-    /// Searches the tiles of `level` from `first` on that have one parent, the likeliest first.
-    fn search(
+    /// The `N` points with the least sums from `from` that are below `limit`, the least last.
+    pub(crate) fn nearest<const N: usize>(
         &self,
-        ruler: &impl Fn() -> Ruler,
         from: Point,
-        level: usize,
-        first: usize,
-        best: &mut (usize, f64),
-    ) {
-        let mut bounds = [f64::INFINITY; FAN];
-        for (bound, tile) in bounds.iter_mut().zip(&self.levels[level][first..]) {
-            let offset = [0, 1].map(|i| tile.centre[i] - from[i]);
-            let gap = [0, 1].map(|i| greatest(offset[i].abs() - tile.half[i], 0.0));
-            *bound = ruler().cost(gap) + tile.least_weight;
-            if self.has_planes {
-                let tilted = ruler().least_tilted(offset, tile.half, tile.slope);
-                *bound = greatest(tilted + tile.height, *bound);
+        limit: f64,
+    ) -> impl Iterator<Item = Found> + use<N> {
+        let mut best = [(usize::MAX, limit); N];
+        // The ruler is matched here, so that each kind gets a search of its own.
+        dispatch!(self.level, _ => match self.ruler {
+            Ruler::Steps { sides, diagonal } => self.search(Ruler::Steps { sides, diagonal }, from, &mut best),
+            Ruler::Straight { sides, unit } => self.search(Ruler::Straight { sides, unit }, from, &mut best),
+            Ruler::Squared { sides } => self.search(Ruler::Squared { sides }, from, &mut best),
+        });
+        best.into_iter().filter(|&(point, _)| point != usize::MAX)
+    }
+
+    /// Searches depth first, the likeliest tile first. `best` is in falling order.
+    #[inline(always)]
+    fn search<const N: usize>(&self, ruler: Ruler, from: Point, best: &mut [Found; N]) {
+        let Some(top) = self.levels.len().checked_sub(1) else {
+            for leaf in 0..self.leaves.len() {
+                self.scan(ruler, from, leaf, best);
             }
-        }
+            return;
+        };
+        // For each level on the way down, the bounds of the tiles that are left.
+        let mut bounds = [[0.0; FAN]; DEPTH];
+        let (mut level, mut group) = (top, 0);
+        bounds[level] = self.levels[level][group].bounds(ruler, from, self.has_planes);
         loop {
-            let child = (1..FAN).fold(0, |low, i| if bounds[i] < bounds[low] { i } else { low });
-            if std::mem::replace(&mut bounds[child], f64::INFINITY) >= best.1 {
-                return;
+            let (mut tile, mut lowest) = (0, f64::INFINITY);
+            for (other, &bound) in bounds[level].iter().enumerate() {
+                tile = std::hint::select_unpredictable(bound < lowest, other, tile);
+                lowest = least(bound, lowest);
             }
-            if level > 0 {
-                self.search(ruler, from, level - 1, (first + child) * FAN, best);
-                continue;
-            }
-            let Leaf { rows, cols, weights } = &self.leaves[first + child];
-            let sums: [f64; LEAF] =
-                std::array::from_fn(|i| ruler().between(from, [rows[i], cols[i]]) + weights[i]);
-            if sums.iter().fold(false, |any, &sum| any | (sum < best.1)) {
-                for (i, &sum) in sums.iter().enumerate() {
-                    *best = if sum < best.1 { ((first + child) * LEAF + i, sum) } else { *best };
+            bounds[level][tile] = f64::INFINITY;
+            if lowest >= best[0].1 {
+                if level == top {
+                    return;
                 }
+                (level, group) = (level + 1, group / FAN);
+            } else if level == 0 {
+                self.scan(ruler, from, group * FAN + tile, best);
+            } else {
+                (level, group) = (level - 1, group * FAN + tile);
+                bounds[level] = self.levels[level][group].bounds(ruler, from, self.has_planes);
             }
         }
+    }
+
+    #[inline(always)]
+    fn scan<const N: usize>(&self, ruler: Ruler, from: Point, leaf: usize, best: &mut [Found; N]) {
+        let Leaf { rows, cols, weights } = &self.leaves[leaf];
+        let (mut sums, mut is_any_better) = ([0.0; LEAF], false);
+        for i in 0..LEAF {
+            sums[i] = ruler.between(from, [rows[i], cols[i]]) + weights[i];
+            is_any_better |= sums[i] < best[0].1;
+        }
+        if !is_any_better {
+            return;
+        }
+        for (i, &sum) in sums.iter().enumerate() {
+            if sum < best[0].1 {
+                let mut place = 0;
+                while place + 1 < N && best[place + 1].1 > sum {
+                    (best[place], place) = (best[place + 1], place + 1);
+                }
+                best[place] = (leaf * LEAF + i, sum);
+            }
+        }
+    }
+}
+
+impl Tiles {
+    fn set(
+        &mut self,
+        tile: usize,
+        points: &[Point],
+        weights: impl Iterator<Item = f64> + Clone,
+        has_plane: bool,
+    ) {
+        let [centre, half] = bounding_box(points.iter().copied());
+        let entries = points.iter().map(|at| [at[0] - centre[0], at[1] - centre[1]]).zip(weights);
+        let slope = if has_plane { fit_slope(entries.clone()) } else { [0.0; 2] };
+        (self.least_weight[tile], self.height[tile]) =
+            entries.fold((f64::MAX, f64::MAX), |low, ([y, x], weight)| {
+                (least(low.0, weight), least(low.1, weight - slope[0] * y - slope[1] * x))
+            });
+        for i in 0..2 {
+            (self.centre[i][tile], self.half[i][tile], self.slope[i][tile]) =
+                (centre[i], half[i], slope[i]);
+        }
+    }
+
+    /// For each tile, a number that none of its sums from `from` is below.
+    #[inline(always)]
+    fn bounds(&self, ruler: Ruler, from: Point, has_planes: bool) -> [f64; FAN] {
+        let pair = |field: &[[f64; FAN]; 2], tile: usize| [field[0][tile], field[1][tile]];
+        let offset = |tile: usize| [self.centre[0][tile] - from[0], self.centre[1][tile] - from[1]];
+        let mut bounds = [0.0; FAN];
+        for (tile, bound) in bounds.iter_mut().enumerate() {
+            let ([y, x], half) = (offset(tile), pair(&self.half, tile));
+            let gap = [greatest(y.abs() - half[0], 0.0), greatest(x.abs() - half[1], 0.0)];
+            *bound = ruler.cost(gap) + self.least_weight[tile];
+        }
+        if has_planes {
+            for (tile, bound) in bounds.iter_mut().enumerate() {
+                let tilted = ruler.least_tilted(
+                    offset(tile),
+                    pair(&self.half, tile),
+                    pair(&self.slope, tile),
+                );
+                *bound = greatest(tilted + self.height[tile], *bound);
+            }
+        }
+        bounds
     }
 }
 

@@ -36,8 +36,14 @@ const CHILDREN: usize = 4;
 const COARSEST: usize = 64;
 
 /// The most arcs in the pool for each node, and how many are kept when it has no more room.
-const POOL: usize = 10;
+const POOL: usize = 12;
 const KEPT: usize = 6;
+
+/// The most arcs that one pricing adds for a node.
+const PARTNERS: usize = 3;
+
+/// A coarse answer is only a start, so it is priced at most this often.
+const COARSE_PRICINGS: usize = 4;
 
 pub(crate) struct Pairs {
     pub(crate) ruler: Ruler,
@@ -51,7 +57,7 @@ pub(crate) struct Pairs {
 impl Pairs {
     /// The cheapest flow. `own` lists each giver and receiver that share a cell.
     pub(crate) fn cheapest(&self, own: &[[u32; 2]], control: &Control) -> Result<Flow> {
-        Ok(self.solve(own, control)?.into_flow())
+        Ok(self.solve(own, usize::MAX, control)?.into_flow())
     }
 
     /// Whether no pair violates `potentials` by more than [`SLACK`].
@@ -62,7 +68,7 @@ impl Pairs {
     }
 
     /// The receivers, weighted by their `potentials`.
-    pub(crate) fn receivers(&self, potentials: &[i64], control: &Control) -> Result<KdTree<'_>> {
+    pub(crate) fn receivers(&self, potentials: &[i64], control: &Control) -> Result<KdTree> {
         self.tree(1, potentials, control)
     }
 
@@ -77,7 +83,12 @@ impl Pairs {
         Arc { from: giver as u32, to: receiver as u32, cost }
     }
 
-    fn solve(&self, own: &[[u32; 2]], control: &Control) -> Result<Simplex<'_>> {
+    fn solve(
+        &self,
+        own: &[[u32; 2]],
+        mut pricings: usize,
+        control: &Control,
+    ) -> Result<Simplex<'_>> {
         let [givers, receivers] = self.sides();
         let mut pool = Vec::with_capacity(POOL * self.nodes.len());
         pool.extend(
@@ -102,11 +113,12 @@ impl Pairs {
         loop {
             simplex
                 .optimize(Pool { arcs: &pool, is_two_way: false, tolerance: TOLERANCE }, control)?;
-            if is_small {
+            if is_small || pricings == 0 {
                 return Ok(simplex);
             }
+            pricings -= 1;
             let potentials = &simplex.potentials;
-            if pool.len() > (POOL - 1) * self.nodes.len() {
+            if pool.len() > (POOL - PARTNERS) * self.nodes.len() {
                 prune(&mut pool, KEPT * self.nodes.len(), potentials, control)?;
             }
             let before = pool.len();
@@ -123,13 +135,13 @@ impl Pairs {
     }
 
     /// One side, weighted so that a cost plus the weights of its two ends is a reduced cost.
-    fn tree(&self, side: usize, potentials: &[i64], control: &Control) -> Result<KdTree<'_>> {
+    fn tree(&self, side: usize, potentials: &[i64], control: &Control) -> Result<KdTree> {
         let nodes = self.sides()[side].clone();
         let weight = |i: usize| weight(side, potentials[nodes.start + i]);
         KdTree::new(self.ruler, &self.points[nodes.clone()], weight, true, control)
     }
 
-    /// Gives `violated` the most violated arc of each node of `side`, if that is past `tolerance`.
+    /// Gives `violated` the most violated arcs of each node of `side` that are past `tolerance`.
     fn price(
         &self,
         side: usize,
@@ -142,7 +154,7 @@ impl Pairs {
         for node in sides[side].clone() {
             control.check()?;
             let limit = -weight(side, potentials[node]) - tolerance as f64;
-            if let Some((other, _)) = others.nearest(self.points[node], limit) {
+            for (other, _) in others.nearest::<PARTNERS>(self.points[node], limit) {
                 let other = sides[1 - side].start + other;
                 violated(self.arc(node.min(other), node.max(other)));
             }
@@ -184,7 +196,7 @@ impl Pairs {
             let start = sides[side].start + (parent - side * coarse.givers) * factors[side];
             start..sides[side].end.min(start + factors[side])
         };
-        let solved = coarse.solve(&[], control)?.basis;
+        let solved = coarse.solve(&[], COARSE_PRICINGS, control)?.basis;
 
         // What each node has yet to give or receive.
         let mut left = tabulate(self.nodes.len(), control, |node| self.nodes[node].surplus.abs())?;

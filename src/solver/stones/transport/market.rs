@@ -75,7 +75,7 @@ pub(super) struct Market<'a> {
     grid: &'a Grid,
     geometry: Geometry,
     offers: &'a Offers,
-    tree: KdTree<'a>,
+    tree: KdTree,
 }
 
 impl<'a> Market<'a> {
@@ -104,7 +104,7 @@ impl<'a> Market<'a> {
     /// The least sum of a price and the way between `cell` and there, and the cell that has it.
     pub(super) fn best(&self, cell: usize) -> (f64, usize) {
         let (from, own) = (self.geometry.point(cell), self.price_at(cell));
-        self.tree.nearest(from, own).map_or((own, cell), |(offer, _)| {
+        self.tree.nearest::<1>(from, own).next().map_or((own, cell), |(offer, _)| {
             let at = self.offers.points[offer];
             let cell = self.geometry.shape.index(Position::new(at[0] as usize, at[1] as usize));
             (self.offers.prices[offer] + self.geometry.between(from, at), cell)

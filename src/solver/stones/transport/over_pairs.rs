@@ -198,7 +198,9 @@ impl<'a> Bipartite<'a> {
                 self.roles[site].map(|node| flow.potentials.get(node as usize).map(|&p| p as f64));
             let least = as_giver.unwrap_or_else(|| {
                 let limit = ticks.real(price(&self.prices, site, Trade::Remove).0).min(highest);
-                tree.nearest(self.geometry.point(entry.cell), limit).map_or(limit, |(_, sum)| sum)
+                tree.nearest::<1>(self.geometry.point(entry.cell), limit)
+                    .next()
+                    .map_or(limit, |(_, sum)| sum)
             });
             let target = match self.geometry.is_squared {
                 true => as_receiver.unwrap_or(highest),
