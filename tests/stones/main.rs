@@ -73,8 +73,12 @@ fn plan_and_proof_hold_on_grids_of_many_scales() {
 fn plan_and_proof_hold_on_strips() {
     let mut random = StdRng::seed_from_u64(5);
     for goal in GOALS {
-        for shape in [(1, 5000), (5000, 1), (3, 1500), (2001, 2)] {
-            solvable(&mut random, shape, None, goal).proven_total();
+        for shape in [(1, 17_000), (5000, 1), (3, 1500), (2001, 2)] {
+            let case = solvable(&mut random, shape, None, goal);
+            let mut bare = case.request();
+            (bare.include_transfers, bare.include_potentials) = (false, false);
+            let total = stones::solve(bare, &Control::new()).unwrap().total_moves;
+            assert_eq!(total, case.proven_total());
         }
     }
 }

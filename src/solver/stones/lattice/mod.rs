@@ -7,6 +7,7 @@ mod board;
 mod clusters;
 mod flow;
 mod halves;
+mod line;
 mod multiscale;
 mod network;
 mod pdhg;
@@ -34,18 +35,25 @@ use crate::{
 
 /// The most bytes that solving holds at once for each cell, the solution included.
 pub(super) fn bytes_per_cell(has_obstacles: bool, include_transfers: bool) -> u64 {
-    // The board and its flow take 37 bytes. Mending the flow takes 41 more, and splitting it into
+    // The board and its flow take 37 bytes. Mending the flow takes 43 more, and splitting it into
     // at most two transfers a cell 143. Among obstacles, the coarse graphs have at most 2.5 nodes
     // and 2 edges a cell in all, and take less than 235.
     37 + match (has_obstacles, include_transfers) {
         (true, _) => 235,
         (false, true) => 143,
-        (false, false) => 41,
+        (false, false) => 43,
     }
 }
 
 /// Solves a plain request that has been checked.
 pub(super) fn solve(request: &Request, control: &Control) -> Result<Solution> {
+    if let Request { stones, target: Some(target), obstacles: None, .. } = request
+        && !(request.include_transfers || request.include_potentials)
+        && line::is_line(stones.shape())
+    {
+        let total_moves = total_moves(line::moves(stones, target, control)?)?;
+        return Ok(Solution { total_moves, ..Solution::default() });
+    }
     let board = Board::read(request, control)?;
     regions::check(request, &board, control)?;
     let flow = multiscale::cheapest(&board.lattice, &board.stock, control)?;

@@ -11,6 +11,7 @@ use super::{
     clusters::Coarse,
     flow::{Draft, Flow},
     halves::Halves,
+    line,
     network::{Lattice, Network},
     pdhg,
     pseudoflow::{self, Budget},
@@ -31,6 +32,9 @@ const LONG_PSEUDOFLOW_TURN: Budget = Budget { steps: 4000, splits: 2.5 };
 
 /// The cheapest flow for a `stock` that has a plan.
 pub(super) fn cheapest(network: &Lattice, stock: &Stock, control: &Control) -> Result<Flow> {
+    if matches!(stock.room, Room::None) && line::is_line(network.shape()) {
+        return line::flow(network, &stock.surplus, control);
+    }
     Ok(solve_by_scales(network, stock, control)?.0)
 }
 
@@ -42,8 +46,7 @@ fn solve_by_scales(network: &Lattice, stock: &Stock, control: &Control) -> Resul
         let halves = Halves::new(network.shape(), stock, control)?;
         let (coarse, took_push_relabel) = solve_by_scales(&halves.lattice, &halves.stock, control)?;
         let mut start = halves.refine(network, coarse, control)?;
-        // A few short moves look like noise too, but they are easy at every scale.
-        let is_noise = took_push_relabel && pdhg::improve(network, stock, &mut start, control)?;
+        let is_noise = pdhg::improve(network, stock, &mut start, took_push_relabel, control)?;
         (start, is_noise)
     };
     let mut draft = Draft::new(network, stock, start, control)?;

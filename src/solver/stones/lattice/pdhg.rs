@@ -7,6 +7,8 @@
 //! 1. An edge's flow grows by the fall along it, and then shrinks towards 0 by the edge's length.
 //! 2. A cell's potential rises by what it would hold if every flow changed as much once more.
 //!
+//! What a cell keeps in its room is one more flow: it grows by the potential, and is clamped.
+//!
 //! Rounding gives a flow that obeys the two rules. It is only a start, so the answer stays exact
 //! however poor it is. There is no fused multiply-add here, so every processor gets the same one.
 
@@ -36,6 +38,9 @@ const LEAST_SIDE: usize = 48;
 /// and near 2 where most stones go just one cell, and both of those are easier.
 const NOISE: Range<f64> = 0.3..1.25;
 
+/// Rooms are nearly full if they can spare at most this share of the stones that must move.
+const SPARE: f64 = 0.02;
+
 /// A change travels about half a cell in a step, so the steps must grow with the grid.
 const STEPS_PER_SIDE: usize = 3;
 /// The steps that one pass down the grid takes, each a row behind the last, so in cache.
@@ -45,6 +50,8 @@ const STEPS_PER_PASS: usize = 8;
 const UNIT: f64 = 0.03;
 /// The method converges if this is under 1/8, which is the inverse of the grid's largest eigenvalue.
 const POTENTIAL_STEP: f32 = 0.124;
+/// With rooms, that eigenvalue is 9.
+const POTENTIAL_STEP_WITH_ROOMS: f32 = 0.11;
 /// Each step goes this many times as far as the plain method's. It converges below 2.
 const RELAXATION: f32 = 1.9;
 
@@ -59,20 +66,33 @@ struct Run {
     downward: [f32; LANES],
 }
 
+/// The rooms of a [`Run`]'s cells, and what they hold.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Rooms {
+    room: [f32; LANES],
+    kept: [f32; LANES],
+}
+
 /// Brings `flow` much nearer to the cheapest if the stock is noise, and says whether it was.
-/// The lattice has no obstacles.
+/// The lattice has no obstacles. A few short moves look like noise too, but they are easy at every
+/// scale, so it matters whether the coarser problem `was_hard`.
 pub(super) fn improve(
     lattice: &Lattice,
     stock: &Stock,
     flow: &mut Flow,
+    was_hard: bool,
     control: &Control,
 ) -> Result<bool> {
     let side = lattice.shape().rows().min(lattice.shape().cols());
-    if side < LEAST_SIDE || !matches!(stock.room, Room::None) {
-        return Ok(false);
-    }
-    let (surplus, moving) =
-        (magnitude(&stock.surplus, control)?, magnitude(&flow.moving, control)?);
+    let surplus = match &stock.room {
+        _ if side < LEAST_SIDE => None,
+        Room::None if was_hard => Some(magnitude(&stock.surplus, control)?),
+        Room::Each(rooms) => imbalance_if_nearly_full(&stock.surplus, rooms, control)?,
+        _ => None,
+    };
+    let Some(surplus) = surplus else { return Ok(false) };
+    let moving = magnitude(&flow.moving, control)?;
     if !NOISE.contains(&(surplus / moving)) {
         return Ok(false);
     }
@@ -92,6 +112,24 @@ fn magnitude(counts: &[i64], control: &Control) -> Result<f64> {
     Ok(sum as f64)
 }
 
+/// How far the cells are from full in all, if many are not and yet nearly all must end so.
+fn imbalance_if_nearly_full(
+    surplus: &[i64],
+    rooms: &[i64],
+    control: &Control,
+) -> Result<Option<f64>> {
+    let (mut spare, mut imbalance, mut unbalanced) = (0.0, 0.0, 0);
+    for block in blocks(rooms.len()) {
+        control.check()?;
+        for (room, surplus) in rooms[block.clone()].iter().zip(&surplus[block]) {
+            let short = (room - surplus) as f64;
+            (spare, imbalance) = (spare + short, imbalance + short.abs());
+            unbalanced += usize::from(room != surplus);
+        }
+    }
+    Ok((spare <= SPARE * imbalance && 4 * unbalanced >= rooms.len()).then_some(imbalance))
+}
+
 struct Pdhg {
     shape: Shape,
     /// The stones that a flow of 1 stands for.
@@ -100,6 +138,8 @@ struct Pdhg {
     width: usize,
     /// Row by row, and then a row of zeros.
     runs: Vec<Run>,
+    /// For each run of the grid, if the stock has any.
+    rooms: Vec<Rooms>,
 }
 
 impl Pdhg {
@@ -113,11 +153,22 @@ impl Pdhg {
         let shape = lattice.shape();
         let width = shape.cols().div_ceil(LANES);
         let runs = tabulate((shape.rows() + 1) * width, control, |_| Run::default())?;
-        let mut pdhg = Self { shape, unit, width, runs };
+        let bounded_rows = if matches!(stock.room, Room::None) { 0 } else { shape.rows() };
+        let rooms = tabulate(bounded_rows * width, control, |_| Rooms::default())?;
+        let mut pdhg = Self { shape, unit, width, runs, rooms };
         let scaled = |stones: i64| (stones as f64 / unit) as f32;
         for cell in 0..shape.cells() {
             control.check()?;
             let ((run, lane), [_, _, right, down]) = (pdhg.place(cell), lattice.around(cell));
+            if let Some(rooms) = pdhg.rooms.get_mut(run) {
+                let room = stock.room.at(cell);
+                rooms.room[lane] = scaled(room);
+                rooms.kept[lane] = scaled(match flow.potentials[cell].signum() {
+                    1 => room,
+                    0 => stock.surplus[cell].clamp(0, room),
+                    _ => 0,
+                });
+            }
             let run = &mut pdhg.runs[run];
             run.potentials[lane] = flow.potentials[cell] as f32;
             run.surplus[lane] = scaled(stock.surplus[cell]);
@@ -151,7 +202,10 @@ impl Pdhg {
                             has_row_below: row + 1 < rows,
                         };
                         let (runs, below) = self.runs[row * width..].split_at_mut(width);
-                        step.take(simd, runs, below, from_above);
+                        match self.rooms.get_mut(row * width..(row + 1) * width) {
+                            Some(rooms) => step.take::<_, true>(simd, runs, rooms, below, from_above),
+                            None => step.take::<_, false>(simd, runs, &mut [], below, from_above),
+                        }
                     }
                 }
             }
@@ -161,7 +215,9 @@ impl Pdhg {
 
     /// Overwrites `flow` with the nearest whole potentials, and the flows that run down them.
     fn round(&self, lattice: &Lattice, flow: &mut Flow, control: &Control) -> Result<()> {
-        let (cells, cut) = (self.shape.cells(), self.cut(control)?);
+        let (cells, mut cut) = (self.shape.cells(), self.cut(control)?);
+        // Rooms fill above 0, so that must round to itself.
+        cut -= f32::from(!self.rooms.is_empty() && cut > 0.0);
         for cell in 0..cells {
             control.check()?;
             let (run, lane) = self.place(cell);
@@ -217,17 +273,19 @@ impl Step {
     /// The row above has taken this step and the row `below` has not. `from_above` holds the
     /// flows foreseen into this row, and is left with those into the next.
     #[inline(always)]
-    fn take<S: Simd>(
+    fn take<S: Simd, const HAS_ROOMS: bool>(
         &self,
         simd: S,
         runs: &mut [Run],
+        rooms: &mut [Rooms],
         below: &[Run],
         from_above: &mut [f32x16<S>],
     ) {
         let splat = |value: f32| f32x16::splat(simd, value);
         let load = |lanes: &[f32; LANES]| f32x16::from_slice(simd, lanes);
         let (below, from_above) = (&below[..runs.len()], &mut from_above[..runs.len()]);
-        let (has_below, rise) = (f32::from(self.has_row_below), self.relaxation * POTENTIAL_STEP);
+        let step = if HAS_ROOMS { POTENTIAL_STEP_WITH_ROOMS } else { POTENTIAL_STEP };
+        let (has_below, rise) = (f32::from(self.has_row_below), self.relaxation * step);
         let mut to_right = splat(0.0);
         for index in 0..runs.len() {
             let here = load(&runs[index].potentials);
@@ -241,7 +299,15 @@ impl Step {
             to_right = self.advance(simd, &mut run.rightward, fall_right);
             let to_below = self.advance(simd, &mut run.downward, fall_down);
             let from_left = before.slide::<{ LANES - 1 }>(to_right);
-            let held = (load(&run.surplus) + from_above[index]) + (from_left - to_right) - to_below;
+            let mut surplus = load(&run.surplus);
+            if HAS_ROOMS {
+                let Rooms { room, kept } = &mut rooms[index];
+                let before = load(kept);
+                let change = (before + here).min(load(room)).max(splat(0.0)) - before;
+                (before + change * splat(self.relaxation)).store_slice(kept);
+                surplus -= before + change * splat(2.0);
+            }
+            let held = (surplus + from_above[index]) + (from_left - to_right) - to_below;
             (here + held * splat(rise)).store_slice(&mut run.potentials);
             from_above[index] = to_below;
         }
@@ -318,17 +384,23 @@ mod tests {
     #[test]
     fn noise_gets_a_far_better_start_and_a_proven_answer() {
         let control = Control::new();
-        for (seed, scale) in [(1, 1), (2, 1 << 35)] {
+        for (seed, scale, is_bounded) in [(1, 1, false), (2, 1 << 35, false), (3, 1, true)] {
             let mut board = Board::read(&noise(seed, (49, 70), 0, 0.0), &control).unwrap();
             board.stock.surplus.iter_mut().for_each(|surplus| *surplus *= scale);
+            let all = magnitude(&board.stock.surplus, &control).unwrap();
+            if is_bounded {
+                // The same noise, on top of rooms that are all but full.
+                board.stock.surplus.iter_mut().for_each(|surplus| *surplus += 699);
+                board.stock.room = Room::Each(vec![700; board.shape.cells()]);
+            }
             let Board { lattice, stock, .. } = &board;
             let halves = Halves::new(board.shape, stock, &control).unwrap();
             let coarse = cheapest(&halves.lattice, &halves.stock, &control).unwrap();
             let mut flow = halves.refine(lattice, coarse, &control).unwrap();
-            assert!(improve(lattice, stock, &mut flow, &control).unwrap());
-            let left = Draft::new(lattice, stock, flow, &control).unwrap().held;
-            let [left, all] =
-                [&left, &stock.surplus].map(|counts| magnitude(counts, &control).unwrap());
+            assert!(improve(lattice, stock, &mut flow, true, &control).unwrap());
+            let draft = Draft::new(lattice, stock, flow, &control).unwrap();
+            let wrong = |cell| draft.excess(cell, 1).max(draft.excess(cell, -1)) as f64;
+            let left: f64 = (0..lattice.nodes()).map(|cell| wrong(cell).max(0.0)).sum();
             assert!(left < all / 4.0, "{left} of {all} is left");
             proof::verify(&board, &cheapest(lattice, stock, &control).unwrap(), &control).unwrap();
         }
