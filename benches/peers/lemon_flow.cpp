@@ -1,9 +1,10 @@
 // Times LEMON's network simplex on the flow problem that SpreadStones solves.
 //
-//   lemon_flow ROWS COLS FILE
+//   lemon_flow ROWS COLS SURPLUSES [COSTS]
 //
-// FILE holds ROWS x COLS little-endian int64 surpluses (stones less target), row by row. Prints
-// the fewest moves and the seconds of the solve alone.
+// Each file holds ROWS x COLS little-endian int64 values, row by row. A surplus is the stones less
+// the target. A step costs 1, or with COSTS the sum of its two cells, which is twice what
+// SpreadStones charges. Prints the least cost and the seconds of the solve alone.
 
 #include <lemon/network_simplex.h>
 #include <lemon/static_graph.h>
@@ -43,29 +44,46 @@ std::vector<std::pair<int, int>> GridArcs(int rows, int cols) {
   return arcs;
 }
 
+// Empty unless the file holds exactly so many values.
+std::vector<std::int64_t> ReadGrid(const char* path, int cells) {
+  std::vector<std::int64_t> values(cells);
+  std::ifstream file(path, std::ios::binary);
+  file.read(reinterpret_cast<char*>(values.data()), values.size() * sizeof(std::int64_t));
+  if (!file || file.peek() != EOF) values.clear();
+  return values;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 4) return Fail("usage: lemon_flow ROWS COLS FILE");
+  if (argc != 4 && argc != 5) return Fail("usage: lemon_flow ROWS COLS SURPLUSES [COSTS]");
   const int rows = std::atoi(argv[1]);
   const int cols = std::atoi(argv[2]);
   if (rows < 1 || cols < 1 || rows > std::numeric_limits<int>::max() / 8 / cols) {
     return Fail("ROWS and COLS must be from 1 up, with a product under 2^28");
   }
 
-  std::vector<std::int64_t> surpluses(rows * cols);
-  std::ifstream file(argv[3], std::ios::binary);
-  file.read(reinterpret_cast<char*>(surpluses.data()), surpluses.size() * sizeof(std::int64_t));
-  if (!file || file.peek() != EOF) return Fail("FILE must hold exactly ROWS x COLS int64 values");
+  std::vector<std::vector<std::int64_t>> grids;
+  for (int file = 3; file < argc; ++file) {
+    grids.push_back(ReadGrid(argv[file], rows * cols));
+    if (grids.back().empty()) return Fail("each file must hold exactly ROWS x COLS int64 values");
+  }
 
   const auto arcs = GridArcs(rows, cols);
   Graph graph;
   graph.build(rows * cols, arcs.begin(), arcs.end());
   Graph::NodeMap<std::int64_t> supplies(graph);
-  for (int cell = 0; cell < rows * cols; ++cell) supplies[Graph::node(cell)] = surpluses[cell];
+  for (int cell = 0; cell < rows * cols; ++cell) supplies[Graph::node(cell)] = grids[0][cell];
   // By default each arc costs 1 and has no upper bound.
   Simplex simplex(graph, kMixArcs);
   simplex.supplyMap(supplies);
+  if (grids.size() > 1) {
+    Graph::ArcMap<int> costs(graph);
+    for (int arc = 0; arc < graph.arcNum(); ++arc) {
+      costs[Graph::arc(arc)] = grids[1][arcs[arc].first] + grids[1][arcs[arc].second];
+    }
+    simplex.costMap(costs);
+  }
 
   const auto start = std::chrono::steady_clock::now();
   const auto outcome = simplex.run(kPivotRule);

@@ -15,6 +15,7 @@ import scaling
 import service
 import siting_peers
 import stones_peers
+import transport_peers
 import travel_peers
 from harness import Bench
 
@@ -36,6 +37,12 @@ PARTS = {
         stones_peers.stones_128,
         stones_peers.stones_256,
         stones_peers.stones_512,
+        transport_peers.transport_64,
+        transport_peers.transport_large,
+        transport_peers.transport_points,
+        transport_peers.transport_batch,
+        transport_peers.transport_shares,
+        transport_peers.transport_costs,
         game_peers.game,
         service.small_calls,
         service.latency,

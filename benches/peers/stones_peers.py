@@ -19,12 +19,12 @@ Peer = Callable[[Array], tuple[float, float]]
 
 def stones_256(bench: Bench) -> None:
     """Image pairs at 256 x 256, beside LEMON's network simplex."""
-    _compare(bench, inputs.image_pairs(bench.data, 256), "LEMON", partial(_lemon, bench), goal=50)
+    _compare(bench, inputs.image_pairs(bench.data, 256), "LEMON", partial(lemon, bench), goal=50)
 
 
 def stones_512(bench: Bench) -> None:
     """Image pairs at 512 x 512, beside LEMON's network simplex, which takes minutes."""
-    _compare(bench, inputs.image_pairs(bench.data, 512), "LEMON", partial(_lemon, bench), goal=120)
+    _compare(bench, inputs.image_pairs(bench.data, 512), "LEMON", partial(lemon, bench), goal=120)
 
 
 def stones_128(bench: Bench) -> None:
@@ -56,12 +56,15 @@ def _checked(peer: Peer, surplus: Array, expected: int, work: str) -> float:
     return seconds
 
 
-def _lemon(bench: Bench, surplus: Array) -> tuple[float, float]:
-    path = bench.scratch / "surplus"
-    surplus.astype("<i8").tofile(path)
-    command = [str(part) for part in (bench.lemon_path, *surplus.shape, path)]
-    total, seconds = subprocess.check_output(command).split()
-    return int(total), float(seconds)
+def lemon(bench: Bench, surplus: Array, costs: Array | None = None) -> tuple[float, float]:
+    """The least cost by LEMON, over whole `costs` if there are any, and the seconds taken."""
+    command = [bench.lemon_path, *surplus.shape]
+    for name, grid in (("surplus", surplus), ("costs", costs)):
+        if grid is not None:
+            grid.astype("<i8").tofile(bench.scratch / name)
+            command.append(bench.scratch / name)
+    total, seconds = subprocess.check_output([str(part) for part in command]).split()
+    return int(total) if costs is None else int(total) / 2, float(seconds)
 
 
 def _or_tools(surplus: Array) -> tuple[float, float]:
