@@ -6,7 +6,7 @@ use super::tiling::{DIRECTIONS, STEPS, Tiling, around, lanes};
 use crate::{
     grid::{Grid, Sealed},
     solver::{
-        CellSize,
+        CellSize, Metric,
         coverage::{
             lanes::Distance,
             problem::{Relief, Terrain},
@@ -24,6 +24,11 @@ pub(super) trait StepCost<'a>: Send {
 
     fn new(terrain: &'a Terrain, tiling: Tiling) -> Self;
     fn load(&mut self, block: usize);
+    /// The metric, if every step counts 1.
+    #[inline(always)]
+    fn counted_metric(&self) -> Option<Metric> {
+        None
+    }
     /// The buckets that a unit of distance spans around `places`, such that cells in one bucket
     /// seldom improve one another.
     fn buckets_per_unit(&self, places: impl Iterator<Item = usize>) -> f64;
@@ -56,13 +61,18 @@ pub(super) struct Step {
 }
 
 /// Every step counts 1.
-pub(super) struct Equal;
+pub(super) struct Equal(Metric);
 
 impl StepCost<'_> for Equal {
     type Distance = u32;
 
-    fn new(_: &Terrain, _: Tiling) -> Self {
-        Self
+    fn new(terrain: &Terrain, _: Tiling) -> Self {
+        Self(terrain.metric)
+    }
+
+    #[inline(always)]
+    fn counted_metric(&self) -> Option<Metric> {
+        Some(self.0)
     }
 
     fn load(&mut self, _: usize) {}
@@ -88,7 +98,7 @@ impl StepCost<'_> for Equal {
 
     #[inline(always)]
     fn after(&self, _: Step, steps: u32) -> u32 {
-        steps + 1
+        steps.saturating_add(1)
     }
 
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! The search inside one block, by Dial's buckets, for some way ahead of its nearest waiting cell.
 
-use std::mem;
+use std::{hint::select_unpredictable, mem};
 
 use fearless_simd::{i32x4, prelude::*};
 
@@ -9,7 +9,7 @@ use super::{
     steps::{Step, StepCost},
     tiling::{DIRECTIONS, Tiling, around, as_steps, lanes},
 };
-use crate::grid::cell_set::set_bits;
+use crate::{grid::cell_set::set_bits, solver::Metric};
 
 /// Farther ahead, more of the work would be undone from other blocks; less far, more would go into
 /// loading the block.
@@ -55,14 +55,24 @@ impl<'a, S: StepCost<'a>> Visit<'_, S, S::Distance> {
     /// Searches on from the waiting labels, of which the nearest is at `nearest`.
     #[inline(always)]
     pub(super) fn run<V: Simd, const LABELS: usize>(self, simd: V, nearest: S::Distance) {
-        let Self { tiling, block, steps, buckets, limit, outbox } = self;
-        let (stride, offsets, places) = (tiling.stride(), tiling.offsets(), block.places());
-        let per_unit = steps.buckets_per_unit(block.waiting().map(|(place, _)| place));
-        let bucket_of = |distance| S::bucket(distance, nearest, per_unit);
-        for (place, layer) in block.waiting() {
-            buckets.push(bucket_of(block.distances[layer * places + place]), place, layer);
+        let per_unit = self.steps.buckets_per_unit(self.block.waiting().map(|(place, _)| place));
+        let (bucket_of, places) =
+            (|distance| S::bucket(distance, nearest, per_unit), self.block.places());
+        for (place, layer) in self.block.waiting() {
+            self.buckets.push(
+                bucket_of(self.block.distances[layer * places + place]),
+                place,
+                layer,
+            );
+        }
+        match self.steps.counted_metric().filter(|_| LABELS == 0) {
+            Some(Metric::Manhattan) => return self.breadth_first(nearest, [1, 3, 4, 6]),
+            Some(_) => return self.breadth_first(nearest, [0, 1, 2, 3, 4, 5, 6, 7]),
+            None => {}
         }
 
+        let Self { tiling, block, steps, buckets, limit, outbox } = self;
+        let (stride, offsets) = (tiling.stride(), tiling.offsets());
         let (mut block, mut batch) = (block.view::<LABELS>(), Vec::new());
         for bucket in 0..BUCKETS {
             while !buckets.0[bucket].is_empty() {
@@ -125,6 +135,51 @@ impl<'a, S: StepCost<'a>> Visit<'_, S, S::Distance> {
                         }
                     }
                 }
+            }
+        }
+    }
+
+    /// The same where steps are counted and there are no labels. A bucket is then one level, which
+    /// leads only to the next, so its steps in `directions` are taken without a branch.
+    #[inline(always)]
+    fn breadth_first<const N: usize>(self, mut level: S::Distance, directions: [usize; N]) {
+        let Self { tiling, block, steps, buckets, limit, outbox } = self;
+        let (View { distances, moves, marks, .. }, offsets) = (block.view::<0>(), tiling.offsets());
+        let mut room = vec![0_u16; 2 * (moves.len() + N)];
+        let ((mut front, mut next), mut len) = (room.split_at_mut(moves.len() + N), 0);
+        let mut leave =
+            |place: u16, distance| outbox.push(Offer { distance, number: 0, place, via: 0 });
+        for bucket in buckets.0.iter_mut() {
+            // One that has been reached sooner since was in the front then.
+            for place in bucket.drain(..).filter(|&place| distances[usize::from(place)] == level) {
+                front[len] = place;
+                len += 1;
+            }
+            let after = steps.after(Step { from: 0, to: 0, direction: 0 }, level);
+            let (allowed, mut count) = (if after <= limit { u8::MAX } else { 0 }, 0);
+            for &place in &front[..len] {
+                let from = usize::from(place);
+                marks[from] = 0;
+                if moves[from] == 0 {
+                    leave(place, level);
+                    continue;
+                }
+                for direction in directions {
+                    let to = from.wrapping_add_signed(offsets[direction]);
+                    let gains =
+                        ((moves[from] & allowed) >> direction & 1 != 0) & (after < distances[to]);
+                    distances[to] = select_unpredictable(gains, after, distances[to]);
+                    next[count] = to as u16;
+                    count += usize::from(gains);
+                }
+            }
+            mem::swap(&mut front, &mut next);
+            (len, level) = (count, after);
+        }
+        for &place in &front[..len] {
+            match moves[usize::from(place)] {
+                0 => leave(place, level),
+                _ => marks[usize::from(place)] = WAITING[0],
             }
         }
     }
