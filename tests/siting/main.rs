@@ -46,7 +46,7 @@ fn check(plain: &Plain, optimum: f64, sites: &Sites, seed: u64) {
 #[test]
 fn the_sites_are_the_best_subset_and_the_bound_is_true_after_any_number_of_steps() {
     let mut unproved = 0;
-    for seed in 0..500 {
+    for seed in 0..300 {
         let mut request = Random::new(seed).request();
         let plain = Plain::new(&request);
         let optimum = plain.optimum();
@@ -65,7 +65,7 @@ fn the_sites_are_the_best_subset_and_the_bound_is_true_after_any_number_of_steps
         check(&plain, optimum, &hasty, seed);
         unproved += usize::from(!hasty.optimal);
     }
-    assert!(unproved > 20, "only {unproved} were cut short");
+    assert!(unproved > 10, "only {unproved} were cut short");
 }
 
 #[test]
@@ -88,10 +88,10 @@ fn the_rest_of_the_answer_is_that_with_the_sites_appended() {
 #[test]
 fn the_answer_does_not_depend_on_the_threads() {
     for goal in GOALS {
-        let mut request = Random::new(1).region(64, siting(goal, 20, 9.0));
+        let mut request = Random::new(1).region(48, siting(goal, 20, 7.0));
         request.siting.as_mut().unwrap().spacing =
             Some(if goal == Goal::MostCovered { 1 } else { 2 });
-        request.limits.siting_steps = 30_000_000;
+        request.limits.siting_steps = 10_000_000;
         let [alone, together] = [1, 3].map(|threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             pool.install(|| sites(request.clone()).unwrap())

@@ -11,13 +11,15 @@ use super::{
     incumbent::{self, Incumbent, Stake},
     lagrangian::{self, Ascent, Relaxation, greatest_first},
     node::Node,
-    rounding,
+    rounding, sifting,
 };
 use crate::Result;
 
 /// The iterations of an ascent, and the part of the gap that it may leave and still earn another.
 const ROOT_PACE: (usize, f64) = (60, 0.9);
 const BRANCH_PACE: (usize, f64) = (30, 0.7);
+/// The most rounds of sifting, and the iterations in each.
+const SIFTING: (usize, usize) = (12, 20);
 /// A branch's prices start with at least this step, however settled they were.
 const BRANCH_STEP: f64 = 0.03;
 /// The part of all steps that goes to rounding.
@@ -55,6 +57,9 @@ pub(super) fn solve(mut root: Node, terms: Terms, effort: &mut Effort) -> Result
         spare_bytes: terms.spare_bytes,
         rounding_steps: 0,
     };
+    if !root.is_leaf() && sifting::is_worthwhile(&root) {
+        search.sift(&mut root, effort)?;
+    }
     search.dive(root, effort)?;
     while !effort.is_exhausted()
         && let Some(node) = search.resume()
@@ -78,6 +83,28 @@ struct Search {
 }
 
 impl Search {
+    /// Takes turns at a bound from all of the root's sets, and an ascent on a few of them.
+    fn sift(&mut self, root: &mut Node, effort: &mut Effort) -> Result<()> {
+        for round in 0..SIFTING.0 {
+            let (target, enough) = (self.incumbent.best.cost, self.incumbent.enough());
+            let relaxation =
+                lagrangian::ascend(root, &Ascent { target, enough, iterations: 0 }, effort)?;
+            root.bound = root.bound.max(relaxation.bound);
+            if self.incumbent.rules_out(root.bound) || effort.is_exhausted() {
+                break;
+            }
+            // The first shares are too rough to round.
+            if round % 3 == 2 {
+                self.round(root, &relaxation, effort)?;
+            }
+            // A sample's bound is above the true one, so it is no reason to stop short of the target.
+            let target = self.incumbent.best.cost;
+            let ascent = Ascent { target, enough: target, iterations: SIFTING.1 };
+            sifting::ascend(root, &relaxation.savings, &ascent, effort)?;
+        }
+        Ok(())
+    }
+
     fn dive(&mut self, mut node: Node, effort: &mut Effort) -> Result<()> {
         while !self.incumbent.rules_out(node.bound) {
             if node.is_leaf() {

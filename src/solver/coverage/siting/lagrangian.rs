@@ -36,7 +36,7 @@ pub(super) struct Relaxation {
 pub(super) struct Ascent {
     /// The cost of the best choice that is known, which steps aim for.
     pub(super) target: f64,
-    /// It stops at this bound, which is below the target.
+    /// It stops at this bound, which is at most the target.
     pub(super) enough: f64,
     pub(super) iterations: usize,
 }

@@ -26,6 +26,7 @@ mod node;
 mod reach;
 mod rounding;
 mod sets;
+mod sifting;
 #[cfg(test)]
 mod tests;
 

@@ -117,6 +117,28 @@ fn the_search_proves_the_best_subset_and_its_bound_is_true_wherever_it_stops() {
 }
 
 #[test]
+fn sifting_a_great_many_sets_keeps_the_best_pair_and_a_true_bound() {
+    for table in (0..40).map(Table::random).filter(|table| !table.is_covering) {
+        // Each set is cut short in many ways, and keeps its costs.
+        let shortened = |index: usize| {
+            let mut costs = table.costs[index % table.costs.len()].clone();
+            costs
+                .iter_mut()
+                .skip(index % 7)
+                .step_by(2 + index % 5)
+                .for_each(|cost| *cost = f64::INFINITY);
+            costs
+        };
+        let table = Table { costs: (0..130).map(shortened).collect(), count: 2, ..table };
+        let pairs = (0..130).flat_map(|a| (0..a).map(move |b| [a, b]));
+        let optimum = pairs.map(|pair| table.cost(&pair)).fold(f64::INFINITY, f64::min);
+        let found = table.solve(u64::MAX, 0.0, 1 << 20, optimum);
+        assert!(found.best.cost - found.bound() < 1e-6);
+        table.solve(60_000, 0.0, 1 << 20, optimum);
+    }
+}
+
+#[test]
 fn like_clients_merge_and_every_subset_costs_the_same_after() {
     for table in (0..100).map(Table::random).filter(|table| table.is_covering) {
         let control = Control::new();
