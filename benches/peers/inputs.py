@@ -50,7 +50,7 @@ def costs(side: int) -> Array:
     return np.random.default_rng(4).uniform(1, 10, (side, side))
 
 
-def hills(shape: tuple[int, ...], blur: float, seed: int) -> Array:
+def hills(shape: tuple[int, ...], blur: int, seed: int) -> Array:
     """Noise that is blurred over so many cells, with a standard deviation of 1."""
     noise = np.random.default_rng(seed).standard_normal(shape, np.float32)
     field: Array = ndimage.uniform_filter(ndimage.uniform_filter(noise, 2 * blur), 2 * blur)
