@@ -18,6 +18,9 @@ use wkt::Node;
 pub(super) const WAY_OUT: &str = "reproject it with gdalwarp, or use gridsolve.gis in Python";
 
 const WGS_84: u16 = 4326;
+/// EPSG codes whose definitions here put places elsewhere than PROJ does: those with axes that point
+/// south and west, and a projection of a sphere on an ellipsoid.
+const MISPLACING: [u16; 6] = [2065, 5513, 8044, 8045, 8352, 4088];
 
 /// What a raster's coordinates mean.
 #[derive(Clone, Debug, PartialEq)]
@@ -215,6 +218,7 @@ impl Crs {
         }
         let known = |definition: String| Transform::new(&definition, self.degrees_per_unit()).ok();
         self.definition()
+            .filter(|_| self.epsg().is_none_or(|code| !MISPLACING.contains(&code)))
             .and_then(known)
             .with_context(|| format!("the coordinate system, {}, is not supported", self.name()))
     }
@@ -247,5 +251,19 @@ impl Crs {
     pub(crate) fn projection(&self) -> Result<impl Fn([f64; 2]) -> [f64; 2] + use<>> {
         let transform = self.transform()?;
         Ok(move |point| transform.to_map(point))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn krovak_is_refused_with_axes_to_the_south_and_west_but_not_to_the_east_and_north() {
+        let refusal = Crs::from_epsg(5513).transform().err().unwrap();
+        assert_eq!(refusal.to_string(), "the coordinate system, EPSG:5513, is not supported");
+        // Prague is some 743 km west of the origin, and 1,043 km south.
+        let [x, y] = Crs::from_epsg(5514).transform().unwrap().to_map([14.42, 50.087]);
+        assert!((x + 743e3).hypot(y + 1043e3) < 1e3, "{x}, {y}");
     }
 }
