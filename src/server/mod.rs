@@ -117,7 +117,7 @@ impl Server {
     }
 
     /// As [`bind`](Self::bind), with up to 1,024 grids that requests can name. They count against
-    /// [`Settings::memory_budget`] once, however many calls use them.
+    /// [`Settings::memory_budget`](field@Settings::memory_budget) once, however many calls use them.
     pub async fn bind_with_grids(
         settings: Settings,
         grids: Vec<NamedGrid>,
