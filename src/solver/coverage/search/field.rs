@@ -30,7 +30,7 @@ pub(super) struct Slot<D> {
     pub(super) block: usize,
     /// Empty until the block is made.
     pub(super) cells: Block<D>,
-    /// The offers that came before then.
+    /// The offers that it has yet to take.
     pub(super) inbox: Vec<Offer<D>>,
     /// At most the least distance that waits here, or the mark if none does.
     pub(super) nearest: D,
@@ -42,6 +42,16 @@ impl<D: Distance> Slot<D> {
     pub(super) fn new(block: usize) -> Self {
         let cells = Block::new(Vec::new(), 0);
         Self { block, cells, inbox: Vec::new(), nearest: D::MARK, is_touched: false }
+    }
+
+    /// Empties the inbox into the cells, and gives the least distance that they took, or the mark.
+    pub(super) fn take_offers<const LABELS: usize>(&mut self) -> D {
+        let offers = std::mem::take(&mut self.inbox).into_iter();
+        let taken = offers.filter(|&offer| self.cells.offer::<LABELS>(offer) != 0);
+        taken.fold(
+            D::MARK,
+            |least, offer| if offer.distance < least { offer.distance } else { least },
+        )
     }
 
     #[inline]

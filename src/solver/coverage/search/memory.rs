@@ -39,9 +39,9 @@ pub(in crate::solver::coverage) fn of_search(problem: &Problem, labels: usize) -
         blocks_within(&problem.terrain, tiling, problem.station_count(), problem.distance_limit);
     let distance_bytes = if problem.counts_steps() { size_of::<u32>() } else { size_of::<f64>() };
     let round = blocks.div_ceil(4).min(MAX_ROUND);
-    // A cell of the rim takes a few offers in each layer.
+    // A cell of the rim takes a few offers in each layer, in lists that grow by doubling.
     let outbox =
-        8 * labels.max(1) * (tiling.height + tiling.stride()) * size_of::<(usize, Offer<f64>)>();
+        8 * labels.max(1) * (tiling.height + tiling.stride()) * 2 * size_of::<Offer<f64>>();
     let threads = if round > 1 { rayon::current_num_threads().min(round) } else { 1 };
     let scratch = tiling.places() * (steps::BYTES_PER_PLACE + visit::BYTES_PER_PLACE) + (4 << 10);
     // A route is a byte a step, in a list that grows by doubling.

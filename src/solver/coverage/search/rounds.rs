@@ -44,7 +44,6 @@ pub(super) struct Search<'a, S: StepCost<'a>, const LABELS: usize> {
     /// Slots by the bits of their nearest waiting label. An entry that differs is out of date.
     heap: BinaryHeap<Reverse<(<S::Distance as Distance>::Bits, u32)>>,
     waiting_blocks: usize,
-    round: Vec<Task<S::Distance>>,
 }
 
 /// What every visit reads.
@@ -65,12 +64,14 @@ struct Scratch<S> {
     buckets: Buckets,
 }
 
-/// A block's turn in a round.
+/// A block's turn on a thread, for which its slot is taken out of the list.
 struct Task<D> {
     index: usize,
     slot: Slot<D>,
-    /// The offers to other blocks, with the block that each is for.
-    outbox: Vec<(usize, Offer<D>)>,
+    /// The least distance that the turn leaves waiting, or the mark.
+    nearest: D,
+    /// The offers to other blocks, by block.
+    outbox: Vec<(usize, Vec<Offer<D>>)>,
 }
 
 impl<'a, S: StepCost<'a>, const LABELS: usize> Search<'a, S, LABELS> {
@@ -94,7 +95,6 @@ impl<'a, S: StepCost<'a>, const LABELS: usize> Search<'a, S, LABELS> {
             },
             heap: BinaryHeap::new(),
             waiting_blocks: 0,
-            round: Vec::new(),
         })
     }
 
@@ -155,30 +155,58 @@ impl<'a, S: StepCost<'a>, const LABELS: usize> Search<'a, S, LABELS> {
     pub(super) fn take_round(&mut self, control: &Control) -> Result<()> {
         let is_alone = self.ground.ceiling.is_some();
         let most = if is_alone { 1 } else { (self.waiting_blocks / SHARE).clamp(1, MAX_ROUND) };
-        let mut round = mem::take(&mut self.round);
+        let mut round = Vec::with_capacity(most);
         while round.len() < most && self.nearest_waiting().is_some() {
             let Some(Reverse((_, index))) = self.heap.pop() else { break };
-            let index = index as usize;
-            let slot = mem::replace(&mut self.blocks.slots[index], Slot::new(0));
+            round.push(self.take_out(index as usize));
             self.waiting_blocks -= 1;
-            round.push(Task { index, slot, outbox: Vec::new() });
         }
+        let is_shared = round.len() >= MIN_PARALLEL && rayon::current_num_threads() > 1;
+        let outboxes = self.run(round, is_shared, Ground::visit::<LABELS>, control)?;
+
+        // Taking offers touches cells that are out of the cache, so the threads share that too.
+        let mut addressed = Vec::new();
+        for (block, offers) in outboxes.into_iter().flat_map(|task| task.outbox) {
+            let index = self.blocks.enter(block);
+            let slot = &mut self.blocks.slots[index];
+            if !slot.is_made() {
+                offers.into_iter().for_each(|offer| self.deliver(block, offer));
+            } else if slot.inbox.is_empty() {
+                slot.inbox = offers;
+                addressed.push(index);
+            } else {
+                slot.inbox.extend(offers);
+            }
+        }
+        let addressed = addressed.into_iter().map(|index| self.take_out(index)).collect();
+        let receive = |_: &_, task: &mut Task<_>| task.nearest = task.slot.take_offers::<LABELS>();
+        self.run(addressed, is_shared, receive, control).map(drop)
+    }
+
+    fn take_out(&mut self, index: usize) -> Task<S::Distance> {
+        let slot = mem::replace(&mut self.blocks.slots[index], Slot::new(0));
+        Task { index, slot, nearest: S::Distance::MARK, outbox: Vec::new() }
+    }
+
+    /// Gives each task its turn, and puts its slot back.
+    fn run(
+        &mut self,
+        mut tasks: Vec<Task<S::Distance>>,
+        is_shared: bool,
+        turn: impl Fn(&Ground<'a, S>, &mut Task<S::Distance>) + Sync,
+        control: &Control,
+    ) -> Result<Vec<Task<S::Distance>>> {
         let ground = &self.ground;
-        let visit = |task: &mut Task<_>| control.check().map(|()| ground.visit::<LABELS>(task));
-        match round.len() < MIN_PARALLEL || rayon::current_num_threads() == 1 {
-            true => round.iter_mut().try_for_each(visit)?,
-            false => round.par_iter_mut().with_max_len(1).try_for_each(visit)?,
+        let turn = |task: &mut Task<_>| control.check().map(|()| turn(ground, task));
+        match is_shared {
+            true => tasks.par_iter_mut().with_max_len(1).try_for_each(turn)?,
+            false => tasks.iter_mut().try_for_each(turn)?,
         }
-        for task in &mut round {
-            let nearest = mem::replace(&mut task.slot.nearest, S::Distance::MARK);
+        for task in &mut tasks {
             mem::swap(&mut self.blocks.slots[task.index], &mut task.slot);
-            self.wait(task.index, nearest);
+            self.wait(task.index, task.nearest);
         }
-        for (block, offer) in round.drain(..).flat_map(|task| task.outbox) {
-            self.deliver(block, offer);
-        }
-        self.round = round;
-        Ok(())
+        Ok(tasks)
     }
 }
 
@@ -194,12 +222,13 @@ impl<'a, S: StepCost<'a>> Ground<'a, S> {
                     .copy_from_slice(&ceiling[cell..][..places.len()]);
             }
         }
-        for offer in mem::take(&mut slot.inbox) {
-            slot.cells.offer::<LABELS>(offer);
-        }
+        slot.take_offers::<LABELS>();
     }
 
-    fn visit<const LABELS: usize>(&self, Task { slot, outbox, .. }: &mut Task<S::Distance>) {
+    fn visit<const LABELS: usize>(
+        &self,
+        Task { slot, nearest, outbox, .. }: &mut Task<S::Distance>,
+    ) {
         if !slot.is_made() {
             self.make::<LABELS>(slot);
         }
@@ -211,16 +240,21 @@ impl<'a, S: StepCost<'a>> Ground<'a, S> {
             let steps = self.load(slot.block, &mut scratch.loaded);
             let (block, buckets) = (&mut slot.cells, &mut scratch.buckets);
             let visit = Visit { tiling, block, steps, buckets, limit: self.limit, outbox: &mut offers };
-            visit.run::<_, LABELS>(simd, slot.nearest);
-            slot.nearest = slot.cells.nearest_waiting();
+            visit.run::<_, LABELS>(simd, mem::replace(&mut slot.nearest, S::Distance::MARK));
+            *nearest = slot.cells.nearest_waiting();
         });
         lock(&self.spare).push(scratch);
 
         let corner = tiling.corner(slot.block);
-        outbox.extend(offers.into_iter().map(|offer| {
+        for offer in offers {
             let (block, place) = tiling.locate(tiling.position(corner, offer.place));
-            (block, Offer { place: place as u16, ..offer })
-        }));
+            let known = outbox.iter().position(|entry| entry.0 == block);
+            let entry = known.unwrap_or_else(|| {
+                outbox.push((block, Vec::with_capacity(tiling.stride())));
+                outbox.len() - 1
+            });
+            outbox[entry].1.push(Offer { place: place as u16, ..offer });
+        }
     }
 
     /// The step costs of `block`. Searches under a ceiling come back to the same few blocks, so they
