@@ -41,7 +41,7 @@ pub(super) fn lay_grid(
         }
         ensure!(margin == 0.0, "--margin needs coordinates; for rows and columns, give --shape");
         let [_, [col, row]] = bounds(points.iter().map(|(_, place)| place.at));
-        Raster::zeros(Shape::from_signed((row + 1.0) as i128, (col + 1.0) as i128)?)
+        Ok(Raster::zeros(Shape::from_signed((row + 1.0) as i128, (col + 1.0) as i128)?))
     })
 }
 
@@ -81,7 +81,7 @@ fn lay_on_map(
     notes.add(format!("laid a grid of {shape} cells over the {noun}{zone}"));
     let [width, height] = size;
     let place = Georeference::new([west * width, north * height], [width, -height], crs)?;
-    Ok(Raster { georeference: Some(place), ..Raster::zeros(shape)? })
+    Ok(Raster { georeference: Some(place), ..Raster::zeros(shape) })
 }
 
 /// The least x and y of `places`, and the greatest.

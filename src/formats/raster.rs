@@ -36,8 +36,8 @@ impl Raster {
     }
 
     /// A raster of zeros, which takes no memory whatever its size.
-    pub(crate) fn zeros(shape: Shape) -> Result<Self> {
-        Ok(Grid::sparse(shape.rows(), shape.cols(), 0.0, [])?.into())
+    pub(crate) fn zeros(shape: Shape) -> Self {
+        Grid::zeros(shape).into()
     }
 
     pub(crate) fn with_nodata(self, nodata: Option<f64>) -> Self {

@@ -31,7 +31,7 @@ pub(super) struct Layers<'a> {
 impl<'a> Layers<'a> {
     /// `shape` is the one that is known beforehand, if any.
     pub(super) fn new(reader: &'a Reader<'a>, shape: Option<Shape>) -> Result<Self> {
-        let raster = shape.map(Raster::zeros).transpose()?;
+        let raster = shape.map(Raster::zeros);
         let extent = raster.map(|raster| Extent { raster, path: "the grid".into() });
         Ok(Self { reader, extent, has_read: false })
     }
@@ -58,7 +58,7 @@ impl<'a> Layers<'a> {
     /// Takes in a raster that was read from `path`, unless it does not line up with the others.
     pub(super) fn add(&mut self, path: &Path, raster: &Raster) -> Result<()> {
         self.has_read = true;
-        let first = Extent { raster: Raster::zeros(raster.shape())?, path: path.into() };
+        let first = Extent { raster: Raster::zeros(raster.shape()), path: path.into() };
         let extent = self.extent.get_or_insert(first);
         (extent.raster.check_lines_up(raster))
             .with_context(|| format!("{} and {} do not line up", name(&extent.path), name(path)))?;

@@ -39,7 +39,7 @@ impl<'a> Terrain<'a> {
 
     async fn open(path: &'a Path, flags: &Flags, reader: &Reader<'_>) -> Result<Self, Failure> {
         let base = match flags.service.served(path) {
-            Some(name) => Raster::zeros(flags.service.shape_of(name).await?),
+            Some(name) => Ok(Raster::zeros(flags.service.shape_of(name).await?)),
             None => reader.raster(path, &reader.options),
         };
         Ok(Self { base: base.map_err(Failure::bad_input)?, path, holds_stones: false })

@@ -160,7 +160,7 @@ fn band_cells(problem: &Problem) -> usize {
         _ => MAX_BAND_CELLS,
     };
     // A band of one row takes far more scratch than tile, so it is held to what doubles would fill.
-    let is_one_row = problem.window.cols.len() > problem.tuning.tile_bytes / size_of::<f64>();
+    let is_one_row = problem.window.cols.len() > problem.tuning.widest_band();
     let least_bytes = if is_one_row { size_of::<f64>() } else { 2 };
     (problem.tuning.tile_bytes / cell_bytes.max(least_bytes)).clamp(1, most)
 }
@@ -179,9 +179,7 @@ fn method(problem: &Problem, band_cells: usize) -> Method {
     };
     let margin = match keeps_bits {
         false => 0,
-        true if city.cols() <= band_cells.min(problem.tuning.tile_bytes / size_of::<f64>()) => {
-            city.cols()
-        }
+        true if city.cols() <= band_cells.min(problem.tuning.widest_band()) => city.cols(),
         // Beyond this, a station's distance is its columns alone.
         true if metric == Metric::Chessboard => city.rows(),
         true => 0,

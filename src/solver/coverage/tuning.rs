@@ -28,6 +28,11 @@ impl Default for Tuning {
 }
 
 impl Tuning {
+    /// The most columns in a band: the doubles that fill a tile.
+    pub(super) fn widest_band(self) -> usize {
+        self.tile_bytes / size_of::<f64>()
+    }
+
     /// The most stations in a packed city that are better kept as a list than as bits.
     pub(super) fn most_listed(self, city: Shape, metric: Metric) -> usize {
         if metric == Metric::Chessboard { 0 } else { city.cells() / self.cells_per_listed_station }

@@ -155,7 +155,7 @@ impl Problem {
         let zones = self.population.as_ref().map_or(0, |population| population.zone_numbers.len());
         self.city.stations.bytes()
             + self.city.buildings.bytes()
-            + self.terrain.bytes()
+            + self.terrain.obstacles.bytes()
             + (self.listed_count() + self.destinations.len()) * size_of::<Position>()
             + (self.delays.len() + zones) * size_of::<f64>()
     }

@@ -71,11 +71,6 @@ impl Terrain {
             && self.row_sizes.is_empty()
             && self.cell_size.is_square()
     }
-
-    /// The memory that it holds beyond the request's.
-    pub(super) fn bytes(&self) -> usize {
-        self.obstacles.bytes()
-    }
 }
 
 fn check_row_sizes(request: &Request) -> Result<()> {
