@@ -1,19 +1,28 @@
-"""Coverage beside OpenCV and SciPy. Both sides write into arrays that they already have."""
+"""Coverage of open ground beside OpenCV. Both sides write into arrays that they already have."""
 
+from contextlib import ExitStack
 from functools import partial
 
 import cv2
-import gridsolve
 import numpy as np
-from scipy.sparse.csgraph import dijkstra
+from scipy import ndimage
 
 import inputs
-from graphs import cell_numbers, step_graph
-from harness import Bench, Timed, Timer, print_comparison, print_comparison_header, require
+from harness import Bench, Timed, Timer, Worker, require
 from inputs import Array
+from tables import (
+    duration,
+    print_comparison,
+    print_comparison_header,
+    print_header,
+    print_row,
+    ratio,
+)
 
 SIDE = 8192
-DENSITIES = (0.0001, 0.1)
+SUMMARY_SIDE = 4096
+SUMMARY_DENSITIES = (0.001, 0.01)
+STRIP = (16, 1_000_000)
 # Each metric's distance and mask in OpenCV.
 OPENCV = {
     "manhattan": (cv2.DIST_L1, 3),
@@ -22,65 +31,95 @@ OPENCV = {
 }
 
 
-def open_ground(bench: Bench) -> None:
-    """Each metric, with and without nearest stations, beside OpenCV."""
+def summaries(bench: Bench) -> None:
+    """Only the summary of 4096 x 4096, under Manhattan and Euclidean, beside OpenCV's distances."""
     print_comparison_header()
-    for density in DENSITIES:
-        city = inputs.open_city(SIDE, density)
-        stations = f"stations in {density * 100:g}%"
-        _distances(bench, f"Manhattan, {stations}", city, "manhattan", "uint16", goal=8)
-        _nearest(bench, f"Manhattan with `nearest`, {stations}", city, "manhattan", goal=5)
-        _distances(bench, f"Euclidean, {stations}", city, "euclidean", "float32", goal=3)
-        _distances(bench, f"Chessboard, {stations}", city, "chessboard", "uint16")
-        _nearest(bench, f"Chessboard with `nearest`, {stations}", city, "chessboard")
+    for name, city in inputs.open_cities(bench.data, SUMMARY_SIDE, *SUMMARY_DENSITIES):
+        for metric in ("manhattan", "euclidean"):
+            work = f"{metric.title()} summary, {name}"
+            with bench.worker(task="coverage", city=city, metric=metric) as ours:
+                distances = _beside_opencv(bench, work, ours, city, metric)
+            _require_summary(ours, _summary(distances), work)
+
+
+def shapes(bench: Bench) -> None:
+    """Summaries under octile and of narrow cities: a cell's time over Manhattan's on a square."""
+    metrics = ("manhattan", "euclidean", "octile")
+    wide, tall = "{:,} x {:,}".format(*STRIP), "{1:,} x {0:,}".format(*STRIP)
+    cases = [("manhattan", "square"), ("octile", "square")]
+    cases += [(metric, shape) for shape in (wide, tall) for metric in metrics]
+    print_header("Stations", *(f"{metric.title()}, {shape}" for metric, shape in cases))
+    for name, square in inputs.open_cities(bench.data, SUMMARY_SIDE, *SUMMARY_DENSITIES):
+        # The square's bands, laid end to end.
+        strip = np.hstack(np.vsplit(square, len(square) // STRIP[0]))[:, : STRIP[1]]
+        cities = {"square": square, wide: strip, tall: np.ascontiguousarray(strip.T)}
+        with ExitStack() as stack:
+            workers = [
+                stack.enter_context(
+                    bench.worker(task="coverage", city=cities[shape], metric=metric)
+                )
+                for metric, shape in cases
+            ]
+            times = bench.medians(*workers)
+        expected: dict[str, list[float]] = {}
+        for worker, (metric, shape) in zip(workers, cases, strict=True):
+            # A city and its transpose have one summary.
+            alike = wide if shape == tall else shape
+            work = f"{metric.title()} summary, {alike}, {name}"
+            if work not in expected:
+                expected[work] = bench.once(work, partial(_plain_summary, cities[alike], metric))
+            _require_summary(worker, expected[work], work)
+        each = np.divide(times, [cities[shape].size for _, shape in cases])
+        print_row(name, duration(times[0]), *map(ratio, each[1:] / each[0]))
+
+
+def open_ground(bench: Bench) -> None:
+    """Distances of 8192 x 8192 under each metric, and with nearest stations, beside OpenCV."""
+    print_comparison_header()
+    for name, city in inputs.open_cities(bench.data, SIDE, 0.0001, 0.01, 0.1):
+        _distances(bench, f"Manhattan, {name}", city, "manhattan", "uint16")
+        _nearest(bench, f"Manhattan with `nearest`, {name}", city, "manhattan")
+        _distances(bench, f"Euclidean, {name}", city, "euclidean", "float32")
+        _distances(bench, f"Chessboard, {name}", city, "chessboard", "uint16")
+        _nearest(bench, f"Chessboard with `nearest`, {name}", city, "chessboard")
 
 
 def python_call(bench: Bench) -> None:
-    """A whole call from Python, beside OpenCV in the caller's process."""
+    """A whole call of 8192 x 8192 from Python, beside OpenCV in the caller's process."""
     print_comparison_header()
-    with bench.server() as port, gridsolve.Client(f"127.0.0.1:{port}") as client:
-        for density in DENSITIES:
-            city = inputs.open_city(SIDE, density)
+    with bench.client() as client:
+        for name, city in inputs.open_cities(bench.data, SIDE, 0.0001, 0.01, 0.1):
             call = Timed(partial(client.coverage, city, dtype=np.uint16))
             call()
-            work = f"Manhattan from Python, NumPy to NumPy, stations in {density * 100:g}%"
-            _beside_opencv(bench, work, call, call.result.distances, city, "manhattan", goal=1.5)
+            work = f"Manhattan from Python, NumPy to NumPy, {name}"
+            distances = _beside_opencv(bench, work, call, city, "manhattan")
+            require(np.array_equal(call.result.distances, distances), work)
 
 
-def _distances(
-    bench: Bench, work: str, city: Array, metric: str, dtype: str, goal: float = 0
-) -> None:
+def _distances(bench: Bench, work: str, city: Array, metric: str, dtype: str) -> None:
     output = bench.scratch / "output"
     with bench.worker(
         task="coverage", city=city, metric=metric, dtype=dtype, output=output
     ) as ours:
-        distances = np.fromfile(output, dtype).reshape(city.shape)
-        _beside_opencv(bench, work, ours, distances, city, metric, goal)
+        distances = _beside_opencv(bench, work, ours, city, metric)
+    require(np.allclose(np.fromfile(output, dtype), distances.ravel(), 1e-6, 0), work)
 
 
-def _beside_opencv(
-    bench: Bench, work: str, ours: Timer, distances: Array, city: Array, metric: str, goal: float
-) -> None:
-    # OpenCV measures to the zeros. Its 8-bit Manhattan counts too where no distance overflows it.
-    image = 1 - city
-    outputs: list[tuple[type, int]] = [(np.float32, cv2.CV_32F)]
-    if metric == "manhattan" and distances.max() <= 255:
-        outputs.append((np.uint8, cv2.CV_8U))
-    peers = [
-        Timed(
-            partial(
-                cv2.distanceTransform, image, *OPENCV[metric], np.ones(city.shape, dtype), depth
-            )
-        )
-        for dtype, depth in outputs
-    ]
+def _beside_opencv(bench: Bench, work: str, ours: Timer, city: Array, metric: str) -> Array:
+    """Prints a row, and gives OpenCV's distances."""
+    # OpenCV measures to the zeros.
+    transform = partial(cv2.distanceTransform, 1 - city, *OPENCV[metric])
+    distances = np.ones(city.shape, np.float32)
+    peers = [Timed(partial(transform, distances, cv2.CV_32F))]
+    # Its 8-bit Manhattan counts too where no distance overflows it.
+    if metric == "manhattan" and transform(distances).max() <= 255:
+        peers.append(Timed(partial(transform, np.ones(city.shape, np.uint8), cv2.CV_8U)))
     our_time, *their_times = bench.medians(ours, *peers)
-    for peer in peers:
-        require(np.allclose(distances, peer.result, rtol=1e-6, atol=0), work)
-    print_comparison(work, our_time, "OpenCV", min(their_times), goal)
+    print_comparison(work, our_time, "OpenCV", min(their_times))
+    return distances
 
 
-def _nearest(bench: Bench, work: str, city: Array, metric: str, goal: float = 0) -> None:
+def _nearest(bench: Bench, work: str, city: Array, metric: str) -> None:
     output = bench.scratch / "output"
     buffers = np.ones(city.shape, np.float32), np.ones(city.shape, np.int32)
     peer = Timed(
@@ -101,7 +140,7 @@ def _nearest(bench: Bench, work: str, city: Array, metric: str, goal: float = 0)
     require(np.array_equal(distances, peer.result[0]), work)
     # OpenCV breaks ties in its own way, so each of our stations must be at the right distance.
     rows, cols = (indices.astype(np.int16) for indices in np.nonzero(city))
-    line = np.arange(SIDE, dtype=np.int16)
+    line = np.arange(len(city), dtype=np.int16)
     down, across = abs(rows[nearest] - line[:, None]), abs(cols[nearest] - line)
     require(
         np.array_equal(
@@ -109,36 +148,29 @@ def _nearest(bench: Bench, work: str, city: Array, metric: str, goal: float = 0)
         ),
         work,
     )
-    print_comparison(work, our_time, "OpenCV", their_time, goal)
+    print_comparison(work, our_time, "OpenCV", their_time)
 
 
-def wavefront(bench: Bench) -> None:
-    """Obstacles and costs, beside SciPy's Dijkstra on a graph that is already built."""
-    print_comparison_header()
-    name, streets = inputs.street_map(bench.data)
-    _beside_scipy(bench, f"Obstacles: {name}, Manhattan", streets, None, goal=10)
-    costs = inputs.costs(2048)
-    _beside_scipy(
-        bench, "Costs: 2048 x 2048, octile", np.zeros(costs.shape, np.uint8), costs, goal=4
-    )
+def _summary(distances: Array) -> list[float]:
+    return [float(distances.mean(dtype=float)), float(distances.max())]
 
 
-def _beside_scipy(bench: Bench, work: str, city: Array, costs: Array | None, goal: float) -> None:
-    stations, output = inputs.stations(city), bench.scratch / "output"
-    graph = step_graph(
-        np.where(city, np.inf, 1 if costs is None else costs), diagonals=costs is not None
-    )
-    peer = Timed(partial(dijkstra, graph, indices=cell_numbers(stations, city), min_only=True))
-    metric = "manhattan" if costs is None else "octile"
-    with bench.worker(
-        task="coverage",
-        city=city,
-        costs=costs,
-        stations=stations.tolist(),
-        metric=metric,
-        dtype="float64",
-        output=output,
-    ) as ours:
-        our_time, their_time = bench.medians(ours, peer)
-    require(np.allclose(np.fromfile(output), peer.result, rtol=1e-12, atol=0), work)
-    print_comparison(work, our_time, "SciPy", their_time, goal)
+def _require_summary(ours: Worker, expected: list[float], work: str) -> None:
+    summary = ours.figures["mean_distance"], ours.figures["max_distance"]
+    require(np.allclose(summary, expected, 1e-6, 0), work)
+
+
+def _plain_summary(city: Array, metric: str) -> list[float]:
+    """By SciPy or a chamfer transform, since OpenCV has no octile and rounds on long rows."""
+    if metric == "euclidean":
+        return _summary(ndimage.distance_transform_edt(1 - city))
+    diagonal = 2**0.5 if metric == "octile" else 2
+    distances, along = np.where(city, 0, np.inf), np.arange(city.shape[1])
+    for rows in (distances, distances[::-1, ::-1]):
+        above = np.full(len(along), np.inf)
+        for row in rows:
+            np.minimum(row, above + 1, out=row)
+            np.minimum(row[1:], above[:-1] + diagonal, out=row[1:])
+            np.minimum(row[:-1], above[1:] + diagonal, out=row[:-1])
+            above = row[:] = np.minimum.accumulate(row - along) + along
+    return _summary(distances)

@@ -1,19 +1,20 @@
 """Who is served: beside OpenCV with NumPy, and beside the same search without it."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 
 import inputs
-from harness import (
-    Bench,
-    Timed,
+from coverage_peers import OPENCV
+from harness import Bench, Timed, require
+from inputs import Array
+from tables import (
     print_comparison,
     print_comparison_header,
     print_cost,
     print_cost_header,
-    require,
 )
-from inputs import Array
 from travel_peers import task
 
 SIDE = 4096
@@ -28,15 +29,13 @@ def demand(bench: Bench) -> None:
     # No distance is near enough to one of these for OpenCV's floats to put it on the other side.
     thresholds = [20.5, 40.5, 80.5]
     image, buffer = 1 - city, np.ones(city.shape, np.float32)
-    metrics = {"euclidean": (cv2.DIST_L2, cv2.DIST_MASK_PRECISE), "manhattan": (cv2.DIST_L1, 3)}
-    for metric, (kind, mask) in metrics.items():
 
-        def with_opencv(kind: int = kind, mask: int = mask) -> tuple[Array, Array]:
-            return _count(
-                cv2.distanceTransform(image, kind, mask, buffer), weights, zones, thresholds
-            )
+    def with_opencv(metric: str) -> tuple[Array, Array]:
+        distances = cv2.distanceTransform(image, *OPENCV[metric], buffer)
+        return _count(distances, weights, zones, thresholds)
 
-        work, peer = f"Demand on open ground, {metric.title()}", Timed(with_opencv)
+    for metric in ("euclidean", "manhattan"):
+        work, peer = f"Demand on open ground, {metric.title()}", Timed(partial(with_opencv, metric))
         with bench.worker(
             task="coverage",
             city=city,
@@ -48,7 +47,7 @@ def demand(bench: Bench) -> None:
             our_time, their_time = bench.medians(ours, peer)
         require(np.allclose(ours.figures["zones_within"], peer.result[0], 1e-9, 0), work)
         require(np.allclose(ours.figures["zones_mean_distance"], peer.result[1], 1e-6, 0), work)
-        print_comparison(work, our_time, "OpenCV and NumPy", their_time, goal=5)
+        print_comparison(work, our_time, "OpenCV and NumPy", their_time)
 
     print_cost_header()
     name, costs = inputs.friction(bench.data, (SIDE, SIDE))
@@ -63,7 +62,7 @@ def demand(bench: Bench) -> None:
         without, with_demand = bench.medians(plain, ours)
     within = _count(distances, weights, zones, thresholds)[0]
     require(np.allclose(ours.figures["zones_within"], within, 1e-9, 0), work)
-    print_cost(work, with_demand, without, goal=1.25)
+    print_cost(work, with_demand, without)
 
 
 def _count(

@@ -10,8 +10,12 @@ import rasterio
 from rasterio.transform import Affine
 
 import inputs
-from harness import Bench, Timed, print_comparison, print_comparison_header, require
+from harness import Bench, Timed, require
 from inputs import Array
+from tables import (
+    print_comparison,
+    print_comparison_header,
+)
 
 SIDE = 8192
 DENSITIES = (0.0001, 0.1)
@@ -36,15 +40,15 @@ def files(bench: Bench) -> None:
         theirs: [proximity, "-q", city, theirs, "-values", "1", "-distunits", "GEO"],
     }
     print_comparison_header()
-    for density in DENSITIES:
-        _write_city(inputs.open_city(SIDE, density), city)
+    for stations, cells in inputs.scattered(SIDE, *DENSITIES):
+        _write_city(cells, city)
         timers = [Timed(partial(_run, command, output)) for output, command in commands.items()]
         *ours, peer = bench.medians(*timers)
         for path, name, seconds in zip((single, double), ("float32", "float64"), ours, strict=True):
-            work = f"GeoTIFF to GeoTIFF of `{name}`, stations in {density * 100:g}%"
+            work = f"GeoTIFF to GeoTIFF of `{name}`, {stations}"
             # GDAL's sweeps may miss the nearest station, by a part of a cell.
             require(np.abs(_read(path) - _read(theirs)).max() < CELL_METRES, work)
-            print_comparison(work, seconds, "gdal_proximity", peer, goal=5)
+            print_comparison(work, seconds, "gdal_proximity", peer)
 
 
 def _run(command: list[str | Path], output: Path) -> None:

@@ -3,7 +3,11 @@
 import numpy as np
 
 import inputs
-from harness import Bench, Timed, print_comparison, print_comparison_header, require
+from harness import Bench, Timed, require
+from tables import (
+    print_comparison,
+    print_comparison_header,
+)
 
 COLS = 50_000_000
 
@@ -24,4 +28,4 @@ def game(bench: Bench) -> None:
     with bench.worker(task="game", points=points) as ours:
         our_time, their_time = bench.medians(ours, peer)
     require(ours.figures["answer"] == peer.result, work)
-    print_comparison(work, our_time, "NumPy", their_time, goal=8)
+    print_comparison(work, our_time, "NumPy", their_time)

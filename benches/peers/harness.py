@@ -1,4 +1,4 @@
-"""Starts gridsolve's processes, times contenders in turn, and prints tables."""
+"""Starts gridsolve's processes, and times contenders in turn."""
 
 import json
 import os
@@ -6,19 +6,26 @@ import re
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import gridsolve
 import numpy as np
+
+from tables import print_comparison
 
 # Runs once, and gives the seconds that count.
 Timer = Callable[[], float]
+# What benches/worker is to do, by the names of its fields.
+Task = dict[str, Any]
 
-# A contender is not run again once it has had this long.
-SECONDS_EACH = 10
+
+def stones_task(grids: Mapping[str, object]) -> Task:
+    """A request of plain stones."""
+    return {"task": "stones", **grids}
 
 
 class Worker:
@@ -57,6 +64,8 @@ class Bench:
     scratch: Path
     data: Path | None
     runs: int
+    # A contender is not run again once it has had this long.
+    seconds: float
     # Where `once` keeps what slow peers gave, from one run of the benchmark to the next.
     cache: Path | None = None
 
@@ -95,6 +104,13 @@ class Bench:
             finally:
                 process.terminate()
 
+    @contextmanager
+    def client(self, *flags: str) -> Iterator[gridsolve.Client]:
+        """Starts a server with any more flags, and gives a client that has connected to it."""
+        with self.server(*flags) as port, gridsolve.Client(f"127.0.0.1:{port}") as client:
+            client.spread_stones([[1]])
+            yield client
+
     def once(self, name: str, peer: Callable[[], Any]) -> Any:
         """What a slow peer gives, as JSON can hold it. With a cache, each name runs only once."""
         if not self.cache:
@@ -111,7 +127,7 @@ class Bench:
         times: list[list[float]] = [[] for _ in timers]
         for _ in range(self.runs):
             for timer, seconds in zip(timers, times, strict=True):
-                if sum(seconds) < SECONDS_EACH:
+                if sum(seconds) < self.seconds:
                     seconds.append(timer())
         return [statistics.median(seconds) for seconds in times]
 
@@ -137,45 +153,9 @@ def require(agree: object, work: str) -> None:
         raise SystemExit(f"the answers differ: {work}")
 
 
-def duration(seconds: float) -> str:
-    """Three digits, in a unit that suits them."""
-    unit, scale = ("s", 1.0) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
-    return f"{float(f'{seconds * scale:.3g}'):g} {unit}"
-
-
-def print_row(*cells: object) -> None:
-    """One row of a Markdown table."""
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def print_header(*names: str) -> None:
-    """Starts a Markdown table."""
-    print()
-    print_row(*names)
-    print_row(*["---"] * len(names))
-
-
-def print_cost_header() -> None:
-    """Starts a table of `print_cost` rows."""
-    print_header("Work", "With", "Without", "Times as long", "Goal: at most")
-
-
-def print_cost(work: str, longer: float, shorter: float, goal: float) -> None:
-    """Prints how much longer one of our own tasks takes than another, and marks a missed goal."""
-    ratio = longer / shorter
-    verdict = f"{goal:g}{'' if ratio <= goal else ', **missed**'}"
-    print_row(work, duration(longer), duration(shorter), f"{ratio:.2f}", verdict)
-
-
-def print_comparison_header() -> None:
-    """Starts a table of `print_comparison` rows."""
-    print_header("Work", "gridsolve", "Beside", "Its time", "Times as fast", "Goal")
-
-
-def print_comparison(work: str, ours: float, peer: str, theirs: float, goal: float = 0) -> None:
-    """Prints two times and their ratio, and marks a goal that is missed."""
-    ratio = theirs / ours
-    verdict = f"{goal:g}{'' if ratio >= goal else ', **missed**'}" if goal else ""
-    print_row(
-        work, duration(ours), peer, duration(theirs), f"{ratio:.{2 if ratio < 10 else 0}f}", verdict
-    )
+def compare_threads(bench: Bench, work: str, task: Task) -> None:
+    """Prints a task's time on two threads beside that on one. The answers must be the same."""
+    with bench.worker(threads=1, **task) as one, bench.worker(threads=2, **task) as two:
+        alone, together = bench.medians(one, two)
+    require(one.figures | {"seconds": 0} == two.figures | {"seconds": 0}, work)
+    print_comparison(f"{work}, on two threads", together, "one thread", alone)

@@ -1,19 +1,19 @@
-"""Seeded inputs, and the public data sets when their folder is given."""
+"""Seeded inputs of coverage and the game, and the public data when its folder is given."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 import rasterio
 from numpy.typing import NDArray
 from scipy import ndimage
 
 Array = NDArray[Any]
-Pair = tuple[Array, Array]
 
 OBSTACLE = 3
-# DOTmark's images hold this many stones a cell on average.
-MEAN_STONES = 100_000
+ROADS = 60
 # In km/h, by the first digit of an NLCD class: water, built up, barren, forest, shrub, grass,
 # farmland and wetland.
 SPEEDS = {1: 0.5, 2: 15, 3: 2, 4: 2.5, 5: 3.5, 7: 4.5, 8: 4.5, 9: 1.5}
@@ -27,6 +27,36 @@ def open_city(side: int, density: float) -> Array:
     return city.reshape(side, side)
 
 
+def roads(side: int) -> Array:
+    """A square city with stations along straight roads, each through any cell at any angle."""
+    city, random = np.zeros((side, side), np.uint8), np.random.default_rng(12)
+    for _ in range(ROADS):
+        middle, angle = random.uniform(0, side, 2), random.uniform(0, np.pi)
+        half = 2 * side * np.array([np.cos(angle), np.sin(angle)])
+        start, end = (np.rint(middle + way * half).astype(int).tolist() for way in (-1, 1))
+        cv2.line(city, start, end, [1])
+    return city
+
+
+def scattered(side: int, *densities: float) -> Iterator[tuple[str, Array]]:
+    """An `open_city` of each density, with its name."""
+    for density in densities:
+        yield f"stations in {density * 100:g}%", open_city(side, density)
+
+
+def open_cities(data: Path | None, side: int, *densities: float) -> Iterator[tuple[str, Array]]:
+    """Stations at each density, along roads, and as the blocks of a street map that is enlarged."""
+    yield from scattered(side, *densities)
+    yield f"{ROADS} roads", roads(side)
+    name, streets = street_map(data)
+    yield f"the blocks of {name}", enlarged(streets // OBSTACLE, side)
+
+
+def enlarged(grid: Array, side: int) -> Array:
+    """A square grid with each cell repeated, to a side that is a multiple of its own."""
+    return grid.repeat(side // len(grid), 0).repeat(side // len(grid), 1)
+
+
 def street_map(data: Path | None, side: int = 1024) -> tuple[str, Array]:
     """Berlin's streets, or blocks of buildings at random, repeated to fill a square."""
     if data:
@@ -34,7 +64,7 @@ def street_map(data: Path | None, side: int = 1024) -> tuple[str, Array]:
         name, blocked = "Berlin_0_1024", np.array([list(row) for row in rows]) != "."
     else:
         blocks = np.random.default_rng(2).random((64, 64)) < 0.3
-        name, blocked = "random blocks", np.kron(blocks, np.ones((16, 16), bool))
+        name, blocked = "a random map", np.kron(blocks, np.ones((16, 16), bool))
     blocked = np.pad(blocked, (0, side - len(blocked)), "symmetric")
     return name, blocked.astype(np.uint8) * OBSTACLE
 
@@ -98,31 +128,3 @@ def walking_minutes(data: Path | None, side: int) -> Array:
 def points(cols: int) -> Array:
     """Two rows for the game."""
     return np.random.default_rng(5).integers(1, 100_000, (2, cols), np.int32)
-
-
-def image_pairs(data: Path | None, side: int) -> dict[str, Pair]:
-    """DOTmark's pairs of this size, or pairs of random fields from rough to smooth."""
-    if not data:
-        return {f"field {blur}": field_pair(side, blur) for blur in (0, 0.01, 0.05, 0.2)}
-
-    def read(folder: Path, number: int) -> Array:
-        return np.loadtxt(folder / f"data{side}_{number}.csv", np.int64, delimiter=",")
-
-    folders = sorted(path.parent for path in data.glob(f"dotmark/*/data{side}_1001.csv"))
-    if not folders:
-        raise SystemExit(f"{data} has no DOTmark pairs of size {side}")
-    return {folder.name: (read(folder, 1001), read(folder, 1002)) for folder in folders}
-
-
-def field_pair(side: int, blur: float) -> Pair:
-    """Two images with equal totals: noise, blurred over this share of their side."""
-    random = np.random.default_rng(6)
-
-    def image() -> Array:
-        noise = np.fft.fft2(random.standard_normal((side, side)))
-        field = np.fft.ifft2(ndimage.fourier_gaussian(noise, blur * side)).real
-        weights = (field - field.min()).ravel()
-        counts = random.multinomial(MEAN_STONES * field.size, weights / weights.sum())
-        return counts.reshape(side, side)
-
-    return image(), image()

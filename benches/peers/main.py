@@ -22,10 +22,12 @@ from harness import Bench
 PARTS = {
     part.__name__.replace("_", "-"): part
     for part in (
+        coverage_peers.summaries,
+        coverage_peers.shapes,
         coverage_peers.open_ground,
         coverage_peers.python_call,
-        coverage_peers.wavefront,
         file_peers.files,
+        travel_peers.search,
         travel_peers.travel,
         travel_peers.travel_options,
         travel_peers.isochrone,
@@ -37,6 +39,9 @@ PARTS = {
         stones_peers.stones_128,
         stones_peers.stones_256,
         stones_peers.stones_512,
+        stones_peers.stones_bounds,
+        stones_peers.stones_row,
+        stones_peers.lemon_rules,
         transport_peers.transport_64,
         transport_peers.transport_large,
         transport_peers.transport_points,
@@ -49,6 +54,7 @@ PARTS = {
         scaling.threads,
         scaling.ten_times,
         scaling.stones_growth,
+        scaling.stones_threads,
     )
 }
 LIBRARIES = ("numpy", "scipy", "opencv-python-headless", "ortools", "POT", "grpcio")
@@ -60,7 +66,7 @@ def main() -> None:
         prog="benches/peers/run",
         description=__doc__,
         epilog="parts:\n"
-        + "\n".join(f"  {name:14} {part.__doc__}" for name, part in PARTS.items()),
+        + "\n".join(f"  {name:17} {part.__doc__}" for name, part in PARTS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("parts", nargs="*", metavar="PART", help="what to run; the default is all")
@@ -68,20 +74,28 @@ def main() -> None:
         "--data", type=Path, help="a folder of public data; the default makes inputs"
     )
     parser.add_argument("--runs", type=int, default=7, help="the most runs of each contender")
+    parser.add_argument(
+        "--seconds", type=float, default=10, help="the time after which one is not run again"
+    )
     parser.add_argument("--cache", type=Path, help="a file that keeps the slowest peers' results")
-    for program in ("--server", "--worker", "--lemon"):
-        parser.add_argument(program, type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--server", type=Path, help="a built gridsolve, with --worker")
+    parser.add_argument("--worker", type=Path, help="a built benches/worker; cargo is then not run")
+    parser.add_argument("--lemon", type=Path, required=True, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no part is called {', '.join(sorted(unknown))}; --help lists them")
-    if options.runs < 1:
-        parser.error("--runs must be at least 1")
+    if options.runs < 1 or not options.seconds > 0:
+        parser.error("--runs and --seconds must be above 0")
+    if not (options.server and options.worker):
+        parser.error("--server and --worker go together")
 
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
     print(", ".join(f"{library} {version(library)}" for library in LIBRARIES))
     with tempfile.TemporaryDirectory() as scratch:
         programs = options.server, options.worker, options.lemon
-        bench = Bench(*programs, Path(scratch), options.data, options.runs, options.cache)
+        bench = Bench(
+            *programs, Path(scratch), options.data, options.runs, options.seconds, options.cache
+        )
         for name in options.parts or PARTS:
             PARTS[name](bench)
 

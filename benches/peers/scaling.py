@@ -1,24 +1,25 @@
 """gridsolve beside itself: more threads, and larger inputs."""
 
-import statistics
 from collections.abc import Callable
-from typing import Any
+from itertools import pairwise
 
 import numpy as np
 
 import inputs
+import stones_inputs
 from coverage_peers import SIDE
 from game_peers import COLS
-from harness import (
-    Bench,
+from harness import Bench, Task, compare_threads, stones_task
+from tables import (
     duration,
     print_comparison,
     print_comparison_header,
     print_header,
     print_row,
+    ratio,
 )
 
-Task = dict[str, Any]
+STONES_SIDES = (256, 512, 1024)
 
 
 def _tasks(bench: Bench) -> dict[str, Callable[[int], Task]]:
@@ -45,10 +46,6 @@ def _tasks(bench: Bench) -> dict[str, Callable[[int], Task]]:
         costs = inputs.costs(side(2048, times))
         return {**searched(np.zeros(costs.shape, np.uint8), "octile"), "costs": costs}
 
-    def stones(times: int) -> Task:
-        stones, target = inputs.field_pair(side(256, times), 0.05)
-        return {"task": "stones", "stones": stones, "target": target}
-
     return {
         "Manhattan": open_ground,
         "Manhattan with `nearest`": lambda times: {**open_ground(times), "nearest": True},
@@ -57,22 +54,16 @@ def _tasks(bench: Bench) -> dict[str, Callable[[int], Task]]:
             inputs.street_map(bench.data, side(1024, times))[1], "manhattan"
         ),
         "Costs": costs,
-        "Stones: random fields, from 256 x 256": stones,
         "Game": lambda times: {"task": "game", "points": inputs.points(COLS * times)},
     }
 
 
 def threads(bench: Bench) -> None:
     """One thread beside two, and Manhattan beside only writing its output."""
-    print_header("Work", "One thread", "Two threads", "Times as fast")
+    print_comparison_header()
     tasks = _tasks(bench)
     for work, make in tasks.items():
-        task = make(1)
-        with bench.worker(threads=1, **task) as one, bench.worker(threads=2, **task) as two:
-            alone, together = bench.medians(one, two)
-        print_row(work, duration(alone), duration(together), f"{alone / together:.2f}")
-
-    print_comparison_header()
+        compare_threads(bench, work, make(1))
     with (
         bench.worker(**tasks["Manhattan"](1)) as ours,
         bench.worker(task="write", bytes=2 * SIDE**2) as write,
@@ -98,18 +89,21 @@ def ten_times(bench: Bench) -> None:
 
 
 def stones_growth(bench: Bench) -> None:
-    """How much longer stones take for four times the cells. The goal is at most 6."""
-    print_header("Stones", "128 to 256", "256 to 512")
-    pairs = [inputs.image_pairs(bench.data, side) for side in (128, 256, 512)]
-    growths = []
-    for name in pairs[-1]:
-        small, medium, large = (
-            bench.worker(task="stones", stones=sized[name][0], target=sized[name][1])
-            for sized in pairs
-        )
+    """How much longer each kind of stones takes for four times the cells, up to 1024 x 1024."""
+    sizes = [f"{side} x {side}" for side in STONES_SIDES]
+    growths = [f"{small} to {large}" for small, large in pairwise(STONES_SIDES)]
+    print_header("Stones", *sizes, *growths, "Peak memory")
+    for kind, make in stones_inputs.kinds(bench.data).items():
+        small, medium, large = (bench.worker(**stones_task(make(side))) for side in STONES_SIDES)
         with small as first, medium as second, large as third:
-            times = bench.medians(first, second, third)
-        growths.append((times[1] / times[0], times[2] / times[1]))
-        print_row(name, *(f"{growth:.1f}" for growth in growths[-1]))
-    means = map(statistics.geometric_mean, zip(*growths, strict=True))
-    print_row("Geometric mean", *(f"{mean:.1f}" for mean in means))
+            times, memory = bench.medians(first, second, third), third.peak_memory()
+        growths = [ratio(long / short) for short, long in pairwise(times)]
+        print_row(kind, *map(duration, times), *growths, memory)
+
+
+def stones_threads(bench: Bench) -> None:
+    """One thread beside two, on each kind of stones at 1024 x 1024."""
+    print_comparison_header()
+    side = STONES_SIDES[-1]
+    for kind, make in stones_inputs.kinds(bench.data).items():
+        compare_threads(bench, f"Stones: {kind}, {side} x {side}", stones_task(make(side)))

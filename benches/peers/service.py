@@ -6,8 +6,8 @@ from contextlib import ExitStack, suppress
 
 import gridsolve
 
-from harness import (
-    Bench,
+from harness import Bench
+from tables import (
     duration,
     print_comparison,
     print_comparison_header,
@@ -32,7 +32,7 @@ def small_calls(bench: Bench) -> None:
         health, *times = bench.medians(*workers)
     for method, seconds in zip(EXAMPLES, times, strict=True):
         work = f"The {method} example, {1 / seconds:,.0f} calls a second"
-        print_comparison(work, seconds, "health check", health, goal=0.8)
+        print_comparison(work, seconds, "health check", health)
 
 
 def latency(bench: Bench) -> None:

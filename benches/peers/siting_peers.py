@@ -13,8 +13,14 @@ from scipy.sparse.csgraph import dijkstra
 
 import inputs
 from graphs import cell_numbers, step_graph
-from harness import Bench, Timed, duration, print_header, print_row, require
+from harness import Bench, Timed, require
 from inputs import Array
+from tables import (
+    duration,
+    print_header,
+    print_row,
+    ratio,
+)
 
 Goal = Literal["most_covered", "least_distance"]
 
@@ -45,21 +51,21 @@ def _job(bench: Bench, side: int, count: int, candidates: int) -> Job:
 def siting_proof(bench: Bench) -> None:
     """10 of 400 candidates, proved optimal, beside SciPy and HiGHS."""
     _print_header()
-    _compare(bench, "10 of 400, most covered, proved", _job(bench, 300, 10, 400), 10, limit=120)
+    _compare(bench, "10 of 400, most covered, proved", _job(bench, 300, 10, 400), limit=120)
 
 
 def siting_gap(bench: Bench) -> None:
     """20 of 400 candidates to a gap of 0.001, under each goal, beside SciPy and HiGHS."""
     _print_header()
     job = replace(_job(bench, 300, 20, 400), max_gap=0.001)
-    _compare(bench, "20 of 400, most covered, gap 0.001", job, 1, limit=60)
+    _compare(bench, "20 of 400, most covered, gap 0.001", job, limit=60)
     # With people in every cell, HiGHS would have millions of variables.
     weights, random = job.weights.ravel(), np.random.default_rng(11)
     villages = np.zeros(weights.size)
     cells = random.choice(weights.size, VILLAGES, replace=False, p=weights / weights.sum())
     villages[cells] = random.integers(10, 500, VILLAGES)
     job = replace(job, weights=villages.reshape(job.costs.shape), goal="least_distance")
-    _compare(bench, f"20 of 400, least distance of {VILLAGES:,} villages, gap 0.001", job, 1, 60)
+    _compare(bench, f"20 of 400, least distance of {VILLAGES:,} villages, gap 0.001", job, limit=60)
 
 
 def siting_large(bench: Bench) -> None:
@@ -83,15 +89,15 @@ def siting_large(bench: Bench) -> None:
 
 
 def _print_header() -> None:
-    print_header("Work", "gridsolve", "Gap", "SciPy and HiGHS", "Gap", "Times as fast", "Goal")
+    print_header("Work", "gridsolve", "Gap", "SciPy and HiGHS", "Gap", "Times as fast")
 
 
-def _compare(bench: Bench, work: str, job: Job, goal: float, limit: float) -> None:
+def _compare(bench: Bench, work: str, job: Job, limit: float) -> None:
     """HiGHS is stopped after `limit` seconds, and the ratio is then only a least one."""
     siting = gridsolve.Siting(
         job.count, RADIUS, goal=job.goal, candidates=job.candidates, max_gap=job.max_gap
     )
-    with bench.server() as port, gridsolve.Client(f"127.0.0.1:{port}") as client:
+    with bench.client() as client:
         call = partial(
             client.coverage_totals, costs=job.costs, weights=job.weights, metric="octile"
         )
@@ -107,16 +113,14 @@ def _compare(bench: Bench, work: str, job: Job, goal: float, limit: float) -> No
     require(sense * (peer["bound"] - sites.after) >= -slack, work)
     require(sense * (sites.bound - peer["after"]) >= -slack, work)
 
-    ratio, more = peer["seconds"] / our_time, "" if peer["finished"] else "over "
-    is_met = ratio >= goal and sites.gap <= job.max_gap
+    more = "" if peer["finished"] else "over "
     print_row(
         work,
         duration(our_time),
         f"{sites.gap:.2g}",
         more + duration(peer["seconds"]),
         f"{peer['gap']:.2g}",
-        f"{more}{ratio:.0f}",
-        f"{goal:g}{'' if is_met else ', **missed**'}",
+        more + ratio(peer["seconds"] / our_time),
     )
 
 

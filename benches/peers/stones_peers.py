@@ -1,6 +1,6 @@
-"""Stones beside LEMON, OR-Tools and POT, each timed once its graph or matrix is built."""
+"""Plain stones beside LEMON, OR-Tools, POT and NumPy, each timed once its graph is built."""
 
-import statistics
+import math
 import subprocess
 from collections.abc import Callable
 from functools import partial
@@ -9,65 +9,120 @@ import numpy as np
 import ot
 from ortools.graph.python.min_cost_flow import SimpleMinCostFlow
 
-import inputs
-from harness import Bench, Timed, print_comparison, print_comparison_header, require
-from inputs import Array, Pair
+import lemon
+import stones_inputs
+from harness import Bench, Timed, require, stones_task
+from stones_inputs import Grids
+from tables import (
+    duration,
+    geometric_means,
+    print_comparison,
+    print_comparison_header,
+    print_header,
+    print_row,
+)
 
-# From each cell's surplus to the fewest moves and the seconds taken.
-Peer = Callable[[Array], tuple[float, float]]
+# From a request to the fewest moves and the seconds taken.
+Peer = Callable[[Grids], tuple[float, float]]
+
+# LEMON's fastest pivot rule for each kind, as `lemon_rules` finds it.
+BEST_RULES = {
+    stones_inputs.AT_MOST_ONE: "first-eligible",
+    stones_inputs.UNEVEN_ROOM: "first-eligible",
+    stones_inputs.OBSTACLES: "candidate-list",
+}
+ROW = 1_000_000
 
 
 def stones_256(bench: Bench) -> None:
     """Image pairs at 256 x 256, beside LEMON's network simplex."""
-    _compare(bench, inputs.image_pairs(bench.data, 256), "LEMON", partial(lemon, bench), goal=50)
+    _compare_all(bench, _images(bench, 256), "LEMON", partial(lemon.solve, bench))
 
 
 def stones_512(bench: Bench) -> None:
     """Image pairs at 512 x 512, beside LEMON's network simplex, which takes minutes."""
-    _compare(bench, inputs.image_pairs(bench.data, 512), "LEMON", partial(lemon, bench), goal=120)
+    _compare_all(bench, _images(bench, 512), "LEMON", partial(lemon.solve, bench))
 
 
 def stones_128(bench: Bench) -> None:
     """Two image pairs at 128 x 128, beside OR-Tools and POT."""
-    pairs = dict(list(inputs.image_pairs(bench.data, 128).items())[1:3])
-    _compare(bench, pairs, "OR-Tools", _or_tools)
-    _compare(bench, pairs, "POT", _pot)
+    requests = dict(list(_images(bench, 128).items())[1:3])
+    _compare_all(bench, requests, "OR-Tools", _or_tools)
+    _compare_all(bench, requests, "POT", _pot)
 
 
-def _compare(
-    bench: Bench, pairs: dict[str, Pair], peer_name: str, peer: Peer, goal: float = 0
-) -> None:
+def stones_bounds(bench: Bench) -> None:
+    """Tight bounds and obstacles at 256 x 256, beside LEMON with its best rule for each."""
     print_comparison_header()
-    times = []
-    for name, (stones, target) in pairs.items():
-        work = f"Stones: {name}, {len(stones)} x {len(stones)}"
-        with bench.worker(task="stones", stones=stones, target=target) as ours:
-            theirs = partial(_checked, peer, stones - target, ours.figures["answer"], work)
-            our_time, their_time = bench.medians(ours, theirs)
-        print_comparison(work, our_time, peer_name, their_time)
-        times.append((our_time, their_time))
-    our_mean, their_mean = map(statistics.geometric_mean, zip(*times, strict=True))
-    print_comparison("Stones: geometric mean", our_mean, peer_name, their_mean, goal)
+    kinds = stones_inputs.kinds(bench.data)
+    for kind, rule in BEST_RULES.items():
+        peer = partial(lemon.solve, bench, rule=rule)
+        _compare(bench, kind, kinds[kind](256), f"LEMON, {rule}", peer)
 
 
-def _checked(peer: Peer, surplus: Array, expected: int, work: str) -> float:
-    total, seconds = peer(surplus)
-    require(total == expected, work)
-    return seconds
+def stones_row(bench: Bench) -> None:
+    """One row of 1,000,000 with a target, beside NumPy's cumsum into arrays that it has."""
+    print_comparison_header()
+    grids = stones_inputs.noise((1, ROW))
+    surpluses, flows = np.zeros((2, ROW), np.int64)
+    running_sum = partial(np.cumsum, surpluses, out=flows)
+
+    def with_numpy() -> int:
+        np.subtract(grids["stones"][0], grids["target"][0], out=surpluses)
+        return int(np.abs(running_sum(), out=flows).sum())
+
+    peer, work = Timed(with_numpy), f"Stones: 1 x {ROW:,}"
+    with bench.worker(**stones_task(grids)) as ours:
+        our_time, their_time, sum_time = bench.medians(ours, peer, Timed(running_sum))
+    require(ours.figures["answer"] == peer.result, work)
+    print_comparison(work, our_time, "NumPy's whole answer", their_time)
+    print_comparison(work, our_time, "its `cumsum` alone", sum_time)
 
 
-def lemon(bench: Bench, surplus: Array, costs: Array | None = None) -> tuple[float, float]:
-    """The least cost by LEMON, over whole `costs` if there are any, and the seconds taken."""
-    command = [bench.lemon_path, *surplus.shape]
-    for name, grid in (("surplus", surplus), ("costs", costs)):
-        if grid is not None:
-            grid.astype("<i8").tofile(bench.scratch / name)
-            command.append(bench.scratch / name)
-    total, seconds = subprocess.check_output([str(part) for part in command]).split()
-    return int(total) if costs is None else int(total) / 2, float(seconds)
+def lemon_rules(bench: Bench) -> None:
+    """Each of LEMON's pivot rules at 256 x 256, stopped once it is slower than an earlier one."""
+    print_header("Stones", *lemon.PIVOT_RULES)
+    kinds = stones_inputs.kinds(bench.data)
+    for kind in BEST_RULES:
+        grids, best, cells = kinds[kind](256), math.inf, []
+        for rule in lemon.PIVOT_RULES:
+            try:
+                # The process also reads its files and builds its graph.
+                _, seconds = lemon.solve(bench, grids, rule, min(best + 0.2, 600))
+            except subprocess.TimeoutExpired:
+                cells.append("slower")
+            else:
+                cells.append(duration(seconds))
+                best = min(best, seconds)
+        print_row(kind, *cells)
 
 
-def _or_tools(surplus: Array) -> tuple[float, float]:
+def _images(bench: Bench, side: int) -> dict[str, Grids]:
+    pairs = stones_inputs.image_pairs(bench.data, side)
+    return {name: {"stones": stones, "target": target} for name, (stones, target) in pairs.items()}
+
+
+def _compare_all(bench: Bench, requests: dict[str, Grids], peer_name: str, peer: Peer) -> None:
+    print_comparison_header()
+    ours, theirs = geometric_means(
+        _compare(bench, name, grids, peer_name, peer) for name, grids in requests.items()
+    )
+    print_comparison("Stones: geometric mean", ours, peer_name, theirs)
+
+
+def _compare(bench: Bench, name: str, grids: Grids, peer_name: str, peer: Peer) -> list[float]:
+    """Prints a row, and gives both times. The peer is slow enough to be run only once."""
+    work = "Stones: {}, {} x {}".format(name, *grids["stones"].shape)
+    with bench.worker(**stones_task(grids)) as ours:
+        (our_time,) = bench.medians(ours)
+    moves, their_time = bench.once(f"{work}, by {peer_name}", partial(peer, grids))
+    require(ours.figures["answer"] == moves, work)
+    print_comparison(work, our_time, peer_name, their_time)
+    return [our_time, their_time]
+
+
+def _or_tools(grids: Grids) -> tuple[float, float]:
+    surplus = grids["stones"] - grids["target"]
     cells = np.arange(surplus.size).reshape(surplus.shape)
     here = np.concatenate([cells[:, :-1].ravel(), cells[:-1].ravel()])
     there = np.concatenate([cells[:, 1:].ravel(), cells[1:].ravel()])
@@ -79,7 +134,8 @@ def _or_tools(surplus: Array) -> tuple[float, float]:
     return flow.optimal_cost(), seconds
 
 
-def _pot(surplus: Array) -> tuple[float, float]:
+def _pot(grids: Grids) -> tuple[float, float]:
+    surplus = grids["stones"] - grids["target"]
     # Stones that can stay are left out, which makes POT's matrix a quarter of the size.
     spare, short = surplus > 0, surplus < 0
     steps = ot.dist(np.argwhere(spare), np.argwhere(short), "cityblock").astype(float)

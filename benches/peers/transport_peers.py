@@ -4,9 +4,7 @@ A peer is timed once its cost matrix or graph is built. POT's cap on iterations 
 """
 
 import math
-import statistics
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -16,20 +14,21 @@ import numpy as np
 import ot
 
 import inputs
-from harness import (
-    Bench,
-    Timed,
+import lemon
+import stones_inputs
+from harness import Bench, Timed, require
+from inputs import Array
+from stones_inputs import Pair
+from tables import (
     duration,
+    geometric_means,
     print_comparison,
     print_comparison_header,
     print_cost,
     print_cost_header,
     print_header,
     print_row,
-    require,
 )
-from inputs import Array, Pair
-from stones_peers import lemon
 
 # Runs a peer once, and gives its answer and its seconds.
 Peer = Callable[[], tuple[float, float]]
@@ -43,25 +42,25 @@ def transport_64(bench: Bench) -> None:
     """Image pairs at 64 x 64 as shares, Euclidean and squared, beside POT, which takes minutes."""
     pairs = {
         name: (_halved(stones), _halved(target))
-        for name, (stones, target) in inputs.image_pairs(bench.data, 128).items()
+        for name, (stones, target) in stones_inputs.image_pairs(bench.data, 128).items()
     }
     cells = np.argwhere(np.ones((64, 64)))
-    with _client(bench) as client:
+    with bench.client() as client:
         for cost, squared in COSTS.items():
             matrix = ot.dist(cells, cells, "sqeuclidean" if squared else "euclidean").astype(float)
             rows = {
                 name: (_straight(client, pair, squared), partial(_pot, *pair, matrix))
                 for name, pair in pairs.items()
             }
-            _compare(bench, f"Shares, {cost}, 64 x 64", "POT", rows, goal=50)
+            _compare(bench, f"Shares, {cost}, 64 x 64", "POT", rows)
 
 
 def transport_large(bench: Bench) -> None:
     """The same at 128 x 128 and 256 x 256, where POT's matrix would take 2 and 32 GiB."""
     print_header("Work", *COSTS)
-    with _client(bench) as client:
+    with bench.client() as client:
         for side in (128, 256):
-            for name, pair in inputs.image_pairs(bench.data, side).items():
+            for name, pair in stones_inputs.image_pairs(bench.data, side).items():
                 times = [_straight(client, pair, squared)() for squared in COSTS.values()]
                 print_row(f"Shares: {name}, {side} x {side}", *map(duration, times))
 
@@ -77,7 +76,7 @@ def transport_points(bench: Bench) -> None:
             np.ones((2, POINTS)),
         ),
     }
-    with _client(bench) as client:
+    with bench.client() as client:
         rows = {
             name: (
                 _straight(client, (*map(gridsolve.Points, places, masses),), squared=False),
@@ -85,13 +84,13 @@ def transport_points(bench: Bench) -> None:
             )
             for name, (places, masses) in clouds.items()
         }
-        _compare(bench, "2,000 points a side", "POT", rows, goal=2)
+        _compare(bench, "2,000 points a side", "POT", rows)
 
 
 def transport_batch(bench: Bench) -> None:
     """100 by 100 small pictures in one call, beside POT and OpenCV in a loop."""
     print_comparison_header()
-    with _client(bench) as client:
+    with bench.client() as client:
         for side in (8, 28):
             stones, targets = _strokes(side).reshape(2, BATCH, side, side)
             batch = gridsolve.Batch(list(stones), list(targets))
@@ -104,45 +103,38 @@ def transport_batch(bench: Bench) -> None:
             for name, loop, slack in (("POT", _pot_loop, 1e-7), ("OpenCV", _opencv_loop, 0.1)):
                 costs, their_time = loop(stones, targets)
                 require(np.allclose(costs, ours.result.total_costs, rtol=slack), work)
-                print_comparison(work, our_time, name, their_time, goal=2)
+                print_comparison(work, our_time, name, their_time)
 
 
 def transport_shares(bench: Bench) -> None:
     """Image pairs at 256 x 256 as shares under Manhattan, beside the same as counts."""
     print_cost_header()
     times = []
-    with _client(bench) as client:
-        for name, (stones, target) in inputs.image_pairs(bench.data, 256).items():
+    with bench.client() as client:
+        for name, (stones, target) in stones_inputs.image_pairs(bench.data, 256).items():
             spread = partial(client.spread_stones, stones, target=target)
             shares, counts = Timed(partial(spread, masses="shares")), Timed(spread)
             times.append(bench.medians(shares, counts))
             work = f"Shares, Manhattan: {name}, 256 x 256"
             moves = counts.result.total_moves
             require(math.isclose(shares.result.total_cost * stones.sum(), moves), work)
-            print_cost(work, times[-1][0], times[-1][1], goal=1.5)
-    ours, theirs = map(statistics.geometric_mean, zip(*times, strict=True))
-    print_cost("Shares, Manhattan: geometric mean", ours, theirs, goal=1.5)
+            print_cost(work, times[-1][0], times[-1][1])
+    ours, theirs = geometric_means(times)
+    print_cost("Shares, Manhattan: geometric mean", ours, theirs)
 
 
 def transport_costs(bench: Bench) -> None:
     """Image pairs at 256 x 256 over whole costs from 1 to 10, beside LEMON's network simplex."""
     costs = np.rint(inputs.costs(256))
-    with _client(bench) as client:
+    with bench.client() as client:
         rows = {
             name: (
                 Timed(partial(client.spread_stones, stones, target=target, costs=costs)),
-                partial(lemon, bench, stones - target, costs),
+                partial(lemon.solve, bench, {"stones": stones, "target": target, "costs": costs}),
             )
-            for name, (stones, target) in inputs.image_pairs(bench.data, 256).items()
+            for name, (stones, target) in stones_inputs.image_pairs(bench.data, 256).items()
         }
-        _compare(bench, "Costs from 1 to 10, 256 x 256", "LEMON", rows, goal=3)
-
-
-@contextmanager
-def _client(bench: Bench) -> Iterator[gridsolve.Client]:
-    with bench.server() as port, gridsolve.Client(f"127.0.0.1:{port}") as client:
-        client.spread_stones([[1]])
-        yield client
+        _compare(bench, "Costs from 1 to 10, 256 x 256", "LEMON", rows)
 
 
 def _straight(client: gridsolve.Client, pair: tuple[Any, ...], squared: bool) -> Timed:
@@ -151,7 +143,7 @@ def _straight(client: gridsolve.Client, pair: tuple[Any, ...], squared: bool) ->
 
 
 def _compare(
-    bench: Bench, kind: str, peer_name: str, rows: Mapping[str, tuple[Timed, Peer]], goal: float
+    bench: Bench, kind: str, peer_name: str, rows: Mapping[str, tuple[Timed, Peer]]
 ) -> None:
     """Each row has our call and a peer, which is slow enough to be run only once."""
     print_comparison_header()
@@ -162,8 +154,8 @@ def _compare(
         require(math.isclose(ours.result.total_cost, total, rel_tol=1e-7), f"{kind}: {name}")
         print_comparison(f"{kind}: {name}", our_time, peer_name, their_time)
         times.append((our_time, their_time))
-    our_mean, their_mean = map(statistics.geometric_mean, zip(*times, strict=True))
-    print_comparison(f"{kind}: geometric mean", our_mean, peer_name, their_mean, goal)
+    our_mean, their_mean = geometric_means(times)
+    print_comparison(f"{kind}: geometric mean", our_mean, peer_name, their_mean)
 
 
 def _halved(image: Array) -> Array:

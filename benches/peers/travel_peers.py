@@ -9,9 +9,9 @@ from scipy.sparse.csgraph import dijkstra
 
 import inputs
 from graphs import cell_numbers, step_graph
-from harness import (
-    Bench,
-    Timed,
+from harness import Bench, Task, Timed, compare_threads, require
+from inputs import Array
+from tables import (
     duration,
     print_comparison,
     print_comparison_header,
@@ -19,21 +19,49 @@ from harness import (
     print_cost_header,
     print_header,
     print_row,
-    require,
 )
-from inputs import Array
 
 STATIONS = 500
 
 
-def task(costs: Array | None = None, city: Array | None = None, **more: Any) -> dict[str, Any]:
+def task(costs: Array | None = None, city: Array | None = None, **more: Any) -> Task:
     """A worker's search for the summary."""
     if city is None:
         assert costs is not None
         city = np.zeros(costs.shape, np.uint8)
     stations = inputs.stations(city, STATIONS).tolist()
-    search = {"task": "coverage", "city": city, "costs": costs, "stations": stations}
-    return {**search, "metric": "octile", **more}
+    request = {"task": "coverage", "city": city, "costs": costs, "stations": stations}
+    return {**request, "metric": "octile", **more}
+
+
+def search(bench: Bench) -> None:
+    """Obstacles and costs, beside SciPy's Dijkstra on a graph that is already built."""
+    print_comparison_header()
+    name, streets = inputs.street_map(bench.data)
+    _beside_scipy(bench, f"Obstacles: {name}, Manhattan", streets, None)
+    costs = inputs.costs(2048)
+    _beside_scipy(bench, "Costs: 2048 x 2048, octile", np.zeros(costs.shape, np.uint8), costs)
+
+
+def _beside_scipy(bench: Bench, work: str, city: Array, costs: Array | None) -> None:
+    stations, output = inputs.stations(city), bench.scratch / "output"
+    graph = step_graph(
+        np.where(city, np.inf, 1 if costs is None else costs), diagonals=costs is not None
+    )
+    peer = Timed(partial(dijkstra, graph, indices=cell_numbers(stations, city), min_only=True))
+    metric = "manhattan" if costs is None else "octile"
+    with bench.worker(
+        task="coverage",
+        city=city,
+        costs=costs,
+        stations=stations.tolist(),
+        metric=metric,
+        dtype="float64",
+        output=output,
+    ) as ours:
+        our_time, their_time = bench.medians(ours, peer)
+    require(np.allclose(np.fromfile(output), peer.result, rtol=1e-12, atol=0), work)
+    print_comparison(work, our_time, "SciPy", their_time)
 
 
 def travel(bench: Bench) -> None:
@@ -43,7 +71,7 @@ def travel(bench: Bench) -> None:
     stations, work = inputs.stations(np.zeros(costs.shape), STATIONS), f"{name}, a whole call"
     graph = step_graph(costs.astype(float), diagonals=True)
     peer = Timed(partial(dijkstra, graph, indices=cell_numbers(stations, costs), min_only=True))
-    with bench.server() as port, gridsolve.Client(f"127.0.0.1:{port}") as client:
+    with bench.client() as client:
         ours = Timed(
             lambda: client.coverage_totals(costs=costs, stations=stations, metric="octile")
         )
@@ -52,19 +80,16 @@ def travel(bench: Bench) -> None:
     cells = ours.result.summary.cells
     theirs = peer.result.mean(), peer.result.max()
     require(np.allclose((cells.mean_distance, cells.max_distance), theirs, 1e-10, 0), work)
-    print_comparison(work, our_time, "SciPy", their_time, goal=14)
+    print_comparison(work, our_time, "SciPy", their_time)
 
     map_name, streets = inputs.street_map(bench.data)
-    streets = np.kron(streets, np.ones((4, 4), np.uint8))
-    for work, search in {
-        f"{name}, on two threads": task(costs),
-        f"{map_name} enlarged to 4096, on two threads": task(city=streets),
+    streets = inputs.enlarged(streets, 4096)
+    for work, request in {
+        name: task(costs),
+        f"{map_name} enlarged to 4096": task(city=streets),
         "The same under Manhattan": task(city=streets, metric="manhattan"),
     }.items():
-        with bench.worker(threads=1, **search) as one, bench.worker(threads=2, **search) as two:
-            alone, together = bench.medians(one, two)
-        require(one.figures["mean_distance"] == two.figures["mean_distance"], work)
-        print_comparison(work, together, "one thread", alone, goal=1.5)
+        compare_threads(bench, work, request)
 
 
 def travel_options(bench: Bench) -> None:
@@ -81,8 +106,8 @@ def travel_options(bench: Bench) -> None:
         without, with_slope, with_backup = bench.medians(plain, sloped, backed)
     means = [worker.figures["mean_distance"] for worker in (plain, backed)]
     require(np.isclose(means[0], means[1], 1e-12, 0), "backup")
-    print_cost(f"{name}, with slope", with_slope, without, goal=2)
-    print_cost(f"{name}, with backup", with_backup, without, goal=3)
+    print_cost(f"{name}, with slope", with_slope, without)
+    print_cost(f"{name}, with backup", with_backup, without)
 
 
 def isochrone(bench: Bench) -> None:
@@ -93,10 +118,7 @@ def isochrone(bench: Bench) -> None:
     part = np.s_[middle - reach : middle + reach]
     cropped, path = costs[part, part].copy(), bench.scratch / "land.npy"
     np.save(path, costs)
-    with (
-        bench.server("--grid", f"land={path}") as port,
-        gridsolve.Client(f"127.0.0.1:{port}") as client,
-    ):
+    with bench.client("--grid", f"land={path}") as client:
         ask = partial(client.coverage, metric="octile", dtype=np.float32)
         whole = ask(costs=cropped, stations=[(reach, reach)]).distances
         # The largest isochrone that stays inside the window.
@@ -115,11 +137,11 @@ def isochrone(bench: Bench) -> None:
     work = "A 200 x 200 isochrone in a named grid of 8192 x 8192, beside one cropped by hand"
     require(np.array_equal(named.result.distances, by_hand.result.distances), work)
     longer, shorter = np.median(times, axis=0)
-    print_cost(work, longer, shorter, goal=2)
+    print_cost(work, longer, shorter)
 
 
 def travel_growth(bench: Bench) -> None:
-    """Ten times the cells. The goals are 12 times the time, and 16 bytes a cell beyond inputs."""
+    """Ten times the cells: the time, and the memory beyond the inputs."""
     print_header("Search", "Usual size", "Ten times", "Growth", "Bytes for each more cell")
     name, costs = inputs.friction(bench.data)
     map_name, streets = inputs.street_map(bench.data)

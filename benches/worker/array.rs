@@ -27,3 +27,8 @@ impl Array {
         Ok(Grid::packed(self.shape.0, self.shape.1, cell_type, fs::read(&self.path)?.into())?)
     }
 }
+
+/// Reads an array that a task may leave out.
+pub(crate) fn read_any(array: &Option<Array>) -> Result<Option<Grid>> {
+    array.as_ref().map(Array::read).transpose()
+}

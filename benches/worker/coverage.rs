@@ -13,7 +13,10 @@ use gridsolve::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Run, array::Array};
+use crate::{
+    Run,
+    array::{Array, read_any},
+};
 
 #[derive(Deserialize)]
 pub(crate) struct Coverage {
@@ -66,12 +69,11 @@ impl Siting {
 
 impl Coverage {
     pub(crate) fn prepare(self) -> Result<Run> {
-        let read = |array: &Option<Array>| array.as_ref().map(Array::read).transpose();
         let mut request = Request::new(self.city.read()?);
-        request.costs = read(&self.costs)?;
-        request.slope = read(&self.elevations)?.map(Slope::new);
-        request.weights = read(&self.weights)?;
-        request.zones = read(&self.zones)?;
+        request.costs = read_any(&self.costs)?;
+        request.slope = read_any(&self.elevations)?.map(Slope::new);
+        request.weights = read_any(&self.weights)?;
+        request.zones = read_any(&self.zones)?;
         request.thresholds = self.thresholds.clone();
         request.stations = positions(&self.stations);
         request.siting = self.siting.as_ref().map(Siting::read).transpose()?;
@@ -122,6 +124,7 @@ fn figures(seconds: f64, solution: &Solution) -> Value {
     json!({
         "seconds": seconds,
         "mean_distance": solution.summary.cells.mean_distance,
+        "max_distance": solution.summary.cells.max_distance,
         "zones_within": within,
         "zones_mean_distance": means,
         "gap": solution.sites.as_ref().map(|sites| sites.gap),

@@ -8,7 +8,10 @@ use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Run, array::Array};
+use crate::{
+    Run,
+    array::{Array, read_any},
+};
 
 fn timed(solve: impl FnOnce() -> gridsolve::Result<Option<i64>>) -> Result<Value> {
     let start = Instant::now();
@@ -19,13 +22,17 @@ fn timed(solve: impl FnOnce() -> gridsolve::Result<Option<i64>>) -> Result<Value
 #[derive(Deserialize)]
 pub(crate) struct Stones {
     stones: Array,
-    target: Array,
+    target: Option<Array>,
+    at_most: Option<Array>,
+    obstacles: Option<Array>,
 }
 
 impl Stones {
     pub(crate) fn prepare(self) -> Result<Run> {
         let mut request = stones::Request::new(self.stones.read()?);
-        request.target = Some(self.target.read()?);
+        request.target = read_any(&self.target)?;
+        request.at_most = read_any(&self.at_most)?;
+        request.obstacles = read_any(&self.obstacles)?;
         Ok(Box::new(move || {
             timed(|| Ok(Some(stones::solve(request.clone(), &Control::new())?.total_moves)))
         }))
