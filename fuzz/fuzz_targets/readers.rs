@@ -1,7 +1,6 @@
 //! From a file's bytes, and those of the files beside it, to a grid, to places and to a small table.
 //!
-//! No input may panic, hang or pass the limit on cells. `samples/`, `tests/cli/fixtures/` and
-//! `tests/files/` make a good first corpus.
+//! No input may panic, hang or pass the limit on cells.
 
 #![no_main]
 
