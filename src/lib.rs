@@ -16,9 +16,6 @@
 //! # Ok::<(), gridsolve::Error>(())
 //! ```
 
-// The lower parts have helpers that only the higher ones call.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
-
 #[cfg(feature = "client")]
 pub mod api;
 /// Public only for the binary, and no part of the interface.
@@ -33,6 +30,8 @@ pub mod grid;
 mod machine;
 #[cfg(feature = "server")]
 pub mod server;
+// Only the server asks a solver for its memory, or for an answer in bands.
+#[cfg_attr(not(feature = "server"), allow(dead_code, unused_imports))]
 pub mod solver;
 mod sync;
 

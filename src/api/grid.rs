@@ -1,9 +1,10 @@
-//! Grids and positions, to and from their messages.
+//! Grids, positions and the sizes of cells, to and from their messages.
 
 use super::current;
 use crate::{
     Result,
     grid::{CellType, Cells, Grid, GridError, Position, Shape},
+    solver::CellSize,
 };
 
 const CELL_TYPES: [(current::CellType, CellType); 9] = [
@@ -108,11 +109,18 @@ impl From<Position> for current::Position {
     }
 }
 
+impl From<current::CellSize> for CellSize {
+    fn from(size: current::CellSize) -> Self {
+        Self { width: size.width, height: size.height }
+    }
+}
+
 fn empty(shape: Shape) -> current::Grid {
     current::Grid { rows: shape.rows() as i32, cols: shape.cols() as i32, ..Default::default() }
 }
 
 /// A dense grid of an answer, as `packed` or as `values`.
+#[cfg(feature = "server")]
 pub(super) fn answer(grid: Grid, packed: bool) -> current::Grid {
     if packed {
         grid.into()

@@ -22,25 +22,9 @@
 //! # }
 //! ```
 
-mod buffers;
-mod context;
-mod coverage;
 pub mod current;
-mod game;
 mod grid;
-mod job;
-mod named;
-mod narrow;
-mod reports;
-mod status;
-mod stones;
-mod tiles;
+#[cfg(feature = "server")]
+pub(crate) mod jobs;
+pub(crate) mod status;
 pub mod v1;
-
-pub(crate) use context::Context;
-pub(crate) use coverage::CoverageJob;
-pub(crate) use game::GameJob;
-pub(crate) use job::Job;
-pub(crate) use named::NamedGrids;
-pub(crate) use stones::StonesJob;
-pub(crate) use tiles::Gathered;

@@ -3,6 +3,8 @@
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
+#[cfg(feature = "server")]
+use crate::grid::Shape;
 use crate::{Error, solver::Limit};
 
 impl From<Error> for Status {
@@ -37,4 +39,22 @@ fn remedy(limit: Limit, asked: u64) -> &'static str {
         Limit::Destinations | Limit::Candidates | Limit::Zones => "--max-places",
         Limit::BatchCells => "--max-batch-cells",
     }
+}
+
+/// The refusal of a `field` that gives a named grid the wrong shape. Its `ErrorInfo` has the right one.
+#[cfg(feature = "server")]
+pub(super) fn wrong_shape(field: &str, message: String, shape: Shape) -> Status {
+    let sides = [("rows", shape.rows()), ("cols", shape.cols())];
+    let sides = sides.map(|(key, count)| (key.to_owned(), count.to_string()));
+    let mut details = ErrorDetails::with_bad_request_violation(field, &message);
+    details.set_error_info("WRONG_SHAPE", "gridsolve", sides);
+    Status::with_error_details(Code::InvalidArgument, message, details)
+}
+
+/// The right shape, if `status` is from [`wrong_shape`].
+#[cfg(feature = "cli")]
+pub(crate) fn right_shape(status: &Status) -> Option<Shape> {
+    let sides = status.get_details_error_info()?.metadata;
+    let side = |key| sides.get(key)?.parse().ok();
+    Shape::new(side("rows")?, side("cols")?).ok()
 }

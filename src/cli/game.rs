@@ -20,7 +20,10 @@ use crate::{
     api::current,
     formats::{
         counted,
-        write::{Format, records},
+        write::{
+            Format,
+            records::{self, Column},
+        },
     },
     grid::{Grid, Position, Shape},
 };
@@ -112,10 +115,11 @@ impl Report {
 
     fn write_paths(&self, path: &Path, output: &Output) -> Result<()> {
         let cells = (1..).zip(&self.paths).flat_map(|(robot, down_at)| {
-            cells_on(down_at, self.shape)
-                .map(move |at| vec![json!(robot), json!(at.row), json!(at.col)])
+            cells_on(down_at, self.shape).map(move |at| [robot, at.row, at.col])
         });
-        records::write_table(path, &output.files, &["robot", "row", "col"], cells)
+        let columns = [("robot", 0), ("row", 1), ("col", 2)]
+            .map(|(heading, index)| Column::new(heading, move |cell: &[usize; 3]| cell[index]));
+        records::write_file(path, &output.files, &columns, cells)
     }
 
     fn write_words(&self, mut out: impl Write) -> io::Result<()> {

@@ -121,14 +121,6 @@ impl<'a> Reader<'a> {
         console::about(path, |notes| parse(source, sidecars, notes))
     }
 
-    fn open<T>(
-        &self,
-        path: &Path,
-        parse: impl FnOnce(Vec<u8>, &mut Notes) -> Result<T>,
-    ) -> Result<T> {
-        self.with_file(path, |source, _, notes| parse(source.into_bytes()?, notes))
-    }
-
     fn source(&self, path: &Path) -> Result<Source> {
         if is_stdin(path) {
             ensure!(!self.has_read_stdin.replace(true), "only one file can be -");
@@ -193,22 +185,19 @@ impl<'a> Reader<'a> {
 
     /// Reads a small table by the names of its `columns`.
     pub(super) fn lookup(&self, path: &Path, columns: &[Column]) -> Result<Vec<Record>> {
-        self.open(path, |bytes, notes| {
-            lookup::read(&text::decode(&bytes, notes)?, columns, &self.options, notes)
+        self.with_file(path, |source, _, notes| {
+            lookup::read(
+                &text::decode(&source.into_bytes()?, notes)?,
+                columns,
+                &self.options,
+                notes,
+            )
         })
     }
+}
 
-    /// Reads a raster that must line up with `main`, which was read from `main_path`.
-    pub(super) fn raster_over(
-        &self,
-        path: &Path,
-        band: Band,
-        main: &Raster,
-        main_path: &Path,
-    ) -> Result<Raster> {
-        let raster = self.raster(path, &ReadOptions { band, ..self.options })?;
-        main.check_lines_up(&raster)
-            .with_context(|| format!("{} and {} do not line up", name(main_path), name(path)))?;
-        Ok(raster)
-    }
+/// Refuses two rasters, each with its file, whose cells are not the same.
+pub(super) fn check_line_up(one: (&Path, &Raster), other: (&Path, &Raster)) -> Result<()> {
+    let names = || format!("{} and {} do not line up", name(one.0), name(other.0));
+    one.1.check_lines_up(other.1).with_context(names)
 }

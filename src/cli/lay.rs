@@ -16,6 +16,9 @@ use crate::{
     grid::Shape,
 };
 
+/// A share of a cell that is above rounding, and below any difference that is meant.
+const NUDGE: f64 = 1e-6;
+
 /// A file, and its places.
 type Table<'a> = (&'a Path, &'a Places);
 /// A place, and the table that lists it.
@@ -24,20 +27,30 @@ type Point<'a> = (Table<'a>, &'a Place);
 /// Zeros that reach `margin` past the places of `tables`, in cells of a width and height of `size`.
 /// The grid has the coordinates of the first table, and passes over tables that have others.
 /// Messages call the places by the plural `noun`.
+///
+/// Round coordinates lie on cells' edges. All of them must fall the same way, or distances between
+/// them would be off by a cell, so places are nudged to the north and east.
 pub(super) fn lay_grid(
-    tables: &[Table],
+    mut tables: Vec<(&Path, &mut Places)>,
     size: [f64; 2],
     margin: f64,
     noun: &str,
 ) -> Result<Raster> {
-    let &(path, &Places { axes, .. }) = tables.first().context("there is no table of places")?;
-    let points: Vec<Point> = (tables.iter().filter(|(_, places)| places.axes == axes))
-        .flat_map(|&table| table.1.list.iter().map(move |place| (table, place)))
-        .collect();
+    let &(path, &mut Places { axes, .. }) =
+        tables.first().context("there is no table of places")?;
+    tables.retain(|(_, places)| places.axes == axes);
+    if axes == Axes::Map {
+        for place in tables.iter_mut().flat_map(|(_, places)| &mut places.list) {
+            place.at = [0, 1].map(|axis| place.at[axis] + NUDGE * size[axis]);
+        }
+    }
+    let tables = tables.iter().map(|(path, places)| (*path, &**places));
+    let points: Vec<Point> =
+        tables.flat_map(|table| table.1.list.iter().map(move |place| (table, place))).collect();
     console::about(path, |notes| {
         ensure!(!points.is_empty(), "it lists no {noun} to lay a grid over");
         if axes != Axes::Cells {
-            return lay_on_map(&points, axes, size, margin, noun, notes);
+            return lay_on_map(&points, size, margin, noun, notes);
         }
         ensure!(margin == 0.0, "--margin needs coordinates; for rows and columns, give --shape");
         let [_, [col, row]] = bounds(points.iter().map(|(_, place)| place.at));
@@ -49,25 +62,27 @@ pub(super) fn lay_grid(
 /// zone of their middle.
 fn lay_on_map(
     points: &[Point],
-    axes: Axes,
     size: [f64; 2],
     margin: f64,
     noun: &str,
     notes: &mut Notes,
 ) -> Result<Raster> {
+    let ((_, first), _) = points[0];
     let places = points.iter().map(|(_, place)| place.at);
-    let (crs, [low, high]) = if axes == Axes::Degrees {
+    let (crs, [low, high]) = if first.axes == Axes::Degrees {
         let crs = Crs::utm(middle_of(points, noun, notes)?);
-        let bounds = bounds(places.map(crs.projection()?));
+        let transform = crs.transform()?;
+        let bounds = bounds(places.map(|at| transform.to_map(at)));
         (crs, bounds)
     } else {
         let [low, high] = bounds(places);
         let could_be_degrees = low.iter().chain(&high).all(|at| at.abs() <= 180.0);
-        let share_a_cell = (0..2).all(|axis| high[axis] - low[axis] < size[axis]);
+        let flag = first.headings_flag;
+        let share_a_cell = (0..2).all(|axis| high[axis] - low[axis] < (1.0 - NUDGE) * size[axis]);
         ensure!(
             !(could_be_degrees && share_a_cell),
             "all the {noun} fall in one cell; \
-             if x and y are degrees, name them lon and lat with --station-columns"
+             if x and y are degrees, name them lon and lat with {flag}"
         );
         (Crs::Unknown, [low, high])
     };

@@ -37,14 +37,18 @@ pub(super) fn numbers<T: FromStr>(text: &str, separators: &[char]) -> Vec<T> {
         .unwrap_or_default()
 }
 
-/// A comma is no separator here, since 0,5 may be meant as a half.
-pub(super) fn parse_cell_size(text: &str) -> Result<[f64; 2], &'static str> {
-    let size = match numbers::<f64>(text, &['x'])[..] {
+/// One side for both, or `WIDTHxHEIGHT`. A comma is no separator, since 0,5 may be meant as a half.
+pub(super) fn sides<T: FromStr + Copy>(text: &str) -> Option<[T; 2]> {
+    match numbers(text, &['x'])[..] {
         [side] => Some([side; 2]),
         [width, height] => Some([width, height]),
         _ => None,
-    };
-    size.filter(|size| size.iter().all(|side| side.is_finite() && *side > 0.0))
+    }
+}
+
+pub(super) fn parse_cell_size(text: &str) -> Result<[f64; 2], &'static str> {
+    sides::<f64>(text)
+        .filter(|size| size.iter().all(|side| side.is_finite() && *side > 0.0))
         .ok_or("expected a size above 0, such as 100, 0.05 or 30x20")
 }
 

@@ -17,6 +17,7 @@ mod output;
 mod reply;
 mod serve;
 mod service;
+mod signals;
 mod stones;
 
 use std::process::ExitCode;

@@ -7,10 +7,17 @@ use std::{
     rc::Rc,
 };
 
+use anyhow::Context;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
-use super::{console, failure::Failure};
-use crate::formats::write::{self, Format, Layer, Sink, Staging};
+use super::{console, failure::Failure, signals::interruption};
+use crate::{
+    formats::{
+        georeference::{Georeference, ToDegrees},
+        write::{self, Format, Layer, Sink, Staging},
+    },
+    grid::Shape,
+};
 
 pub(super) struct Output {
     pub(super) files: Staging,
@@ -85,52 +92,16 @@ impl Write for Stdout {
     }
 }
 
-/// Waits for a signal to stop, and gives its number.
-#[cfg(unix)]
-fn interruption() -> io::Result<impl Future<Output = i32>> {
-    use tokio::signal::unix::{SignalKind, signal};
-
-    // The same on Linux, macOS and the BSDs.
-    const PAST_PROCESSOR_TIME: SignalKind = SignalKind::from_raw(24);
-    const PAST_FILE_SIZE: SignalKind = SignalKind::from_raw(25);
-    // Once this has a handler, the write that passes the limit fails, as one to a full disk does.
-    drop(signal(PAST_FILE_SIZE)?);
-    let mut kinds = vec![SignalKind::interrupt(), SignalKind::terminate(), PAST_PROCESSOR_TIME];
-    kinds.extend(
-        [SignalKind::hangup(), SignalKind::quit()]
-            .into_iter()
-            .filter(|kind| !is_ignored(kind.as_raw_value())),
-    );
-    let wait_for = |kind: SignalKind| {
-        let mut stream = signal(kind)?;
-        Ok(Box::pin(async move {
-            stream.recv().await;
-            kind.as_raw_value()
-        }))
-    };
-    let waits = kinds.into_iter().map(wait_for).collect::<io::Result<Vec<_>>>()?;
-    Ok(async move { futures_util::future::select_all(waits).await.0 })
-}
-
-/// Whether the process was started to outlive a signal, as by `nohup`. Where the system does not
-/// tell, the sign is that output does not go to a terminal.
-#[cfg(unix)]
-fn is_ignored(number: i32) -> bool {
-    use std::io::IsTerminal;
-
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-    let mask = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
-    mask.map_or_else(|| !io::stderr().is_terminal(), |mask| mask >> (number - 1) & 1 == 1)
-}
-
-#[cfg(windows)]
-fn interruption() -> io::Result<impl Future<Output = i32>> {
-    const SIGINT: i32 = 2;
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move {
-        interrupt.recv().await;
-        SIGINT
+/// The degrees of the cells of a grid at `place`, which the GeoJSON file `path` cannot do without.
+pub(super) fn degrees_for_geojson(
+    path: &Path,
+    place: Option<&Georeference>,
+    shape: Shape,
+) -> anyhow::Result<ToDegrees> {
+    console::about(path, |notes| {
+        let place = place.context("the grid has no place on the map, and no coordinate system");
+        let to_degrees = place.and_then(|place| place.cell_to_degrees(shape, notes));
+        to_degrees.context("GeoJSON is in longitude and latitude, so write a CSV")
     })
 }
 

@@ -18,7 +18,10 @@ use super::{
     limits::LocalSettings,
 };
 use crate::{
-    api::current::{self, solver_service_client::SolverServiceClient},
+    api::{
+        current::{self, solver_service_client::SolverServiceClient},
+        status::right_shape,
+    },
     grid::Shape,
     server,
 };
@@ -67,8 +70,7 @@ impl ServiceFlags {
         within(time, async { work(self.connect().await?).await }).await
     }
 
-    /// Makes one call of a `method` that does not stream, under a spinner. A message that
-    /// `is_new` sets fields that release 0.1 lacks.
+    /// Makes one call of a `method` that does not stream, under a spinner. See [`Service::call`].
     pub(super) async fn ask<M: Clone, R>(
         &self,
         message: &M,
@@ -76,29 +78,29 @@ impl ServiceFlags {
         method: impl AsyncFn(&mut Client, Request<M>) -> Result<Response<R>, Status>,
     ) -> Result<R, Failure> {
         let _spinner = Progress::start();
-        self.with(async |service| match is_new {
-            true => service.call_new(message, method).await,
-            false => Ok(service.call(message, method).await?),
-        })
-        .await
+        self.with(async |service| service.call(message, is_new, method).await).await
     }
 
-    /// The shape of a grid that the server has. No method gives it, but a request that claims a
-    /// wrong one is told the right one, before any work.
+    /// The shape of a grid that the server has. No method gives it, but the refusal of a wrong one
+    /// does, before any work.
     pub(super) async fn shape_of(&self, name: &str) -> Result<Shape, Failure> {
         let points = Some(current::Grid { rows: -1, ..named(name) });
-        let question = current::PlayGridGameRequest { points };
-        let refusal = match self.ask(&question, true, Client::play_grid_game).await {
-            Ok(_) => Failure::from(anyhow!("the server did not give the shape of name:{name}")),
-            Err(refusal) => refusal,
+        let probe = async |client: &mut Client, request| {
+            let Err(refusal) = client.play_grid_game(request).await else {
+                return Err(Status::internal("the server took a grid of -1 rows"));
+            };
+            match right_shape(&refusal) {
+                Some(shape) => {
+                    Ok(Response::from_parts(refusal.metadata().clone(), shape, Default::default()))
+                }
+                None => Err(refusal),
+            }
         };
-        let message = refusal.error.to_string();
-        let shape = || {
-            let (rows, cols) = message.split_once(&format!("{name:?} is "))?.1.split_once(" x ")?;
-            Shape::new(rows.parse().ok()?, cols.parse().ok()?).ok()
-        };
-        shape().ok_or_else(|| {
-            refusal.exit.because(anyhow!(message.replacen("points names", "the command names", 1)))
+        let answer = self.ask(&current::PlayGridGameRequest { points }, true, probe).await;
+        // The user knows nothing of the probe's field.
+        answer.map_err(|Failure { exit, error }| match error.to_string().strip_prefix("points ") {
+            Some(fault) => exit.because(anyhow!("the command {fault}")),
+            None => Failure { exit, error },
         })
     }
 
@@ -144,19 +146,12 @@ pub(super) struct Service {
 }
 
 impl Service {
-    /// Sends `message` by `method`, again if the server is busy.
+    /// Sends `message` by `method`, again if the server is busy. One that `is_new` has fields that a
+    /// server of release 0.1 would ignore, so such a server's answer is not taken.
     pub(super) async fn call<M: Clone, R>(
         &self,
         message: &M,
-        method: impl AsyncFn(&mut Client, Request<M>) -> Result<Response<R>, Status>,
-    ) -> Result<R, Status> {
-        self.send(message, method).await.map(Response::into_inner)
-    }
-
-    /// As [`Self::call`], for a message with fields that a server of release 0.1 would ignore.
-    pub(super) async fn call_new<M: Clone, R>(
-        &self,
-        message: &M,
+        is_new: bool,
         method: impl AsyncFn(&mut Client, Request<M>) -> Result<Response<R>, Status>,
     ) -> Result<R, Failure> {
         let answer = self.send(message, method).await;
@@ -165,7 +160,7 @@ impl Service {
             // Without the fields that it ignores, the request may look wrong to it.
             Err(status) => (status.code() == Code::InvalidArgument).then(|| status.metadata()),
         };
-        if headers.is_some_and(|headers| !headers.contains_key("gridsolve-version")) {
+        if is_new && headers.is_some_and(|headers| !headers.contains_key("gridsolve-version")) {
             let error = anyhow!("the server is gridsolve 0.1, which would ignore these options");
             return Err(Exit::Unreachable.because(error));
         }

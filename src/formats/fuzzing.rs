@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{
     Notes,
     lookup::{self, Column},
-    places::{self, Columns},
+    places::{self, Columns, Placing},
     read::{ReadOptions, read},
     source::{Sidecars, Source},
     text,
@@ -36,7 +36,7 @@ pub fn fuzz_readers(bytes: &[u8]) {
         assert!(raster.shape().cells() as u64 <= options.max_cells);
         if let Some(place) = &raster.georeference {
             let _ = place.cell_sizes(raster.shape(), true, notes);
-            let _ = place.to_degrees(raster.shape(), notes).map(|convert| convert(place.corner));
+            let _ = place.cell_to_degrees(raster.shape(), notes).map(|to| to(Default::default()));
         }
     }
     let columns = Columns { grid: raster.as_ref(), optional_numbers: &["n"], ..Columns::default() };
@@ -44,7 +44,9 @@ pub fn fuzz_readers(bytes: &[u8]) {
     if let (Ok(places), Some(raster)) =
         (places::read(source(), sidecars, &columns, &options, notes), &raster)
     {
-        let _ = places.locate(raster, notes);
+        let placing =
+            Placing { noun: "place", skip_misplaced: true, obstruction: None, advice: "" };
+        let _ = places.place_on(raster, &placing, notes);
     }
     if let Ok(text) = text::decode(rest, notes) {
         let columns = [Column::number(&["class"]), Column::text(&["mode"]).optional()];

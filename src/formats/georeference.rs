@@ -10,6 +10,9 @@ use super::{
 };
 use crate::grid::{Position, Shape};
 
+/// Gives the WGS 84 longitude and latitude of a cell's centre, or NaN if that is off the globe.
+pub(crate) type ToDegrees = Box<dyn Fn(Position) -> [f64; 2]>;
+
 /// The map from a grid's cells to coordinates.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Georeference {
@@ -141,17 +144,13 @@ impl Georeference {
         Ok(transform.filter(Transform::moves_points))
     }
 
-    /// The map from the coordinates to WGS 84 longitude and latitude, or to NaN off the globe.
-    pub(crate) fn to_degrees(
-        &self,
-        shape: Shape,
-        notes: &mut Notes,
-    ) -> Result<impl Fn([f64; 2]) -> [f64; 2] + use<>> {
-        let transform = self.transform(shape, notes)?;
-        Ok(move |point| {
-            let [east, north] = transform.as_ref().map_or(point, |way| way.to_degrees(point));
+    pub(crate) fn cell_to_degrees(&self, shape: Shape, notes: &mut Notes) -> Result<ToDegrees> {
+        let (transform, place) = (self.transform(shape, notes)?, self.clone());
+        Ok(Box::new(move |at| {
+            let centre = place.centre(at);
+            let [east, north] = transform.as_ref().map_or(centre, |way| way.to_degrees(centre));
             [if east > 180.0 { east - 360.0 } else { east }, north]
-        })
+        }))
     }
 
     /// The map from WGS 84 longitude and latitude to the cell that holds them.

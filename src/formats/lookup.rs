@@ -9,7 +9,7 @@ use super::{
     text::{
         headings::{TOP_LINES, of_row, only, simplified, top_rows, words},
         number::is_number,
-        table::Row,
+        table::{Row, note_titles, skip_comments},
     },
 };
 
@@ -101,9 +101,7 @@ pub(crate) fn read(
     let separator = options.separator.or_else(found).unwrap_or_else(|| Separator::detect(text));
     let mut rows = separator.rows(text, notes)?;
     let (headings, positions) = take_header(&mut rows, separator, columns, notes)?;
-    let comments: Vec<_> =
-        rows.extract_if(.., |row| row.is_comment()).map(|row| row.line).collect();
-    notes.skipped(&comments, "comment");
+    skip_comments(&mut rows, notes);
     ensure!(!rows.is_empty(), "it has no rows below its header");
 
     let numeric = columns.iter().zip(&positions).filter(|(column, _)| column.is_number);
@@ -171,9 +169,7 @@ fn take_header(
             names.to_vec()
         }
     };
-    for row in &above {
-        notes.skipped(&[row.line], &format!("the title {}", row.quoted()));
-    }
+    note_titles(&above, notes);
     let positions = positions(columns, &headings).context("its columns cannot be told apart")?;
     for (column, heading) in
         columns.iter().zip(&positions).filter_map(|(it, at)| Some((it, &headings[(*at)?])))

@@ -8,6 +8,7 @@ pub(crate) mod crs;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzzing;
 pub(crate) mod georeference;
+pub(crate) mod legend;
 pub(crate) mod lookup;
 pub(crate) mod memory;
 mod notes;
@@ -25,4 +26,4 @@ pub(crate) mod write;
 mod xml;
 
 pub(crate) use notes::Notes;
-pub(crate) use words::{counted, printable, quoted, rounded, shortened};
+pub(crate) use words::{counted, printable, quoted, rounded, shortened, with_unit};

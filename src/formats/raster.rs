@@ -183,6 +183,20 @@ impl Raster {
         Ok(Self::new(self.shape(), cells)?.grid)
     }
 
+    /// As [`Self::filled`], but the grid as it is if it has no gap, and else in single precision if
+    /// that is exact.
+    pub(crate) fn filled_compactly(&self, filler: f32) -> Result<Grid> {
+        if self.first_gap().is_none() {
+            return Ok(self.grid.clone());
+        }
+        // The contract takes no whole number past 2^24 in single precision.
+        let is_single =
+            |value: f64| f64::from(value as f32) == value && value.abs() <= 16_777_216.0;
+        let needs_double = self.cell_type() != CellType::Float32
+            && self.position(|value| value.is_some_and(|value| !is_single(value))).is_some();
+        if needs_double { self.filled(f64::from(filler)) } else { self.filled(filler) }
+    }
+
     /// The amounts that the stored values stand for. Classes are to be left as they are stored.
     pub(crate) fn into_amounts(self) -> Result<Self> {
         let Some([scale, offset]) = self.rescale else { return Ok(self) };

@@ -28,6 +28,14 @@ pub(crate) fn rounded(value: f64) -> String {
     format!("{value:.decimals$}").trim_end_matches('0').trim_end_matches('.').to_owned()
 }
 
+/// A `number`, followed by the symbol of its `unit` if that is known.
+pub(crate) fn with_unit(number: String, unit: Option<&str>) -> String {
+    match unit {
+        Some(unit) => format!("{number} {unit}"),
+        None => number,
+    }
+}
+
 /// "1 cell", "2 cells".
 pub(crate) fn counted<T: std::fmt::Display>(count: T, noun: &str) -> String {
     let count = count.to_string();

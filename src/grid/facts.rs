@@ -47,6 +47,7 @@ pub(crate) struct Facts {
     pub(crate) classes: Option<[CellSet; 3]>,
 }
 
+#[cfg(feature = "server")]
 impl Facts {
     pub(crate) fn bytes(&self) -> usize {
         self.classes.iter().flatten().chain([&self.not_finite]).map(CellSet::size).sum()

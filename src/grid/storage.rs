@@ -136,6 +136,7 @@ impl Grid {
     }
 
     /// The same packed cells, with those that hold `nodata` or NaN read as `fill`.
+    #[cfg_attr(not(feature = "server"), allow(dead_code))]
     pub(crate) fn with_gaps(mut self, nodata: f64, fill: f64) -> Self {
         if let Cells::Packed { cell_type, data } = self.cells {
             self.cells = Cells::Gapped { cell_type, data, nodata, fill };

@@ -29,7 +29,7 @@ use super::{
     status::try_again,
     telemetry::Work,
 };
-use crate::{api::Job, solver::Control, sync::lock};
+use crate::{api::jobs::Job, solver::Control, sync::lock};
 
 /// What any call takes besides its grids: its task, its stream, its headers and tonic's buffer.
 pub(super) const CALL_OVERHEAD: u64 = 16 << 10;

@@ -22,8 +22,8 @@ use tonic::Status;
 use super::call::{Call, Turn};
 use crate::{
     api::{
-        CoverageJob, Gathered, Job,
         current::{self, ComputeCoverageResponse, compute_coverage_response::Event},
+        jobs::{BandTotals, CoverageJob, Job},
     },
     solver::Control,
 };
@@ -117,7 +117,7 @@ async fn answer(
 /// What follows the tiles, a message at a time as the reader takes them.
 fn ending(
     call: Arc<Call>,
-    totals: Gathered,
+    totals: BandTotals,
     is_slow: bool,
 ) -> impl Stream<Item = Result<ComputeCoverageResponse, Status>> {
     let messages = totals.finish(call.control.clone());

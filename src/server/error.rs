@@ -22,6 +22,7 @@ impl ServeError {
     }
 
     /// Whether a setting was refused for its value, and not for what using it met with.
+    #[cfg(feature = "cli")]
     pub(crate) fn is_bad_setting(&self) -> bool {
         self.cause.is_none()
     }

@@ -1,4 +1,4 @@
-//! The steps of a call without its sockets, for the fuzz target. Only `cargo fuzz` builds this.
+//! The steps of a call without its sockets, for the fuzz target. It needs `--cfg fuzzing`.
 
 use std::sync::LazyLock;
 
@@ -8,7 +8,7 @@ use tonic::{Code, Status};
 
 use super::{method::Method, status::undecodable, wire::decoded_weight};
 use crate::{
-    api::{Context, CoverageJob, GameJob, Job, StonesJob},
+    api::jobs::{Context, CoverageJob, GameJob, Job, StonesJob},
     grid::Grid,
     solver::{Control, Limits},
 };

@@ -4,7 +4,7 @@ use tracing::info;
 
 use super::{error::ServeError, telemetry::shape_name};
 use crate::{
-    api::NamedGrids,
+    api::jobs::NamedGrids,
     grid::{Cells, Grid},
 };
 

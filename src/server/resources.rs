@@ -10,7 +10,7 @@ use super::{
     grids::{self, NamedGrid},
     settings::{MIN_MEMORY_BUDGET, Settings},
 };
-use crate::api::Context;
+use crate::api::jobs::Context;
 
 pub(super) struct Resources {
     pub(super) settings: Settings,

@@ -204,8 +204,9 @@ fn parse_tls(files: &[File]) -> Result<TlsAcceptor, ServeError> {
 
 fn parse_tokens(files: &[File]) -> Result<Arc<[Digest]>, ServeError> {
     let file = &files[0];
-    let mut tokens = Vec::new();
-    for (line, number) in file.contents()?.split(|&byte| byte == b'\n').zip(1..) {
+    let (contents, mut tokens) = (file.contents()?, Vec::new());
+    let contents = contents.strip_prefix("\u{feff}".as_bytes()).unwrap_or(contents);
+    for (line, number) in contents.split(|&byte| byte == b'\n').zip(1..) {
         let token = line.trim_ascii();
         if token.is_empty() || token.starts_with(b"#") {
             continue;

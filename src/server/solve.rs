@@ -13,7 +13,10 @@ use super::{
     status::oversize,
     wire::HEAVY_BYTES,
 };
-use crate::api::{GameJob, Job, StonesJob, current};
+use crate::api::{
+    current,
+    jobs::{GameJob, Job, StonesJob},
+};
 
 #[allow(unreachable_pub, clippy::all)]
 mod stub {

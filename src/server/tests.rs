@@ -10,8 +10,8 @@ use super::{
 };
 use crate::{
     api::{
-        Context, GameJob, Job,
         current::{self, solver_service_client::SolverServiceClient},
+        jobs::{Context, GameJob, Job},
     },
     grid::{Grid, Shape},
     solver::Control,
@@ -25,7 +25,7 @@ impl Job for Fragile {
     type Request = current::PlayGridGameRequest;
     type Output = current::PlayGridGameResponse;
 
-    fn check(request: Self::Request, context: &Context, control: &Control) -> crate::Result<Self> {
+    fn check(request: Self::Request, context: &Context, control: &Control) -> Result<Self, Status> {
         GameJob::check(request, context, control).map(Self)
     }
     fn shape(&self) -> Shape {

@@ -69,7 +69,7 @@ fn places_are_summed_into_cells() {
         [within(""), within("--weight-column hurt")],
         [json!([2.0, 3.0]), json!([5.0, 9.0])]
     );
-    let run = folder.run("coverage city.asc --weights calls.csv --weight-name calls");
+    let run = folder.run("coverage city.asc --weights calls.csv --weight-unit calls");
     assert!(run.stdout.contains("Reached 3 of 3 calls"));
 }
 

@@ -80,6 +80,38 @@ fn a_served_grid_answers_as_its_file_does_in_every_role() {
     folder.run(&format!("coverage name:grid --station 3,0 {remote}")).refuses("3 x 3");
 }
 
+#[test]
+fn stones_and_the_game_take_served_grids_too() {
+    let folder = Folder::of(&[
+        ("a", "5,0,0\n0,0,1"),
+        ("b", "0,0,4\n2,0,0"),
+        ("wall", "0,1,0\n0,0,0"),
+        ("dear", "1,9,2\n3,1,1"),
+    ]);
+    let server = Server::start(&folder, "--listen 127.0.0.1:0 --grid a=a,b=b,wall=wall,dear=dear");
+    let remote = format!("--server http://{}", server.address);
+
+    for line in [
+        "stones name:a",
+        "stones name:a --at-most 2 --obstacles wall",
+        "stones a --target name:b --obstacles name:wall",
+        "stones name:a --target b --costs name:dear --remove-prices name:dear --add-prices 1 --omit-transfers",
+        "game name:dear",
+    ] {
+        let served = folder.json(&format!("{line} {remote}"));
+        assert_eq!(served, folder.json(&line.replace("name:", "")), "{line}");
+    }
+    let answer = folder.json(&format!("stones --batch name:a b {remote}"));
+    assert_eq!(answer["total_costs"][0][1], folder.json("stones a --target b")["total_moves"]);
+
+    folder.run(&format!("game name:dear -o paths.csv {remote}")).prints("steps down in");
+    assert_eq!(folder.read("paths.csv").lines().last(), Some("2,1,2"));
+    folder
+        .run(&format!("stones name:land {remote}"))
+        .refuses("the command names the grid \"land\"");
+    folder.run("stones name:a").refuses("named grid");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_socket_file_works_until_its_server_is_gone() {

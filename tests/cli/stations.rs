@@ -134,6 +134,17 @@ fn a_laid_grid_has_north_up_and_takes_a_margin() {
 }
 
 #[test]
+fn stations_on_the_edges_of_a_laid_grids_cells_keep_their_distances() {
+    for (size, far) in [(1.0, 1.0), (1.0, 7.0), (0.1, 0.7), (0.1, 0.3), (1000.0, 3000.0)] {
+        let folder =
+            Folder::new().with("s.csv", "x,y\n0,0\n").with("d.csv", format!("x,y\n{far},{far}\n"));
+        let answer = folder
+            .json(&format!("coverage --stations s.csv --destinations d.csv --cell-size {size}"));
+        assert_near(&answer["trips"][0]["distance"], 2.0 * far, 1e-9);
+    }
+}
+
+#[test]
 fn a_grid_laid_over_rows_and_columns_ends_at_the_last_and_takes_no_margin() {
     let folder = Folder::new().with("s.csv", "row,col\n1,2\n");
     let command = "coverage --stations s.csv --cell-size 10";
@@ -146,5 +157,8 @@ fn points_that_no_flat_grid_suits_are_refused() {
     let laid =
         |table| Folder::new().with("s.csv", table).run("coverage --stations s.csv --cell-size 100");
     laid("lat,lon\n40.7,-74\n40.8,-74\n0,0\n").refuses("line 4");
-    laid("x,y\n-74,40.7\n-73.9,40.8\n").refuses("if x and y are degrees");
+    laid("x,y\n-74,40.7\n-73.9,40.8\n")
+        .refuses("are degrees, name them lon and lat with --station-columns");
+    let folder = Folder::new().with("w.csv", "x,y\n-74,40.7\n");
+    folder.run("coverage --weights w.csv --cell-size 100").refuses("with --place-columns");
 }

@@ -286,7 +286,7 @@ fn thresholds_make_bands_and_each_overlay_leaves_its_mark() {
     assert_eq!(routed[139 * wide + 244], ROUTE);
     let (wide, zoned) = draw("--thresholds 1,3 --zones zones.csv");
     assert!(zoned[90 * wide + 244][0] < 64 && plain[90 * width + 244][0] > 128);
-    assert_ne!(draw("--thresholds 1,3 --title Fire").1, plain);
+    assert_ne!(draw("--thresholds 1,3 --picture-title Fire").1, plain);
     assert!((2000..2400).contains(&draw("--picture-size 2000").0));
 }
 

@@ -20,6 +20,10 @@ impl Folder {
         Self(TempDir::new().unwrap())
     }
 
+    pub(crate) fn of(files: &[(&str, &str)]) -> Self {
+        files.iter().fold(Self::new(), |folder, (name, text)| folder.with(name, text))
+    }
+
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
@@ -69,6 +73,14 @@ impl Folder {
     pub(crate) fn json(&self, arguments: &str) -> Value {
         self.run(&format!("{arguments} --json")).json()
     }
+
+    /// Checks the cost that `gridsolve stones` finds.
+    #[track_caller]
+    pub(crate) fn assert_costs(&self, arguments: &str, expected: f64) {
+        let cost =
+            self.json(&format!("stones {arguments}"))["total_cost"].as_f64().expect(arguments);
+        assert!((cost - expected).abs() <= 1e-8 * expected, "{arguments}: {cost}, not {expected}");
+    }
 }
 
 #[derive(Debug)]
@@ -90,6 +102,12 @@ impl Run {
     #[track_caller]
     pub(crate) fn succeeds(&self) -> &Self {
         assert_eq!(self.code, Some(0), "{self:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub(crate) fn prints(&self, words: &str) -> &Self {
+        assert!(self.succeeds().stdout.contains(words), "no {words:?} in {self:#?}");
         self
     }
 
@@ -132,4 +150,23 @@ pub(crate) fn assert_holds(folder: Folder, file_and_flags: &str, expected: &Valu
 #[track_caller]
 pub(crate) fn assert_near(actual: &Value, expected: f64, tolerance: f64) {
     assert!((actual.as_f64().unwrap() - expected).abs() <= tolerance, "{actual} is not {expected}");
+}
+
+/// An Esri ASCII grid of `rows`, with a corner at 0, 0 and -9999 for no data.
+pub(crate) fn esri(cell_size: f64, rows: &str) -> String {
+    esri_at([0.0; 2], [cell_size; 2], rows)
+}
+
+/// The same, with any south-west corner and with cells of any width and height.
+pub(crate) fn esri_at([west, south]: [f64; 2], [width, height]: [f64; 2], rows: &str) -> String {
+    let (nrows, ncols) =
+        (rows.lines().count(), rows.lines().next().unwrap().split_whitespace().count());
+    let size = match width == height {
+        true => format!("cellsize {width}"),
+        false => format!("dx {width}\ndy {height}"),
+    };
+    format!(
+        "ncols {ncols}\nnrows {nrows}\nxllcorner {west}\nyllcorner {south}\n{size}\n\
+         NODATA_value -9999\n{rows}\n"
+    )
 }

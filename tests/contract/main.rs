@@ -2,6 +2,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+#[path = "../common/json.rs"]
 mod json;
 mod planning;
 mod refusals;

@@ -133,6 +133,11 @@ async fn a_named_grids_gaps_mean_what_their_field_says() {
     let expected = json!({"distances": [[0, 1, 0, 1, 2]], "summary.buildings.count": 2});
     assert_has(&client.coverage(&json!({"city": land})).await.unwrap(), &expected, "the city");
 
+    let status = client.coverage(&json!({"city": {"name": "land", "cols": 4}})).await.unwrap_err();
+    assert_eq!(status.get_details_bad_request().unwrap().field_violations[0].field, "city");
+    let sides = status.get_details_error_info().unwrap().metadata;
+    assert_eq!([&sides["rows"], &sides["cols"]], ["1", "5"]);
+
     let bad = json!({"name": "bad"});
     for (request, cause) in [
         (json!({"slope": {"elevations": land}}), "slope.elevations at row 0, column 3 is NaN"),
@@ -199,7 +204,7 @@ async fn bad_options_are_refused_by_name() {
         (json!({"thresholds": [2, 2]}), "thresholds", "thresholds[1] is 2.0"),
         (json!({"thresholds": (0..257).collect::<Vec<_>>()}), "thresholds", "the most is 256"),
         (json!({"zones": row(json!([0, 1.5, 0]))}), "zones", "column 1 is 1.5"),
-        (json!({"zones": {"rows": 1, "cols": 3, "sparse": {}}}), "zones", "must set fill"),
+        (json!({"zones": {"rows": 1, "cols": 3, "sparse": {}}}), "zones", "set fill: the zone of"),
         (siting(json!({"radius": null})), "siting.radius", "is required"),
         (siting(json!({"count": 0})), "siting.count", "from 1 to 10000"),
         (siting(json!({"count": 3})), "siting.count", "there are 2 candidates"),

@@ -12,7 +12,7 @@ mod signals;
 
 use std::fs;
 
-use folder::Folder;
+use folder::{Folder, esri_at};
 
 const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files");
 
@@ -26,9 +26,6 @@ fn copy_of(name: &str) -> Folder {
 }
 
 /// An Esri ASCII grid of zeros, with its south-west corner at `corner`.
-fn zeros([rows, cols]: [usize; 2], [west, south]: [f64; 2], size: f64) -> String {
-    let cells = format!("{}\n", "0 ".repeat(cols)).repeat(rows);
-    format!(
-        "ncols {cols}\nnrows {rows}\nxllcorner {west}\nyllcorner {south}\ncellsize {size}\n{cells}"
-    )
+fn zeros([rows, cols]: [usize; 2], corner: [f64; 2], size: f64) -> String {
+    esri_at(corner, [size; 2], &format!("{}\n", "0 ".repeat(cols)).repeat(rows))
 }

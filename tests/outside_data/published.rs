@@ -4,36 +4,33 @@ use gridsolve::{api::v1, grid::Grid};
 
 use crate::{
     common::{check_cases, client, cover},
-    folder, read,
+    read,
 };
 
 #[tokio::test]
 #[ignore = "needs GRIDSOLVE_DATA"]
 async fn the_puzzles_have_their_published_answers() {
-    let data = folder();
-    assert_eq!(check_cases(&read(data.join("cases/puzzles.jsonl"))).await, 341);
+    assert_eq!(check_cases(&read("cases/puzzles.jsonl")).await, 341);
 }
 
 #[tokio::test]
 #[ignore = "needs GRIDSOLVE_DATA"]
 async fn coverage_agrees_with_the_tests_and_manuals_of_its_peers() {
-    let data = folder();
-    assert_eq!(check_cases(&read(data.join("cases/coverage-peers.jsonl"))).await, 31);
+    assert_eq!(check_cases(&read("cases/coverage-peers.jsonl")).await, 31);
 }
 
 #[tokio::test]
 #[ignore = "needs GRIDSOLVE_DATA"]
 async fn every_dotmark_pair_has_its_optimal_total() {
-    let data = folder();
     let mut client = client().await;
-    let optima = read(data.join("dotmark/optimal.csv"));
+    let optima = read("dotmark/optimal.csv");
     assert_eq!(optima.lines().count(), 1 + 34);
     for line in optima.lines().skip(1) {
         let [class, size, total] = line.split(',').collect::<Vec<_>>()[..] else {
             panic!("{line}")
         };
         let [stones, target] = [1001, 1002].map(|image| {
-            let text = read(data.join(format!("dotmark/{class}/data{size}_{image}.csv")));
+            let text = read(&format!("dotmark/{class}/data{size}_{image}.csv"));
             let cells = text
                 .lines()
                 .flat_map(|row| row.split(','))
@@ -53,13 +50,12 @@ async fn every_dotmark_pair_has_its_optimal_total() {
 #[tokio::test]
 #[ignore = "needs GRIDSOLVE_DATA"]
 async fn routes_through_berlin_have_their_published_lengths() {
-    let data = folder();
     let mut client = client().await;
-    let map = read(data.join("maps/Berlin_0_256.map"));
+    let map = read("maps/Berlin_0_256.map");
     let cells =
         map.lines().skip(4).flat_map(str::bytes).map(|cell| if cell == b'.' { 0_u8 } else { 3 });
     let city = v1::Grid::from(Grid::new(256, 256, cells.collect()).unwrap());
-    let routes = read(data.join("maps/Berlin_0_256.map.scen"));
+    let routes = read("maps/Berlin_0_256.map.scen");
     assert_eq!(routes.lines().count(), 1 + 930);
     for route in routes.lines().skip(1) {
         let numbers: Vec<f64> =

@@ -6,7 +6,7 @@ use gridsolve::{
     solver::{Control, stones},
 };
 
-use crate::{folder, read};
+use crate::read;
 
 fn table<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<Vec<f64>> {
     lines.map(|line| line.split(',').map(|number| number.parse().unwrap()).collect()).collect()
@@ -23,9 +23,8 @@ fn fewest_moves(cols: usize, [stones, at_least, at_most]: [Vec<f64>; 3]) -> i64 
 #[ignore = "needs GRIDSOLVE_DATA"]
 fn londons_docks_are_brought_to_between_30_and_70_percent_full() {
     const CELLS_PER_DEGREE: f64 = 111_320.0 / 200.0;
-    let folder = folder();
     // A dock is its number, latitude, longitude, bikes and capacity.
-    let docks = table(read(folder.join("points/london_cycle_hire.csv")).lines().skip(1));
+    let docks = table(read("points/london_cycle_hire.csv").lines().skip(1));
     let north = docks.iter().map(|dock| dock[1]).fold(f64::MIN, f64::max);
     let west = docks.iter().map(|dock| dock[2]).fold(f64::MAX, f64::min);
     let (rows, cols) = (49, 82);
@@ -42,8 +41,7 @@ fn londons_docks_are_brought_to_between_30_and_70_percent_full() {
 #[test]
 #[ignore = "needs GRIDSOLVE_DATA"]
 fn maunga_whau_is_levelled_to_130_or_131() {
-    let folder = folder();
-    let rows = table(read(folder.join("rasters/maunga_whau_elevation.csv")).lines());
+    let rows = table(read("rasters/maunga_whau_elevation.csv").lines());
     let heights = rows.concat();
     let [low, high] = [130.0, 131.0].map(|height| vec![height; heights.len()]);
     assert_eq!(fewest_moves(rows[0].len(), [heights, low, high]), 2_267_338);

@@ -8,6 +8,8 @@ mod admission;
 mod calls;
 mod connections;
 mod grids;
+#[path = "../common/json.rs"]
+mod json;
 mod limits;
 mod security;
 mod settings;

@@ -111,7 +111,7 @@ async fn a_tls_handshake_times_out() {
 #[tokio::test]
 async fn any_listed_token_passes_and_none_is_logged() {
     let files = Files::new();
-    let tokens = files.flag("token-file", "# two teams\r\nsecret-one\r\n\n  secret-two");
+    let tokens = files.flag("token-file", "\u{feff}# two teams\r\nsecret-one\r\n\n  secret-two");
     let mut server = Process::start(&format!("{tokens} --log-level trace")).await;
     let raw = server.raw().await;
     for good in ["Bearer secret-one", "bearer secret-two"] {

@@ -5,13 +5,12 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::{
-    cautions,
     flags::{AnswerFlags, Flags},
     json::JsonAnswer,
     pictures,
     problem::Problem,
     report::{Lists, Report},
-    tables, words,
+    tables, warnings, words,
 };
 use crate::{
     api::current::{self, compute_coverage_response::Event},
@@ -177,11 +176,8 @@ impl<'a> Answer<'a> {
         service: &Service,
     ) -> Result<Option<current::CoverageSummary>, Failure> {
         let progress = Progress::start();
-        let mut stream = if self.problem.needs_new_server(self.flags) {
-            service.call_new(&self.request(), Client::compute_coverage).await?
-        } else {
-            service.call(&self.request(), Client::compute_coverage).await?
-        };
+        let is_new = self.problem.is_new(self.flags);
+        let mut stream = service.call(&self.request(), is_new, Client::compute_coverage).await?;
         while !self.output.is_unwanted() {
             let message = stream.message().await?;
             match message.context("the server's answer ended before its summary")?.event {
@@ -228,7 +224,7 @@ impl<'a> Answer<'a> {
         );
         let Self { flags, problem, output, mut channels, json, lists, .. } = self;
         let report = Report::new(flags, problem, summary, lists);
-        cautions::after_call(&report);
+        warnings::after_call(&report);
         channels
             .iter_mut()
             .flat_map(|channel| &mut channel.file)

@@ -5,14 +5,14 @@ use anyhow::{Result, bail};
 use super::flags::{ClassFlags, Flags};
 use crate::{
     cli::classes::Values,
-    formats::{Notes, counted, raster::Raster, rounded},
+    formats::{
+        Notes, counted,
+        legend::{BUILDING, EMPTY, OBSTACLE, STATION},
+        raster::Raster,
+        rounded,
+    },
     grid::{CellType, Cells, Grid},
 };
-
-pub(super) const EMPTY: u8 = 0;
-pub(super) const STATION: u8 = 1;
-pub(super) const BUILDING: u8 = 2;
-pub(super) const OBSTACLE: u8 = 3;
 
 const LEGEND: &str = "a city holds 0 (empty land), 1 (station), 2 (building) or 3 (obstacle). \
     Pick classes with --station-values and --obstacle-values, or give a cost surface as --costs";

@@ -7,9 +7,9 @@ use anyhow::{Result, bail, ensure};
 use super::{
     flags::Flags,
     ground::Ground,
-    layers::{Layers, fill_gaps},
-    places::{Role, Table},
-    served::Source,
+    layers::Layers,
+    places::{PlaceFile, Role},
+    served::Input,
 };
 use crate::{
     cli::{
@@ -23,12 +23,12 @@ use crate::{
 /// The contract's zone of a cell that is in none.
 const NO_ZONE: f32 = -1.0;
 
-pub(super) fn read_zones(path: &Path, layers: &mut Layers) -> Result<Source> {
-    Source::of(path, |path| {
+pub(super) fn read_zones(path: &Path, layers: &mut Layers) -> Result<Input> {
+    Input::of(path, |path| {
         let zones = layers.read(path)?;
         let rule = "zones are whole numbers";
         console::about(path, |_| check_cells(&zones, |zone| zone.fract() == 0.0, rule))?;
-        fill_gaps(&zones, NO_ZONE)
+        zones.filled_compactly(NO_ZONE)
     })
 }
 
@@ -41,8 +41,8 @@ fn check_cells(raster: &Raster, is_valid: impl Fn(f64) -> bool + Sync, rule: &st
 
 /// The file that `--weights` names.
 pub(super) enum Weights<'a> {
-    Cells(Source),
-    Places(Table<'a>),
+    Cells(Input),
+    Places(PlaceFile<'a>),
 }
 
 impl<'a> Weights<'a> {
@@ -50,7 +50,7 @@ impl<'a> Weights<'a> {
         let has_column = flags.demand.weight_column.is_some();
         if let Some(name) = named_grid(path) {
             ensure!(!has_column, "--weight-column needs a table of places, and not a served grid");
-            return Ok(Self::Cells(Source::Served(name.into())));
+            return Ok(Self::Cells(Input::Served(name.into())));
         }
         let content = Role::Weight.with_columns(flags, layers.raster(), |columns| {
             if has_column {
@@ -65,7 +65,7 @@ impl<'a> Weights<'a> {
                     let name = console::name(path);
                     console::tell(&format!("{name}: each place weighs 1; see --weight-column"));
                 }
-                Table::new(path, Role::Weight, places, flags).map(Self::Places)
+                PlaceFile::new(path, Role::Weight, places, flags).map(Self::Places)
             }
             Content::Raster(raster) => {
                 layers.add(path, &raster)?;
@@ -73,13 +73,13 @@ impl<'a> Weights<'a> {
                     let weights = raster.into_amounts()?;
                     let rule = "weights are from 0 up; if that marks no data, declare it as nodata";
                     check_cells(&weights, |weight| (0.0..f64::INFINITY).contains(&weight), rule)?;
-                    Ok(Self::Cells(Source::Read(fill_gaps(&weights, 0.0)?)))
+                    Ok(Self::Cells(Input::Read(weights.filled_compactly(0.0)?)))
                 })
             }
         }
     }
 
-    pub(super) fn table(&self) -> Option<&Table<'a>> {
+    pub(super) fn table(&mut self) -> Option<&mut PlaceFile<'a>> {
         match self {
             Self::Cells(_) => None,
             Self::Places(table) => Some(table),
@@ -87,7 +87,7 @@ impl<'a> Weights<'a> {
     }
 
     /// The weight of each cell, which for places is their sum.
-    pub(super) fn into_cells(self, ground: &Ground, flags: &Flags) -> Result<Source> {
+    pub(super) fn into_cells(self, ground: &Ground, flags: &Flags) -> Result<Input> {
         let table = match self {
             Self::Cells(cells) => return Ok(cells),
             Self::Places(table) => table,
@@ -97,6 +97,6 @@ impl<'a> Weights<'a> {
             *sums.entry(place.at).or_default() += place.number.unwrap_or(1.0);
         }
         let shape = ground.city.shape();
-        Ok(Source::Read(Grid::sparse(shape.rows(), shape.cols(), 0.0, sums)?))
+        Ok(Input::Read(Grid::sparse(shape.rows(), shape.cols(), 0.0, sums)?))
     }
 }

@@ -1,98 +1,27 @@
 //! What the stations stand on: a city, its costs, its heights and the size of its cells.
 
-use std::path::Path;
-
 use anyhow::{Result, bail, ensure};
 
-use super::{
-    city::{self, BUILDING, EMPTY, OBSTACLE, STATION},
-    flags::Flags,
-    layers::{Extent, Layers, fill_gaps},
-    served::Source,
-    slope::Slope,
-    speeds::Speeds,
-};
+use super::{city, flags::Flags, served::Input, slope::Slope, speeds::Speeds, terrain::Terrain};
 use crate::{
     api::current,
-    cli::{console, input::Reader, measure::Metric},
+    cli::{console, input::Reader},
     formats::{
         Notes, counted,
+        crs::FOOT,
         georeference::{CellSizes, Scale},
+        legend::{BUILDING, EMPTY, OBSTACLE, STATION},
         raster::{Raster, cells_of},
-        read::{Band, ReadOptions},
     },
     grid::{Cells, Grid, Position},
 };
-
-const METRES_PER_FOOT: f64 = 0.3048;
-
-/// The files of the ground, as they were read.
-pub(super) struct Terrain<'a> {
-    /// The kind of each cell.
-    city: Option<Source<Vec<u8>>>,
-    costs: Option<Source<Raster>>,
-    speeds: Option<Speeds<'a>>,
-    heights: Option<Source<Raster>>,
-}
-
-impl<'a> Terrain<'a> {
-    pub(super) fn read(flags: &'a Flags, layers: &mut Layers) -> Result<Self> {
-        let city = flags.file.as_ref().map(|path| read_city(path, flags, layers)).transpose()?;
-        let read_costs = |path: &Path| {
-            let mut options = layers.options();
-            if flags.costs_band.is_some() || flags.file.is_some() {
-                options.band = Band { number: flags.costs_band, flag: Some("--costs-band") };
-            }
-            layers.read_with(path, &options)?.into_amounts()
-        };
-        let costs = flags.costs.as_ref().map(|path| Source::of(path, read_costs)).transpose()?;
-        let travel = &flags.travel;
-        let speeds = (travel.land_cover.as_ref().zip(travel.speeds.as_ref()))
-            .map(|(cover, speeds)| Speeds::read(speeds, layers.read(cover)?, layers.reader))
-            .transpose()?;
-        let heights = (travel.elevations.as_ref())
-            .map(|path| Source::of(path, |path| layers.read(path)?.into_amounts()))
-            .transpose()?;
-        Ok(Self { city, costs, speeds, heights })
-    }
-
-    /// The size of the cells of `extent`: `--cell-size`, or else their size on the ground.
-    pub(super) fn measure(&self, extent: &Extent, flags: &Flags) -> Result<Option<CellSizes>> {
-        if let Some([width, height]) = flags.cell_size {
-            return Ok(Some(CellSizes { scale: Scale { width, height, unit: None }, rows: None }));
-        }
-        let Some(place) = &extent.raster.georeference else { return Ok(None) };
-        let kinds = self.city.as_ref().and_then(Source::read);
-        let needs_search = flags.has_costs()
-            || flags.listed.delay_column.is_some()
-            || flags.answer.needs_backup()
-            || kinds.is_some_and(|kinds| kinds.contains(&OBSTACLE));
-        let by_row = needs_search && matches!(flags.metric(), Metric::Manhattan | Metric::Octile);
-        console::about(&extent.path, |notes| place.cell_sizes(extent.raster.shape(), by_row, notes))
-            .map(Some)
-    }
-}
-
-fn read_city(path: &Path, flags: &Flags, layers: &mut Layers) -> Result<Source<Vec<u8>>> {
-    let holds_legend = !city::picks_classes(flags);
-    let city = Source::of(path, |path| {
-        let options = ReadOptions { holds_legend, picks_values: !holds_legend, ..layers.options() };
-        let raster = layers.read_with(path, &options)?;
-        console::about(path, |notes| city::classify(&raster, flags, notes))
-    })?;
-    ensure!(
-        holds_legend || city.read().is_some(),
-        "classes cannot be picked from a served grid, which must hold 0 to 3"
-    );
-    Ok(city)
-}
 
 pub(super) struct Ground {
     /// In the legend's values, with the place and the nodata value of the files it came from.
     /// It is all empty land if the city is served.
     pub(super) city: Raster,
     served_city: Option<String>,
-    costs: Option<Source>,
+    costs: Option<Input>,
     pub(super) slope: Option<Slope>,
     /// The costs or the land cover as read, whose cells with no data are outside the study.
     pub(super) surface: Option<Raster>,
@@ -115,34 +44,31 @@ impl Ground {
         let (scale, row_sizes) =
             sizes.map_or((None, None), |sizes| (Some(sizes.scale), sizes.rows));
         let surface = speeds.as_ref().map(|speeds| &speeds.cover);
-        let surface = surface.or(costs.as_ref().and_then(Source::read)).cloned();
+        let surface = surface.or(costs.as_ref().and_then(Input::read)).cloned();
         let costs = match &speeds {
-            Some(speeds) => Some(Source::Read(speeds.costs(metres_per_unit(scale, flags)?)?)),
+            Some(speeds) => Some(Input::Read(speeds.costs(metres_per_unit(scale, flags)?)?)),
             None => costs
-                .map(|costs| costs.try_map(|costs| fill_gaps(&costs, f32::INFINITY)))
+                .map(|costs| costs.try_map(|costs| costs.filled_compactly(f32::INFINITY)))
                 .transpose()?,
         };
         let mut ground =
             Self { city: extent, served_city: None, costs, slope: None, surface, scale, row_sizes };
+        let read_heights = heights.as_ref().and_then(Input::read);
         match city {
-            Some(Source::Served(name)) => ground.served_city = Some(name),
-            Some(Source::Read(kinds)) => ground.settle_city(kinds, heights.as_ref(), flags)?,
-            None if heights
-                .as_ref()
-                .and_then(Source::read)
-                .and_then(Raster::first_gap)
-                .is_some() =>
-            {
+            Some(Input::Served(name)) => ground.served_city = Some(name),
+            Some(Input::Read(kinds)) => ground.settle_city(kinds, read_heights, flags)?,
+            None if read_heights.and_then(Raster::first_gap).is_some() => {
                 let kinds = vec![EMPTY; ground.city.shape().cells()];
-                ground.settle_city(kinds, heights.as_ref(), flags)?;
+                ground.settle_city(kinds, read_heights, flags)?;
             }
             None => {}
         }
+
         if let Some(heights) = heights {
             let exempt = speeds.as_ref().map(Speeds::exempt).transpose()?.flatten();
             let heights = heights.try_map(|heights| match ground.served_city {
                 // Only the server can tell whether a cell with no height is under an obstacle.
-                Some(_) => fill_gaps(&heights, f32::NAN),
+                Some(_) => heights.filled_compactly(f32::NAN),
                 None => Ok(heights.grid),
             })?;
             ground.slope = Some(Slope::new(heights, exempt, &flags.travel, reader)?);
@@ -155,25 +81,25 @@ impl Ground {
     fn settle_city(
         &mut self,
         mut kinds: Vec<u8>,
-        heights: Option<&Source<Raster>>,
+        heights: Option<&Raster>,
         flags: &Flags,
     ) -> Result<()> {
         let shape = self.city.shape();
-        let mut lost = Lost::default();
+        let mut blocked = Blocked::default();
         if let Some(costs) = self.costs() {
             for (index, kind) in kinds.iter_mut().enumerate() {
                 let is_wall = || costs.get(shape.position(index)) == Some(f64::INFINITY);
                 if matches!(*kind, STATION | BUILDING) && is_wall() {
-                    lost.block(kind, || shape.position(index));
+                    blocked.add(kind, || shape.position(index));
                 }
             }
         }
-        let heights = heights.and_then(Source::read).zip(flags.travel.elevations.as_ref());
+        let heights = heights.zip(flags.travel.elevations.as_ref());
         if let Some((heights, path)) = heights.filter(|(heights, _)| heights.first_gap().is_some())
         {
             let mut gaps = 0;
             for (index, _) in heights.values().enumerate().filter(|(_, height)| height.is_none()) {
-                lost.block(&mut kinds[index], || shape.position(index));
+                blocked.add(&mut kinds[index], || shape.position(index));
                 gaps += 1;
             }
             let gaps = counted(gaps, "cell");
@@ -183,7 +109,7 @@ impl Ground {
             ));
         }
         if let Some(path) = &flags.file {
-            console::about(path, |notes| lost.report(flags.listed.skip_misplaced, notes))?;
+            console::about(path, |notes| blocked.report(flags.listed.skip_misplaced, notes))?;
         }
         self.city.grid = Raster::new(shape, kinds)?.grid;
         Ok(())
@@ -259,12 +185,12 @@ impl Ground {
     pub(super) fn request(&self) -> current::ComputeCoverageRequest {
         let size = |[width, height]: [f64; 2]| current::CellSize { width, height };
         let city = match &self.served_city {
-            Some(name) => Source::Served(name.clone()),
-            None => Source::Read(city::compact(&self.city.grid)),
+            Some(name) => Input::Served(name.clone()),
+            None => Input::Read(city::compact(&self.city.grid)),
         };
         current::ComputeCoverageRequest {
             city: Some(city.message()),
-            costs: self.costs.as_ref().map(Source::message),
+            costs: self.costs.as_ref().map(Input::message),
             slope: self.slope.as_ref().map(Slope::message),
             cell_size: self.common_size().map(size),
             row_sizes: self.row_sizes.iter().flatten().copied().map(size).collect(),
@@ -279,7 +205,7 @@ fn metres_per_unit(scale: Option<Scale>, flags: &Flags) -> Result<f64> {
         None => {
             bail!("--speeds needs the size of the land cover's cells; give --cell-size in metres")
         }
-        Some(Some("ft")) => return Ok(METRES_PER_FOOT),
+        Some(Some("ft")) => return Ok(FOOT),
         Some(None) if flags.cell_size.is_none() => console::tell(
             "warning: the land cover's unit of length is not known, and is taken to be the metre; \
              if it is not, give --cell-size in metres",
@@ -291,14 +217,15 @@ fn metres_per_unit(scale: Option<Scale>, flags: &Flags) -> Result<f64> {
 
 /// The city's stations and buildings in cells that another raster makes obstacles.
 #[derive(Default)]
-struct Lost {
+struct Blocked {
     first_station: Option<Position>,
     stations: usize,
     buildings: usize,
 }
 
-impl Lost {
-    fn block(&mut self, kind: &mut u8, at: impl FnOnce() -> Position) {
+impl Blocked {
+    /// Makes a cell an obstacle, and counts what it was.
+    fn add(&mut self, kind: &mut u8, at: impl FnOnce() -> Position) {
         match std::mem::replace(kind, OBSTACLE) {
             STATION => {
                 self.first_station.get_or_insert_with(at);

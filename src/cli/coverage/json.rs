@@ -10,12 +10,12 @@ use serde_json::{Value, json};
 
 use super::{
     report::Report,
-    tables::{self, Form, Table, demand_json, text},
+    tables::{self, Form, Table, demand_json},
 };
 use crate::{
     api::current,
     cli::reply::position_json,
-    formats::write::{Layer, Sink, text::Rows},
+    formats::write::{Layer, Sink, records::text_or_null, text::Rows},
 };
 
 pub(super) struct JsonAnswer {
@@ -104,8 +104,8 @@ fn sites_json(report: &Report, sites: &current::Sites) -> Value {
         "positions": sites.positions.iter().map(|&at| position_json(Some(at), place)).collect::<Value>(),
         "candidate_indices": sites.candidate_indices,
         "numbers": chosen.iter().map(|site| site.number).collect::<Value>(),
-        "names": chosen.iter().map(|site| text(&site.place.name)).collect::<Value>(),
-        "ids": chosen.iter().map(|site| text(&site.place.id)).collect::<Value>(),
+        "names": chosen.iter().map(|site| text_or_null(&site.place.name)).collect::<Value>(),
+        "ids": chosen.iter().map(|site| text_or_null(&site.place.id)).collect::<Value>(),
         "lines": chosen.iter().map(|site| site.place.line).collect::<Value>(),
         "before": sites.before(),
         "after": sites.after(),

@@ -2,16 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::{
-    cli::{console::name, input::Reader},
+    cli::input::{Reader, check_line_up},
     formats::{
         crs::Crs,
         raster::Raster,
         read::{Band, ReadOptions},
     },
-    grid::{CellType, Grid, Shape},
+    grid::Shape,
 };
 
 /// What the rasters have in common.
@@ -30,10 +30,10 @@ pub(super) struct Layers<'a> {
 
 impl<'a> Layers<'a> {
     /// `shape` is the one that is known beforehand, if any.
-    pub(super) fn new(reader: &'a Reader<'a>, shape: Option<Shape>) -> Result<Self> {
+    pub(super) fn new(reader: &'a Reader<'a>, shape: Option<Shape>) -> Self {
         let raster = shape.map(Raster::zeros);
         let extent = raster.map(|raster| Extent { raster, path: "the grid".into() });
-        Ok(Self { reader, extent, has_read: false })
+        Self { reader, extent, has_read: false }
     }
 
     pub(super) fn raster(&self) -> Option<&Raster> {
@@ -60,8 +60,7 @@ impl<'a> Layers<'a> {
         self.has_read = true;
         let first = Extent { raster: Raster::zeros(raster.shape()), path: path.into() };
         let extent = self.extent.get_or_insert(first);
-        (extent.raster.check_lines_up(raster))
-            .with_context(|| format!("{} and {} do not line up", name(&extent.path), name(path)))?;
+        check_line_up((&extent.path, &extent.raster), (path, raster))?;
         extent.raster.nodata = extent.raster.nodata.or(raster.nodata);
         // Of two places that line up, the one that names its system says more.
         let says = |raster: &Raster| raster.georeference.as_ref().map(|at| at.crs != Crs::Unknown);
@@ -71,21 +70,4 @@ impl<'a> Layers<'a> {
         }
         Ok(())
     }
-}
-
-/// The cells of `raster` with `filler` where it has no data, in single precision if that is exact.
-pub(super) fn fill_gaps(raster: &Raster, filler: f32) -> Result<Grid> {
-    if raster.first_gap().is_none() {
-        return Ok(raster.grid.clone());
-    }
-    // The contract takes no whole number past 2^24 in single precision.
-    let is_single = |value: f64| f64::from(value as f32) == value && value.abs() <= 16_777_216.0;
-    let needs_double = raster.cell_type() != CellType::Float32
-        && raster.position(|value| value.is_some_and(|value| !is_single(value))).is_some();
-    let filled = if needs_double {
-        Raster::new(raster.shape(), raster.map(|value| value.unwrap_or(filler.into())))
-    } else {
-        Raster::new(raster.shape(), raster.map(|value| value.map_or(filler, |value| value as f32)))
-    };
-    Ok(filled?.grid)
 }

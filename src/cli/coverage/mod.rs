@@ -6,7 +6,6 @@
 //! [`pictures`].
 
 mod answer;
-mod cautions;
 mod city;
 mod demand;
 mod flags;
@@ -21,6 +20,8 @@ mod served;
 mod slope;
 mod speeds;
 mod tables;
+mod terrain;
+mod warnings;
 mod words;
 
 pub(super) use flags::{EXAMPLES, Flags};
@@ -33,7 +34,7 @@ pub(super) async fn run(flags: &Flags, output: &Output) -> Result<(), Failure> {
     let served_shape = served::shape(flags).await?;
     let problem = Problem::load(flags, served_shape).map_err(Failure::bad_input)?;
     output.files.check(&flags.answer.files())?;
-    cautions::before_call(flags, &problem);
+    warnings::before_call(flags, &problem);
     let mut answer = Answer::open(flags, &problem, output)?;
     match flags.service.with(async |service| answer.receive(&service).await).await? {
         Some(summary) => Ok(answer.finish(summary)?),

@@ -3,23 +3,23 @@
 use anyhow::Result;
 
 use super::{
-    city::STATION,
     flags::Flags,
     problem::Problem,
     report::{Report, share},
-    served::Source,
+    served::Input,
     tables::route,
 };
 use crate::{
     cli::{measure::Metric, reply::position},
     formats::{
         counted,
+        legend::STATION,
         picture::{
             Frame, Reduced,
             coverage::{self, Bands},
             scene::{Marker, Scene},
         },
-        rounded, shortened,
+        rounded, shortened, with_unit,
         write::Sink,
     },
     grid::{Grid, Position},
@@ -60,7 +60,7 @@ pub(super) fn distances(report: &Report, distances: &Reduced) -> Result<Vec<u8>>
             let bands = Bands {
                 thresholds: &flags.demand.thresholds,
                 unit,
-                weight_name: &shortened(&problem.weight_name, 20),
+                weight_unit: &shortened(&problem.weight_unit, 20),
                 shares: shares.collect(),
             };
             coverage::banded_map(&scene, distances, &bands)
@@ -74,7 +74,7 @@ pub(super) fn service_areas(report: &Report, nearest: &Reduced) -> Result<Vec<u8
 
 fn scene(report: &Report, title: &str) -> Result<Scene> {
     let (problem, ground) = (report.problem, &report.problem.ground);
-    let title = report.flags.answer.title.as_deref().unwrap_or(title);
+    let title = report.flags.answer.picture_title.as_deref().unwrap_or(title);
     let frame = frame(problem, report.flags);
     let mut scene = Scene::new(frame, shortened(title, 100), caption(report));
     if let Some(scale) = ground.scale {
@@ -111,7 +111,7 @@ fn scene(report: &Report, title: &str) -> Result<Scene> {
             None => {}
         }
     }
-    if let Some(zones) = problem.zones.as_ref().and_then(Source::read) {
+    if let Some(zones) = problem.zones.as_ref().and_then(Input::read) {
         scene.set_zones(reduce_zones(zones, problem, frame)?);
     }
     Ok(scene)
@@ -141,7 +141,7 @@ fn caption(report: &Report) -> String {
         let [width, height] = middle_cell_size(report.problem).map(rounded);
         let sides = if width == height { width } else { format!("{width} by {height}") };
         let about = if ground.row_sizes.is_some() { "about " } else { "" };
-        format!(" of {about}{sides} {}", scale.unit.unwrap_or_default()).trim_end().to_owned()
+        format!(" of {about}{}", with_unit(sides, scale.unit))
     });
     let stations = counted(report.summary.stations(), "station");
     format!("{stations}, {} cells{size}, {metric}", report.problem.shape)

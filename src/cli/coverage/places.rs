@@ -8,7 +8,7 @@ use super::{flags::Flags, ground::Ground};
 use crate::{
     cli::{console, input::Reader},
     formats::{
-        places::{Columns, Place, Places},
+        places::{Columns, Place, Places, Placing},
         quoted,
         raster::Raster,
         rounded,
@@ -100,13 +100,13 @@ impl Placed {
 }
 
 /// A file of places.
-pub(super) struct Table<'a> {
+pub(super) struct PlaceFile<'a> {
     pub(super) path: &'a Path,
     pub(super) role: Role,
     pub(super) places: Places,
 }
 
-impl<'a> Table<'a> {
+impl<'a> PlaceFile<'a> {
     /// `grid` is `None` if it is yet to be laid.
     pub(super) fn read(
         path: &'a Path,
@@ -134,59 +134,29 @@ impl<'a> Table<'a> {
                     .add(format!("it has no column {}, so no {noun} has a delay", quoted(heading)));
             }
             let heading = heading.filter(|_| places.has_number(0));
-            let (mut placed, mut skipped) = (Vec::new(), Vec::new());
-            for (place, cell) in places.list.iter().zip(places.locate(&ground.city, notes)?) {
-                let fault = match cell {
-                    None => places.describe_outside(place, &ground.city),
-                    Some(at) => match self.obstruction(at, ground, flags) {
-                        Some(fault) => format!("the {noun} {fault}"),
-                        None => {
-                            let number = heading.map(|heading| self.number(place, heading));
-                            let (name, id) = (place.name.clone(), place.id.clone());
-                            let (line, number) = (Some(place.line), number.transpose()?);
-                            placed.push(Placed {
-                                at,
-                                name,
-                                id,
-                                line,
-                                counted_in: places.counted_in,
-                                number,
-                            });
-                            continue;
-                        }
-                    },
-                };
-                let could_snap = cell.is_some() && flags.listed.snap_distance.is_none();
-                ensure!(
-                    flags.listed.skip_misplaced,
-                    "{}: {fault}; --skip-misplaced leaves such {noun}s out{}",
-                    places.cite(place.line),
-                    if could_snap { ", and --snap-distance moves them" } else { "" }
-                );
-                skipped.push(place.line);
-            }
-            let or_blocked = if self.role.needs_open_ground() { " or on an obstacle" } else { "" };
-            notes.skipped_counting(
-                places.counted_in,
-                &skipped,
-                &format!("off the grid{or_blocked}"),
-            );
+            let snap = flags.listed.snap_distance;
+            let obstruction = |at| obstruction(at, ground, snap);
+            let placing = Placing {
+                noun,
+                skip_misplaced: flags.listed.skip_misplaced,
+                obstruction: if self.role.needs_open_ground() { Some(&obstruction) } else { None },
+                advice: if snap.is_none() { ", and --snap-distance moves them" } else { "" },
+            };
+            let placed = places.place_on(&ground.city, &placing, notes)?;
             // To the service, no candidates are every cell, and no destinations are no question.
             ensure!(!placed.is_empty() || self.role == Role::Station, "no {noun} is left");
-            Ok(placed)
-        })
-    }
 
-    fn obstruction(&self, at: Position, ground: &Ground, flags: &Flags) -> Option<String> {
-        let snap = flags.listed.snap_distance;
-        if !self.role.needs_open_ground() || can_stand(at, ground, snap) {
-            return None;
-        }
-        Some(match snap {
-            Some(snap) => {
-                format!("falls on an obstacle, at {at}, with no open cell within {}", rounded(snap))
-            }
-            None => format!("falls on an obstacle, at {at}"),
+            let describe = |(place, at): (&Place, Position)| {
+                Ok(Placed {
+                    at,
+                    name: place.name.clone(),
+                    id: place.id.clone(),
+                    line: Some(place.line),
+                    counted_in: places.counted_in,
+                    number: heading.map(|heading| self.number(place, heading)).transpose()?,
+                })
+            };
+            placed.into_iter().map(describe).collect()
         })
     }
 
@@ -200,6 +170,14 @@ impl<'a> Table<'a> {
         );
         Ok(number)
     }
+}
+
+/// Why a station cannot stand in a cell, in words that follow "the station".
+fn obstruction(at: Position, ground: &Ground, snap: Option<f64>) -> Option<String> {
+    (!can_stand(at, ground, snap)).then(|| {
+        let far = snap.map(|snap| format!(", with no open cell within {}", rounded(snap)));
+        format!("falls on an obstacle, at {at}{}", far.unwrap_or_default())
+    })
 }
 
 /// Whether the service may accept a station in this cell, which it can move as far as `snap`.

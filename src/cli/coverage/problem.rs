@@ -7,18 +7,18 @@ use anyhow::{Context, Result, bail, ensure};
 use super::{
     demand::{Weights, read_zones},
     flags::Flags,
-    ground::{Ground, Terrain},
+    ground::Ground,
     layers::Layers,
-    places::{Placed, Role, Table, can_stand},
-    served::{self, Source},
+    places::{PlaceFile, Placed, Role, can_stand},
+    served::{self, Input},
+    terrain::Terrain,
 };
 use crate::{
     api::current,
-    cli::{console, input::Reader, lay::lay_grid, measure::Metric},
+    cli::{console, input::Reader, lay::lay_grid, measure::Metric, output::degrees_for_geojson},
     formats::{
-        Notes,
         crs::Crs,
-        georeference::{CellSizes, Georeference, Scale},
+        georeference::{CellSizes, Georeference, Scale, ToDegrees},
         printable,
         raster::Raster,
         write::Format,
@@ -26,19 +26,16 @@ use crate::{
     grid::{Position, Shape},
 };
 
-/// The longitude and latitude of a cell's centre.
-type ToDegrees = Box<dyn Fn(Position) -> [f64; 2]>;
-
 pub(super) struct Problem {
     pub(super) ground: Ground,
     /// Those that are not in the city, in the order of their numbers.
     pub(super) stations: Vec<Placed>,
     pub(super) candidates: Vec<Placed>,
     pub(super) destinations: Vec<Placed>,
-    weights: Option<Source>,
+    weights: Option<Input>,
     /// What the weights count, in the plural.
-    pub(super) weight_name: String,
-    pub(super) zones: Option<Source>,
+    pub(super) weight_unit: String,
+    pub(super) zones: Option<Input>,
     /// There if a file needs it, or has a use for it and the coordinate system is known.
     pub(super) to_degrees: Option<ToDegrees>,
     /// The window's first cell.
@@ -51,12 +48,12 @@ impl Problem {
     pub(super) fn load(flags: &Flags, served_shape: Option<Shape>) -> Result<Self> {
         check_flags(flags)?;
         let reader = Reader::new(&flags.input, flags.answer.files());
-        let mut layers = Layers::new(&reader, flags.shape.or(served_shape))?;
+        let mut layers = Layers::new(&reader, flags.shape.or(served_shape));
         let terrain = Terrain::read(flags, &mut layers)?;
         let (listed, demand) = (&flags.listed, &flags.demand);
         let zones = demand.zones.as_ref().map(|path| read_zones(path, &mut layers)).transpose()?;
         let weights = demand.weights.as_ref().map(|path| Weights::read(path, flags, &mut layers));
-        let weights = weights.transpose()?;
+        let mut weights = weights.transpose()?;
 
         let tables = [
             (&listed.stations, Role::Station),
@@ -65,17 +62,18 @@ impl Problem {
         ];
         let read = |(path, role)| {
             let path = Option::<PathBuf>::as_deref(path)?;
-            Some(Table::read(path, role, layers.raster(), flags, &reader))
+            Some(PlaceFile::read(path, role, layers.raster(), flags, &reader))
         };
-        let tables = tables.into_iter().filter_map(read).collect::<Result<Vec<_>>>()?;
-        let weights_table = weights.as_ref().and_then(Weights::table);
+        let mut tables = tables.into_iter().filter_map(read).collect::<Result<Vec<_>>>()?;
+        let weights_table = weights.as_mut().and_then(Weights::table);
+        let weight_unit = weight_unit(flags, weights_table.is_some());
         let (extent, sizes) = match layers.extent {
             Some(extent) => {
                 ensure!(listed.margin.is_none(), "--margin is for a grid laid over places");
                 let sizes = terrain.measure(&extent, flags)?;
                 (extent.raster, sizes)
             }
-            None => lay(&tables.iter().chain(weights_table).collect::<Vec<_>>(), flags)?,
+            None => lay(tables.iter_mut().chain(weights_table).collect(), flags)?,
         };
         let ground = Ground::new(terrain, extent, sizes, flags, &reader)?;
         check_metric(flags.metric(), ground.scale)?;
@@ -96,7 +94,7 @@ impl Problem {
             stations,
             candidates: place(Role::Candidate)?,
             destinations: place(Role::Destination)?,
-            weight_name: weight_name(flags, weights_table.is_some()),
+            weight_unit,
             weights: weights.map(|weights| weights.into_cells(&ground, flags)).transpose()?,
             zones,
             to_degrees: to_degrees(&ground.city, flags)?,
@@ -129,7 +127,7 @@ impl Problem {
     }
 
     /// Whether the request has a field that a server of release 0.1 would ignore.
-    pub(super) fn needs_new_server(&self, flags: &Flags) -> bool {
+    pub(super) fn is_new(&self, flags: &Flags) -> bool {
         served::any(flags)
             || flags.reports_demand()
             || flags.listed.snap_distance.is_some()
@@ -171,9 +169,9 @@ impl Problem {
             cut_corners: flags.cut_corners,
             distance_limit: flags.distance_limit,
             window: flags.window,
-            weights: self.weights.as_ref().map(Source::message),
+            weights: self.weights.as_ref().map(Input::message),
             thresholds: flags.demand.thresholds.clone(),
-            zones: self.zones.as_ref().map(Source::message),
+            zones: self.zones.as_ref().map(Input::message),
             destinations: self.destinations.iter().map(|place| place.at.into()).collect(),
             snap_distance: flags.listed.snap_distance,
             siting,
@@ -208,7 +206,7 @@ fn check_metric(metric: Metric, scale: Option<Scale>) -> Result<()> {
 }
 
 /// An empty city over the places of `tables`, and the size of its cells.
-fn lay(tables: &[&Table], flags: &Flags) -> Result<(Raster, Option<CellSizes>)> {
+fn lay(tables: Vec<&mut PlaceFile>, flags: &Flags) -> Result<(Raster, Option<CellSizes>)> {
     let Some([width, height]) = flags.cell_size else {
         bail!(
             "{} needs a city, --costs or --shape to stand on, or --cell-size to lay a grid over them",
@@ -217,15 +215,15 @@ fn lay(tables: &[&Table], flags: &Flags) -> Result<(Raster, Option<CellSizes>)> 
     };
     let are_stations = tables.iter().all(|table| table.role == Role::Station);
     let noun = if are_stations { "stations" } else { "places" };
-    let tables: Vec<_> = tables.iter().map(|table| (table.path, &table.places)).collect();
-    let city = lay_grid(&tables, [width, height], flags.listed.margin.unwrap_or(0.0), noun)?;
+    let tables = tables.into_iter().map(|table| (table.path, &mut table.places)).collect();
+    let city = lay_grid(tables, [width, height], flags.listed.margin.unwrap_or(0.0), noun)?;
     let unit = city.georeference.as_ref().and_then(|place| place.crs.unit());
     Ok((city, Some(CellSizes { scale: Scale { width, height, unit }, rows: None })))
 }
 
-fn weight_name(flags: &Flags, is_table: bool) -> String {
+fn weight_unit(flags: &Flags, is_table: bool) -> String {
     let demand = &flags.demand;
-    printable(match &demand.weight_name {
+    printable(match &demand.weight_unit {
         Some(name) => name,
         None if demand.weights.is_none() => "cells",
         None if is_table && demand.weight_column.is_none() => "places",
@@ -235,19 +233,13 @@ fn weight_name(flags: &Flags, is_table: bool) -> String {
 
 /// GeoJSON cannot do without degrees, and a table of sites is the better for them.
 fn to_degrees(city: &Raster, flags: &Flags) -> Result<Option<ToDegrees>> {
-    let find = |notes: &mut Notes| -> Result<ToDegrees> {
-        let place = city.georeference.clone().context("the grid has no place on the map")?;
-        let unproject = place.to_degrees(city.shape(), notes)?;
-        Ok(Box::new(move |at| unproject(place.centre(at))))
-    };
+    let (place, shape) = (city.georeference.as_ref(), city.shape());
     let is_geojson = |path: &&Path| Format::of(path) == Some(Format::GeoJson);
-    match (flags.answer.files().into_iter().find(is_geojson), &flags.answer.sites_file) {
-        (Some(path), _) => console::about(path, |notes| {
-            find(notes).map(Some).context("GeoJSON is in longitude and latitude, so write a CSV")
-        }),
-        (None, Some(path)) => console::about(path, |notes| Ok(find(notes).ok())),
-        (None, None) => Ok(None),
+    if let Some(path) = flags.answer.files().into_iter().find(is_geojson) {
+        return degrees_for_geojson(path, place, shape).map(Some);
     }
+    let Some((path, place)) = flags.answer.sites_file.as_ref().zip(place) else { return Ok(None) };
+    console::about(path, |notes| Ok(place.cell_to_degrees(shape, notes).ok()))
 }
 
 /// The first cell and the size of a `window`, which is all of the `city` by default.

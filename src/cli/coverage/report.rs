@@ -1,7 +1,11 @@
 //! What the answer says beyond its grids.
 
 use super::{flags::Flags, places::Placed, problem::Problem};
-use crate::{api::current, cli::reply::position, formats::rounded};
+use crate::{
+    api::current,
+    cli::reply::position,
+    formats::{rounded, with_unit},
+};
 
 /// The stream's lists, as far as they have come.
 #[derive(Default)]
@@ -74,7 +78,7 @@ impl<'a> Report<'a> {
 
     /// A distance and its unit, for people.
     pub(super) fn distance(&self, distance: f64) -> String {
-        with_unit(distance, self.unit())
+        with_unit(rounded(distance), self.unit())
     }
 
     /// The station with this number, unless it is one of the city's.
@@ -99,13 +103,6 @@ impl<'a> Report<'a> {
             Site { number, candidate_index, place, load }
         };
         new.zip(indices).map(site).collect()
-    }
-}
-
-pub(super) fn with_unit(value: f64, unit: Option<&str>) -> String {
-    match unit {
-        Some(unit) => format!("{} {unit}", rounded(value)),
-        None => rounded(value),
     }
 }
 

@@ -7,18 +7,18 @@ use anyhow::anyhow;
 use super::flags::Flags;
 use crate::{
     api::current,
-    cli::{failure::Failure, input::named_grid},
+    cli::{failure::Failure, input::named_grid, service::named},
     grid::{Grid, Shape},
 };
 
 /// One of a request's grids.
 #[derive(Clone)]
-pub(super) enum Source<T = Grid> {
+pub(super) enum Input<T = Grid> {
     Read(T),
     Served(String),
 }
 
-impl<T> Source<T> {
+impl<T> Input<T> {
     /// The served grid that `path` names, or else what `read` makes of the file.
     pub(super) fn of(
         path: &Path,
@@ -40,19 +40,19 @@ impl<T> Source<T> {
     pub(super) fn try_map<U>(
         self,
         convert: impl FnOnce(T) -> anyhow::Result<U>,
-    ) -> anyhow::Result<Source<U>> {
+    ) -> anyhow::Result<Input<U>> {
         match self {
-            Self::Read(cells) => convert(cells).map(Source::Read),
-            Self::Served(name) => Ok(Source::Served(name)),
+            Self::Read(cells) => convert(cells).map(Input::Read),
+            Self::Served(name) => Ok(Input::Served(name)),
         }
     }
 }
 
-impl Source {
+impl Input {
     pub(super) fn message(&self) -> current::Grid {
         match self {
             Self::Read(grid) => grid.clone().into(),
-            Self::Served(name) => current::Grid { name: name.clone(), ..Default::default() },
+            Self::Served(name) => named(name),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::{flags::TravelFlags, served::Source};
+use super::{flags::TravelFlags, served::Input};
 use crate::{
     api::current,
     cli::{console, input::Reader},
@@ -16,7 +16,7 @@ use crate::{
 const STEEPEST_WALK: f64 = 2.0;
 
 pub(super) struct Slope {
-    heights: Source,
+    heights: Input,
     factors: Vec<current::SlopeFactor>,
     exempt: Option<Grid>,
     toward_stations: bool,
@@ -24,7 +24,7 @@ pub(super) struct Slope {
 
 impl Slope {
     pub(super) fn new(
-        heights: Source,
+        heights: Input,
         exempt: Option<Grid>,
         flags: &TravelFlags,
         reader: &Reader,

@@ -15,7 +15,7 @@ use crate::{
     formats::write::{
         Format, Staging,
         geojson::{self, Geometry},
-        records,
+        records::{self, Column, text_or_null},
     },
     grid::Position,
 };
@@ -28,25 +28,22 @@ pub(super) enum Form {
     Flat,
 }
 
-type Column<'a, T> = Box<dyn Fn(&T) -> Value + 'a>;
-
 /// A record for each of `items`.
 pub(super) struct Table<'a, T> {
     report: &'a Report<'a>,
     form: Form,
     items: &'a [T],
-    headings: Vec<String>,
+
     columns: Vec<Column<'a, T>>,
 }
 
 impl<'a, T> Table<'a, T> {
     fn new(report: &'a Report<'a>, form: Form, items: &'a [T]) -> Self {
-        Self { report, form, items, headings: Vec::new(), columns: Vec::new() }
+        Self { report, form, items, columns: Vec::new() }
     }
 
     fn add<V: Into<Value>>(&mut self, heading: &str, value: impl Fn(&T) -> V + 'a) {
-        self.headings.push(heading.into());
-        self.columns.push(Box::new(move |item| value(item).into()));
+        self.columns.push(Column::new(heading, value));
     }
 
     fn add_cell(&mut self, at: fn(&T) -> Position) {
@@ -70,7 +67,7 @@ impl<'a, T> Table<'a, T> {
     /// What joins a record to its row in the input, as far as any of `all` has it.
     fn add_origin(&mut self, all: &[Placed], place: impl Fn(&T) -> Option<&'a Placed> + Copy + 'a) {
         if all.iter().any(|place| !place.id.is_empty()) {
-            self.add("id", move |item| place(item).map(|place| text(&place.id)));
+            self.add("id", move |item| place(item).map(|place| text_or_null(&place.id)));
         }
         if all.iter().any(|place| place.line.is_some()) {
             self.add("line", move |item| place(item).and_then(|place| place.line));
@@ -91,12 +88,8 @@ impl<'a, T> Table<'a, T> {
         }
     }
 
-    fn record(&self, item: &T) -> Vec<Value> {
-        self.columns.iter().map(|column| column(item)).collect()
-    }
-
     pub(super) fn write_json(&self, out: &mut impl Write) -> Result<()> {
-        records::write_json(out, &self.headings, self.items.iter().map(|item| self.record(item)))
+        records::write_json(out, &self.columns, self.items)
     }
 
     /// `geometry` is for GeoJSON, and is given the way from a cell to its degrees.
@@ -106,28 +99,13 @@ impl<'a, T> Table<'a, T> {
         files: &Staging,
         geometry: impl Fn(&T, &dyn Fn(Position) -> [f64; 2]) -> Geometry,
     ) -> Result<()> {
-        match Format::of(path) {
-            Some(Format::Json) => {
-                let mut out = files.create(path)?;
-                self.write_json(&mut out)?;
-                writeln!(out)?;
-                Ok(out.flush()?)
-            }
-            Some(Format::GeoJson) => {
-                let to_degrees = self.report.problem.to_degrees.as_deref();
-                let to_degrees = to_degrees.context("the coordinate system is not known")?;
-                let feature = |item| (geometry(item, to_degrees), self.record(item));
-                geojson::write(
-                    &mut files.create(path)?,
-                    &self.headings,
-                    self.items.iter().map(feature),
-                )
-            }
-            _ => {
-                let records = self.items.iter().map(|item| self.record(item));
-                records::write_table(path, files, &self.headings, records)
-            }
+        if Format::of(path) != Some(Format::GeoJson) {
+            return records::write_file(path, files, &self.columns, self.items);
         }
+        let to_degrees = self.report.problem.to_degrees.as_deref();
+        let to_degrees = to_degrees.context("the coordinate system is not known")?;
+        let geometry = |item: &T| geometry(item, to_degrees);
+        geojson::write(&mut files.create(path)?, &self.columns, self.items, geometry)
     }
 }
 
@@ -145,15 +123,10 @@ pub(super) fn demand_json(demand: &Demand) -> Value {
     fields.chain([("within", json!(demand.within))]).collect()
 }
 
-/// Text that is empty is `null`.
-pub(super) fn text(text: &str) -> Value {
-    json!(Some(text).filter(|text| !text.is_empty()))
-}
-
 pub(super) fn loads<'a>(report: &'a Report<'a>, form: Form) -> Table<'a, current::StationLoad> {
     let mut table = Table::new(report, form, &report.lists.loads);
     table.add("number", |load| load.number());
-    table.add("name", |load| text(report.name(load.number())));
+    table.add("name", |load| text_or_null(report.name(load.number())));
     table.add_cell(|load| position(load.position));
     table.add("cells", |load| load.cells());
     table.add("buildings", |load| load.buildings());
@@ -175,15 +148,15 @@ pub(super) fn loads<'a>(report: &'a Report<'a>, form: Form) -> Table<'a, current
 pub(super) fn trips<'a>(report: &'a Report<'a>, form: Form) -> Table<'a, current::Trip> {
     let mut table = Table::new(report, form, &report.lists.trips);
     table.add("number", |trip| trip.number());
-    table.add("name", |trip| report.destination(trip).map(|place| text(&place.name)));
+    table.add("name", |trip| report.destination(trip).map(|place| text_or_null(&place.name)));
     table.add_cell(|trip| position(trip.position));
     table.add("station", |trip| trip.station.filter(|&number| number >= 0));
-    table.add("station_name", |trip| text(report.name(trip.station.unwrap_or(-1))));
+    table.add("station_name", |trip| text_or_null(report.name(trip.station.unwrap_or(-1))));
     table.add("distance", |trip| trip.distance);
     table.add_coordinates(|trip| position(trip.position));
     table.add_origin(&report.problem.destinations, |trip| report.destination(trip));
     if report.stations.iter().any(|station| !station.id.is_empty()) {
-        table.add("station_id", |trip| Some(text(&report.station(trip.station?)?.id)));
+        table.add("station_id", |trip| Some(text_or_null(&report.station(trip.station?)?.id)));
     }
     if form == Form::Nested {
         table.add("route_rows", |trip| trip.route_rows.clone());
@@ -202,7 +175,7 @@ pub(super) fn zones<'a>(report: &'a Report<'a>, form: Form) -> Table<'a, current
 fn sites<'a>(report: &'a Report<'a>, form: Form, sites: &'a [Site<'a>]) -> Table<'a, Site<'a>> {
     let mut table = Table::new(report, form, sites);
     table.add("number", |site| site.number);
-    table.add("name", |site| text(&site.place.name));
+    table.add("name", |site| text_or_null(&site.place.name));
     table.add_cell(|site| site.place.at);
     table.add_coordinates(|site| site.place.at);
     if let Some(to_degrees) = &report.problem.to_degrees {
@@ -238,7 +211,8 @@ pub(super) fn write_files(report: &Report, files: &Staging) -> Result<()> {
         })?;
     }
     if let Some(path) = wanted.zones_file.as_deref() {
-        zones(report, form(path)).write_file(path, files, |_, _| Geometry::Line(Vec::new()))?;
+        let zones = zones(report, form(path));
+        records::write_file(path, files, &zones.columns, zones.items)?;
     }
     if let Some(path) = wanted.sites_file.as_deref() {
         sites(report, form(path), &report.sites()).write_file(

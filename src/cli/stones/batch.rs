@@ -23,12 +23,12 @@ pub(super) fn write(
     output: &Output,
 ) -> Result<()> {
     let names = |files: &[PathBuf]| files.iter().map(|file| console::name(file)).collect();
-    let targets = if flags.batch_targets.is_empty() { &flags.batch } else { &flags.batch_targets };
+
     let matrix = Matrix {
         error_bound: answer.error_bound(),
         costs: reply::grid(answer.total_costs)?,
         stones: names(&flags.batch),
-        targets: names(targets),
+        targets: names(flags.targets_of_batch()),
         unit: problem.cost_unit(),
     };
     match &flags.answer.output {

@@ -41,7 +41,7 @@ pub(in crate::cli) struct Flags {
     #[arg(long, value_name = "FILE|N", allow_negative_numbers = true)]
     pub(super) at_most: Option<PathBuf>,
     /// What the stones, the target and the bounds are [default: counts]
-    #[arg(long, value_name = "KIND")]
+    #[arg(long, value_name = "KIND", ignore_case = true)]
     pub(super) masses: Option<Masses>,
     /// The cells that no stone may enter
     #[arg(long, value_name = "FILE")]
@@ -85,7 +85,7 @@ pub(super) enum Masses {
 #[command(next_help_heading = "Costs")]
 pub(super) struct CostFlags {
     /// How the length of a move is measured [default: manhattan]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, ignore_case = true)]
     pub(super) metric: Option<Metric>,
     /// Pay the square of the length; needs --metric euclidean
     #[arg(long)]
@@ -160,6 +160,10 @@ impl Flags {
     /// The file of stones or places, or the first of a batch.
     pub(super) fn main_file(&self) -> &Path {
         self.file.as_ref().or(self.batch.first()).expect("clap requires one of the two")
+    }
+
+    pub(super) fn targets_of_batch(&self) -> &[PathBuf] {
+        if self.batch_targets.is_empty() { &self.batch } else { &self.batch_targets }
     }
 
     /// Whether any flag asks for a cost, and not for a number of moves.

@@ -4,11 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use super::{
-    flags::Flags,
-    problem::Problem,
-    terrain::{Terrain, infinite_in_gaps},
-};
+use super::{flags::Flags, problem::Problem, terrain::Terrain};
 use crate::{
     api::current,
     cli::{console, input::Reader, service::named},
@@ -63,9 +59,8 @@ struct Grids<'a> {
 
 impl Grids<'_> {
     fn read(&self, path: &Path) -> Result<Raster> {
-        let Terrain { base, path: base_path, .. } = &self.terrain;
         let band = self.reader.options.band.if_present();
-        self.reader.raster_over(path, band, base, base_path)?.into_amounts()
+        self.terrain.read(path, band, self.reader)?.into_amounts()
     }
 
     fn stones(&self, path: &Path) -> Result<current::Grid> {
@@ -88,7 +83,7 @@ impl Grids<'_> {
         match (number(flag, value)?, self.flags.service.served(value)) {
             (Some(price), _) => self.in_each_open_cell(price, f64::INFINITY),
             (None, Some(name)) => Ok(named(name)),
-            (None, None) => infinite_in_gaps(&self.read(value)?),
+            (None, None) => Ok(self.read(value)?.filled_compactly(f32::INFINITY)?.into()),
         }
     }
 
@@ -98,7 +93,7 @@ impl Grids<'_> {
         if is_closed.is_empty() && value.real() < 2_f64.powi(53) {
             return Ok(Grid::sparse(shape.rows(), shape.cols(), value.real(), [])?.into());
         }
-        let cell = |index| if is_closed.get(index) == Some(&true) { elsewhere } else { value };
+        let cell = |index| if self.problem.is_open(index) { value } else { elsewhere };
         Ok(Raster::new(*shape, (0..shape.cells()).map(cell).collect())?.grid.into())
     }
 
@@ -107,7 +102,7 @@ impl Grids<'_> {
         if raster.first_gap().is_none() {
             return Ok(raster.grid.clone().into());
         }
-        let is_open = |index| self.problem.is_closed.get(index) != Some(&true);
+        let is_open = |index| self.problem.is_open(index);
         let mut cells = raster.values().enumerate();
         if let Some((index, _)) = cells.find(|&(index, value)| value.is_none() && is_open(index)) {
             let at = raster.shape().position(index);

@@ -17,7 +17,7 @@ use crate::{
     cli::{console, input::Reader, lay::lay_grid},
     formats::{
         Notes, counted,
-        places::{Axes, Columns, Place, Places},
+        places::{Axes, Columns, Place, Places, Placing},
         quoted,
         raster::Raster,
     },
@@ -26,8 +26,6 @@ use crate::{
 
 /// The most names that a place keeps of those that share its cell.
 const MOST_NAMES: usize = 3;
-/// A share of a cell that is above rounding, and below any difference that is meant.
-const NUDGE: f64 = 1e-6;
 
 /// A flag that gives a number for each place: a column's name, or the number itself.
 struct Quantity {
@@ -113,12 +111,7 @@ pub(super) fn load(
 /// An empty grid over the places, and a problem on it.
 fn lay(places: &mut Places, flags: &Flags) -> Result<(Raster, Problem)> {
     let [width, height] = flags.cost.cell_size.unwrap_or([1.0; 2]);
-    // Round coordinates lie on cells' edges. All of them must fall the same way, or distances
-    // between them would be off by a cell.
-    for place in places.list.iter_mut().filter(|_| places.axes == Axes::Map) {
-        place.at = [place.at[0] + NUDGE * width, place.at[1] + NUDGE * height];
-    }
-    let base = lay_grid(&[(flags.main_file(), places)], [width, height], 0.0, "places")?;
+    let base = lay_grid(vec![(flags.main_file(), places)], [width, height], 0.0, "places")?;
     let mut problem = empty_problem(&base, flags);
     problem.unit = base.georeference.as_ref().and_then(|place| place.crs.unit());
     if places.axes != Axes::Cells || flags.cost.cell_size.is_some() {
@@ -134,21 +127,13 @@ fn locate<'a>(
     skip_misplaced: bool,
     notes: &mut Notes,
 ) -> Result<Vec<Placed<'a>>> {
-    let (mut placed, mut skipped) = (Vec::new(), Vec::new());
-    for (place, cell) in places.list.iter().zip(places.locate(base, notes)?) {
-        let fault = match cell {
-            Some(at) if problem.is_closed.get(problem.shape.index(at)) != Some(&true) => {
-                placed.push((place, at));
-                continue;
-            }
-            Some(at) => format!("the place falls on an obstacle, at {at}"),
-            None => places.describe_outside(place, base),
-        };
-        let line = places.cite(place.line);
-        ensure!(skip_misplaced, "{line}: {fault}; --skip-misplaced leaves such places out");
-        skipped.push(place.line);
-    }
-    notes.skipped_counting(places.counted_in, &skipped, "off the grid or on an obstacle");
+    let obstruction = |at| {
+        (!problem.is_open(problem.shape.index(at)))
+            .then(|| format!("falls on an obstacle, at {at}"))
+    };
+    let placing =
+        Placing { noun: "place", skip_misplaced, obstruction: Some(&obstruction), advice: "" };
+    let placed = places.place_on(base, &placing, notes)?;
     ensure!(!placed.is_empty(), "none of its places is on the grid");
     Ok(placed)
 }

@@ -38,6 +38,13 @@ impl Problem {
         self.shape.contains(at).then(|| self.places.get(&self.shape.index(at)))?
     }
 
+    /// In the table's order.
+    pub(super) fn cells_of_places(&self) -> Vec<Position> {
+        let mut places: Vec<_> = self.places.iter().collect();
+        places.sort_by_key(|(_, place)| place.line);
+        places.into_iter().map(|(&index, _)| self.shape.position(index)).collect()
+    }
+
     /// A cell in words.
     pub(super) fn label(&self, at: Position) -> String {
         match self.place(at) {
@@ -45,6 +52,10 @@ impl Problem {
             Some(place) => printable(&place.name),
             None => at.to_string(),
         }
+    }
+
+    pub(super) fn is_open(&self, index: usize) -> bool {
+        self.is_closed.get(index) != Some(&true)
     }
 
     pub(super) fn has_prices(&self) -> bool {

@@ -1,44 +1,23 @@
 //! Transfers and places as records, for tables, JSON and GeoJSON.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::{
     plan::{Plan, Transfer},
     problem::Problem,
 };
-use crate::grid::{Grid, Position};
-
-/// A column: its heading, and its value for a `T`.
-pub(super) struct Column<'a, T> {
-    pub(super) heading: String,
-    value: Box<dyn Fn(&T) -> Value + 'a>,
-}
-
-fn column<'a, T>(heading: &str, value: impl Fn(&T) -> Value + 'a) -> Column<'a, T> {
-    Column { heading: heading.to_owned(), value: Box::new(value) }
-}
-
-pub(super) fn headings<'a, T>(columns: &'a [Column<T>]) -> Vec<&'a str> {
-    columns.iter().map(|column| column.heading.as_str()).collect()
-}
-
-pub(super) fn record<T>(columns: &[Column<T>], item: &T) -> Vec<Value> {
-    columns.iter().map(|column| column.of(item)).collect()
-}
-
-impl<T> Column<'_, T> {
-    pub(super) fn of(&self, item: &T) -> Value {
-        (self.value)(item)
-    }
-}
+use crate::{
+    formats::write::records::{Column, text_or_null},
+    grid::{Grid, Position},
+};
 
 /// What is known of a cell, in groups: its row and column, its centre on the map, and then the
 /// table's own facts about the place in it.
 fn cell_groups(problem: &Problem) -> Vec<Vec<Column<'_, Position>>> {
-    let row = column("row", |at: &Position| json!(at.row));
-    let mut groups = vec![vec![row, column("col", |at: &Position| json!(at.col))]];
+    let row = Column::new("row", |at: &Position| at.row);
+    let mut groups = vec![vec![row, Column::new("col", |at: &Position| at.col)]];
     if let Some(map) = &problem.georeference {
-        let along = |heading, axis: usize| column(heading, move |&at| json!(map.centre(at)[axis]));
+        let along = |heading, axis: usize| Column::new(heading, move |&at| map.centre(at)[axis]);
         groups.push(vec![along("x", 0), along("y", 1)]);
     }
     let listed = || problem.places.values();
@@ -46,18 +25,22 @@ fn cell_groups(problem: &Problem) -> Vec<Vec<Column<'_, Position>>> {
     if listed().any(|place| place.degrees.is_some()) {
         let degrees = move |at: &Position| place(at)?.degrees;
         let along = |heading, axis: usize| {
-            column(heading, move |at| json!(degrees(at).map(|degrees| degrees[axis])))
+            Column::new(heading, move |at| degrees(at).map(|degrees| degrees[axis]))
         };
         groups.push(vec![along("lon", 0), along("lat", 1)]);
     }
     if listed().any(|place| !place.name.is_empty()) {
-        groups.push(vec![column("name", move |at| json!(place(at).map(|place| &place.name)))]);
+        groups.push(vec![Column::new("name", move |at| {
+            place(at).map(|place| text_or_null(&place.name))
+        })]);
     }
     if listed().any(|place| !place.id.is_empty()) {
-        groups.push(vec![column("id", move |at| json!(place(at).map(|place| &place.id)))]);
+        groups.push(vec![Column::new("id", move |at| {
+            place(at).map(|place| text_or_null(&place.id))
+        })]);
     }
     if !problem.places.is_empty() {
-        groups.push(vec![column("line", move |at| json!(place(at).map(|place| place.line)))]);
+        groups.push(vec![Column::new("line", move |at| place(at).map(|place| place.line))]);
     }
     groups
 }
@@ -66,12 +49,12 @@ fn cell_groups(problem: &Problem) -> Vec<Vec<Column<'_, Position>>> {
 fn loads<'a>(problem: &Problem) -> Vec<Column<'a, Transfer>> {
     let is_plain = problem.is_plain();
     let all: [(bool, Column<Transfer>); 6] = [
-        (problem.counts_whole_stones(), column("stones", |it: &Transfer| json!(it.stones))),
-        (is_plain, column("steps", |it: &Transfer| json!(it.unit_cost as i64))),
-        (!is_plain, column("amount", |it: &Transfer| json!(it.amount))),
-        (!is_plain, column("unit_cost", |it: &Transfer| json!(it.unit_cost))),
-        (problem.has_prices(), column("added", |it: &Transfer| json!(it.added))),
-        (problem.has_prices(), column("removed", |it: &Transfer| json!(it.removed))),
+        (problem.counts_whole_stones(), Column::new("stones", |it: &Transfer| it.stones)),
+        (is_plain, Column::new("steps", |it: &Transfer| it.unit_cost as i64)),
+        (!is_plain, Column::new("amount", |it: &Transfer| it.amount)),
+        (!is_plain, Column::new("unit_cost", |it: &Transfer| it.unit_cost)),
+        (problem.has_prices(), Column::new("added", |it: &Transfer| it.added)),
+        (problem.has_prices(), Column::new("removed", |it: &Transfer| it.removed)),
     ];
     all.into_iter().filter_map(|(applies, column)| applies.then_some(column)).collect()
 }
@@ -83,7 +66,7 @@ const ENDS: [End; 2] = [("source", |it| it.source), ("destination", |it| it.dest
 pub(super) fn flat<'a>(problem: &'a Problem) -> Vec<Column<'a, Transfer>> {
     let [sources, destinations] = ENDS.map(|(name, end)| {
         let at_end = move |of_cell: Column<'a, Position>| {
-            column(&format!("{name}_{}", of_cell.heading), move |it| of_cell.of(&end(it)))
+            Column::new(&format!("{name}_{}", of_cell.heading), move |it| of_cell.of(&end(it)))
         };
         let mut groups = Vec::new();
         for group in cell_groups(problem) {
@@ -101,7 +84,7 @@ pub(super) fn flat<'a>(problem: &'a Problem) -> Vec<Column<'a, Transfer>> {
 pub(super) fn nested(problem: &Problem) -> Vec<Column<'_, Transfer>> {
     let ends = ENDS.map(|(name, end)| {
         let facts: Vec<_> = cell_groups(problem).into_iter().flatten().collect();
-        column(name, move |it| {
+        Column::new(name, move |it| {
             let members = facts.iter().map(|fact| (fact.heading.clone(), fact.of(&end(it))));
             Value::Object(Map::from_iter(members))
         })
@@ -111,7 +94,7 @@ pub(super) fn nested(problem: &Problem) -> Vec<Column<'_, Transfer>> {
 
 /// The columns of a table of the places' potentials.
 pub(super) fn potentials<'a>(problem: &'a Problem, plan: &'a Plan) -> Vec<Column<'a, Position>> {
-    let of_grid = |(heading, grid): (_, &'a Grid)| column(heading, move |&at| json!(grid.get(at)));
+    let of_grid = |(heading, grid): (_, &'a Grid)| Column::new(heading, move |&at| grid.get(at));
     let grids = ["potential", "target_potential"].into_iter().zip(&plan.potentials);
     cell_groups(problem).into_iter().flatten().chain(grids.map(of_grid)).collect()
 }

@@ -2,37 +2,35 @@
 
 use std::{io::Write, path::Path};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::{
     flags::Flags,
     plan::{Plan, Total, Transfer},
     problem::Problem,
-    records::{self, headings, record},
-    words,
+    records, words,
 };
 use crate::{
-    cli::{console, output::Output},
+    cli::output::{Output, degrees_for_geojson},
     formats::{
+        georeference::ToDegrees,
         picture::{self, Frame, Reduced, stones::Drawing},
         write::{
             Format, Layer, Sink,
             geojson::{self, Geometry},
-            records::{write_json, write_table},
+            records::{write_file, write_json},
             text::Rows,
         },
     },
     grid::{CellType, Position, Shape},
 };
 
-type ToDegrees<'a> = Box<dyn Fn(Position) -> [f64; 2] + 'a>;
-
 pub(super) struct Report<'a> {
     flags: &'a Flags,
     problem: &'a Problem,
     /// Set if GeoJSON is to be written.
-    to_degrees: Option<ToDegrees<'a>>,
+    to_degrees: Option<ToDegrees>,
 }
 
 impl<'a> Report<'a> {
@@ -44,16 +42,8 @@ impl<'a> Report<'a> {
         );
         let output = flags.answer.output.as_deref();
         let map = output.filter(|path| Format::of(path) == Some(Format::GeoJson));
-        let to_degrees = map.map(|path| {
-            console::about(path, |notes| -> Result<ToDegrees> {
-                let place = problem.georeference.as_ref().context(
-                    "GeoJSON is in longitude and latitude, but the grid has no coordinate system",
-                )?;
-                let to_degrees = place.to_degrees(problem.shape, notes)?;
-                let own = |at| problem.place(at)?.degrees;
-                Ok(Box::new(move |at| own(at).unwrap_or_else(|| to_degrees(place.centre(at)))))
-            })
-        });
+        let to_degrees =
+            map.map(|path| degrees_for_geojson(path, problem.georeference.as_ref(), problem.shape));
         Ok(Self { flags, problem, to_degrees: to_degrees.transpose()? })
     }
 
@@ -81,14 +71,13 @@ impl<'a> Report<'a> {
 
     fn write_transfers(&self, path: &Path, transfers: &[Transfer], output: &Output) -> Result<()> {
         let columns = records::flat(self.problem);
-        let rows = transfers.iter().map(|transfer| record(&columns, transfer));
         let Some(to_degrees) = &self.to_degrees else {
-            return write_table(path, &output.files, &headings(&columns), rows);
+            return write_file(path, &output.files, &columns, transfers);
         };
-        let line =
-            |it: &Transfer| Geometry::Line([it.source, it.destination].map(to_degrees).into());
-        let features = transfers.iter().map(line).zip(rows);
-        geojson::write(&mut output.files.create(path)?, &headings(&columns), features)
+        let own_degrees = |at| self.problem.place(at)?.degrees;
+        let degrees = |at| own_degrees(at).unwrap_or_else(|| to_degrees(at));
+        let line = |it: &Transfer| Geometry::Line([it.source, it.destination].map(degrees).into());
+        geojson::write(&mut output.files.create(path)?, &columns, transfers, line)
     }
 
     fn potentials_layer(&self) -> Layer {
@@ -101,19 +90,6 @@ impl<'a> Report<'a> {
         Layer::new(*shape, cell_type, georeference.clone(), Some(nodata))
     }
 
-    /// The headings and the rows of the places' potentials, in the table's order.
-    fn with_place_potentials(
-        &self,
-        plan: &Plan,
-        write: impl FnOnce(&[&str], &mut dyn Iterator<Item = Vec<Value>>) -> Result<()>,
-    ) -> Result<()> {
-        let (columns, shape) = (records::potentials(self.problem, plan), self.problem.shape);
-        let mut places: Vec<_> = self.problem.places.iter().collect();
-        places.sort_by_key(|(_, place)| place.line);
-        let mut rows = places.iter().map(|&(&index, _)| record(&columns, &shape.position(index)));
-        write(&headings(&columns), &mut rows)
-    }
-
     fn write_potentials(&self, plan: &Plan, output: &Output) -> Result<()> {
         let flags = &self.flags.answer;
         let files = [&flags.potentials_file, &flags.target_potentials_file];
@@ -121,16 +97,10 @@ impl<'a> Report<'a> {
             let Some(path) = path else { continue };
             if self.problem.places.is_empty() {
                 output.grid(path, self.potentials_layer())?.write_whole(grid)?;
-                continue;
+            } else {
+                let columns = records::potentials(self.problem, plan);
+                write_file(path, &output.files, &columns, self.problem.cells_of_places())?;
             }
-            self.with_place_potentials(plan, |headings, rows| {
-                if Format::of(path) != Some(Format::Json) {
-                    return write_table(path, &output.files, headings, rows);
-                }
-                let mut out = output.files.create(path)?;
-                write_json(&mut out, headings, rows)?;
-                Ok(out.flush()?)
-            })?;
         }
         Ok(())
     }
@@ -156,9 +126,7 @@ impl<'a> Report<'a> {
             }
             Some(transfers) => {
                 write!(out, ",\n\"transfers\":")?;
-                let columns = records::nested(self.problem);
-                let rows = transfers.iter().map(|transfer| record(&columns, transfer));
-                write_json(&mut out, &headings(&columns), rows)?;
+                write_json(&mut out, &records::nested(self.problem), transfers)?;
             }
             None => {}
         }
@@ -169,9 +137,8 @@ impl<'a> Report<'a> {
             }
         } else if self.flags.answer.potentials {
             write!(out, ",\n\"potentials\":")?;
-            self.with_place_potentials(plan, |headings, rows| {
-                write_json(&mut out, headings, rows)
-            })?;
+            let columns = records::potentials(self.problem, plan);
+            write_json(&mut out, &columns, self.problem.cells_of_places())?;
         }
         writeln!(out, "}}")?;
         Ok(out.flush()?)

@@ -7,8 +7,19 @@ use anyhow::{Result, bail, ensure};
 use super::{flags::Flags, problem::Problem};
 use crate::{
     api::current,
-    cli::{console, failure::Failure, input::Reader, measure::Metric, service::named},
-    formats::{Notes, counted, raster::Raster, read::Band, rounded},
+    cli::{
+        console,
+        failure::Failure,
+        input::{Reader, check_line_up},
+        measure::Metric,
+        service::named,
+    },
+    formats::{
+        Notes, counted,
+        raster::Raster,
+        read::{Band, ReadOptions},
+        rounded,
+    },
 };
 
 pub(super) struct Terrain<'a> {
@@ -45,12 +56,13 @@ impl<'a> Terrain<'a> {
         Ok(Self { base: base.map_err(Failure::bad_input)?, path, holds_stones: false })
     }
 
-    /// Reads a raster over the base, unless it is the base.
-    fn read(&self, path: &Path, band: Band, reader: &Reader) -> Result<Raster> {
-        match !self.holds_stones && path == self.path {
-            true => Ok(self.base.clone()),
-            false => reader.raster_over(path, band, &self.base, self.path),
+    /// Reads a raster that must line up with the base, unless it is the base.
+    pub(super) fn read(&self, path: &Path, band: Band, reader: &Reader) -> Result<Raster> {
+        if !self.holds_stones && path == self.path {
+            return Ok(self.base.clone());
         }
+        let raster = reader.raster(path, &ReadOptions { band, ..reader.options })?;
+        check_line_up((self.path, &self.base), (path, &raster)).map(|()| raster)
     }
 
     /// A problem that lacks only the stones, what is wanted, and the prices.
@@ -130,7 +142,7 @@ impl<'a> Terrain<'a> {
             let (file, free) = (console::name(path), counted(free, "cell"));
             console::tell(&format!("{file}: {free} with a cost of 0 can be crossed for nothing"));
         }
-        problem.request.costs = Some(infinite_in_gaps(&costs)?);
+        problem.request.costs = Some(costs.filled_compactly(f32::INFINITY)?.into());
         problem.georeference = problem.georeference.take().or(costs.georeference);
         Ok(())
     }
@@ -189,12 +201,4 @@ fn measure_cells(problem: &mut Problem, flags: &Flags, notes: &mut Notes) -> Res
     };
     problem.request.cell_size = Some(current::CellSize { width: size[0], height: size[1] });
     Ok(())
-}
-
-/// Costs or prices, with +Infinity where they have no data.
-pub(super) fn infinite_in_gaps(raster: &Raster) -> Result<current::Grid> {
-    Ok(match raster.first_gap() {
-        Some(_) => raster.filled(f64::INFINITY)?.into(),
-        None => raster.grid.clone().into(),
-    })
 }

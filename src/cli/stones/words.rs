@@ -15,7 +15,7 @@ use crate::{
         console,
         failure::{Exit, Failure},
     },
-    formats::{counted, rounded},
+    formats::{counted, rounded, with_unit},
 };
 
 /// The most transfers that are listed between cells, and between places.
@@ -31,19 +31,16 @@ pub(super) fn precise(value: f64) -> String {
     }
 }
 
-fn with_unit(number: String, unit: Option<String>) -> String {
-    unit.into_iter().fold(number, |number, unit| format!("{number} {unit}"))
-}
-
 pub(super) fn summary(problem: &Problem, plan: &Plan) -> String {
     let total = match plan.total {
         Total::Moves(moves) => format!("The shortest plan takes {}", counted(moves, "move")),
         Total::Cost { cost, .. } => {
             let unit = problem.cost_unit().filter(|_| !problem.has_prices());
-            let total = format!("The cheapest plan costs {}", with_unit(precise(cost), unit));
+            let total =
+                format!("The cheapest plan costs {}", with_unit(precise(cost), unit.as_deref()));
             let request = &problem.request;
             if request.squared && request.masses() == Masses::Shares && !problem.has_prices() {
-                let root = with_unit(precise(cost.sqrt()), problem.unit.map(Into::into));
+                let root = with_unit(precise(cost.sqrt()), problem.unit);
                 format!("{total}, a 2-Wasserstein distance of {root}")
             } else {
                 total
@@ -116,7 +113,9 @@ pub(super) fn write(
 
 fn write_potentials(out: &mut impl Write, problem: &Problem, plan: &Plan) -> Result<()> {
     let (shape, places) = (problem.shape, &problem.places);
-    if if places.is_empty() { !console::fits(shape) } else { places.len() > MOST_LISTED[1] } {
+    let fits =
+        if places.is_empty() { console::fits(shape) } else { places.len() <= MOST_LISTED[1] };
+    if !fits {
         console::tell("the potentials are too many to print; use --json or --potentials-file");
         return Ok(());
     }
@@ -127,7 +126,7 @@ fn write_potentials(out: &mut impl Write, problem: &Problem, plan: &Plan) -> Res
             console::print_grid(out, &cells, shape.cols())?;
             continue;
         }
-        for at in places.keys().map(|&index| shape.position(index)) {
+        for at in problem.cells_of_places() {
             let potential = precise(grid.get(at).unwrap_or_default());
             writeln!(out, "{potential:>12}  {}", problem.label(at))?;
         }
@@ -142,8 +141,8 @@ pub(super) fn explain(refusal: Failure, flags: &Flags, problem: &Problem) -> Fai
         return refusal;
     }
     let mut message = format!("{:#}", refusal.error);
-    let targets = if flags.batch_targets.is_empty() { &flags.batch } else { &flags.batch_targets };
-    for (field, files) in [("stones", &flags.batch), ("targets", targets)] {
+
+    for (field, files) in [("stones", &flags.batch[..]), ("targets", flags.targets_of_batch())] {
         for (index, file) in files.iter().enumerate() {
             message = message.replace(&format!("batch.{field}[{index}]"), &console::name(file));
         }

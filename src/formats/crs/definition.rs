@@ -3,6 +3,10 @@
 /// Of the WGS 84 ellipsoid, in metres.
 pub(crate) const EQUATORIAL_RADIUS: f64 = 6_378_137.0;
 
+/// The international foot and the US survey foot, in metres.
+pub(crate) const FOOT: f64 = 0.3048;
+pub(super) const SURVEY_FOOT: f64 = 1200.0 / 3937.0;
+
 /// Datums by the names that Esri and EPSG give them, as [`squeezed`], with the EPSG code of
 /// latitude and longitude on each. Those that agree with WGS 84 to metres need no entry.
 const DATUMS: &[(&[&str], u16)] = &[

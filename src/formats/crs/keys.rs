@@ -1,6 +1,6 @@
 //! A coordinate system as a GeoTIFF's keys state it. Numbers are from the OGC GeoTIFF standard.
 
-use super::definition::{self, EQUATORIAL_RADIUS, Method, Parameters};
+use super::definition::{self, EQUATORIAL_RADIUS, FOOT, Method, Parameters, SURVEY_FOOT};
 
 const MODEL_TYPE: u16 = 1024;
 const RASTER_TYPE: u16 = 1025;
@@ -125,8 +125,8 @@ impl GeoKeys {
     pub(super) fn metres_per_unit(&self) -> Option<f64> {
         match self.code(LINEAR_UNITS) {
             Some(9001) => Some(1.0),
-            Some(9002) => Some(0.3048),
-            Some(9003) => Some(1200.0 / 3937.0),
+            Some(9002) => Some(FOOT),
+            Some(9003) => Some(SURVEY_FOOT),
             Some(9036) => Some(1000.0),
             Some(_) => None,
             None => self.number(&[LINEAR_UNIT_SIZE]),

@@ -8,10 +8,12 @@ mod wkt;
 use anyhow::{Context, Result, bail, ensure};
 
 pub(super) use definition::EQUATORIAL_RADIUS;
+pub(crate) use definition::FOOT;
 pub(crate) use keys::GeoKeys;
 pub(crate) use transform::Transform;
 
 use super::{Notes, quoted};
+use definition::SURVEY_FOOT;
 use wkt::Node;
 
 /// What to do about a raster that only a GIS can put right.
@@ -165,8 +167,8 @@ impl Crs {
             let value = |key: &str| definition.split_once(key)?.1.split(' ').next();
             match value("+units=") {
                 Some("m") => Some(1.0),
-                Some("ft") => Some(0.3048),
-                Some("us-ft") => Some(1200.0 / 3937.0),
+                Some("ft") => Some(FOOT),
+                Some("us-ft") => Some(SURVEY_FOOT),
                 Some("km") => Some(1000.0),
                 _ => value("+to_meter=")?.parse().ok(),
             }
@@ -244,13 +246,6 @@ impl Crs {
              by some hundreds of metres, or at worst 2 km; gridsolve.gis in Python knows more datums",
             self.name()
         ));
-    }
-
-    /// The map from WGS 84 longitude and latitude to this system. A point that has no image becomes
-    /// NaN.
-    pub(crate) fn projection(&self) -> Result<impl Fn([f64; 2]) -> [f64; 2] + use<>> {
-        let transform = self.transform()?;
-        Ok(move |point| transform.to_map(point))
     }
 }
 

@@ -46,7 +46,7 @@ pub(crate) struct Bands<'a> {
     pub(crate) thresholds: &'a [f64],
     pub(crate) unit: &'a str,
     /// What the shares are of.
-    pub(crate) weight_name: &'a str,
+    pub(crate) weight_unit: &'a str,
     /// For the band up to each threshold, then for the one beyond the last, and then for what is
     /// not reached.
     pub(crate) shares: Vec<String>,
@@ -77,7 +77,7 @@ pub(crate) fn banded_map(scene: &Scene, distances: &Reduced, bands: &Bands) -> R
         (colour, [name, share.clone()])
     });
     let legend =
-        Legend { headings: [bands.unit.into(), bands.weight_name.into()], rows: rows.collect() };
+        Legend { headings: [bands.unit.into(), bands.weight_unit.into()], rows: rows.collect() };
     let mut figure = scene.draw_ground(Side::Legend(&legend), distances, |bin| {
         let distance = distances.mean(bin)?;
         Some(colour(thresholds.partition_point(|threshold| threshold * REACH < distance)))

@@ -6,7 +6,10 @@ use super::{
     Frame,
     canvas::{Canvas, Colour, Font, INK, PAPER, Point, legible_on, mix},
 };
-use crate::{formats::rounded, grid::Position};
+use crate::{
+    formats::{rounded, with_unit},
+    grid::Position,
+};
 
 pub(super) const OBSTACLE: Colour = [62, 68, 80];
 const FAINT: Colour = [96, 102, 114];
@@ -61,9 +64,8 @@ pub(super) fn scale_bar(frame: Frame, width: f64, unit: Option<&str>) -> Option<
     let per_pixel = width * frame.cells_per_pixel_across();
     let length = round_step(per_pixel * (frame.pixels[0] as f64).clamp(300.0, 900.0));
     let text = match unit {
-        Some("m") if length >= 1000.0 => format!("{} km", rounded(length / 1000.0)),
-        Some(unit) => format!("{} {unit}", rounded(length)),
-        None => rounded(length),
+        Some("m") if length >= 1000.0 => with_unit(rounded(length / 1000.0), Some("km")),
+        _ => with_unit(rounded(length), unit),
     };
     Some((length / per_pixel, text)).filter(|(pixels, _)| pixels.is_normal())
 }
@@ -125,15 +127,6 @@ pub(super) struct Figure {
 
 impl Figure {
     pub(super) fn new(
-        frame: Frame,
-        caption: &Caption,
-        scale: Option<&ColourScale>,
-        colour: impl Fn(usize) -> Colour,
-    ) -> Self {
-        Self::with_side(frame, caption, scale.map_or(Side::Nothing, Side::Scale), colour)
-    }
-
-    pub(super) fn with_side(
         frame: Frame,
         caption: &Caption,
         side: Side,

@@ -165,7 +165,7 @@ impl Scene {
             key: self.key(shows_unreached),
         };
         let is_crowd = self.has_crowd_of_stations();
-        Figure::with_side(self.frame, &caption, side, |bin| {
+        Figure::new(self.frame, &caption, side, |bin| {
             let ground = mix(colour(bin).unwrap_or(UNREACHED), OBSTACLE, self.obstacles.share(bin));
             let ground = mix(ground, NO_DATA, self.gaps.share(bin));
             mix(ground, STATION, if is_crowd { self.stations.share(bin).sqrt() } else { 0.0 })

@@ -7,7 +7,9 @@ use anyhow::Result;
 use super::{
     Frame, Reduced,
     canvas::{Colour, INK, PAPER, Point, mix},
-    figure::{Caption, ColourScale, Figure, LEGIBLE_CELL, OBSTACLE, Symbol, round_step, scale_bar},
+    figure::{
+        Caption, ColourScale, Figure, LEGIBLE_CELL, OBSTACLE, Side, Symbol, round_step, scale_bar,
+    },
     labels::Labels,
 };
 use crate::{
@@ -94,7 +96,7 @@ pub(crate) fn draw(drawing: &Drawing) -> Result<Vec<u8>> {
     let bar = drawing.cell_width.and_then(|width| scale_bar(frame, width, drawing.unit));
     key.extend(bar.iter().map(|(pixels, text)| (Symbol::Bar(*pixels), text.as_str())));
     let caption = Caption { title: "Where stones move", subtitle, key };
-    let mut figure = Figure::new(frame, &caption, Some(&scale), |bin| {
+    let mut figure = Figure::new(frame, &caption, Side::Scale(&scale), |bin| {
         mix(if has_dots { LAND } else { colour(surplus(bin)) }, OBSTACLE, obstacles.share(bin))
     });
 

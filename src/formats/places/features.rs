@@ -164,6 +164,7 @@ impl Features {
             unplaced: Vec::new(),
             id_heading: heading(&id),
             counted_in: self.counted_in,
+            headings_flag: columns.headings_flag,
             number_headings: numbers.iter().map(heading).collect(),
         };
         for feature in &self.list {

@@ -1,6 +1,6 @@
 //! Places as they were read, and the cells that they fall in.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::{
     formats::{Notes, quoted, raster::Raster, rounded, text::headings::Axes},
@@ -68,6 +68,8 @@ pub(crate) struct Places {
     pub(crate) id_heading: Option<String>,
     /// What a place's `line` counts: "line" or "feature".
     pub(crate) counted_in: &'static str,
+    /// The flag that names the table's columns.
+    pub(crate) headings_flag: &'static str,
     /// The heading of each of a place's numbers, if the table has that column.
     pub(super) number_headings: Vec<Option<String>>,
 }
@@ -92,6 +94,17 @@ pub(crate) struct Unplaced {
     pub(crate) line: usize,
     /// What follows "line 5" in a sentence.
     pub(crate) cause: String,
+}
+
+/// Which cells can take a place, and what becomes of one that has none.
+pub(crate) struct Placing<'a> {
+    /// What a place is, such as "station".
+    pub(crate) noun: &'a str,
+    pub(crate) skip_misplaced: bool,
+    /// Says why a cell cannot take a place, in words that follow "the station". With none, any can.
+    pub(crate) obstruction: Option<&'a dyn Fn(Position) -> Option<String>>,
+    /// What the refusal of an obstructed place ends with.
+    pub(crate) advice: &'a str,
 }
 
 impl Places {
@@ -146,8 +159,38 @@ impl Places {
         }
     }
 
+    /// The places that can stand on `grid`, each with its cell. The others are refused or skipped.
+    pub(crate) fn place_on(
+        &self,
+        grid: &Raster,
+        placing: &Placing,
+        notes: &mut Notes,
+    ) -> Result<Vec<(&Place, Position)>> {
+        let &Placing { noun, skip_misplaced, obstruction, advice } = placing;
+        let (mut placed, mut skipped) = (Vec::new(), Vec::new());
+        for (place, cell) in self.list.iter().zip(self.locate(grid, notes)?) {
+            let (fault, advice) = match cell.map(|at| (at, obstruction.and_then(|test| test(at)))) {
+                None => (self.describe_outside(place, grid), ""),
+                Some((_, Some(fault))) => (format!("the {noun} {fault}"), advice),
+                Some((at, None)) => {
+                    placed.push((place, at));
+                    continue;
+                }
+            };
+            ensure!(
+                skip_misplaced,
+                "{}: {fault}; --skip-misplaced leaves such {noun}s out{advice}",
+                self.cite(place.line)
+            );
+            skipped.push(place.line);
+        }
+        let or_blocked = if obstruction.is_some() { " or on an obstacle" } else { "" };
+        notes.skipped_counting(self.counted_in, &skipped, &format!("off the grid{or_blocked}"));
+        Ok(placed)
+    }
+
     /// The cell of each place, or `None` for one that is off the grid.
-    pub(crate) fn locate(&self, grid: &Raster, notes: &mut Notes) -> Result<Vec<Option<Position>>> {
+    fn locate(&self, grid: &Raster, notes: &mut Notes) -> Result<Vec<Option<Position>>> {
         let shape = grid.shape();
         let each = |cell: &dyn Fn([f64; 2]) -> Option<Position>| {
             self.list.iter().map(|place| cell(place.at)).collect()
@@ -178,7 +221,7 @@ impl Places {
     }
 
     /// Says where a place that is off the grid lies, and where the grid does.
-    pub(crate) fn describe_outside(&self, place: &Place, grid: &Raster) -> String {
+    fn describe_outside(&self, place: &Place, grid: &Raster) -> String {
         let [across, down] = place.at;
         let point = match self.axes {
             Axes::Cells => format!("row {down}, column {across}"),

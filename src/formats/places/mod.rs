@@ -12,7 +12,7 @@ mod table;
 
 use anyhow::Result;
 
-pub(crate) use list::{Columns, Place, Places};
+pub(crate) use list::{Columns, Place, Places, Placing};
 
 pub(crate) use super::text::headings::Axes;
 use super::{

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use super::{
     features::{Feature, Features, Fields, Geometry, NO_GEOMETRY, NOT_A_POINT},
     list::Columns,
-    table::{check_lengths, is_blank, skip_titles_and_comments},
+    table::{check_lengths, is_blank},
 };
 use crate::formats::{
     Notes,
@@ -15,7 +15,7 @@ use crate::formats::{
     quoted,
     text::{
         headings::{TOP_LINES, of_row, simplified, top_rows},
-        table::Row,
+        table::{Row, note_titles, skip_comments},
     },
 };
 
@@ -85,7 +85,8 @@ pub(super) fn read(
     };
     let mut above: Vec<_> = rows.drain(..header.map_or(first, |header| header + 1)).collect();
     above.truncate(header.unwrap_or(first));
-    skip_titles_and_comments(&above, &mut rows, notes);
+    note_titles(&above, notes);
+    skip_comments(&mut rows, notes);
     check_lengths(&rows, headings.len(), separator)?;
 
     let heading = headings.get(column).context("it has more columns than were named")?;

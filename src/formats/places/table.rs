@@ -15,7 +15,7 @@ use crate::formats::{
         headings::{self, Axes, Headings, find_header, find_separator},
         labels::is_total,
         number::is_number,
-        table::Row,
+        table::{Row, note_titles, skip_comments},
     },
 };
 
@@ -81,7 +81,8 @@ fn take_headings(
     let header = find_header(rows, separator);
     let wordy = rows.iter().take_while(|row| row.numbers() == 0 || row.is_comment()).count();
     let above: Vec<_> = rows.drain(..header.map_or(wordy, |header| header + 1)).collect();
-    skip_titles_and_comments(&above[..above.len() - usize::from(header.is_some())], rows, notes);
+    note_titles(&above[..above.len() - usize::from(header.is_some())], notes);
+    skip_comments(rows, notes);
     let first = rows.first().context(NO_PLACES)?;
 
     let (preference, flag) = (columns.preference(), columns.headings_flag);
@@ -100,16 +101,6 @@ fn take_headings(
         );
     };
     headings.check_distinct(flag).map(|()| headings)
-}
-
-pub(super) fn skip_titles_and_comments(titles: &[Row], rows: &mut Vec<Row>, notes: &mut Notes) {
-    for row in titles {
-        notes.skipped(&[row.line], &format!("the title {}", row.quoted()));
-    }
-    // "#1 Main Street" is a name, and so is a "#" in a column of its own.
-    let comments: Vec<_> =
-        rows.extract_if(.., |row| row.is_comment()).map(|row| row.line).collect();
-    notes.skipped(&comments, "comment");
 }
 
 /// A table with no header has two coordinates, after a name if it has three columns.

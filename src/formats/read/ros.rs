@@ -5,12 +5,15 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::{pgm, png};
 use crate::formats::{
-    Notes, counted, crs::Crs, georeference::Georeference, options::ReadOptions, quoted,
-    raster::Raster, source::Sidecars,
+    Notes, counted,
+    crs::Crs,
+    georeference::Georeference,
+    legend::{EMPTY, OBSTACLE},
+    options::ReadOptions,
+    quoted,
+    raster::Raster,
+    source::Sidecars,
 };
-
-const EMPTY: u8 = 0;
-const OBSTACLE: u8 = 3;
 
 /// The value of a `key` in YAML that nests nothing but a list, with any lines that go on with it.
 fn value(text: &str, key: &str) -> Option<String> {

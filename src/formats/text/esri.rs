@@ -1,17 +1,19 @@
 //! The header of an Esri ASCII grid.
 
-use std::{collections::HashMap, iter::Peekable};
+use std::collections::HashMap;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
-use super::{encoding::filled_lines, spaced::Head};
+use super::{
+    encoding::filled_lines,
+    spaced::{Head, read_header},
+};
 use crate::{
     formats::{
         Notes,
         crs::Crs,
         georeference::Georeference,
         options::{Decimal, ReadOptions},
-        quoted,
     },
     grid::Shape,
 };
@@ -42,8 +44,11 @@ pub(super) fn recognises(text: &str) -> bool {
 }
 
 pub(super) fn head(text: &str, options: &ReadOptions, notes: &mut Notes) -> Result<Head> {
-    let mut lines = filled_lines(text).peekable();
-    let header = Header::read(&mut lines, notes)?;
+    // A header never groups thousands, so a comma is a decimal mark.
+    let number =
+        |value: &str, line| Ok(Decimal::Point.read(&value.replace(',', "."), line, 2)?.real());
+    let (values, first_line) = read_header(text, header_field, number, notes)?;
+    let header = Header(values);
     let shape = options.shape(header.count("nrows")?, header.count("ncols")?)?;
     Ok(Head {
         shape,
@@ -52,7 +57,7 @@ pub(super) fn head(text: &str, options: &ReadOptions, notes: &mut Notes) -> Resu
         null: None,
         multiplier: None,
         cols_key: "ncols",
-        first_line: lines.next().map_or(usize::MAX, |(line, _)| line),
+        first_line,
     })
 }
 
@@ -60,26 +65,6 @@ pub(super) fn head(text: &str, options: &ReadOptions, notes: &mut Notes) -> Resu
 struct Header(HashMap<&'static str, f64>);
 
 impl Header {
-    /// Takes the header, and any titles above it, from the start of `lines`.
-    fn read<'a>(
-        lines: &mut Peekable<impl Iterator<Item = (usize, &'a str)>>,
-        notes: &mut Notes,
-    ) -> Result<Self> {
-        let mut header = HashMap::new();
-        while let Some((line, text)) =
-            lines.next_if(|(_, text)| header.is_empty() || header_field(text).is_some())
-        {
-            let Some((key, value)) = header_field(text) else {
-                notes.skipped(&[line], &format!("the title {}", quoted(text)));
-                continue;
-            };
-            // A header never groups thousands, so a comma is a decimal mark.
-            let value = Decimal::Point.read(&value.replace(',', "."), line, 2)?.real();
-            ensure!(header.insert(key, value).is_none(), "line {line}: {key} is given twice");
-        }
-        Ok(Self(header))
-    }
-
     fn get(&self, key: &str) -> Option<f64> {
         self.0.get(key).copied()
     }

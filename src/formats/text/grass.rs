@@ -1,11 +1,12 @@
 //! The header of a GRASS ASCII raster.
 
-use std::collections::HashMap;
-
 use anyhow::{Context, Result, ensure};
 
-use super::{encoding::filled_lines, spaced::Head};
-use crate::formats::{Notes, crs::Crs, georeference::Georeference, options::ReadOptions, quoted};
+use super::{
+    encoding::filled_lines,
+    spaced::{Head, read_header},
+};
+use crate::formats::{Notes, crs::Crs, georeference::Georeference, options::ReadOptions};
 
 const EDGES: [&str; 4] = ["north", "south", "east", "west"];
 const OTHER_KEYS: [&str; 7] = ["rows", "cols", "null", "type", "multiplier", "proj", "zone"];
@@ -23,16 +24,7 @@ pub(super) fn recognises(text: &str) -> bool {
 }
 
 pub(super) fn head(text: &str, options: &ReadOptions, notes: &mut Notes) -> Result<Head> {
-    let (mut lines, mut header) = (filled_lines(text).peekable(), HashMap::new());
-    while let Some((line, text)) =
-        lines.next_if(|(_, text)| header.is_empty() || header_field(text).is_some())
-    {
-        let Some((key, value)) = header_field(text) else {
-            notes.skipped(&[line], &format!("the title {}", quoted(text)));
-            continue;
-        };
-        ensure!(header.insert(key, value).is_none(), "line {line}: {key} is given twice");
-    }
+    let (header, first_line) = read_header(text, header_field, |value, _| Ok(value), notes)?;
     let count = |key: &str| {
         let count = header.get(key).and_then(|value| value.parse().ok());
         count.with_context(|| format!("its header needs {key}, a whole number"))
@@ -60,7 +52,7 @@ pub(super) fn head(text: &str, options: &ReadOptions, notes: &mut Notes) -> Resu
         null: Some(null.to_owned()),
         multiplier: multiplier.filter(|&multiplier| multiplier != 1.0),
         cols_key: "cols",
-        first_line: lines.next().map_or(usize::MAX, |(line, _)| line),
+        first_line,
     })
 }
 

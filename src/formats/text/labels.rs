@@ -7,7 +7,10 @@ use std::{collections::HashSet, ops::Range};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{number::is_number, table::Row};
+use super::{
+    number::is_number,
+    table::{Row, note_titles},
+};
 use crate::formats::{
     Notes,
     options::{ReadOptions, Separator},
@@ -70,9 +73,7 @@ impl Finder<'_> {
         {
             bail!("line {}: {} is not a row of numbers", row.line, row.quoted());
         }
-        for title in &above[..titles - usize::from(header.is_some())] {
-            self.notes.skipped(&[title.line], &format!("the title {}", title.quoted()));
-        }
+        note_titles(&above[..titles - usize::from(header.is_some())], self.notes);
         if header.is_none()
             && let [first, rest @ ..] = rows
             && !rest.is_empty()

@@ -1,10 +1,11 @@
-//! The maps of the Moving AI pathfinding benchmarks, read as a city: 0 is open and 3 is blocked.
+//! The maps of the Moving AI pathfinding benchmarks, read as a city of empty land and obstacles.
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::encoding::filled_lines;
 use crate::formats::{
     counted,
+    legend::{EMPTY, OBSTACLE},
     options::{ReadOptions, check_holds},
     raster::Raster,
 };
@@ -36,8 +37,8 @@ pub(super) fn read(text: &str, options: &ReadOptions) -> Result<Raster> {
         for (column, terrain) in (1..).zip(row.chars()) {
             cells.push(match terrain {
                 // Ground and swamp; then out of bounds, trees and water.
-                '.' | 'G' | 'S' => 0_u8,
-                '@' | 'O' | 'T' | 'W' => 3,
+                '.' | 'G' | 'S' => EMPTY,
+                '@' | 'O' | 'T' | 'W' => OBSTACLE,
                 _ => bail!("line {line}, column {column}: {terrain:?} is none of {TERRAINS}"),
             });
         }

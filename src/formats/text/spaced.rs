@@ -1,13 +1,16 @@
-//! The cells below the header of an Esri or GRASS ASCII grid.
+//! What Esri and GRASS ASCII grids share: a header of keys and values, and spaced cells below it.
+
+use std::collections::HashMap;
 
 use anyhow::{Result, bail, ensure};
 
-use super::{number::Number, numbers::Numbers, scan::scan};
+use super::{encoding::filled_lines, number::Number, numbers::Numbers, scan::scan};
 use crate::{
     formats::{
-        counted,
+        Notes, counted,
         georeference::Georeference,
         options::{Decimal, ReadOptions, Separator, check_holds},
+        quoted,
         raster::Raster,
         source::Source,
     },
@@ -26,6 +29,30 @@ pub(super) struct Head {
     pub(super) cols_key: &'static str,
     /// Where the cells start.
     pub(super) first_line: usize,
+}
+
+/// Reads the header at the top of `text`, past any titles. `split` tells its lines, and gives each
+/// one's key and value, which `parse` gets with the line. Also gives the line where the cells start.
+pub(super) fn read_header<'a, T>(
+    text: &'a str,
+    split: fn(&str) -> Option<(&'static str, &str)>,
+    parse: impl Fn(&'a str, usize) -> Result<T>,
+    notes: &mut Notes,
+) -> Result<(HashMap<&'static str, T>, usize)> {
+    let mut header = HashMap::new();
+    for (line, text) in filled_lines(text) {
+        match split(text) {
+            Some((key, value)) => {
+                let earlier = header.insert(key, parse(value, line)?);
+                ensure!(earlier.is_none(), "line {line}: {key} is given twice");
+            }
+            None if header.is_empty() => {
+                notes.skipped(&[line], &format!("the title {}", quoted(text)))
+            }
+            None => return Ok((header, line)),
+        }
+    }
+    Ok((header, usize::MAX))
 }
 
 pub(super) fn read(source: &Source, head: Head, options: &ReadOptions) -> Result<Raster> {

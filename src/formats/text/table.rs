@@ -116,6 +116,19 @@ pub(crate) fn unquoted(field: &str) -> &str {
     inner.unwrap_or(field).trim()
 }
 
+/// Says that these rows were skipped as titles.
+pub(crate) fn note_titles(titles: &[Row], notes: &mut Notes) {
+    for row in titles {
+        notes.skipped(&[row.line], &format!("the title {}", row.quoted()));
+    }
+}
+
+/// Takes the comments out of `rows`, with a note.
+pub(crate) fn skip_comments(rows: &mut Vec<Row>, notes: &mut Notes) {
+    let comments = rows.extract_if(.., |row| row.is_comment());
+    notes.skipped(&comments.map(|row| row.line).collect::<Vec<_>>(), "comment");
+}
+
 /// One row of a table, its fields trimmed.
 pub(crate) struct Row {
     /// Where it starts, counted from 1.

@@ -5,9 +5,10 @@ use std::io::Write;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::records::write_object;
+use super::records::{Column, write_object};
 
 /// Where a feature lies, in WGS 84 longitude and latitude.
+#[derive(Clone)]
 pub(crate) enum Geometry {
     Point([f64; 2]),
     /// With no points, or one that is not finite, the feature has no geometry.
@@ -43,17 +44,19 @@ fn coordinates(points: &[[f64; 2]]) -> Vec<[f64; 2]> {
     points.iter().map(next).collect()
 }
 
-/// Writes a whole file of `features`, one to a line. Each has a property for each heading.
-pub(crate) fn write(
+/// Writes a whole file, with a feature for each item on a line of its own. The `columns` are its
+/// properties.
+pub(crate) fn write<T>(
     out: &mut impl Write,
-    headings: &[impl AsRef<str>],
-    features: impl Iterator<Item = (Geometry, Vec<Value>)>,
+    columns: &[Column<T>],
+    items: &[T],
+    geometry: impl Fn(&T) -> Geometry,
 ) -> Result<()> {
     write!(out, r#"{{"type":"FeatureCollection","features":["#)?;
-    for (index, (geometry, properties)) in features.enumerate() {
+    for (index, item) in items.iter().enumerate() {
         writeln!(out, "{}", if index == 0 { "" } else { "," })?;
-        write!(out, r#"{{"type":"Feature","geometry":{},"properties":"#, geometry.to_json())?;
-        write_object(out, headings, &properties)?;
+        write!(out, r#"{{"type":"Feature","geometry":{},"properties":"#, geometry(item).to_json())?;
+        write_object(out, columns, item)?;
         write!(out, "}}")?;
     }
     writeln!(out, "\n]}}")?;
@@ -74,7 +77,7 @@ mod tests {
             Geometry::Point([f64::NAN, 0.0]),
         ];
         let (mut out, text) = (Vec::new(), "\"},\n\\");
-        write(&mut out, &[text], geometries.into_iter().map(|at| (at, vec![json!(text)]))).unwrap();
+        write(&mut out, &[Column::new(text, |_| text)], &geometries, Geometry::clone).unwrap();
         let file: Value = serde_json::from_slice(&out).unwrap();
         let features = file["features"].as_array().unwrap();
         assert_eq!(

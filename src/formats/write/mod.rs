@@ -1,6 +1,7 @@
 //! Writes grids as their cells arrive, so that none is ever held whole.
 
 mod cell_deflate;
+mod format;
 pub(crate) mod geojson;
 mod geotiff;
 mod layer;
@@ -14,39 +15,11 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
+pub(crate) use format::Format;
 pub(crate) use layer::{Layer, Sink};
 pub(crate) use staging::Staging;
 
 use super::{Notes, crs::Crs};
-
-/// The format of a file to write.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Format {
-    /// With this separator.
-    Delimited(u8),
-    Json,
-    GeoJson,
-    Npy,
-    Esri,
-    GeoTiff,
-    Png,
-}
-
-impl Format {
-    pub(crate) fn of(path: &Path) -> Option<Self> {
-        Some(match path.extension()?.to_str()?.to_lowercase().as_str() {
-            "csv" => Self::Delimited(b','),
-            "tsv" => Self::Delimited(b'\t'),
-            "json" => Self::Json,
-            "geojson" => Self::GeoJson,
-            "npy" => Self::Npy,
-            "asc" => Self::Esri,
-            "tif" | "tiff" => Self::GeoTiff,
-            "png" => Self::Png,
-            _ => return None,
-        })
-    }
-}
 
 /// Starts the file `path`, in the format that its extension names.
 pub(crate) fn create(

@@ -96,6 +96,7 @@ impl Budget {
     }
 
     /// How many calls there have been.
+    #[cfg(feature = "cli")]
     pub(crate) fn calls(&self) -> u64 {
         lock(&self.ledger).calls
     }

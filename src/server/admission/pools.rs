@@ -41,6 +41,7 @@ impl Pools {
     }
 
     /// Has every thread run `task` when it is next idle.
+    #[cfg(feature = "cli")]
     pub(crate) fn broadcast(&self, task: fn()) {
         lock(&self.all)
             .iter()

@@ -1,9 +1,8 @@
 //! What the server tells its operators: a log line, metrics and a span for each call.
 
-pub(super) mod log;
 mod metrics;
 mod record;
-pub(super) mod traces;
+mod traces;
 mod work;
 
 pub(super) use metrics::Metrics;

@@ -1,17 +1,17 @@
 //! The life of a connection: greetings, its calls, keepalive, and an orderly close.
 
-use std::{io, iter, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
+use std::{iter, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
 
 use futures_util::FutureExt;
 use h2::{Ping, PingPong};
-use hyper_util::rt::TokioIo;
+
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt, join, sink, split},
     sync::Semaphore,
     time::{Instant, sleep, timeout, timeout_at},
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
-use tonic::transport::{Channel, Endpoint};
+
 use tracing::{debug, warn};
 
 use super::listener::{Io, Listener, pause_after};
@@ -25,8 +25,6 @@ const CALLS_PER_WRITE: usize = 16;
 const MAX_WINDOW: u32 = i32::MAX as u32;
 /// How long a closed connection waits for its peer to close too.
 const LINGER: Duration = Duration::from_secs(1);
-/// What an in-process connection holds in each direction.
-const PIPE_SIZE: usize = 256 << 10;
 
 type Fault = Box<dyn std::error::Error + Send + Sync>;
 
@@ -72,13 +70,19 @@ impl Connections {
     }
 
     /// A channel whose connections are pipes in memory.
-    pub(crate) async fn in_process(self) -> Result<Channel, tonic::transport::Error> {
+    #[cfg(feature = "cli")]
+    pub(crate) async fn in_process(
+        self,
+    ) -> Result<tonic::transport::Channel, tonic::transport::Error> {
+        /// What a pipe holds in each direction.
+        const PIPE_SIZE: usize = 256 << 10;
+
         let connector = tower::service_fn(move |_| {
             let (near, far) = tokio::io::duplex(PIPE_SIZE);
             self.open(Box::new(far), None);
-            std::future::ready(io::Result::Ok(TokioIo::new(near)))
+            std::future::ready(std::io::Result::Ok(hyper_util::rt::TokioIo::new(near)))
         });
-        Endpoint::from_static("http://in-process")
+        tonic::transport::Endpoint::from_static("http://in-process")
             .initial_stream_window_size(4 * STREAM_WINDOW)
             .initial_connection_window_size(MAX_WINDOW)
             .max_frame_size(MAX_FRAME_SIZE)

@@ -1,12 +1,11 @@
 //! Requests of known cost, whose answers follow from their construction.
 
 use gridsolve::{
-    api::current,
     api::v1::{
         self, ComputeCoverageRequest, ComputeCoverageResponse, PlayGridGameRequest,
         SpreadStonesRequest, compute_coverage_response::Event,
     },
-    grid::{Grid, Position},
+    grid::Grid,
 };
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use tonic::Status;
@@ -63,34 +62,6 @@ pub(crate) fn heap_of_stones(side: i32) -> (SpreadStonesRequest, i64) {
         v1::SparseCells { row_indices, col_indices, values: vec![(n * n) as f64], fill: None };
     let stones = v1::Grid { rows: side, cols: side, sparse: Some(sparse), ..Default::default() };
     (SpreadStonesRequest { stones: Some(stones), ..Default::default() }, n * n * (n - 1))
-}
-
-/// Half a unit for each cell of a square starts in one corner. Also gives the least squared cost.
-pub(crate) fn real_heap(side: i32) -> (current::SpreadStonesRequest, f64) {
-    let (n, side) = (f64::from(side), side as usize);
-    let grid = |fill, listed| Some(Grid::sparse(side, side, fill, listed).unwrap().into());
-    let mut request = current::SpreadStonesRequest::default();
-    request.stones = grid(0.0, Some((Position::new(0, 0), n * n / 2.0)));
-    request.target = grid(0.5, None);
-    request.set_masses(current::Masses::Amounts);
-    request.set_metric(current::Metric::Euclidean);
-    request.squared = true;
-    (request, n * n * (n - 1.0) * (2.0 * n - 1.0) / 6.0)
-}
-
-/// A square with costs of 2, a station in one corner, a candidate in the opposite one that would
-/// cover three cells, and a destination in a third.
-pub(crate) fn one_more_station(side: i32) -> current::ComputeCoverageRequest {
-    let mut candidate = current::Station::default();
-    (candidate.row, candidate.col) = (side - 1, side - 1);
-    let mut siting = current::Siting::default();
-    (siting.count, siting.radius, siting.candidates) = (1, Some(2.0), vec![candidate]);
-    let mut request = current::ComputeCoverageRequest::default();
-    request.costs = Some(Grid::sparse(side as usize, side as usize, 2.0, []).unwrap().into());
-    request.stations = vec![current::Station::default()];
-    request.destinations = vec![Position::new(0, side as usize - 1).into()];
-    (request.siting, request.include_routes, request.include_backup) = (Some(siting), true, true);
-    request
 }
 
 /// As many stones as cells, strewn at random over the largest grid allowed: many seconds of work.

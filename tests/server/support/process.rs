@@ -111,10 +111,16 @@ impl Process {
         eventually(series, async || self.metric(series).await.filter(|&value| holds(value))).await;
     }
 
-    /// Waits until no call runs and no memory is reserved.
+    /// Waits until no call runs, and only the named grids have memory reserved.
     pub(crate) async fn await_no_calls(&self) {
-        for gauge in ["calls_running", "calls_queued", "memory_reserved_bytes"] {
-            self.await_metric(&format!("gridsolve_{gauge}"), |value| value == 0).await;
+        let bytes = |line: &String| {
+            line.split_once("named grid")?.1.split_once("bytes=")?.1.parse::<u64>().ok()
+        };
+        let grids: u64 = self.log().iter().filter_map(bytes).sum();
+        for (gauge, at_rest) in
+            [("calls_running", 0), ("calls_queued", 0), ("memory_reserved_bytes", grids)]
+        {
+            self.await_metric(&format!("gridsolve_{gauge}"), |value| value == at_rest).await;
         }
     }
 

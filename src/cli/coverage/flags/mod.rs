@@ -176,7 +176,7 @@ pub(super) struct DemandFlags {
     pub(super) weight_column: Option<String>,
     /// What the weights count, for sentences and legends [default: people, or places if 1 each]
     #[arg(long, value_name = "NOUN", requires = "weights")]
-    pub(super) weight_name: Option<String>,
+    pub(super) weight_unit: Option<String>,
     /// Report the weight within each of these rising distances, such as 30,60,120
     #[arg(long, value_name = "DISTANCES", value_delimiter = ',', value_parser = parse_distance)]
     pub(super) thresholds: Vec<f64>,
@@ -223,7 +223,7 @@ pub(super) struct AnswerFlags {
     pub(super) picture: Option<PathBuf>,
     /// The pictures' title
     #[arg(long, value_name = "TEXT")]
-    pub(super) title: Option<String>,
+    pub(super) picture_title: Option<String>,
     /// The most pixels that a picture's map takes: a side, or WIDTHxHEIGHT [default: 900x760]
     #[arg(long, value_name = "SIZE", value_parser = parse_picture_size)]
     pub(super) picture_size: Option<[usize; 2]>,

@@ -4,7 +4,7 @@ use clap::ValueEnum;
 
 use crate::{
     api::current,
-    cli::measure::{numbers, parse_distance},
+    cli::measure::{numbers, parse_distance, sides},
     grid::{CellType, Position, Shape},
 };
 
@@ -87,11 +87,7 @@ pub(super) fn parse_share(text: &str) -> Result<f64, &'static str> {
 }
 
 pub(super) fn parse_picture_size(text: &str) -> Result<[usize; 2], &'static str> {
-    let size = match numbers::<usize>(text, &['x'])[..] {
-        [side] => Some([side; 2]),
-        [width, height] => Some([width, height]),
-        _ => None,
-    };
-    size.filter(|size| size.iter().all(|side| (100..=4000).contains(side)))
+    sides(text)
+        .filter(|size| size.iter().all(|side| (100..=4000).contains(side)))
         .ok_or("expected pixels from 100 to 4000, such as 1600 or 1600x1200")
 }

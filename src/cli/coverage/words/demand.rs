@@ -21,7 +21,7 @@ const SUSPICIOUS_SHARE: f64 = 0.01;
 
 pub(super) fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
     let Some(demand) = &report.summary.demand else { return Ok(()) };
-    let (noun, total) = (&report.problem.weight_name, demand.total());
+    let (noun, total) = (&report.problem.weight_unit, demand.total());
     if report.flags.demand.weights.is_some() {
         write_totals(out, report, demand)?;
     }
@@ -41,7 +41,7 @@ pub(super) fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
 }
 
 fn write_totals(out: &mut impl Write, report: &Report, demand: &Demand) -> io::Result<()> {
-    let (noun, total, reached) = (&report.problem.weight_name, demand.total(), demand.reached());
+    let (noun, total, reached) = (&report.problem.weight_unit, demand.total(), demand.reached());
     write!(out, "\nReached {} of {} {noun}", rounded(reached), rounded(total))?;
     match demand.mean_distance {
         Some(mean) => {
@@ -110,7 +110,7 @@ fn write_worst_zones(out: &mut impl Write, report: &Report) -> io::Result<()> {
         1..=MOST_ROWS => writeln!(out, "\nThe zones, from the worst served:")?,
         _ => writeln!(out, "\nThe {MOST_ROWS} worst served of {count} zones:")?,
     }
-    let mut headings = cells!["zone", report.problem.weight_name, "reached", "mean"];
+    let mut headings = cells!["zone", report.problem.weight_unit, "reached", "mean"];
     headings.extend(threshold_headings(report, "within"));
     let rows = worst.into_iter().map(|(zone, demand)| {
         let reached = share(demand.reached(), demand.total());
@@ -166,7 +166,7 @@ fn write_closings(out: &mut impl Write, report: &Report) -> io::Result<()> {
     }
     writeln!(out, "\nThe stations whose closing would hurt most:")?;
     let mut headings =
-        cells!["station", report.problem.weight_name, "mean", "if closed", "cut off"];
+        cells!["station", report.problem.weight_unit, "mean", "if closed", "cut off"];
     headings.extend(threshold_headings(report, "pushed past"));
     let rows = worst.into_iter().map(|closing| {
         let Closing { number, now, then } = closing;
@@ -185,7 +185,7 @@ pub(super) fn write_loads(out: &mut impl Write, report: &Report) -> io::Result<(
     loads.sort_by(|(_, a), (_, b)| b.total().total_cmp(&a.total()));
     let has_weights = report.flags.demand.weights.is_some();
     let mut headings = cells!["station", "row", "col", "cells", "buildings"];
-    headings.extend(has_weights.then(|| report.problem.weight_name.clone()));
+    headings.extend(has_weights.then(|| report.problem.weight_unit.clone()));
     headings.push("mean".into());
     headings.extend(threshold_headings(report, "within"));
     let rows = loads.into_iter().map(|(load, demand)| {

@@ -102,7 +102,7 @@ fn write_summary(out: &mut impl Write, report: &Report) -> io::Result<()> {
     let busiest = report.lists.loads.iter().min_by(|a, b| served(b).total_cmp(&served(a)));
     if let Some(load) = busiest.filter(|load| served(load) > 0.0) {
         let (station, at) = (describe_station(load.number(), report), position(load.position));
-        let (noun, most) = (&report.problem.weight_name, rounded(served(load)));
+        let (noun, most) = (&report.problem.weight_unit, rounded(served(load)));
         writeln!(out, "Station {station}, at {at}, serves the most {noun}: {most}.")?;
     }
     Ok(())

@@ -36,7 +36,7 @@ pub(super) fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
         |site: &Site| site.load.and_then(|load| load.demand.as_ref()).map_or(0.0, Demand::reached);
     let mut headings = cells!["station", "row", "col"];
     headings.extend(place.iter().flat_map(|_| cells!["x", "y"]));
-    headings.push(report.problem.weight_name.clone());
+    headings.push(report.problem.weight_unit.clone());
     let rows = sites.iter().take(MOST_ROWS).map(|site| {
         let at = site.place.at;
         let mut row = cells![site.number, at.row, at.col];
@@ -63,7 +63,7 @@ pub(super) fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
 }
 
 fn describe_gain(report: &Report, outcome: &Sites) -> String {
-    let (noun, siting) = (&report.problem.weight_name, &report.flags.siting);
+    let (noun, siting) = (&report.problem.weight_unit, &report.flags.siting);
     let radius = report.distance(siting.radius.unwrap_or_default());
     // Sites are chosen for the whole city, of which a window's demand is only a part.
     let whole = report.summary.demand.as_ref().filter(|_| report.flags.window.is_none());

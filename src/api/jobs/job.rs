@@ -1,5 +1,7 @@
 //! What the server asks of each method.
 
+use tonic::Status;
+
 use super::context::Context;
 use crate::{Result, grid::Shape, solver::Control};
 
@@ -13,7 +15,7 @@ pub(crate) trait Job: Sized + Send + 'static {
         0
     }
     /// Validates the request, in memory of the order of the request's own.
-    fn check(request: Self::Request, context: &Context, control: &Control) -> Result<Self>;
+    fn check(request: Self::Request, context: &Context, control: &Control) -> Result<Self, Status>;
     /// The shape of the request's main grid.
     fn shape(&self) -> Shape;
     /// The cells that the answer covers.

@@ -2,14 +2,16 @@
 
 use std::ops::Range;
 
+use tonic::Status;
+
 use super::{
-    context::{Context, metric, unknown},
-    current, grid,
+    context::{Context, metric, missing, unknown},
     job::Job,
     tiles::{Bands, Form},
 };
 use crate::{
     Error, Result,
+    api::{current, grid},
     grid::{CellType, Grid, Position, Shape, Window},
     solver::{
         Control,
@@ -64,12 +66,12 @@ impl Job for CoverageJob {
         }
     }
 
-    fn check(message: Self::Request, context: &Context, control: &Control) -> Result<Self> {
+    fn check(message: Self::Request, context: &Context, control: &Control) -> Result<Self, Status> {
         let city = context.optional("city", message.city)?;
-        let costs = context.filled("costs", message.costs, f64::INFINITY)?;
+        let costs = context.filled("costs", "cost", message.costs, f64::INFINITY)?;
         let slope = message.slope.map(|message| slope(message, context)).transpose()?;
         let weights = context.optional("weights", message.weights)?;
-        let zones = context.filled("zones", message.zones, -1.0)?;
+        let zones = context.filled("zones", "zone", message.zones, -1.0)?;
         let city = match city {
             Some(city) => city,
             None => empty_land([
@@ -146,7 +148,7 @@ fn distance_type(number: i32) -> Result<Option<CellType>> {
 fn empty_land(grids: [(&str, Option<&Grid>); 3]) -> Result<Grid> {
     let mut grids = grids.into_iter().filter_map(|(field, grid)| Some((field, grid?)));
     let Some((main, first)) = grids.next() else {
-        return Err(Error::invalid("city", "city is required"));
+        return Err(missing("city"));
     };
     grids.try_for_each(|(field, grid)| grid.check_shape(field, main, first.shape()))?;
     Ok(Grid::zeros(first.shape()))
@@ -177,7 +179,7 @@ fn stations(
     Ok((positions(list, stations.iter().map(|station| (station.row, station.col)), city)?, delays))
 }
 
-fn slope(message: current::Slope, context: &Context) -> Result<Slope> {
+fn slope(message: current::Slope, context: &Context) -> Result<Slope, Status> {
     const FIELD: &str = "slope.elevations";
     let elevations = context.with_gaps(FIELD, message.elevations, f64::NAN)?;
     let factor = |point: current::SlopeFactor| SlopeFactor {
@@ -185,8 +187,7 @@ fn slope(message: current::Slope, context: &Context) -> Result<Slope> {
         factor: point.factor,
     };
     Ok(Slope {
-        elevations: elevations
-            .ok_or_else(|| Error::invalid(FIELD, format!("{FIELD} is required")))?,
+        elevations: elevations.ok_or_else(|| missing(FIELD))?,
         factors: message.factors.into_iter().map(factor).collect(),
         exempt: context.optional("slope.exempt", message.exempt)?,
         toward_stations: message.toward_stations,
@@ -208,9 +209,7 @@ fn siting(message: current::Siting, city: Shape) -> Result<Siting> {
             current::Goal::Unspecified | current::Goal::MostCovered => Goal::MostCovered,
             current::Goal::LeastDistance => Goal::LeastDistance,
         },
-        radius: message
-            .radius
-            .ok_or_else(|| Error::invalid("siting.radius", "siting.radius is required"))?,
+        radius: message.radius.ok_or_else(|| missing("siting.radius"))?,
         candidates,
         delays,
         spacing: Some(whole("siting.spacing", message.spacing)?).filter(|&spacing| spacing > 0),

@@ -33,7 +33,7 @@ const BATCH_INTERVAL: Duration = Duration::from_millis(5);
 const FLUSH_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// Sends [tracing]'s events and any panic to standard error, until the guard is dropped.
-pub(crate) fn install(settings: &Settings) -> Result<WorkerGuard, ServeError> {
+pub(super) fn install(settings: &Settings) -> Result<WorkerGuard, ServeError> {
     let dropped = Arc::new(OnceLock::new());
     let out = BufWriter::with_capacity(BUFFER_SIZE, io::stderr());
     let (log, guard) = NonBlockingBuilder::default()
@@ -62,7 +62,7 @@ pub(crate) fn install(settings: &Settings) -> Result<WorkerGuard, ServeError> {
 }
 
 /// Writes the last lines, unless nobody is reading them.
-pub(crate) async fn flush(guard: WorkerGuard) {
+pub(super) async fn flush(guard: WorkerGuard) {
     timeout(FLUSH_TIMEOUT, spawn_blocking(|| drop(guard))).await.ok();
 }
 

@@ -2,10 +2,12 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use super::current;
+use tonic::Status;
+
 use crate::{
-    Result,
-    grid::{Cells, Grid, GridError, Shape, facts::Facts},
+    Error, Result,
+    api::{current, status::wrong_shape},
+    grid::{Cells, Grid, Shape, facts::Facts},
     solver::coverage::learn,
 };
 
@@ -51,14 +53,20 @@ impl NamedGrids {
         self.0.values().map(bytes).sum()
     }
 
-    pub(crate) fn shape(&self, name: &str) -> Option<Shape> {
+    pub(super) fn shape(&self, name: &str) -> Option<Shape> {
         self.0.get(name).map(|named| named.grid.shape())
     }
 
-    /// The grid that `message` names, with `gap` in the cells that have no data.
-    pub(super) fn get(&self, message: &current::Grid, gap: f64) -> Result<Grid, GridError> {
+    /// The grid that the `message` in a `field` names, with `gap` in the cells that have no data.
+    pub(super) fn get(
+        &self,
+        field: &str,
+        message: &current::Grid,
+        gap: f64,
+    ) -> Result<Grid, Status> {
+        let refuse = |fault: String| Err(Error::invalid(field, format!("{field} {fault}")).into());
         if !message.values.is_empty() || message.packed.is_some() || message.sparse.is_some() {
-            return Err(GridError("sets more than one of values, packed, sparse and name".into()));
+            return refuse("sets more than one of values, packed, sparse and name".into());
         }
         let name: String = message.name.chars().take(MAX_QUOTED).collect();
         let Some(Named { grid, nodata }) = self.0.get(&message.name) else {
@@ -67,13 +75,14 @@ impl NamedGrids {
                 known if known.len() == self.0.len() => format!("only {known:?}"),
                 known => format!("only {known:?} and {} more", self.0.len() - known.len()),
             };
-            return Err(GridError(format!("names the grid {name:?}, but this server has {known}")));
+            return refuse(format!("names the grid {name:?}, but this server has {known}"));
         };
         let shape = grid.shape();
         let fits = |given: i32, side: usize| given == 0 || usize::try_from(given) == Ok(side);
         if !fits(message.rows, shape.rows()) || !fits(message.cols, shape.cols()) {
             let (rows, cols) = (message.rows, message.cols);
-            return Err(GridError(format!("is {rows} x {cols}, but the grid {name:?} is {shape}")));
+            let message = format!("{field} is {rows} x {cols}, but the grid {name:?} is {shape}");
+            return Err(wrong_shape(field, message, shape));
         }
         Ok(nodata.map_or_else(|| grid.clone(), |nodata| grid.clone().with_gaps(nodata, gap)))
     }

@@ -1,5 +1,8 @@
 //! Calls with today's messages, written and read as protobuf JSON.
 
+// Each test program uses a part of it.
+#![allow(dead_code)]
+
 use std::sync::LazyLock;
 
 use gridsolve::{
@@ -17,7 +20,7 @@ static POOL: LazyLock<DescriptorPool> =
 
 pub(crate) struct Client(SolverServiceClient<Channel>);
 
-fn message<M: Message + Default>(name: &str, json: &Value) -> M {
+pub(crate) fn message<M: Message + Default>(name: &str, json: &Value) -> M {
     let descriptor = POOL.get_message_by_name(&format!("gridsolve.v1.{name}")).unwrap();
     DynamicMessage::deserialize(descriptor, json).unwrap().transcode_to().unwrap()
 }
@@ -40,6 +43,10 @@ impl Client {
         let url = format!("http://{}", server.addresses()[0]);
         tokio::spawn(server.serve(std::future::pending()));
         Self(SolverServiceClient::connect(url).await.unwrap())
+    }
+
+    pub(crate) fn over(channel: Channel) -> Self {
+        Self(SolverServiceClient::new(channel))
     }
 
     pub(crate) async fn new() -> Self {

@@ -1,11 +1,17 @@
 //! Reads the fields that the methods share, in the light of what a server knows.
 
-use super::{current, named::NamedGrids};
+use tonic::Status;
+
+use super::named::NamedGrids;
 use crate::{
     Error, Result,
+    api::current,
     grid::Grid,
-    solver::{CellSize, Limits, Metric},
+    solver::{Limits, Metric},
 };
+
+/// A grid field of a request.
+type Field = Option<current::Grid>;
 
 /// What a request is checked against. Clones share the grids.
 #[derive(Clone, Debug, Default)]
@@ -15,17 +21,12 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    pub(super) fn required(&self, field: &str, grid: Option<current::Grid>) -> Result<Grid> {
-        let grid = self.optional(field, grid)?;
-        grid.ok_or_else(|| Error::invalid(field, format!("{field} is required")))
+    pub(super) fn required(&self, field: &str, grid: Field) -> Result<Grid, Status> {
+        Ok(self.optional(field, grid)?.ok_or_else(|| missing(field))?)
     }
 
     /// A grid in which a named grid's cell with no data is 0.
-    pub(super) fn optional(
-        &self,
-        field: &str,
-        grid: Option<current::Grid>,
-    ) -> Result<Option<Grid>> {
+    pub(super) fn optional(&self, field: &str, grid: Field) -> Result<Option<Grid>, Status> {
         self.with_gaps(field, grid, 0.0)
     }
 
@@ -33,36 +34,37 @@ impl Context {
     pub(super) fn with_gaps(
         &self,
         field: &str,
-        grid: Option<current::Grid>,
+        grid: Field,
         gap: f64,
-    ) -> Result<Option<Grid>> {
+    ) -> Result<Option<Grid>, Status> {
         let read = |grid: current::Grid| match grid.name.is_empty() {
-            true => Grid::try_from(grid),
-            false => self.grids.get(&grid, gap),
+            true => Ok(Grid::try_from(grid).map_err(|error| error.in_field(field))?),
+            false => self.grids.get(field, &grid, gap),
         };
-        grid.map(read).transpose().map_err(|error| error.in_field(field))
+        grid.map(read).transpose()
     }
 
     /// As [`Self::with_gaps`], for a field where 0 is no safe default, so a sparse grid needs `fill`.
+    /// Each of its cells holds a `noun`.
     pub(super) fn filled(
         &self,
         field: &str,
-        grid: Option<current::Grid>,
+        noun: &str,
+        grid: Field,
         gap: f64,
-    ) -> Result<Option<Grid>> {
+    ) -> Result<Option<Grid>, Status> {
         let sparse = grid.as_ref().and_then(|grid| grid.sparse.as_ref());
         if sparse.is_some_and(|sparse| sparse.fill.is_none()) {
-            let noun = if field == "costs" { "cost" } else { "value" };
             let message = format!(
                 "{field} is sparse, so it must set fill: the {noun} of the cells not listed"
             );
-            return Err(Error::invalid(field, message));
+            return Err(Error::invalid(field, message).into());
         }
         self.with_gaps(field, grid, gap)
     }
 
     /// The cells that a grid says it has, before it is checked.
-    pub(crate) fn claimed_cells(&self, grid: Option<&current::Grid>) -> u64 {
+    pub(super) fn claimed_cells(&self, grid: Option<&current::Grid>) -> u64 {
         let side = |count: i32| u64::from(count.unsigned_abs());
         grid.map_or(0, |grid| match self.grids.shape(&grid.name) {
             Some(shape) => shape.cells() as u64,
@@ -71,10 +73,8 @@ impl Context {
     }
 }
 
-impl From<current::CellSize> for CellSize {
-    fn from(size: current::CellSize) -> Self {
-        Self { width: size.width, height: size.height }
-    }
+pub(super) fn missing(field: &str) -> Error {
+    Error::invalid(field, format!("{field} is required"))
 }
 
 pub(super) fn unknown(field: &str, number: i32) -> Error {

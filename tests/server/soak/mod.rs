@@ -1,28 +1,37 @@
 //! Minutes of good, bad, cancelled and unread calls at once, with every answer checked.
 
+mod options;
+
 use std::{
     collections::BTreeMap,
-    env,
+    env, fs,
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use gridsolve::api::{
-    current::{
-        compute_coverage_response::Event,
-        solver_service_client::SolverServiceClient as CurrentClient,
-    },
-    v1,
-};
+use gridsolve::api::v1;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
-use tonic::{Code, Status, codec::CompressionEncoding};
+use tonic::{Code, Status, codec::CompressionEncoding, transport::Channel};
 
-use crate::support::{problems::*, *};
+use crate::{
+    json,
+    support::{problems::*, *},
+};
+use options::{CASES, NAMED_GRIDS};
 
 const CALLERS: u64 = 12;
 /// For each caller, however long the soak.
 const MAX_CALLS: usize = 200_000;
 const BUDGET: u64 = 128 * MIB;
+
+#[tokio::test]
+async fn each_of_the_soaks_requests_with_options_gets_its_answer() {
+    let server = start().await;
+    let mut client = json::Client::over(server.channel().await);
+    for make in CASES {
+        make(0.3).check(&mut client).await.unwrap();
+    }
+}
 
 #[tokio::test]
 async fn a_short_soak_gets_right_answers_and_leaks_no_descriptor() {
@@ -51,7 +60,14 @@ async fn a_long_soak_stays_within_the_budget_and_gives_its_memory_back() {
 
 async fn start() -> Arc<Process> {
     let flags = format!("--memory-budget {BUDGET} --stall-timeout 5s --queue-timeout 2s");
-    Arc::new(Process::start(&flags).await)
+    let (mut command, folder) = (serve_command(&flags), tempfile::tempdir().unwrap());
+    for (name, side) in NAMED_GRIDS {
+        let header = format!("P5 {side} {side} 255\n");
+        fs::write(folder.path().join(name), [header.into_bytes(), vec![2; side * side]].concat())
+            .unwrap();
+        command.args(["--grid", &format!("{name}={}", folder.path().join(name).display())]);
+    }
+    Arc::new(Process::spawn(&mut command).await)
 }
 
 async fn soak(server: &Arc<Process>, time: Duration) {
@@ -76,12 +92,12 @@ async fn soak(server: &Arc<Process>, time: Duration) {
 }
 
 async fn caller(server: Arc<Process>, seed: u64, end: Instant) -> Vec<&'static str> {
-    let (client, raw) = (server.client().await, server.raw().await);
+    let (channel, raw) = (server.channel().await, server.raw().await);
     let mut random = StdRng::seed_from_u64(seed);
     let mut outcomes = Vec::new();
     while Instant::now() < end && outcomes.len() < MAX_CALLS {
         let (kind, size) = (random.random_range(0..1000), random.random_range(0.0..1.0));
-        outcomes.push(match soon(call(&server, client.clone(), &raw, kind, size)).await {
+        outcomes.push(match soon(call(&server, channel.clone(), &raw, kind, size)).await {
             Ok(outcome) => outcome,
             Err(status) => {
                 assert_status(&status, Code::Unavailable, &["try again"]);
@@ -95,37 +111,30 @@ async fn caller(server: Arc<Process>, seed: u64, end: Instant) -> Vec<&'static s
 /// Makes one call and checks how it ends. `kind` is below 1000, and `size` below 1.
 async fn call(
     server: &Process,
-    mut client: Client,
+    channel: Channel,
     raw: &Raw,
     kind: u32,
     size: f64,
 ) -> Result<&'static str, Status> {
     let scale = |most: u64| (most as f64).powf(size) as u64;
     let fails = |status: Status, code| if status.code() == code { Ok(()) } else { Err(status) };
+    let mut client = Client::new(channel.clone());
+    let case = || CASES[kind as usize % CASES.len()](size);
     match kind {
-        0..40 => {
-            let (stones, cost) = real_heap(scale(40) as i32);
-            let mut client = CurrentClient::new(server.channel().await);
-            let found = client.spread_stones(stones).await?.get_ref().total_cost();
-            assert!((found - cost).abs() <= 1e-8 * cost, "{found} is not {cost}");
-            Ok("right: amounts under squared distances")
-        }
-        40..80 => {
-            let side = scale(100) as i32 + 4;
-            let mut client = CurrentClient::new(server.channel().await);
-            let mut stream = client.compute_coverage(one_more_station(side)).await?;
-            let (mut gain, mut trip) = (None, None);
-            while let Some(message) = stream.get_mut().message().await? {
-                match message.event {
-                    Some(Event::Sites(sites)) => gain = Some(sites.after() - sites.before()),
-                    Some(Event::Trips(list)) => trip = list.trips[0].distance,
-                    _ => {}
-                }
+        0..200 => case().check(&mut json::Client::over(channel)).await,
+        200..230 => {
+            let ((path, request), limit) = (case().framed(), format!("{}u", scale(20_000)));
+            match raw.call(path, &[("grpc-timeout", &limit)], request).await.status().await {
+                status if status.code() == Code::Ok => Ok("with options, just in time"),
+                status => fails(status, Code::DeadlineExceeded).map(|()| "with options, cut short"),
             }
-            assert_eq!((gain, trip), (Some(3.0), Some(2.0 * f64::from(side - 1))));
-            Ok("right: a search with siting and a trip")
         }
-        80..300 => {
+        230..240 => {
+            let request = serde_json::json!({"stones": {"name": "n".repeat(scale(1000) as usize)}});
+            let status = json::Client::over(channel).stones(&request).await.unwrap_err();
+            fails(status, Code::InvalidArgument).map(|()| "refused: an unknown name")
+        }
+        240..300 => {
             assert_eq!(play(&client, example_game()).await?, 4);
             Ok("right: the example game")
         }

@@ -2,9 +2,9 @@
 
 use std::{iter, sync::Arc};
 
-use super::current::{self, compute_coverage_response::Event};
 use crate::{
     Result,
+    api::current::{self, compute_coverage_response::Event},
     solver::{
         Control,
         coverage::{

@@ -1,19 +1,17 @@
-//! The command line on real files. Expected figures are from rasterio and SciPy.
-
-use std::process::Command;
+//! `gridsolve coverage` on real files. Expected figures are from rasterio and SciPy.
 
 use serde_json::{Value, json};
 
-use crate::folder;
+use crate::{
+    data_folder,
+    folder::{Folder, Run},
+};
 
 /// The answer of `gridsolve coverage`, run in the folder of data.
 fn coverage(arguments: &str) -> Value {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_gridsolve"));
-    command.current_dir(folder()).env_remove("GRIDSOLVE_SERVER");
-    command.args(["coverage", "--json", "--omit-distances"]).args(arguments.split(' '));
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    serde_json::from_slice(&output.stdout).unwrap()
+    let mut command =
+        Folder::new().command(&format!("coverage --json --omit-distances {arguments}"));
+    Run::from(command.current_dir(data_folder()).output().unwrap()).json()
 }
 
 #[test]

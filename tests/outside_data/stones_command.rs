@@ -1,20 +1,13 @@
-//! Other people's data. The costs for Oslo and Maunga Whau are from SciPy's `linprog` with HiGHS.
+//! `gridsolve stones` on real files. The costs for Oslo and Maunga Whau are from SciPy's `linprog` with HiGHS.
 
-use std::{env, fs, path::Path};
-
-use crate::Folder;
-
-fn data(name: &str) -> String {
-    let folder = env::var_os("GRIDSOLVE_DATA").expect("GRIDSOLVE_DATA should name the data");
-    fs::read_to_string(Path::new(&folder).join(name)).unwrap()
-}
+use crate::{folder::Folder, read};
 
 #[test]
 #[ignore = "needs GRIDSOLVE_DATA"]
 fn two_maps_of_belgiums_people_are_797_metres_apart() {
-    let folder = Folder::with(&[("maps.csv", &data("points/belgium_two_maps.csv"))]);
+    let folder = Folder::of(&[("maps.csv", &read("points/belgium_two_maps.csv"))]);
     let job = "maps.csv --count h1 --target h2 --masses shares --cell-size 1000 --omit-transfers";
-    let cost = folder.json(job)["total_cost"].as_f64().unwrap();
+    let cost = folder.json(&format!("stones {job}"))["total_cost"].as_f64().unwrap();
     assert_eq!(format!("{cost:.3}"), "797.130");
 }
 
@@ -22,10 +15,10 @@ fn two_maps_of_belgiums_people_are_797_metres_apart() {
 #[test]
 #[ignore = "needs GRIDSOLVE_DATA"]
 fn oslos_bikes_are_rebalanced_at_the_least_cost() {
-    let folder = Folder::with(&[("docks.csv", &data("points/oslo_docks.csv"))]);
+    let folder = Folder::of(&[("docks.csv", &read("points/oslo_docks.csv"))]);
     let job = "docks.csv --count bikes --at-least 3 --at-most capacity --metric euclidean";
-    folder.costs(job, 336_243.242_656_99);
-    folder.stones(job).prints(" to Blindern T-Bane (");
+    folder.assert_costs(job, 336_243.242_656_99);
+    folder.run(&format!("stones {job}")).prints(" to Blindern T-Bane (");
 }
 
 /// The programme had a variable for each step between cells, one for the pit and one for the tip.
@@ -37,13 +30,13 @@ fn maunga_whau_is_levelled_with_a_pit_and_a_tip() {
             (0..61 * 87).map(|at| if at == index { price } else { "NaN" }).collect();
         cells.chunks(87).map(|row| row.join(",") + "\n").collect::<String>()
     };
-    let folder = Folder::with(&[
-        ("hill.csv", &data("rasters/maunga_whau_elevation.csv")),
+    let folder = Folder::of(&[
+        ("hill.csv", &read("rasters/maunga_whau_elevation.csv")),
         ("pit.csv", &priced_at(0, "30")),
         ("tip.csv", &priced_at(61 * 87 - 1, "20")),
     ]);
     let job =
         "hill.csv --masses amounts --cell-size 10 --add-prices pit.csv --remove-prices tip.csv";
-    folder.costs(&format!("{job} --target 125.5"), 36_485_625.0);
-    folder.costs(&format!("{job} --target 135.25"), 33_550_650.0);
+    folder.assert_costs(&format!("{job} --target 125.5"), 36_485_625.0);
+    folder.assert_costs(&format!("{job} --target 135.25"), 33_550_650.0);
 }

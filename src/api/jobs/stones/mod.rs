@@ -2,14 +2,16 @@
 
 mod reply;
 
+use tonic::Status;
+
 use self::reply::{Form, Layout};
 use super::{
     context::{self, Context},
-    current,
     job::Job,
 };
 use crate::{
     Error, Result,
+    api::current,
     grid::{Grid, Shape},
     solver::{
         Control,
@@ -34,7 +36,7 @@ impl Job for StonesJob {
         cells.fold(0, u64::saturating_add)
     }
 
-    fn check(message: Self::Request, context: &Context, control: &Control) -> Result<Self> {
+    fn check(message: Self::Request, context: &Context, control: &Control) -> Result<Self, Status> {
         let first = message.stones.as_ref().or_else(|| message.batch.as_ref()?.stones.first());
         let (form, as_columns) =
             (first.map_or(Form::Values, Form::of), message.transfers_as_columns);
@@ -64,7 +66,7 @@ impl Job for StonesJob {
     }
 }
 
-fn request(message: current::SpreadStonesRequest, context: &Context) -> Result<Request> {
+fn request(message: current::SpreadStonesRequest, context: &Context) -> Result<Request, Status> {
     let mut request = match (message.batch, message.stones) {
         (None, stones) => Request::new(context.required("stones", stones)?),
         (Some(batch), None) => Request::for_batch(
@@ -73,7 +75,7 @@ fn request(message: current::SpreadStonesRequest, context: &Context) -> Result<R
         )?,
         (Some(_), Some(_)) => {
             let message = "stones and batch are both set; put the grid in batch.stones";
-            return Err(Error::invalid("stones", message));
+            return Err(Error::invalid("stones", message).into());
         }
     };
     request.target = context.optional("target", message.target)?;
@@ -87,14 +89,14 @@ fn request(message: current::SpreadStonesRequest, context: &Context) -> Result<R
     request.metric = context::metric(message.metric)?;
     request.squared = message.squared;
     request.cell_size = message.cell_size.map(Into::into);
-    request.costs = context.filled("costs", message.costs, f64::INFINITY)?;
-    request.add_prices = context.filled("add_prices", message.add_prices, f64::INFINITY)?;
-    request.remove_prices =
-        context.filled("remove_prices", message.remove_prices, f64::INFINITY)?;
+    request.costs = context.filled("costs", "cost", message.costs, f64::INFINITY)?;
+    let prices = |field, grid| context.filled(field, "price", grid, f64::INFINITY);
+    request.add_prices = prices("add_prices", message.add_prices)?;
+    request.remove_prices = prices("remove_prices", message.remove_prices)?;
     Ok(request)
 }
 
-fn list(field: &str, grids: Vec<current::Grid>, context: &Context) -> Result<Vec<Grid>> {
+fn list(field: &str, grids: Vec<current::Grid>, context: &Context) -> Result<Vec<Grid>, Status> {
     let grid = |(index, grid)| context.required(&format!("{field}[{index}]"), Some(grid));
     grids.into_iter().enumerate().map(grid).collect()
 }

@@ -3,17 +3,20 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use super::{
-    city::{OBSTACLE, STATION},
     flags::Flags,
     ground::Ground,
     places::{Placed, Role},
     problem::Problem,
-    report::{Report, with_unit},
+    report::Report,
     served,
 };
 use crate::{
     cli::{console, measure::Metric, reply::position},
-    formats::{counted, quoted},
+    formats::{
+        counted,
+        legend::{OBSTACLE, STATION},
+        quoted, rounded, with_unit,
+    },
     grid::Position,
 };
 
@@ -119,7 +122,7 @@ fn note_moves(report: &Report) {
         stations.chain(sites).chain(destinations).filter(|&(.., given, now)| given.at != now);
     let unit = ground.scale.and_then(|scale| scale.unit);
     let notes = moved.map(|(role, number, given, now)| {
-        let length = with_unit(ground.length(given.at, now), unit);
+        let length = with_unit(rounded(ground.length(given.at, now)), unit);
         format!("moved {} by {length}, off an obstacle, to {now}", describe(role, number, given))
     });
     tell_each(notes, "moved");

@@ -2,17 +2,17 @@
 
 use serde_json::json;
 
-use crate::{Folder, esri};
+use crate::{Folder, esri_at};
 
 fn corners() -> Folder {
-    Folder::with(&[
+    Folder::of(&[
         ("a.csv", "2,0,0\n0,0,0"),
         ("b.csv", "0,0,0\n0,0,2"),
         ("half.csv", "0,0.5,0\n0,0,0"),
         ("dear.csv", "1,9,9\n1,1,1"),
-        ("a.asc", &esri([10, 30], &["2 0 0", "0 0 0"])),
-        ("pit.asc", &esri([10, 30], &["-9 -9 -9", "-9 1 -9"])),
-        ("lake.asc", &esri([10, 10], &["5 -9 0", "0 0 0"])),
+        ("a.asc", &esri_at([1000.0, 2000.0], [10.0, 30.0], "2 0 0\n0 0 0")),
+        ("pit.asc", &esri_at([1000.0, 2000.0], [10.0, 30.0], "-9999 -9999 -9999\n-9999 1 -9999")),
+        ("lake.asc", &esri_at([1000.0, 2000.0], [10.0, 10.0], "5 -9999 0\n0 0 0")),
     ])
 }
 
@@ -20,7 +20,7 @@ fn corners() -> Folder {
 fn each_flag_reaches_the_solver() {
     let (folder, root) = (corners(), f64::sqrt);
     for (arguments, cost) in [
-        ("a.csv --target b.csv --metric chessboard", 4.0),
+        ("a.csv --target b.csv --metric Chessboard", 4.0),
         ("a.csv --target b.csv --metric octile", 2.0 + 2.0 * root(2.0)),
         ("a.csv --target b.csv --metric euclidean", 2.0 * root(5.0)),
         ("a.csv --target b.csv --metric euclidean --squared", 10.0),
@@ -38,16 +38,16 @@ fn each_flag_reaches_the_solver() {
         ("lake.asc --metric euclidean", 30.0 + 10.0 * (root(2.0) + root(5.0))),
         ("lake.asc --metric manhattan", 100.0),
     ] {
-        folder.costs(arguments, cost);
+        folder.assert_costs(arguments, cost);
     }
 }
 
 #[test]
 fn a_plain_move_is_one_cell_and_oblong_cells_get_a_note() {
     let folder = corners();
-    folder.stones("a.asc --target b.csv").prints("takes 6 moves").warns("oblong, 10 by 30");
-    assert!(!folder.stones("lake.asc").1.contains("oblong"));
-    assert_eq!(folder.json("a.csv --target b.csv --metric manhattan")["total_moves"], 6);
+    folder.run("stones a.asc --target b.csv").prints("takes 6 moves").says("oblong, 10 by 30");
+    assert!(!folder.run("stones lake.asc").succeeds().stderr.contains("oblong"));
+    assert_eq!(folder.json("stones a.csv --target b.csv --metric manhattan")["total_moves"], 6);
 }
 
 #[test]
@@ -59,13 +59,16 @@ Remove 1.5 at row 0, column 0 (7 each).
 Move 0.5 from row 0, column 0 to row 0, column 1 (1 each).
 The cheapest plan costs 11: an amount of 2 in 2 transfers, with 0 added and 1.5 removed.
 ";
-    assert_eq!(folder.stones(&format!("{job} -o plan.csv --picture plan.png")).0, words);
-    let table = folder.text("plan.csv").replace('"', "");
+    assert_eq!(
+        folder.run(&format!("stones {job} -o plan.csv --picture plan.png")).succeeds().stdout,
+        words
+    );
+    let table = folder.read("plan.csv").replace('"', "");
     let [headings, removal, _] = table.lines().collect::<Vec<_>>()[..] else { panic!("{table}") };
     assert!(headings.ends_with("destination_col,amount,unit_cost,added,removed"), "{table}");
     assert_eq!(removal, "0,0,0,0,1.5,7.0,false,true");
 
-    let columns = &folder.json(&format!("{job} --transfers-as-columns"))["transfer_columns"];
+    let columns = &folder.json(&format!("stones {job} --transfers-as-columns"))["transfer_columns"];
     assert_eq!(columns["destination_cols"], json!([0, 1]));
     assert_eq!(columns["amounts"], json!([1.5, 0.5]));
     assert_eq!(columns["removed"], json!([true, false]));
@@ -75,49 +78,54 @@ The cheapest plan costs 11: an amount of 2 in 2 transfers, with 0 added and 1.5 
 fn the_two_grids_of_potentials_prove_the_cost() {
     let folder = corners();
     let job = "a.csv --target b.csv --metric octile --potentials --target-potentials-file q.json";
-    let answer = folder.json(job);
+    let answer = folder.json(&format!("stones {job}"));
     let (p, q) = (&answer["potentials"][0][0], &answer["target_potentials"][1][2]);
     let proved = 2.0 * (p.as_f64().unwrap() - q.as_f64().unwrap());
     assert!((proved - answer["total_cost"].as_f64().unwrap()).abs() < 1e-8, "{answer}");
     assert_eq!(
         answer["target_potentials"],
-        folder.text("q.json").parse::<serde_json::Value>().unwrap()
+        folder.read("q.json").parse::<serde_json::Value>().unwrap()
     );
-    folder.refuses("a.csv --target b.csv --target-potentials-file q.csv", "only one grid");
+    folder
+        .run("stones a.csv --target b.csv --target-potentials-file q.csv")
+        .refuses("only one grid");
 }
 
 #[test]
 fn a_batch_gives_the_matrix_of_all_pairs() {
     let folder = corners();
-    let answer = folder.json("--batch a.csv b.csv half.csv --masses shares");
+    let answer = folder.json("stones --batch a.csv b.csv half.csv --masses shares");
     assert_eq!(answer["total_costs"], json!([[0, 3, 1], [3, 0, 2], [1, 2, 0]]));
     assert_eq!(answer["targets"], json!(["a.csv", "b.csv", "half.csv"]));
     let words = "       a.csv  b.csv\na.csv      0      6\nb.csv      6      0\n";
-    assert_eq!(folder.stones("--batch a.csv b.csv").0, words);
+    assert_eq!(folder.run("stones --batch a.csv b.csv").succeeds().stdout, words);
 
-    folder.stones("--batch a.asc --batch-targets a.csv b.csv -o costs.csv").prints("2 pairs");
-    assert_eq!(folder.text("costs.csv"), "0,100\n");
-    folder.refuses("--batch a.csv half.csv --masses amounts", "half.csv");
-    folder.exits(4, "stones --batch a.csv b.csv --max-batch-cells 1").warns("--max-batch-cells");
+    folder.run("stones --batch a.asc --batch-targets a.csv b.csv -o costs.csv").prints("2 pairs");
+    assert_eq!(folder.read("costs.csv"), "0,100\n");
+    folder.run("stones --batch a.csv half.csv --masses amounts").refuses("half.csv");
+    folder.run("stones --batch a.csv b.csv --max-batch-cells 1").fails(4, "--max-batch-cells");
 }
 
 #[test]
 fn the_band_applies_to_every_file_that_has_it() {
-    let folder = Folder::with(&[("grey.csv", "0,9")]);
-    let file = std::fs::File::create(folder.0.path().join("colour.png")).unwrap();
+    let folder = Folder::of(&[("grey.csv", "0,9")]);
+    let file = std::fs::File::create(folder.path("colour.png")).unwrap();
     let mut encoder = png::Encoder::new(file, 2, 1);
     encoder.set_color(png::ColorType::Rgb);
     encoder.write_header().unwrap().write_image_data(&[0, 9, 0, 9, 0, 0]).unwrap();
-    assert_eq!(folder.json("colour.png --band 2 --target colour.png")["total_moves"], 0);
-    assert_eq!(folder.json("colour.png --band 2 --at-most grey.csv")["total_moves"], 9);
+    assert_eq!(folder.json("stones colour.png --band 2 --target colour.png")["total_moves"], 0);
+    assert_eq!(folder.json("stones colour.png --band 2 --at-most grey.csv")["total_moves"], 9);
 }
 
 #[test]
 fn a_scale_and_an_offset_apply_to_stones() {
     let sidecar = "<PAMDataset><PAMRasterBand band=\"1\"><Offset>1</Offset><Scale>0.5</Scale>\
                    </PAMRasterBand></PAMDataset>";
-    let folder = Folder::with(&[("a.asc", &esri([10, 10], &["4 0"])), ("a.asc.aux.xml", sidecar)]);
-    assert_eq!(folder.json("a.asc --target 2")["total_moves"], 1);
+    let folder = Folder::of(&[
+        ("a.asc", &esri_at([1000.0, 2000.0], [10.0, 10.0], "4 0")),
+        ("a.asc.aux.xml", sidecar),
+    ]);
+    assert_eq!(folder.json("stones a.asc --target 2")["total_moves"], 1);
 }
 
 #[test]
@@ -136,6 +144,6 @@ fn flags_that_cannot_work_name_the_way_out() {
         ("a.asc --target b.csv -o plan.geojson", "coordinate system"),
         ("--batch a.csv lake.asc", "lake.asc: row 0, column 1 has no data"),
     ] {
-        folder.refuses(arguments, words);
+        folder.run(&format!("stones {arguments}")).refuses(words);
     }
 }

@@ -6,13 +6,15 @@ use bytes::Bytes;
 
 use super::{
     buffers::{Buffer, Buffers},
-    current::{self, ComputeCoverageResponse, compute_coverage_response::Event},
-    grid,
     narrow::narrowed,
     reports,
 };
 use crate::{
     Result,
+    api::{
+        current::{self, ComputeCoverageResponse, compute_coverage_response::Event},
+        grid,
+    },
     grid::{CellType, Grid},
     solver::{
         Control,
@@ -45,7 +47,7 @@ pub(crate) struct Band {
 }
 
 /// Gathers bands into the end of the stream.
-pub(crate) struct Gathered(Totals);
+pub(crate) struct BandTotals(Totals);
 
 impl Bands {
     pub(super) fn new(coverage: Arc<Coverage>, form: Form) -> Self {
@@ -107,8 +109,8 @@ impl Bands {
         Ok(Band { tile: has_cells.then_some(tile), tally })
     }
 
-    pub(crate) fn totals(&self) -> Gathered {
-        Gathered(self.coverage.totals())
+    pub(crate) fn totals(&self) -> BandTotals {
+        BandTotals(self.coverage.totals())
     }
 }
 
@@ -116,7 +118,7 @@ fn cells_in<T: bytemuck::Pod>(buffer: &mut Option<Buffer>) -> &mut [T] {
     buffer.as_mut().map(|buffer| bytemuck::cast_slice_mut(buffer.as_mut())).unwrap_or_default()
 }
 
-impl Gathered {
+impl BandTotals {
     /// Counts a band and gives back its tile. Bands must come in order, which fixes the sums.
     pub(crate) fn add(&mut self, band: Band) -> Option<ComputeCoverageResponse> {
         self.0.add(&band.tally);

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::{Folder, esri};
+use crate::{Folder, esri_at};
 
-const DOCKS: &str = include_str!("../../samples/docks.csv");
+const DOCKS: &str = include_str!("../../../samples/docks.csv");
 /// The corners of a 3-4-5 triangle, and a second depot beside the first.
 const YARDS: &str = "\
 name,x,y,have,want,price,2030
@@ -16,7 +16,7 @@ Annex,1000.2,5000.2,1,0,,0
 
 #[test]
 fn targets_bounds_and_prices_are_columns_or_numbers_and_only_at_places() {
-    let folder = Folder::with(&[("yards.csv", YARDS)]);
+    let folder = Folder::of(&[("yards.csv", YARDS)]);
     for (arguments, cost) in [
         ("--target want", 2300.0),
         ("--target want --metric euclidean", 1900.0),
@@ -29,23 +29,23 @@ fn targets_bounds_and_prices_are_columns_or_numbers_and_only_at_places() {
         ("--target want --add-prices price --remove-prices 0", 810.0),
         ("--target 1 --masses shares", 250.0),
     ] {
-        folder.costs(&format!("yards.csv --count have {arguments}"), cost);
+        folder.assert_costs(&format!("yards.csv --count have {arguments}"), cost);
     }
     folder
-        .stones("yards.csv --count have --target want")
-        .warns("merged 1 place with others in the same cell, first line 5 with line 2")
+        .run("stones yards.csv --count have --target want")
+        .says("merged 1 place with others in the same cell, first line 5 with line 2")
         .prints("Move 2 from Depot + Annex to Mill (700 each).");
 }
 
 #[test]
 fn latitudes_and_longitudes_give_metres_and_the_plan_joins_back() {
-    let folder = Folder::with(&[("docks.csv", DOCKS)]);
+    let folder = Folder::of(&[("docks.csv", DOCKS)]);
     let job = "docks.csv --count bikes --at-least 3 --at-most capacity --metric euclidean --id-column dock";
     // The geodesic is 805.6 m long.
-    let said = folder.stones(&format!("{job} -o plan.geojson --picture plan.png"));
-    said.prints("Move 3 from Central Station to Old Bridge (806 m).");
+    let run = folder.run(&format!("stones {job} -o plan.geojson --picture plan.png"));
+    run.prints("Move 3 from Central Station to Old Bridge (806 m).");
 
-    let map: Value = serde_json::from_str(&folder.text("plan.geojson")).unwrap();
+    let map: Value = serde_json::from_str(&folder.read("plan.geojson")).unwrap();
     let is_it = |feature: &&Value| feature["properties"]["destination_name"] == "Old Bridge";
     let feature = map["features"].as_array().unwrap().iter().find(is_it).unwrap();
     let line = json!([[10.7531, 59.9104], [10.7598, 59.9168]]);
@@ -53,7 +53,7 @@ fn latitudes_and_longitudes_give_metres_and_the_plan_joins_back() {
     let facts = ["source_id", "source_line", "stones"].map(|key| &feature["properties"][key]);
     assert_eq!(facts, [&json!("30"), &json!(7), &json!(3)]);
 
-    let answer = folder.json(&format!("{job} --potentials"));
+    let answer = folder.json(&format!("stones {job} --potentials"));
     assert_eq!(answer["unit"], "m");
     assert_eq!(answer["potentials"][5]["name"], "Central Station");
     assert_eq!(
@@ -62,7 +62,9 @@ fn latitudes_and_longitudes_give_metres_and_the_plan_joins_back() {
     );
 
     let mut picture =
-        png::Decoder::new(std::io::Cursor::new(folder.bytes("plan.png"))).read_info().unwrap();
+        png::Decoder::new(std::io::Cursor::new(std::fs::read(folder.path("plan.png")).unwrap()))
+            .read_info()
+            .unwrap();
     let mut pixels = vec![0; picture.output_buffer_size().unwrap()];
     picture.next_frame(&mut pixels).unwrap();
     assert!(picture.info().width < 1500 && picture.info().height > 700);
@@ -70,30 +72,30 @@ fn latitudes_and_longitudes_give_metres_and_the_plan_joins_back() {
 
 #[test]
 fn places_on_the_edges_of_cells_keep_their_distances() {
-    for (size, far) in [(1.0, 7.0), (0.1, 0.7), (0.1, 0.3), (1000.0, 3000.0)] {
-        let folder = Folder::with(&[("t.csv", &format!("x,y,n\n0,0,2\n{far},{far},0\n"))]);
-        folder.costs(&format!("t.csv --count n --cell-size {size}"), 2.0 * far);
+    for (size, far) in [(1.0, 1.0), (1.0, 7.0), (0.1, 0.7), (0.1, 0.3), (1000.0, 3000.0)] {
+        let folder = Folder::of(&[("t.csv", &format!("x,y,n\n0,0,2\n{far},{far},0\n"))]);
+        folder.assert_costs(&format!("t.csv --count n --cell-size {size}"), 2.0 * far);
     }
 }
 
 #[test]
 fn names_stay_text() {
     let table = "name,row,col,n\n=1+1,0,0,2\n\"a\x1b[31m\nb\",0,3,0\n";
-    let folder = Folder::with(&[("places.csv", table)]);
-    let said = folder.stones("places.csv --count n -o plan.csv");
-    assert!(!said.prints("(3 steps).\n").0.contains('\x1b') && said.0.lines().count() == 2);
-    assert!(folder.text("plan.csv").contains("'=1+1"));
+    let folder = Folder::of(&[("places.csv", table)]);
+    let run = folder.run("stones places.csv --count n -o plan.csv");
+    assert!(!run.prints("(3 steps).\n").stdout.contains('\x1b') && run.stdout.lines().count() == 2);
+    assert!(folder.read("plan.csv").contains("'=1+1"));
 }
 
 #[test]
 fn places_can_stand_on_a_map_with_obstacles() {
     let table = "x,y,n\n1005,2015,2\n1025,2015,0\n1015,2015,1\n9000,2015,1\n";
-    let river = esri([10, 10], &["0 1 0", "0 0 0"]);
-    let folder = Folder::with(&[("places.csv", table), ("river.asc", &river)]);
+    let river = esri_at([1000.0, 2000.0], [10.0, 10.0], "0 1 0\n0 0 0");
+    let folder = Folder::of(&[("places.csv", table), ("river.asc", &river)]);
     let job = "places.csv --count n --obstacles river.asc";
-    folder.refuses(job, "line 4: the place falls on an obstacle");
-    let said = folder.stones(&format!("{job} --skip-misplaced"));
-    said.warns("skipped lines 4, 5").prints("Move 1 from line 2 to line 3 (40 each).");
+    folder.run(&format!("stones {job}")).refuses("line 4: the place falls on an obstacle");
+    let run = folder.run(&format!("stones {job} --skip-misplaced"));
+    run.says("skipped lines 4, 5").prints("Move 1 from line 2 to line 3 (40 each).");
 }
 
 #[test]
@@ -107,14 +109,24 @@ fn a_fault_is_named_by_its_line_and_column() {
         ("5000,9000,1,4", "--at-most rooms", "room"),
         ("5000,9000,1,4", "--potentials-file p.tif", "a table"),
     ] {
-        let folder = Folder::with(&[("t.csv", &format!("x,y,n,room\n4000,9000,3,4\n{row}\n"))]);
-        folder.refuses(&format!("t.csv --count n {flags}"), words);
+        let folder = Folder::of(&[("t.csv", &format!("x,y,n,room\n4000,9000,3,4\n{row}\n"))]);
+        folder.run(&format!("stones t.csv --count n {flags}")).refuses(words);
     }
 }
 
 #[test]
 fn a_table_of_places_that_is_read_as_a_grid_gets_the_hint() {
-    let folder = Folder::with(&[("docks.csv", DOCKS), ("t.csv", "x,y,n\n1,2,3\n4,5,6\n")]);
-    folder.stones("t.csv --at-least 1").warns("--count");
-    folder.refuses("docks.csv --at-least 3", "--count");
+    let folder = Folder::of(&[("docks.csv", DOCKS), ("t.csv", "x,y,n\n1,2,3\n4,5,6\n")]);
+    folder.run("stones t.csv --at-least 1").succeeds().says("--count");
+    folder.run("stones docks.csv --at-least 3").refuses("--count");
+}
+
+#[test]
+fn a_place_with_no_name_has_null_for_one_as_in_coverage() {
+    let folder = Folder::new().with("t.csv", "name,row,col,n\nMill,0,0,2\n,0,3,0\n");
+    let transfer = &folder.json("stones t.csv --count n")["transfers"][0];
+    assert_eq!(
+        json!([transfer["source"]["name"], transfer["destination"]["name"]]),
+        json!(["Mill", null])
+    );
 }

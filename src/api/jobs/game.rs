@@ -1,10 +1,12 @@
 //! PlayGridGame.
 
 use prost::encoding::encoded_len_varint;
+use tonic::Status;
 
-use super::{Context, Job, current};
+use super::{context::Context, job::Job};
 use crate::{
     Result,
+    api::current,
     grid::Shape,
     solver::{Control, game},
 };
@@ -25,16 +27,11 @@ impl Job for GameJob {
         context.claimed_cells(message.points.as_ref())
     }
 
-    fn check(message: Self::Request, context: &Context, control: &Control) -> Result<Self> {
+    fn check(message: Self::Request, context: &Context, control: &Control) -> Result<Self, Status> {
         let points = context.required("points", message.points)?;
         let shape = points.shape();
-        Ok(Self {
-            problem: game::Problem::check(
-                game::Request { points, limits: context.limits },
-                control,
-            )?,
-            shape,
-        })
+        let request = game::Request { points, limits: context.limits };
+        Ok(Self { problem: game::Problem::check(request, control)?, shape })
     }
 
     fn shape(&self) -> Shape {

@@ -1,0 +1,4 @@
+//! `gridsolve stones` with costs, prices, batches and places.
+
+mod grids;
+mod places;
