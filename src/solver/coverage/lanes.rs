@@ -31,6 +31,8 @@ pub(super) trait Key:
     const FAR: Self;
 
     fn saturating(wide: u64) -> Self;
+    /// -1 becomes `FAR`.
+    fn sign_extended(narrow: i8) -> Self;
     /// The key of a station `steps` away, or `FAR` if that does not fit. It vectorises well.
     fn pack(steps: u32, number: u32, number_bits: usize) -> Self;
     /// The count above `number_bits`, or the mark for not reached.
@@ -47,6 +49,11 @@ macro_rules! key {
             #[inline(always)]
             fn saturating(wide: u64) -> Self {
                 wide.min(Self::MAX as u64) as Self
+            }
+
+            #[inline(always)]
+            fn sign_extended(narrow: i8) -> Self {
+                narrow as Self
             }
 
             #[inline(always)]
@@ -116,11 +123,15 @@ impl Distance for f64 {
 
     #[inline(always)]
     fn sum<S: Simd>(simd: S, distances: &[Self]) -> f64 {
-        let (runs, rest) = distances.as_chunks::<8>();
-        let mut sums = f64x8::splat(simd, 0.0);
+        // One running sum would wait on each of its own additions.
+        let (runs, rest) = distances.as_chunks::<32>();
+        let mut sums = [f64x8::splat(simd, 0.0); 4];
         for run in runs {
-            sums += f64x8::from_slice(simd, run);
+            for (sums, run) in sums.iter_mut().zip(run.as_chunks::<8>().0) {
+                *sums += f64x8::from_slice(simd, run);
+            }
         }
+        let sums = (sums[0] + sums[1]) + (sums[2] + sums[3]);
         sums.as_slice().iter().chain(rest).fold(0.0, |sum, distance| sum + distance)
     }
 

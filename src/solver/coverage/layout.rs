@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use crate::grid::Window;
 
-/// Bands of whole rows, from the top down; or, where a row is too long for one band, pieces of
-/// single rows from left to right. Either way a band's cells are consecutive in the window.
+/// Bands of whole rows, from the top down; or, where a row is too long for one band, pieces from
+/// left to right. Pieces that become tiles are one row high, so a tile's cells are consecutive.
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
     window: Window,
@@ -14,10 +14,10 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    /// Bands of at most `band_cells` cells and `max_rows` rows.
-    pub(super) fn new(window: Window, band_cells: usize, max_rows: usize) -> Self {
-        let band_cols = window.cols.len().min(band_cells);
-        let band_rows = (band_cells / band_cols).min(max_rows).clamp(1, window.rows.len());
+    /// Bands of at most so many rows and columns.
+    pub(super) fn new(window: Window, band_rows: usize, band_cols: usize) -> Self {
+        let band_rows = band_rows.clamp(1, window.rows.len());
+        let band_cols = band_cols.min(window.cols.len());
         Self { window, band_rows, band_cols }
     }
 

@@ -3,20 +3,25 @@
 use super::{
     layout::Layout,
     problem::{Choice, Output, Problem, with_slack},
-    report::{Ledgers, MAX_BAND_CELLS},
+    report::{Ledgers, MAX_BAND_CELLS, rows_at_once},
     request::Request,
     search, siting,
-    transform::{self, Kernel, Method},
+    transform::{self, Method},
     tuning::Tuning,
 };
 use crate::{
     Result,
     grid::{Shape, Window},
-    solver::{Control, Metric},
+    solver::Control,
 };
 
 /// Rows are padded to whole vectors, so this bounds the transform's scratch in a narrow band.
 const MAX_BAND_ROWS: usize = 1 << 12;
+/// A taller band saves little more.
+const TALL_BAND_ROWS: usize = 1 << 6;
+/// Each row of the city can put a station at either side of a band, so a band has this many columns
+/// for each.
+const COLS_PER_CITY_ROW: usize = 1 << 5;
 /// The most that one message of trips, loads or zones takes, as it is built and encoded.
 const MESSAGE_BYTES: usize = 6 << 20;
 
@@ -53,15 +58,19 @@ impl Plan {
 
     fn of(problem: Problem) -> Self {
         let band_cells = band_cells(&problem);
-        let (engine, max_rows) = if problem.needs_search {
+        let (engine, band_rows, band_cols) = if problem.needs_search {
             let labels = usize::from(problem.has_numbers()) * problem.output.layers();
-            (Engine::Search { labels }, usize::MAX)
+            (Engine::Search { labels }, band_cells / problem.window.cols.len(), band_cells)
         } else {
-            let method = method(&problem, band_cells);
-            let swept = method.swept_cols(problem.shape(), &problem.window);
-            (Engine::Transform(method), MAX_BAND_ROWS.min(band_cells / swept.len()))
+            let band_cols = transform_band_cols(&problem, band_cells);
+            let method = Method::choose(&problem, band_cols);
+            let first = Layout::new(problem.window.clone(), 1, band_cols).band(0);
+            let swept = method.swept_cols(problem.shape(), &first).len();
+            let is_one_row = problem.output.has_tiles() && first.cols != problem.window.cols;
+            let band_rows = if is_one_row { 1 } else { MAX_BAND_ROWS.min(band_cells / swept) };
+            (Engine::Transform(method), band_rows, band_cols)
         };
-        let layout = Layout::new(problem.window.clone(), band_cells, max_rows);
+        let layout = Layout::new(problem.window.clone(), band_rows, band_cols);
         let radius = problem.siting.as_ref().map(|siting| with_slack(siting.radius));
         let before = radius.map(|radius| Box::new(Self::of(problem.before_siting(radius))));
         Self { problem, engine, layout, before }
@@ -135,7 +144,8 @@ impl Plan {
             Engine::Search { .. } => 12 * band.cols.len(),
         };
         // The sink holds up to four rows of doubles and one of numbers, and as many again for demand.
-        let rows = 40 * (1 + usize::from(problem.population.is_some())) * band.cols.len();
+        let cells = rows_at_once(problem, &band) * band.cols.len();
+        let rows = 40 * (1 + usize::from(problem.population.is_some())) * cells;
         let thresholds =
             problem.population.as_ref().map_or(0, |population| population.thresholds.len());
         let entries = Ledgers::bytes_per_band_cell(problem) * band.cells() + 16 * thresholds;
@@ -161,28 +171,22 @@ fn band_cells(problem: &Problem) -> usize {
     };
     // A band of one row takes far more scratch than tile, so it is held to what doubles would fill.
     let is_one_row = problem.window.cols.len() > problem.tuning.widest_band();
-    let least_bytes = if is_one_row { size_of::<f64>() } else { 2 };
+    let least_bytes = match is_one_row {
+        true => size_of::<f64>(),
+        // Without tiles, nothing favours a band whose keys outgrow the cache.
+        false if !output.has_tiles() && !problem.needs_search => 4,
+        false => 2,
+    };
     (problem.tuning.tile_bytes / cell_bytes.max(least_bytes)).clamp(1, most)
 }
 
-fn method(problem: &Problem, band_cells: usize) -> Method {
-    let (stations, city, metric) =
-        (&problem.city.stations, problem.shape(), problem.terrain.metric);
-    let keeps_bits =
-        stations.is_bits() && stations.count() > problem.tuning.most_listed(city, metric);
-    // Chessboard is scanned only from checkpoints, since its sweeps spread diagonally.
-    let kernel = match problem.counts_steps() {
-        true if keeps_bits => Kernel::Scan,
-        true if metric == Metric::Manhattan && transform::holes(problem).is_some() => Kernel::Scan,
-        true if metric == Metric::Manhattan => Kernel::Cones,
-        _ => Kernel::Envelope,
-    };
-    let margin = match keeps_bits {
-        false => 0,
-        true if city.cols() <= band_cells.min(problem.tuning.widest_band()) => city.cols(),
-        // Beyond this, a station's distance is its columns alone.
-        true if metric == Metric::Chessboard => city.rows(),
-        true => 0,
-    };
-    Method { keeps_bits, kernel, margin }
+/// The most columns in a band on open ground. Each band pays for the rows above and below it, so
+/// where no tile ties it to whole rows, a wide city's bands are cut narrower and taller.
+fn transform_band_cols(problem: &Problem, band_cells: usize) -> usize {
+    let widest = band_cells.min(problem.tuning.widest_band());
+    if problem.output.has_tiles() {
+        return widest;
+    }
+    let for_height = band_cells / problem.window.rows.len().min(TALL_BAND_ROWS);
+    widest.min(for_height.max(COLS_PER_CITY_ROW * problem.shape().rows()))
 }

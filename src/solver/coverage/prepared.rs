@@ -211,8 +211,8 @@ impl Totals {
         self.ledgers.check()?;
         Ok(Summary {
             stations: self.coverage.problem.station_count() as u64,
-            cells: self.tally.cells.reach(),
-            buildings: self.tally.buildings.reach(),
+            cells: self.tally.cells.reach(self.coverage.problem.shape()),
+            buildings: self.tally.buildings.reach(self.coverage.problem.shape()),
             demand: self.ledgers.window.demand(0),
         })
     }

@@ -136,11 +136,19 @@ impl Slope {
 
 /// What a step's cost is multiplied by at one gradient.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct SlopeFactor {
     /// Finite; negative is downhill.
     pub gradient: f64,
     /// Finite, from 0 up.
     pub factor: f64,
+}
+
+impl SlopeFactor {
+    /// One point of the table in [`Slope::factors`].
+    pub fn new(gradient: f64, factor: f64) -> Self {
+        Self { gradient, factor }
+    }
 }
 
 /// Chooses some of the candidates to join the stations, over the whole city.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{
     plan::Plan,
     prepared::Coverage,
-    report::{Cells, LARGE_BYTES},
+    report::Cells,
     request::Request,
     solution::{Solution, Trip},
 };
@@ -58,8 +58,7 @@ pub fn solve_into<T: Cell>(
     request.omit_distances = distances.is_empty();
     request.include_nearest = !nearest.is_empty();
     request.distance_type = if distances.is_empty() { f64::TYPE } else { T::TYPE };
-    let mut plan = Plan::new(request, control)?;
-    plan.problem.output.bypasses_cache = size_of_val(distances) >= LARGE_BYTES;
+    let plan = Plan::new(request, control)?;
     let cells = plan.window().cells();
     for (name, len) in [("distances", distances.len()), ("nearest", nearest.len())] {
         if len != 0 && len != cells {

@@ -10,7 +10,7 @@ pub(super) struct Tuning {
     pub(super) level: Level,
     /// The most bytes of cells in a tile: half of the contract's limit on a message.
     pub(super) tile_bytes: usize,
-    /// A packed city's stations are listed if it has this many cells for each of them.
+    /// Stations are listed by column if the city has this many cells for each of them.
     pub(super) cells_per_listed_station: usize,
     /// The most rows and columns in a block of the search, up to 64.
     pub(super) block_side: usize,
@@ -35,6 +35,9 @@ impl Tuning {
 
     /// The most stations in a packed city that are better kept as a list than as bits.
     pub(super) fn most_listed(self, city: Shape, metric: Metric) -> usize {
-        if metric == Metric::Chessboard { 0 } else { city.cells() / self.cells_per_listed_station }
+        match metric {
+            Metric::Chessboard | Metric::Octile => 0,
+            Metric::Manhattan | Metric::Euclidean => city.cells() / self.cells_per_listed_station,
+        }
     }
 }

@@ -13,8 +13,6 @@ pub(crate) struct Output {
     pub(in crate::solver::coverage) routes: bool,
     /// Whether a station's number may be sent as a double.
     pub(in crate::solver::coverage) has_wide_numbers: bool,
-    /// Whether distances are written past the cache.
-    pub(in crate::solver::coverage) bypasses_cache: bool,
 }
 
 impl Output {
@@ -29,7 +27,6 @@ impl Output {
                     station_loads: request.include_station_loads,
                     routes: request.include_routes && !request.destinations.is_empty(),
                     has_wide_numbers: cell_type == CellType::Float64,
-                    bypasses_cache: false,
                 });
             }
             _ if request.has_delays()
@@ -54,6 +51,10 @@ impl Output {
     /// The bytes that one cell takes in a tile's `nearest`.
     pub(crate) fn nearest_bytes(self) -> usize {
         usize::from(self.nearest) * size_of::<i32>()
+    }
+
+    pub(crate) fn has_tiles(self) -> bool {
+        self.distances.is_some() || self.nearest
     }
 
     /// The stations that are found for each cell.

@@ -1,13 +1,11 @@
 //! From either engine's rows to tiles and totals, in one pass.
 
-mod bypass;
 mod demand;
 mod sink;
 mod tally;
 
 pub(super) use self::{
-    bypass::LARGE_BYTES,
     demand::{Ledgers, MAX_BAND_CELLS},
-    sink::{Load, Sink},
+    sink::{Load, Sink, rows_at_once},
 };
 pub(crate) use self::{sink::Cells, tally::Tally};

@@ -9,7 +9,6 @@ use bytemuck::{cast, cast_slice, cast_slice_mut};
 use fearless_simd::{Level, Simd, dispatch};
 
 use super::{
-    bypass,
     demand::{Census, Row},
     tally::{ReachTally, Tally},
 };
@@ -28,6 +27,15 @@ use crate::{
 
 /// The number in `nearest` where no station is reached.
 const NO_STATION: i32 = -1;
+
+/// Each push has a cost of its own, which so many cells hide.
+const CELLS_AT_ONCE: usize = 1 << 12;
+
+/// The most rows of `band` that the sink takes as one. They must be consecutive cells of the city.
+pub(crate) fn rows_at_once(problem: &Problem, band: &Window) -> usize {
+    let is_whole = band.cols.len() == problem.shape().cols();
+    if is_whole { (CELLS_AT_ONCE / band.cols.len()).clamp(1, band.rows.len()) } else { 1 }
+}
 
 /// What one station serves. Counts add up the same in any order.
 #[derive(Default)]
@@ -61,11 +69,11 @@ impl<'a> Cells<'a> {
     }
 }
 
-/// Takes one band's rows, from the top down.
+/// Takes one band's rows, from the top down. A "row" may be up to [`rows_at_once`] of them.
 pub(in crate::solver::coverage) struct Sink<'a> {
     problem: &'a Problem,
-    /// The first cell of the next row.
-    at: Position,
+    /// The index in the city of the next row's first cell.
+    at: usize,
     /// The rows of the tile that are still to be written.
     cells: Cells<'a>,
     loads: &'a [Load],
@@ -94,7 +102,7 @@ impl<'a> Sink<'a> {
     ) -> Self {
         Self {
             problem,
-            at: band.origin(),
+            at: problem.shape().index(band.origin()),
             cells,
             census: problem
                 .population
@@ -136,11 +144,11 @@ impl<'a> Sink<'a> {
     /// Counts some cells of `row` that are not reached, and are in no tile and no demand. The next
     /// cells that it takes are those that follow.
     pub(in crate::solver::coverage) fn pass_over(&mut self, row: usize, cols: Range<usize>) {
-        self.at = Position::new(row, cols.start);
+        self.at = self.problem.shape().index(Position::new(row, cols.start));
         if !cols.is_empty() {
             self.classify(cols.len());
         }
-        self.at.col = cols.end;
+        self.at += cols.len();
     }
 
     /// Takes the second labels of the row that comes next, none of them past the distance limit.
@@ -203,7 +211,7 @@ impl<'a> Sink<'a> {
             }
         }
         if let Some(census) = &mut self.census {
-            let (first_cell, obstacles) = (self.problem.shape().index(self.at), &self.obstacles);
+            let (first_cell, obstacles) = (self.at, &self.obstacles);
             census.count(
                 row,
                 Row {
@@ -214,13 +222,13 @@ impl<'a> Sink<'a> {
                 },
             );
         }
-        self.at.row += 1;
+        self.at += width.next_multiple_of(self.problem.shape().cols());
     }
 
     /// Counts the row's cells and buildings, and leaves its buildings' bits if it has any.
     fn classify(&mut self, width: usize) {
         let Problem { city, terrain, .. } = self.problem;
-        let start = terrain.shape.index(self.at);
+        let start = self.at;
         self.tally.cells.count += width as u64;
         if terrain.obstacles.is_empty() && city.buildings.is_empty() {
             return;
@@ -244,7 +252,7 @@ impl<'a> Sink<'a> {
         for (max, at) in
             [self.tally.cells.farthest, self.backup_reach.farthest].into_iter().flatten()
         {
-            self.check_fits(max, at)?;
+            self.check_fits(max, self.problem.shape().position(at))?;
         }
         Ok(Tally {
             demand: self.census.map(|census| census.entries).unwrap_or_default(),
@@ -293,7 +301,7 @@ fn copy_into<'a, D: Distance>(room: &'a mut Vec<u64>, row: &[D]) -> &'a mut [D] 
 fn tally_reached<D: Distance>(
     level: Level,
     tally: &mut ReachTally,
-    at: Position,
+    at: usize,
     row: &[D],
     spare: &mut Vec<u64>,
 ) {
@@ -320,7 +328,7 @@ fn measure_reached<S: Simd, D: Distance>(simd: S, row: &mut [D]) -> (usize, f64,
 
 fn record<D: Distance>(
     tally: &mut ReachTally,
-    at: Position,
+    at: usize,
     row: &[D],
     reached: usize,
     sum: f64,
@@ -328,12 +336,12 @@ fn record<D: Distance>(
 ) {
     tally.reached += reached as u64;
     tally.sum += sum;
-    if tally.is_passed_by(max.real()) {
+    if tally.is_passed_by(max.real(), at) {
         // Whole runs are compared without an early exit, which lets them be vectorised.
         let lacks_max = |run: &&[D]| !run.iter().fold(false, |found, &cell| found | (cell == max));
         let start = 64 * row.chunks(64).take_while(lacks_max).count();
         let offset = start + row[start..].iter().take_while(|&&cell| cell != max).count();
-        tally.farthest = Some((max.real(), Position::new(at.row, at.col + offset)));
+        tally.farthest = Some((max.real(), at + offset));
     }
 }
 
@@ -356,10 +364,7 @@ fn write_numbers<D: Distance>(level: Level, row: &[D], numbers: &[i32], tile: &m
 /// A distance that does not fit `T` is caught by [`Sink::finish`].
 fn write<D: Distance, T: Cell>(problem: &Problem, row: &[D], tile: &mut [T]) {
     if D::TYPE == T::TYPE {
-        return match problem.output.bypasses_cache {
-            true => bypass::copy(cast_slice(row), cast_slice_mut(tile)),
-            false => tile.copy_from_slice(cast_slice(row)),
-        };
+        return tile.copy_from_slice(cast_slice(row));
     }
     dispatch!(problem.tuning.level, _ => for (cell, distance) in tile.iter_mut().zip(row) {
         *cell = distance.to_cell();

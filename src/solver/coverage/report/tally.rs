@@ -1,9 +1,9 @@
 //! The running totals behind the summary.
 
 use super::demand::Entries;
-use crate::{grid::Position, solver::coverage::solution::Reach};
+use crate::{grid::Shape, solver::coverage::solution::Reach};
 
-/// The totals of some consecutive cells of the window.
+/// The totals of some cells of the window.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Tally {
     pub(in crate::solver::coverage) cells: ReachTally,
@@ -16,7 +16,8 @@ pub(in crate::solver::coverage) struct ReachTally {
     pub(in crate::solver::coverage) count: u64,
     pub(in crate::solver::coverage) reached: u64,
     pub(in crate::solver::coverage) sum: f64,
-    pub(in crate::solver::coverage) farthest: Option<(f64, Position)>,
+    /// The largest distance, and the index of the first cell that has it.
+    pub(in crate::solver::coverage) farthest: Option<(f64, usize)>,
 }
 
 impl Tally {
@@ -25,7 +26,7 @@ impl Tally {
         self.cells.farthest.filter(|_| self.cells.reached == cells as u64).map(|(max, _)| max)
     }
 
-    /// Adds the cells that follow this tally's, their demand aside.
+    /// Adds a later band's cells, their demand aside.
     pub(crate) fn add(&mut self, later: &Self) {
         for (reach, later) in
             [(&mut self.cells, &later.cells), (&mut self.buildings, &later.buildings)]
@@ -33,7 +34,7 @@ impl Tally {
             reach.count += later.count;
             reach.reached += later.reached;
             reach.sum += later.sum;
-            if later.farthest.is_some_and(|(distance, _)| reach.is_passed_by(distance)) {
+            if later.farthest.is_some_and(|(distance, cell)| reach.is_passed_by(distance, cell)) {
                 reach.farthest = later.farthest;
             }
         }
@@ -41,17 +42,17 @@ impl Tally {
 }
 
 impl ReachTally {
-    pub(in crate::solver::coverage) fn is_passed_by(&self, distance: f64) -> bool {
-        self.farthest.is_none_or(|(max, _)| distance > max)
+    pub(in crate::solver::coverage) fn is_passed_by(&self, distance: f64, cell: usize) -> bool {
+        self.farthest.is_none_or(|(max, first)| distance > max || (distance == max && cell < first))
     }
 
-    pub(in crate::solver::coverage) fn reach(&self) -> Reach {
+    pub(in crate::solver::coverage) fn reach(&self, city: Shape) -> Reach {
         Reach {
             count: self.count,
             reached: self.reached,
             mean_distance: self.farthest.map(|_| self.sum / self.reached as f64),
             max_distance: self.farthest.map(|(distance, _)| distance),
-            farthest: self.farthest.map(|(_, at)| at),
+            farthest: self.farthest.map(|(_, cell)| city.position(cell)),
         }
     }
 }

@@ -1,10 +1,10 @@
 //! Both engines against the definitions, on every vector path that the processor has.
 
 mod demand;
+mod kernels;
 mod memory;
 mod plain;
 mod random;
-mod shortcuts;
 mod travel;
 
 use rand::RngExt;
@@ -40,7 +40,7 @@ fn assert_right(request: &Request, tuning: Tuning, case: &str) {
     let nearest = solution.nearest.as_ref().map(Grid::to_vec::<i32>);
     let limit = request.distance_limit.unwrap_or(f64::INFINITY);
     let whole = request.has_whole_distances();
-    let exact_ties = whole || request.metric == Metric::Euclidean && request.cell_size.is_none();
+    let exact_ties = whole || plain.is_open_ground() && request.cell_size.is_none();
 
     assert_eq!(distances.len(), plain.window.cells());
     for (cell, at) in plain.cells().enumerate() {
@@ -179,7 +179,7 @@ fn every_width_is_right_with_every_instruction_set() {
         for cols in (1..=34).chain(63..=66).chain(127..=129) {
             let mut request = Request::new(Grid::sparse(2, cols, 0.0, []).unwrap());
             for (metric, include_nearest) in
-                [(Metric::Manhattan, false), (Metric::Manhattan, true), (Metric::Euclidean, false)]
+                METRICS.into_iter().flat_map(|it| [(it, false), (it, true)])
             {
                 request.stations =
                     [0, 1].map(|row| Position::new(row, random.0.random_range(0..cols))).into();

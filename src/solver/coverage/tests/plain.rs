@@ -38,6 +38,10 @@ impl<'a> Plain<'a> {
         plain
     }
 
+    pub(super) fn is_open_ground(&self) -> bool {
+        self.searched.is_none()
+    }
+
     pub(super) fn cells(&self) -> impl Iterator<Item = Position> {
         let Window { rows, cols } = self.window.clone();
         rows.flat_map(move |row| cols.clone().map(move |col| Position::new(row, col)))

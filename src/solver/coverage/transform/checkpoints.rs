@@ -1,14 +1,16 @@
-//! For a city whose stations stay as bits: each column's nearest station above and below every
+//! For a city with many stations: each column's nearest station above and below every
 //! 64th row. A band starts from the checkpoints around it, and replays the rows in between.
 
-use std::ops::Range;
+use std::{marker::PhantomData, ops::Range};
 
+use bytemuck::cast_slice;
 use fearless_simd::dispatch;
 
 use super::{
+    band::Band,
     list::Station,
     method::{Method, key_bytes},
-    packing::Packing,
+    packing::{Packing, Sweep},
     rows::{self, Rows},
 };
 use crate::{
@@ -17,7 +19,7 @@ use crate::{
     solver::{
         Control,
         coverage::{
-            lanes::{Key, MAX_LANES},
+            lanes::{CacheLine, Key, MAX_LANES, aligned},
             layout::Layout,
             problem::Problem,
         },
@@ -34,8 +36,9 @@ pub(super) struct Checkpoints<K> {
     stride: usize,
     /// One row of keys for each boundary between two blocks: `above` as seen from the last row of
     /// the upper block, and `below` as seen from the first row of the lower one.
-    above: Vec<K>,
-    below: Vec<K>,
+    above: Vec<CacheLine>,
+    below: Vec<CacheLine>,
+    keys: PhantomData<K>,
     /// Where rows are swept in pieces: each piece's first column, and the stations beside it.
     beside: Vec<(usize, [Vec<Station>; 2])>,
 }
@@ -73,11 +76,11 @@ impl<K: Key> Checkpoints<K> {
         });
         let beside = beside.collect::<Result<_>>()?;
         let replay = Replay { rows: &rows, problem, cols: &(0..shape.cols()) };
-        let [mut above, mut below] =
-            [(); 2].map(|()| vec![K::zeroed(); boundaries(shape) * stride]);
 
         // Each checkpoint follows from the one before it, but the two directions are independent.
-        let fill = |checkpoints: &mut [K], downward: bool| {
+        let fill = |downward: bool| -> Result<_> {
+            let mut memory = Vec::new();
+            let checkpoints = aligned::<K>(&mut memory, boundaries(shape) * stride);
             let mut checkpoints: Vec<_> = (1..)
                 .map(|block| block * SPACING)
                 .zip(checkpoints.chunks_exact_mut(stride))
@@ -94,14 +97,13 @@ impl<K: Key> Checkpoints<K> {
                 }
                 beyond = Some(&*keys);
             }
-            Ok(())
+            Ok(memory)
         };
-        let (down, up): (Result<()>, _) = match shape.cells() < PARALLEL_CELLS {
-            true => (fill(&mut above, true), fill(&mut below, false)),
-            false => rayon::join(|| fill(&mut above, true), || fill(&mut below, false)),
+        let (above, below) = match shape.cells() < PARALLEL_CELLS {
+            true => (fill(true), fill(false)),
+            false => rayon::join(|| fill(true), || fill(false)),
         };
-        down.and(up)?;
-        Ok(Self { rows, stride, above, below, beside })
+        Ok(Self { rows, stride, above: above?, below: below?, keys: PhantomData, beside })
     }
 
     /// The stations left and right of the columns that are swept for `band`.
@@ -110,30 +112,35 @@ impl<K: Key> Checkpoints<K> {
         self.beside.get(piece).map_or([&[]; 2], |(_, [left, right])| [left, right])
     }
 
-    /// Overwrites `keys`: the row above `swept`, its own rows, and the row below it.
-    pub(super) fn place(&self, problem: &Problem, swept: &Window, keys: &mut [K]) {
-        let Window { rows: band, cols } = swept;
-        let stride = cols.len().next_multiple_of(MAX_LANES);
-        let (top, keys) = keys.split_at_mut(stride);
-        let (keys, bottom) = keys.split_at_mut(band.len() * stride);
-        let (upper, lower) = (band.start / SPACING, band.end.div_ceil(SPACING));
-        let above = upper
-            .checked_sub(1)
-            .and_then(|boundary| self.above.chunks_exact(self.stride).nth(boundary));
-        let below = self.below.chunks_exact(self.stride).nth(lower - 1);
-        let replay = Replay { rows: &self.rows, problem, cols };
-        replay.look_up(upper * SPACING..band.start, above, top);
-        replay.look_down(band.end..lower * SPACING, below, bottom);
+    /// Gives `band` its stations, and the rows just above and below it their keys.
+    pub(super) fn place(&self, problem: &Problem, band: &mut Band<K>) {
+        let (Window { rows, cols }, stride) = (band.swept.clone(), band.stride);
+        let (upper, lower) = (rows.start / SPACING, rows.end.div_ceil(SPACING));
+        let [mut above, mut below] = [&self.above, &self.below]
+            .map(|keys| cast_slice::<_, K>(keys).chunks_exact(self.stride));
+        let above = upper.checked_sub(1).and_then(|boundary| above.nth(boundary));
+        let (is_numbered, words) = (band.is_numbered(), stride / MAX_LANES);
+        let [top, keys, bottom] = band.split_keys();
+        let replay = Replay { rows: &self.rows, problem, cols: &cols };
+        replay.look_up(upper * SPACING..rows.start, above, top);
+        replay.look_down(rows.end..lower * SPACING, below.nth(lower - 1), bottom);
 
-        let mut bits = Vec::new();
-        dispatch!(problem.tuning.level, simd => for (row, keys) in band.clone().zip(keys.chunks_exact_mut(stride)) {
-            keys.fill(K::FAR);
-            self.rows.mark(simd, problem, (row, cols), 0, keys, &mut bits);
-        });
+        if is_numbered {
+            let mut bits = vec![0; words];
+            dispatch!(problem.tuning.level, simd => for (row, keys) in rows.zip(keys.chunks_exact_mut(stride)) {
+                keys.fill(K::FAR);
+                self.rows.mark(simd, problem, (row, &cols), 0, keys, &mut bits);
+            });
+        } else {
+            dispatch!(problem.tuning.level, _ => for (row, bits) in rows.zip(band.bits.chunks_exact_mut(words)) {
+                self.rows.read(problem, row, &cols, bits);
+            });
+        }
     }
 }
 
 /// Finds the nearest stations in some columns, from a checkpoint and the rows since.
+#[derive(Clone, Copy)]
 struct Replay<'a> {
     rows: &'a Rows,
     problem: &'a Problem,
@@ -160,22 +167,40 @@ impl Replay<'_> {
         beyond: Option<&[K]>,
         keys: &mut [K],
     ) {
-        let (Self { rows, problem, cols }, packing) = (self, self.rows.packing);
-        let (mut bits, mut previous) = (Vec::new(), Vec::new());
-        dispatch!(problem.tuning.level, simd => {
-            keys.fill(K::FAR);
-            if let Some(beyond) = beyond {
-                keys[..cols.len()].copy_from_slice(&beyond[(*cols).clone()]);
-                // Keys that go straight down their columns can be written as they will end up.
-                packing.push_back(simd, keys, if packing.diagonal { 0 } else { count });
-            }
-            for steps in (0..count).rev() {
-                if packing.diagonal {
-                    keys.clone_into(&mut previous);
-                    keys.fill(K::FAR);
-                    packing.sweep(simd, keys, &previous);
+        let (Self { rows, problem, cols }, packing) = (*self, self.rows.packing);
+        let (level, mut bits) = (problem.tuning.level, vec![0; keys.len() / MAX_LANES]);
+        keys.fill(K::FAR);
+        if let Some(beyond) = beyond {
+            keys[..cols.len()].copy_from_slice(&beyond[cols.clone()]);
+        }
+        if packing.chamfer.diagonal.is_none() {
+            // Keys that go straight down their columns can be written as they will end up.
+            return dispatch!(level, simd => {
+                packing.push_back(simd, keys, count);
+                for steps in (0..count).rev() {
+                    rows.mark(simd, problem, (row_at(steps), cols), steps, keys, &mut bits);
                 }
-                rows.mark(simd, problem, (row_at(steps), cols), if packing.diagonal { 0 } else { steps }, keys, &mut bits);
+            });
+        }
+        // Two rows take turns, so that the last turn falls to `keys`.
+        let mut memory = Vec::new();
+        let (mut done, mut next) = (aligned(&mut memory, keys.len()), keys);
+        match count % 2 {
+            1 => done.copy_from_slice(next),
+            _ => (done, next) = (next, done),
+        }
+        dispatch!(level, simd => {
+            let sweep = Sweep::new(simd, packing);
+            for row in (0..count).rev().map(row_at) {
+                if problem.output.is_numbered() {
+                    next.fill(K::FAR);
+                    sweep.lower(next, done);
+                    rows.mark(simd, problem, (row, cols), 0, next, &mut bits);
+                } else {
+                    rows.read(problem, row, cols, &mut bits);
+                    sweep.overwrite(next, &bits, done);
+                }
+                std::mem::swap(&mut done, &mut next);
             }
         });
     }

@@ -13,7 +13,7 @@ use crate::{
 
 /// Stations are ordered by column, then row, then number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Station {
+pub(crate) struct Station {
     pub(super) col: u32,
     pub(super) row: u32,
     /// 0 if stations are not numbered.
@@ -122,7 +122,7 @@ impl StationList {
 }
 
 /// The cells without a station, if only the stations beside them need listing.
-pub(in crate::solver::coverage) fn holes(problem: &Problem) -> Option<&[usize]> {
+pub(super) fn holes(problem: &Problem) -> Option<&[usize]> {
     problem.city.stations.holes().filter(|_| !problem.output.is_numbered())
 }
 

@@ -1,43 +1,71 @@
-//! The choices that a plan makes for open ground, and the sizes that follow from them.
+//! The choices for open ground, and the sizes that follow from them.
 
 use std::ops::Range;
 
+use super::chamfer::Chamfer;
 use crate::{
     grid::{Shape, Window},
     solver::coverage::problem::Problem,
 };
 
 #[derive(Clone, Copy, Debug)]
-pub(in crate::solver::coverage) struct Method {
-    /// Whether the city's stations stay as bits, with checkpoints, and are not listed.
-    pub(in crate::solver::coverage) keeps_bits: bool,
-    pub(in crate::solver::coverage) kernel: Kernel,
+pub(crate) struct Method {
+    /// Whether a band starts from checkpoints, and not from a list of the stations by column.
+    pub(super) has_checkpoints: bool,
+    pub(super) kernel: Kernel,
     /// The columns on each side of a band that are swept with it.
-    pub(in crate::solver::coverage) margin: usize,
+    pub(super) margin: usize,
 }
 
 /// How a row combines its columns.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(in crate::solver::coverage) enum Kernel {
-    Scan,
-    Cones,
+pub(super) enum Kernel {
+    Scan(Chamfer),
     Envelope,
 }
 
 impl Method {
+    /// For bands of at most `band_cols` columns.
+    pub(crate) fn choose(problem: &Problem, band_cols: usize) -> Self {
+        let (stations, city, tuning) = (&problem.city.stations, problem.shape(), problem.tuning);
+        let is_packed = stations.is_bits()
+            && stations.count() > tuning.most_listed(city, problem.terrain.metric);
+        // Checkpoints take time for the whole city, which a long list repays in a large window.
+        let is_crowded = stations.holes().is_none()
+            && problem.station_count() > city.cells() / tuning.cells_per_listed_station
+            && problem.window.cells() >= city.cells() / 4;
+        let has_checkpoints = is_packed || is_crowded;
+        // Sweeps that spread diagonally cannot start from each column's own stations.
+        let chamfer = Chamfer::of(problem).filter(|it| has_checkpoints || it.diagonal.is_none());
+        let margin = match has_checkpoints {
+            false => 0,
+            true if city.cols() <= band_cols => city.cols(),
+            // Beyond this, more columns than rows lie between a station and the band.
+            true if chamfer.is_some_and(|chamfer| chamfer.diagonal.is_some()) => city.rows(),
+            true => 0,
+        };
+        Self { has_checkpoints, kernel: chamfer.map_or(Kernel::Envelope, Kernel::Scan), margin }
+    }
+
+    /// The steps that the sweeps take. For an envelope they count rows.
+    pub(super) fn chamfer(self) -> Chamfer {
+        match self.kernel {
+            Kernel::Scan(chamfer) => chamfer,
+            Kernel::Envelope => Chamfer::MANHATTAN,
+        }
+    }
+
     /// The columns that are swept to compute `band`.
-    pub(in crate::solver::coverage) fn swept_cols(
-        self,
-        city: Shape,
-        band: &Window,
-    ) -> Range<usize> {
+    pub(crate) fn swept_cols(self, city: Shape, band: &Window) -> Range<usize> {
         band.cols.start.saturating_sub(self.margin)..city.cols().min(band.cols.end + self.margin)
     }
 
-    /// The most steps that a key must count, by the city's size and the distance limit.
+    /// The greatest sum of steps that a key must hold, by the city's size and the distance limit.
     pub(super) fn most_steps(self, problem: &Problem) -> usize {
         let across = if self.kernel == Kernel::Envelope { 0 } else { problem.shape().cols() };
-        (problem.shape().rows() + across).min(rows_within(problem, problem.distance_limit))
+        let steps =
+            (problem.shape().rows() + across).min(rows_within(problem, problem.distance_limit));
+        steps * self.chamfer().straight as usize
     }
 }
 

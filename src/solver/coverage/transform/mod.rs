@@ -2,28 +2,26 @@
 //!
 //! First two sweeps give each cell of a band the nearest station in its own column. They start
 //! from each column's nearest station above and below the band, so a band needs no other band.
-//! Each row also combines its columns: by running minima under Manhattan with square cells
-//! (`scan`), and by a lower envelope otherwise (`envelope`), after Meijster, Roerdink and
-//! Hesselink (2000). On a packed city, chessboard takes the running minima too, after sweeps that
-//! spread diagonally.
+//! Each row also combines its columns. Where cells are square and a path is made of steps, which a
+//! `chamfer` counts in whole numbers, that is a `scan` with running minima, or a `bit_scan` if
+//! stations are not numbered. Otherwise it is a lower `envelope`.
 //!
-//! Stations are kept in a `list` by column, whose size does not depend on the city's. A packed
-//! city that has many keeps them as bits, with `checkpoints`. Stations to the left and right of a
-//! band join each row as a few more candidates (`sides`).
-//!
-//! Counting steps has two shortcuts. Listed stations paint their `cones` in place of the running
-//! minima, and where every cell is near a station, `rings` of bits replace the sweeps too.
+//! A few stations are kept in a `list` by column, whose size does not depend on the city's. Many are
+//! kept by `rows`, with `checkpoints`; only from those can sweeps spread diagonally, so chessboard
+//! and octile take the envelope for a list. Stations to the left and right of a band join each row as
+//! a few more candidates (`sides`).
 
+mod band;
+mod bit_scan;
+mod chamfer;
 mod checkpoints;
-mod cones;
 mod engine;
 mod envelope;
 mod list;
 mod method;
-mod nearby;
 mod neighbours;
 mod packing;
-mod rings;
+mod reporter;
 mod rows;
 mod scan;
 mod sides;
@@ -32,20 +30,22 @@ mod trips;
 use self::{
     engine::Engine,
     list::{Station, StationList},
-    method::{key_bytes, rows_within},
-    rings::Rings,
+    method::{Kernel, key_bytes, rows_within},
 };
 pub(super) use self::{
-    list::holes,
-    method::{Kernel, Method},
+    method::Method,
     trips::{StationTree, straight_route},
 };
-use super::{lanes::MAX_LANES, layout::Layout, problem::Problem, report::Sink};
+use super::{
+    lanes::MAX_LANES,
+    layout::Layout,
+    problem::Problem,
+    report::{Sink, rows_at_once},
+};
 use crate::{Result, grid::Window, solver::Control};
 
-/// Rings, or else the engine in the narrowest lanes that hold the window's keys.
+/// The engine in the narrowest lanes that hold the window's keys.
 pub(super) enum Transform {
-    Rings(Rings),
     Narrow(Engine<u16>),
     Medium(Engine<u32>),
     Wide(Engine<u64>),
@@ -58,10 +58,7 @@ impl Transform {
         layout: &Layout,
         control: &Control,
     ) -> Result<Self> {
-        if let Some(rings) = Rings::new(problem, method, control)? {
-            return Ok(Self::Rings(rings));
-        }
-        let list = if method.keeps_bits {
+        let list = if method.has_checkpoints {
             StationList::empty()
         } else {
             StationList::new(problem, control)?
@@ -83,10 +80,6 @@ impl Transform {
         control: &Control,
     ) -> Result<()> {
         match self {
-            Self::Rings(rings) => {
-                rings.compute(problem, band, sink);
-                Ok(())
-            }
             Self::Narrow(engine) => engine.compute(problem, band, sink, control),
             Self::Medium(engine) => engine.compute(problem, band, sink, control),
             Self::Wide(engine) => engine.compute(problem, band, sink, control),
@@ -106,7 +99,7 @@ fn most_steps_from(problem: &Problem, station: &Station) -> usize {
 }
 
 pub(super) fn memory(problem: &Problem, method: Method, layout: &Layout) -> usize {
-    let stations = if method.keeps_bits {
+    let stations = if method.has_checkpoints {
         checkpoints::memory(problem, method, layout)
     } else {
         let listed = StationList::most_stations(problem);
@@ -119,22 +112,25 @@ pub(super) fn memory(problem: &Problem, method: Method, layout: &Layout) -> usiz
 pub(super) fn scratch_memory(problem: &Problem, method: Method, band: &Window) -> usize {
     let swept = problem.shape().cols().min(band.cols.len() + 2 * method.margin);
     let stride = swept.next_multiple_of(MAX_LANES);
+    // Replaying diagonal steps takes two more rows.
     let keys = (band.rows.len() + 4) * stride * key_bytes(problem, method.most_steps(problem));
+    let bits = (band.rows.len() + 2) * stride / 8;
+    let reported = rows_at_once(problem, band) * band.cols.len() + MAX_LANES;
     let kernel = match method.kernel {
-        // The steps and the numbers of one row, and what enters each row from the sides.
-        Kernel::Scan | Kernel::Cones => 8 * stride + 16 * band.rows.len(),
-        Kernel::Envelope => stride * envelope::BYTES_PER_COLUMN,
+        Kernel::Scan(_) => {
+            let sides = band.rows.len() * size_of::<[u64; 2]>();
+            stride * bit_scan::BYTES_PER_COLUMN + sides + reported * reporter::BYTES_PER_CELL
+        }
+        Kernel::Envelope => {
+            stride * envelope::BYTES_PER_COLUMN + reported * envelope::BYTES_PER_CELL
+        }
     };
-    if method.keeps_bits {
+    let stations = if method.has_checkpoints {
         let has_sides = swept < problem.shape().cols();
-        let beside =
-            usize::from(has_sides) * 2 * problem.shape().rows() * envelope::BYTES_PER_COLUMN;
-        let rings = if has_sides { 0 } else { rings::scratch_memory(problem, band.rows.len()) };
-        return rings.max(keys + kernel + beside);
-    }
-    let listed = StationList::most_stations(problem);
-    keys + kernel
-        + stride * neighbours::BYTES_PER_COLUMN
-        + sides::scratch_memory(listed)
-        + cones::scratch_memory(band, listed)
+        usize::from(has_sides) * 2 * problem.shape().rows() * envelope::BYTES_PER_COLUMN
+    } else {
+        stride * neighbours::BYTES_PER_COLUMN
+            + sides::scratch_memory(StationList::most_stations(problem))
+    };
+    keys + bits + kernel + stations
 }

@@ -6,12 +6,16 @@
 use fearless_simd::{Level, dispatch};
 
 use super::{
-    list::{Station, StationList},
+    band::Band,
+    list::{Station, StationList, holes},
     packing::Packing,
 };
 use crate::{
     grid::{Window, cell_set::members},
-    solver::coverage::lanes::Key,
+    solver::coverage::{
+        lanes::{Key, MAX_LANES},
+        problem::Problem,
+    },
 };
 
 pub(super) const BYTES_PER_COLUMN: usize = 4 * size_of::<u32>() + 2 * size_of::<usize>();
@@ -31,8 +35,50 @@ pub(super) struct Neighbours {
 }
 
 impl Neighbours {
+    /// Gives `band` its stations, and the rows just above and below it the keys of the nearest
+    /// stations on those sides.
+    pub(super) fn place<K: Key>(
+        &mut self,
+        problem: &Problem,
+        list: &StationList,
+        packing: Packing,
+        band: &mut Band<K>,
+    ) {
+        let (level, swept, stride) = (problem.tuning.level, band.swept.clone(), band.stride);
+        let is_numbered = band.is_numbered();
+        let [above, own, below] = band.split_keys();
+        for keys in [above, if is_numbered { own } else { &mut [] }, below] {
+            dispatch!(level, _ => keys.fill(K::FAR));
+        }
+        band.bits.fill(0);
+        // Of a city that is filled with stations, the list has only those beside other cells.
+        if holes(problem).is_some() {
+            let mut read = Vec::new();
+            for (row, bits) in
+                swept.rows.clone().zip(band.bits.chunks_exact_mut(stride / MAX_LANES))
+            {
+                let start = row * problem.shape().cols() + swept.cols.start;
+                problem.city.stations.read(start..start + swept.cols.len(), &mut read);
+                bits.copy_from_slice(&bytemuck::cast_slice(&read)[..bits.len()]);
+            }
+        }
+        self.move_to(level, list, &swept, |station| {
+            let (row, col) = (station.row as usize, station.col as usize - swept.cols.start);
+            match row.checked_sub(swept.rows.start).map(|row| row * stride + col) {
+                Some(cell) if is_numbered => {
+                    band.keys[stride + cell] = packing.key(0, station.number)
+                }
+                Some(cell) => band.bits[cell / MAX_LANES] |= 1 << (cell % MAX_LANES),
+                None => band.keys[col] = packing.key(swept.rows.start - 1 - row, station.number),
+            }
+        });
+        let [above, _, below] = band.split_keys();
+        self.lower_keys(level, packing, 0, swept.rows.start as i32 - 1, above);
+        self.lower_keys(level, packing, 1, swept.rows.end as i32, below);
+    }
+
     /// Brings the columns up to date for `band`, and visits the stations that their pairs leave out.
-    pub(super) fn move_to(
+    fn move_to(
         &mut self,
         level: Level,
         list: &StationList,
@@ -85,7 +131,7 @@ impl Neighbours {
     }
 
     /// Lowers `keys` to those of the upper (0) or lower (1) stations, as seen from `row`.
-    pub(super) fn lower_keys<K: Key>(
+    fn lower_keys<K: Key>(
         &self,
         level: Level,
         packing: Packing,

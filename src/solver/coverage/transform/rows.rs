@@ -1,4 +1,4 @@
-//! The stations of a city that keeps them as bits, row by row and with their numbers.
+//! The stations row by row, with their numbers, for a city that has checkpoints.
 
 use std::ops::Range;
 
@@ -6,7 +6,7 @@ use fearless_simd::{Simd, dispatch};
 
 use super::{
     list::{Station, sort},
-    packing::Packing,
+    packing::{Packing, Word, mark},
 };
 use crate::{
     Result,
@@ -14,7 +14,7 @@ use crate::{
     solver::{
         Control,
         coverage::{
-            lanes::{Key, fill_where},
+            lanes::{Key, MAX_LANES},
             problem::Problem,
         },
     },
@@ -27,13 +27,17 @@ pub(super) struct Rows {
     pub(super) packing: Packing,
     /// Those counts, or empty if stations are neither numbered nor looked for beside a band.
     counts: Vec<usize>,
-    /// The request's own stations, as row, column and number, sorted.
+    /// The stations that are not kept as bits, as row, column and number, sorted.
     listed: Vec<[u32; 3]>,
 }
 
 pub(super) fn memory(problem: &Problem) -> usize {
     (problem.shape().cells() / COUNTED + 2) * size_of::<usize>()
-        + problem.listed_count() * size_of::<[u32; 3]>()
+        + listed_count(problem) * size_of::<[u32; 3]>()
+}
+
+fn listed_count(problem: &Problem) -> usize {
+    if problem.city.stations.is_bits() { problem.listed_count() } else { problem.station_count() }
 }
 
 impl Rows {
@@ -52,16 +56,21 @@ impl Rows {
             });
         }
         let numbered = u32::from(problem.output.is_numbered());
-        let listed = problem.stations.iter().zip(0..);
-        let mut listed: Vec<_> =
-            listed.map(|(at, number)| [at.row as u32, at.col as u32, number * numbered]).collect();
+        let mut listed = Vec::with_capacity(listed_count(problem));
+        for (number, at) in (0..listed_count(problem) as u32).zip(problem.all_stations()) {
+            control.check()?;
+            listed.push([at.row as u32, at.col as u32, number * numbered]);
+        }
         sort(&mut listed, control)?;
         Ok(Self { packing, counts, listed })
     }
 
-    /// The number of the city's stations before `cell`.
+    /// The number of stations among the bits before `cell`.
     #[inline(always)]
     fn rank(&self, words: &[u64], cell: usize) -> usize {
+        if words.is_empty() {
+            return 0;
+        }
         let last = words.get(cell / 64).map_or(0, |word| word & !(u64::MAX << (cell % 64)));
         let first = cell / COUNTED * (COUNTED / 64);
         self.counts[cell / COUNTED]
@@ -78,8 +87,12 @@ impl Rows {
         cells.nth(rank - self.counts[group])
     }
 
-    /// The request's own stations in some columns of a row.
+    /// The listed stations in some columns of a row.
+    #[inline(always)]
     fn listed_in(&self, row: usize, cols: Range<usize>) -> &[[u32; 3]] {
+        if self.listed.is_empty() {
+            return &[];
+        }
         let from = |col: usize| {
             self.listed.partition_point(|&station| station < [row as u32, col as u32, 0])
         };
@@ -122,7 +135,24 @@ impl Rows {
         sides
     }
 
+    /// Overwrites `bits` with the stations in `cols` of `row`.
+    #[inline(always)]
+    pub(super) fn read(
+        &self,
+        problem: &Problem,
+        row: usize,
+        cols: &Range<usize>,
+        bits: &mut [Word],
+    ) {
+        copy_bits(problem, row, cols, bits);
+        for &[_, col, _] in self.listed_in(row, cols.clone()) {
+            let cell = col as usize - cols.start;
+            bits[cell / MAX_LANES] |= 1 << (cell % MAX_LANES);
+        }
+    }
+
     /// Overwrites the keys of those of `cols` in which `row`, which is `steps` away, has a station.
+    /// `bits` is room for the row.
     #[inline(always)]
     pub(super) fn mark<S: Simd, K: Key>(
         &self,
@@ -131,24 +161,48 @@ impl Rows {
         (row, cols): (usize, &Range<usize>),
         steps: usize,
         keys: &mut [K],
-        bits: &mut Vec<u64>,
+        bits: &mut [Word],
     ) {
-        let (stations, first) = (&problem.city.stations, row * problem.shape().cols() + cols.start);
-        stations.read(first..first + cols.len(), bits);
-        if problem.output.is_numbered() {
-            let mut number = (problem.stations.len() + self.rank(stations.words(), first)) as u32;
-            for (keys, &word) in keys.chunks_mut(64).zip(bits.iter()) {
-                for col in set_bits(word) {
-                    keys[col] = self.packing.key(steps, number);
-                    number += 1;
-                }
+        let packing = self.packing;
+        if !problem.output.is_numbered() {
+            self.read(problem, row, cols, bits);
+            return mark(simd, keys, bits, packing.key(steps, 0));
+        }
+        copy_bits(problem, row, cols, bits);
+        let first = row * problem.shape().cols() + cols.start;
+        let before = problem.stations.len() + self.rank(problem.city.stations.words(), first);
+        let mut number = before as u32;
+        // Two words at a time halve the loops, whose ends are hard to predict.
+        for (keys, pair) in keys.chunks_mut(2 * MAX_LANES).zip(bits.chunks(2)) {
+            for col in set_bits(join(pair[0], pair.get(1))) {
+                keys[col] = packing.key(steps, number);
+                number += 1;
             }
-        } else {
-            fill_where(simd, &mut keys[..cols.len()], bits, true, self.packing.key(steps, 0));
         }
         for &[_, col, number] in self.listed_in(row, cols.clone()) {
             let key = &mut keys[col as usize - cols.start];
-            *key = Ord::min(*key, self.packing.key(steps, number));
+            *key = Ord::min(*key, packing.key(steps, number));
         }
     }
+}
+
+/// Overwrites `bits` with those that the city keeps for `cols` of `row`.
+#[inline(always)]
+fn copy_bits(problem: &Problem, row: usize, cols: &Range<usize>, bits: &mut [Word]) {
+    let words: &[Word] = bytemuck::cast_slice(problem.city.stations.words());
+    if words.is_empty() {
+        return bits.fill(0);
+    }
+    let (first, last) = (row * problem.shape().cols() + cols.start, bits.len() - 1);
+    let (words, shift) = (&words[first / MAX_LANES..], first % MAX_LANES);
+    for ((bits, low), high) in bits[..last].iter_mut().zip(words).zip(&words[1..]) {
+        *bits = low >> shift | high << 1 << (MAX_LANES - 1 - shift);
+    }
+    let padding = bits.len() * MAX_LANES - cols.len();
+    bits[last] = (join(words[last], words.get(last + 1)) >> shift) as Word & Word::MAX >> padding;
+}
+
+#[inline(always)]
+fn join(low: Word, high: Option<&Word>) -> u64 {
+    u64::from(low) | u64::from(high.copied().unwrap_or(0)) << Word::BITS
 }

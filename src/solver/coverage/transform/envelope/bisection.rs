@@ -1,0 +1,264 @@
+//! Euclid along a row, as the row minima of a monotone matrix.
+//!
+//! A candidate's *score* at a cell is its squared distance, with its number as a fraction below 1.
+//! The row is cut into blocks of one vector. The winner at the start of the middle block is found
+//! among all candidates, a vector of them at a time, and leaves each half of the row only those on
+//! its side; and so on down. Each block then tries the candidates between its winner and the next
+//! block's on all of its cells at once. The time thus hardly depends on where the stations stand.
+//!
+//! Rounding is monotone, so a lowest score that comes out small enough to be exact is the true one.
+
+use std::ops::Range;
+
+use fearless_simd::{Level, SimdFloatElement, dispatch, f32x16, f64x8, prelude::*};
+
+use super::row::{Candidate, Out, Row, candidates};
+use crate::{
+    grid::Window,
+    solver::coverage::{lanes::Key, problem::Problem, transform::packing::Packing},
+};
+
+/// The candidates that a block tries side by side. One alone would wait on the last minimum.
+const GROUP: usize = 4;
+
+/// A type of float for scores.
+pub(super) trait Score: SimdFloatElement + PartialOrd + Into<f64> {
+    type Vector<S: Simd>: SimdFloat<S, Element = Self>;
+    const DIGITS: u32;
+    const INFINITY: Self;
+
+    fn whole(count: i32) -> Self;
+    fn rounded(value: f64) -> Self;
+    /// Writes the distances and the numbers of one block, from `cell` on.
+    fn write<S: Simd>(scores: Self::Vector<S>, scales: Scales, out: &mut Out, cell: usize);
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Scales {
+    cell_size: f64,
+    /// A power of two above every station's number.
+    numbers: f64,
+}
+
+pub(super) struct Bisection<F> {
+    level: Level,
+    packing: Packing,
+    scales: Scales,
+    /// The columns to write.
+    cells: Range<usize>,
+    /// Each swept column's score in that column, or infinity if it is too far to win.
+    swept: Vec<F>,
+    /// The candidates' columns, counted from the first of `cells`, and their scores there.
+    cols: Vec<F>,
+    lowest: Vec<F>,
+    /// For each block, the first candidate that may win in it; and then the last candidate.
+    winners: Vec<u32>,
+}
+
+impl<F: Score> Bisection<F> {
+    pub(super) fn new(problem: &Problem, packing: Packing, cells: &Window) -> Self {
+        let (cell_size, numbers) = (problem.terrain.cell_size.width, 1_u64 << packing.number_bits);
+        let scales = Scales { cell_size, numbers: numbers as f64 };
+        let (swept, cols, lowest, winners) = Default::default();
+        let (level, cells) = (problem.tuning.level, cells.cols.clone());
+        Self { level, packing, scales, cells, swept, cols, lowest, winners }
+    }
+
+    /// Writes the row by the columns whose keys are below `too_far`, and tells whether that is exact.
+    pub(super) fn solve<K: Key>(&mut self, row: &Row<K>, too_far: K, out: &mut Out) -> bool {
+        let count = dispatch!(self.level, simd => self.gather(simd, row, too_far));
+        self.write_row(count, out)
+    }
+
+    fn write_row(&mut self, count: usize, out: &mut Out) -> bool {
+        if count == 0 {
+            out.distances[..self.cells.len()].fill(f64::INFINITY);
+            return true;
+        }
+        // Candidates are counted in floats too.
+        (count as u64) < 1 << F::DIGITS
+            && dispatch!(self.level, simd => {
+                self.bisect(simd, count);
+                self.write_blocks(simd, out)
+            })
+    }
+
+    /// Lists the candidates by column, followed by a vector of ones that never win. Gives their count.
+    #[inline(always)]
+    fn gather<S: Simd, K: Key>(&mut self, simd: S, row: &Row<K>, too_far: K) -> usize {
+        let (lanes, packing) = (F::Vector::<S>::LEN, self.packing);
+        let (origin, fraction) = (self.cells.start as i32, F::rounded(1.0 / self.scales.numbers));
+        let score = |rows: u32, number: u32| {
+            let rows = F::whole(rows as i32);
+            // Singles are too short for numbers.
+            let has_numbers = F::DIGITS > f32::MANTISSA_DIGITS;
+            if has_numbers { rows * rows + F::whole(number as i32) * fraction } else { rows * rows }
+        };
+        self.swept.resize(row.keys.len(), F::INFINITY);
+        for (own, &key) in self.swept.iter_mut().zip(row.keys) {
+            let near = score((key >> packing.number_bits).into() as u32, packing.number(key));
+            *own = if key < too_far { near } else { F::INFINITY };
+        }
+
+        let room = row.left.len() + row.keys.len() + row.right.len() + lanes;
+        for list in [&mut self.cols, &mut self.lowest] {
+            list.reserve_exact(room.saturating_sub(list.len()));
+            list.resize(room, F::default());
+        }
+        let (cols, lowest, mut count) = (&mut self.cols[..], &mut self.lowest[..], 0);
+        let of_side =
+            |Candidate { col, rows, number }| (F::whole(col as i32 - origin), score(rows, number));
+        for candidate in candidates(row.left, row.index) {
+            (cols[count], lowest[count]) = of_side(candidate);
+            count += 1;
+        }
+        let infinity = F::Vector::<S>::splat(simd, F::INFINITY);
+        let mut at =
+            F::Vector::<S>::from_fn(simd, |lane| F::whole((row.first_col + lane) as i32 - origin));
+        for scores in self.swept.chunks_exact(lanes) {
+            let scores = F::Vector::<S>::from_slice(simd, scores);
+            let is_near = scores.simd_lt(infinity);
+            at.compress(is_near).store_slice(&mut cols[count..count + lanes]);
+            scores.compress(is_near).store_slice(&mut lowest[count..count + lanes]);
+            count += is_near.to_bitmask().count_ones() as usize;
+            at += F::whole(lanes as i32);
+        }
+        for candidate in candidates(row.right, row.index) {
+            (cols[count], lowest[count]) = of_side(candidate);
+            count += 1;
+        }
+        infinity.store_slice(&mut lowest[count..count + lanes]);
+        count
+    }
+
+    /// Finds the winner at the start of each block but the first.
+    #[inline(always)]
+    fn bisect<S: Simd>(&mut self, simd: S, count: usize) {
+        let lanes = F::Vector::<S>::LEN;
+        let blocks = self.cells.len().div_ceil(lanes);
+        self.winners.resize(blocks + 1, 0);
+        let (cols, lowest, winners) = (&self.cols[..], &self.lowest[..], &mut self.winners[..]);
+        winners[blocks] = count as u32 - 1;
+        // The searches of one depth are independent, so the processor overlaps them.
+        for depth in (0..blocks.next_power_of_two().ilog2()).rev() {
+            let half = 1 << depth;
+            for block in (half..blocks).step_by(2 * half) {
+                let (first, last) = (winners[block - half], winners[blocks.min(block + half)]);
+                let tried =
+                    first as usize..first as usize + ((last - first) as usize / lanes + 1) * lanes;
+                let cell = F::whole((block * lanes) as i32);
+                let found = winner(simd, cell, &cols[tried.clone()], &lowest[tried]);
+                // It lies beyond `last` only if scores are inexact.
+                winners[block] = last.min(first + found);
+            }
+        }
+    }
+
+    /// Tells whether every score was exact.
+    #[inline(always)]
+    fn write_blocks<S: Simd>(&self, simd: S, out: &mut Out) -> bool {
+        let (lanes, scales) = (F::Vector::<S>::LEN, self.scales);
+        let (cols, lowest) = (&self.cols[..], &self.lowest[..]);
+        let mut cells = F::Vector::<S>::from_fn(simd, |lane| F::whole(lane as i32));
+        let mut highest = F::Vector::<S>::splat(simd, F::default());
+        for (block, ends) in self.winners.windows(2).enumerate() {
+            let (first, last) = (ends[0] as usize, ends[1] as usize);
+            let tried = first..first + ((last - first) / GROUP + 1) * GROUP;
+            let groups = cols[tried.clone()].as_chunks::<GROUP>().0.iter();
+            let mut best = F::Vector::<S>::splat(simd, F::INFINITY);
+            for (cols, lowest) in groups.zip(lowest[tried].as_chunks::<GROUP>().0) {
+                let mut scores = [best; GROUP];
+                for (member, score) in scores.iter_mut().enumerate() {
+                    let across = cells - cols[member];
+                    *score = across.mul_add(across, F::Vector::<S>::splat(simd, lowest[member]));
+                }
+                best = best.min(scores[0].min(scores[1]).min(scores[2].min(scores[3])));
+            }
+            F::write::<S>(best, scales, out, block * lanes);
+            highest = highest.max(best);
+            cells += F::whole(lanes as i32);
+        }
+        highest.reduce_max().into() * scales.numbers < (1_u64 << F::DIGITS) as f64
+    }
+}
+
+/// The index of a candidate with the lowest score at `cell`, among whole vectors of them.
+#[inline(always)]
+fn winner<S: Simd, F: Score>(simd: S, cell: F, cols: &[F], lowest: &[F]) -> u32 {
+    let lanes = F::Vector::<S>::LEN;
+    let mut best = F::Vector::<S>::splat(simd, F::INFINITY);
+    // Where the vector starts in which each lane did best.
+    let mut start = F::Vector::<S>::splat(simd, F::default());
+    let mut starts = start;
+    for (cols, lowest) in cols.chunks_exact(lanes).zip(lowest.chunks_exact(lanes)) {
+        let across = F::Vector::<S>::from_slice(simd, cols) - cell;
+        let scores = across.mul_add(across, F::Vector::<S>::from_slice(simd, lowest));
+        starts = scores.simd_lt(best).select(start, starts);
+        best = best.min(scores);
+        start += F::whole(lanes as i32);
+    }
+    let lane = best.simd_eq(best.reduce_min()).to_bitmask().trailing_zeros();
+    low_bits(starts.as_slice()[lane as usize % lanes].into()) + lane
+}
+
+/// A whole number below 2^32, without the checks of `as`.
+#[inline(always)]
+fn low_bits(whole: f64) -> u32 {
+    (whole + (1_u64 << 52) as f64).to_bits() as u32
+}
+
+#[inline(always)]
+fn write_roots<S: Simd>(squares: f64x8<S>, scales: Scales, distances: &mut [f64]) {
+    (squares.sqrt() * scales.cell_size).min(f64::MAX).store_slice(&mut distances[..8]);
+}
+
+impl Score for f32 {
+    type Vector<S: Simd> = f32x16<S>;
+    const DIGITS: u32 = Self::MANTISSA_DIGITS;
+    const INFINITY: Self = Self::INFINITY;
+
+    #[inline(always)]
+    fn whole(count: i32) -> Self {
+        count as Self
+    }
+
+    #[inline(always)]
+    fn rounded(value: f64) -> Self {
+        value as Self
+    }
+
+    #[inline(always)]
+    fn write<S: Simd>(scores: f32x16<S>, scales: Scales, out: &mut Out, cell: usize) {
+        let (low, high) = scores.widen();
+        write_roots(low, scales, &mut out.distances[cell..]);
+        write_roots(high, scales, &mut out.distances[cell + 8..]);
+    }
+}
+
+impl Score for f64 {
+    type Vector<S: Simd> = f64x8<S>;
+    const DIGITS: u32 = Self::MANTISSA_DIGITS;
+    const INFINITY: Self = Self::INFINITY;
+
+    #[inline(always)]
+    fn whole(count: i32) -> Self {
+        count.into()
+    }
+
+    #[inline(always)]
+    fn rounded(value: f64) -> Self {
+        value
+    }
+
+    #[inline(always)]
+    fn write<S: Simd>(scores: f64x8<S>, scales: Scales, out: &mut Out, cell: usize) {
+        let squares = scores.floor();
+        write_roots(squares, scales, &mut out.distances[cell..]);
+        if let Some(numbers) = out.numbers.get_mut(cell..cell + 8) {
+            let wholes = (scores - squares) * scales.numbers;
+            for (number, &whole) in numbers.iter_mut().zip(wholes.as_slice()) {
+                *number = low_bits(whole) as i32;
+            }
+        }
+    }
+}

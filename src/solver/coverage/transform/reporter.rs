@@ -1,0 +1,75 @@
+//! Hands a band's finished keys to the sink, as distances and numbers.
+
+use std::ops::Range;
+
+use bytemuck::{Zeroable, cast_slice};
+use fearless_simd::dispatch;
+
+use super::packing::Packing;
+use crate::solver::coverage::{
+    lanes::{CacheLine, Key, MAX_LANES, aligned},
+    problem::Problem,
+    report::Sink,
+};
+
+/// The most memory for each cell that is reported at once.
+pub(super) const BYTES_PER_CELL: usize = 24;
+
+pub(super) struct Reporter<K: Key> {
+    packing: Packing,
+    /// The keys in a row, and those among them that lie in the window.
+    stride: usize,
+    reported: Range<usize>,
+    /// Several rows without their padding.
+    joined: Vec<K>,
+    sums: Vec<K::Steps>,
+    numbers: Vec<i32>,
+    distances: Vec<CacheLine>,
+}
+
+impl<K: Key> Reporter<K> {
+    pub(super) fn new(packing: Packing, stride: usize, reported: Range<usize>) -> Self {
+        let (joined, sums, numbers, distances) = Default::default();
+        Self { packing, stride, reported, joined, sums, numbers, distances }
+    }
+
+    /// `rows` are as many as the sink takes at once, or fewer.
+    pub(super) fn report(&mut self, problem: &Problem, rows: &[K], sink: &mut Sink) {
+        let (level, packing, width) = (problem.tuning.level, self.packing, self.reported.len());
+        let keys = if rows.len() == self.stride {
+            &rows[self.reported.clone()]
+        } else {
+            // The sink takes several rows only if they are whole. Each covers the last one's padding.
+            let cells = rows.len() / self.stride * width;
+            self.joined.resize(cells + MAX_LANES, K::FAR);
+            let (joined, stride) = (&mut self.joined[..], self.stride);
+            dispatch!(level, _ => for (index, row) in rows.chunks_exact(stride).enumerate() {
+                for (run, keys) in row.as_chunks::<MAX_LANES>().0.iter().enumerate() {
+                    joined[index * width + run * MAX_LANES..][..MAX_LANES].copy_from_slice(keys);
+                }
+            });
+            &self.joined[..cells]
+        };
+
+        let sums = if !problem.output.is_numbered() && size_of::<K>() == size_of::<K::Steps>() {
+            cast_slice(keys)
+        } else {
+            self.sums.resize(keys.len(), K::Steps::zeroed());
+            self.numbers.resize(keys.len(), 0);
+            let unpacked = self.sums.iter_mut().zip(&mut self.numbers);
+            dispatch!(level, _ => {
+                let packing = packing;
+                for ((sum, number), &key) in unpacked.zip(keys) {
+                    (*sum, *number) = (key.steps(packing.number_bits), packing.number(key) as i32);
+                }
+            });
+            &self.sums[..]
+        };
+        if packing.chamfer.counts_steps() {
+            return sink.push_steps(sums, &self.numbers);
+        }
+        let distances = aligned(&mut self.distances, sums.len());
+        dispatch!(level, _ => packing.chamfer.measure(problem.terrain.cell_size, sums, distances));
+        sink.push(distances, &self.numbers);
+    }
+}
