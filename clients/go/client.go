@@ -2,7 +2,7 @@
 //
 // Requests and responses are the contract's messages, from package gridsolve/v1. This package adds
 // what every caller needs around them: packed grids, retries, and a coverage gathered from its
-// tiles. Errors are gRPC statuses, so status.Code tells their kind, and [Field] tells their cause.
+// tiles. Errors are gRPC statuses, so status.Code tells their kind, and [ErrorField] their cause.
 package gridsolve
 
 import (
@@ -79,7 +79,7 @@ func unary[Request proto.Message, Response any](
 	request Request,
 ) (*Response, error) {
 	ctx = client.authorize(ctx)
-	attempts := attempts{client: client}
+	attempts := client.newAttempts()
 	for {
 		var header, trailer metadata.MD
 		response, err := send(ctx, request, grpc.Header(&header), grpc.Trailer(&trailer))
@@ -90,6 +90,10 @@ func unary[Request proto.Message, Response any](
 			return nil, err
 		}
 	}
+}
+
+func (c *Client) newAttempts() attempts {
+	return attempts{conn: c.conn, retries: c.Retries}
 }
 
 func (c *Client) authorize(ctx context.Context) context.Context {

@@ -81,6 +81,11 @@ func TestSparseGridsUnpack(t *testing.T) {
 	equal(t, "cells", [4]float64(cells), [4]float64{2, 2, 7, 2})
 }
 
+func TestASparseGridThatIsTooLargeToUnpackIsAnError(t *testing.T) {
+	_, err := gridsolve.Unpack(&pb.Grid{Rows: 1 << 30, Cols: 1 << 30, Sparse: &pb.SparseCells{}})
+	equal(t, "refused", err != nil, true)
+}
+
 func TestCellsThatAreNotReachedAreInfiniteInEveryType(t *testing.T) {
 	for number := range pb.CellType_name {
 		if cellType := pb.CellType(number); cellType != pb.CellType_CELL_TYPE_BIT {
@@ -97,8 +102,8 @@ func TestARefusalNamesItsFieldAndIsNotRetried(t *testing.T) {
 	request := &pb.SpreadStonesRequest{Stones: gridsolve.Pack(1, 2, []int32{1, -4})}
 	_, err := connect(t, "pass,busy").SpreadStones(t.Context(), request)
 	equal(t, "code", status.Code(err), codes.InvalidArgument)
-	equal(t, "field", gridsolve.Field(err), "stones")
-	equal(t, "no error's field", gridsolve.Field(nil), "")
+	equal(t, "field", gridsolve.ErrorField(err), "stones")
+	equal(t, "no error's field", gridsolve.ErrorField(nil), "")
 }
 
 func TestRetriesAreCounted(t *testing.T) {
@@ -126,12 +131,12 @@ func TestAnOldServerMayNotIgnoreANewField(t *testing.T) {
 		"city.name":      {City: &pb.Grid{Name: "land"}},
 	} {
 		_, err := connect(t, "old").ComputeCoverage(t.Context(), request, nil)
-		equal(t, "field", gridsolve.Field(err), field)
+		equal(t, "field", gridsolve.ErrorField(err), field)
 		equal(t, "refused", status.Code(err) == codes.Unimplemented, field != "")
 	}
 	request := &pb.SpreadStonesRequest{Stones: city, Target: city, Masses: pb.Masses_MASSES_SHARES}
 	_, err := connect(t, "old").SpreadStones(t.Context(), request)
-	equal(t, "field", gridsolve.Field(err), "masses")
+	equal(t, "field", gridsolve.ErrorField(err), "masses")
 }
 
 func TestABrokenStreamResumesInItsWindow(t *testing.T) {

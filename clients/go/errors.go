@@ -1,24 +1,12 @@
 package gridsolve
 
 import (
-	"context"
-	"math/rand/v2"
-	"strings"
-	"time"
-
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/status"
 )
 
-const (
-	firstBackoff   = 100 * time.Millisecond
-	longestBackoff = 5 * time.Second
-)
-
-// Field returns the request's field that an error blames, as the contract names it, or "".
-func Field(err error) string {
+// ErrorField returns the request's field that an error blames, as the contract names it, or "".
+func ErrorField(err error) string {
 	for _, violation := range detail[*errdetails.BadRequest](err).GetFieldViolations() {
 		return violation.GetField()
 	}
@@ -33,31 +21,4 @@ func detail[Detail any](err error) (none Detail) {
 		}
 	}
 	return none
-}
-
-// attempts counts one call's failures in a row.
-type attempts struct {
-	client   *Client
-	failures int
-}
-
-// backOff waits until the next attempt is due, or returns the error that ends the call.
-func (a *attempts) backOff(ctx context.Context, err error) error {
-	// A stream is reset by a proxy that lost its replica, or by a server whose reader paused.
-	code := status.Code(err)
-	reset := code == codes.Canceled || strings.Contains(status.Convert(err).Message(), "RST_STREAM")
-	ended := ctx.Err() != nil || a.client.conn.GetState() == connectivity.Shutdown
-	if (code != codes.Unavailable && !reset) || ended || a.failures >= a.client.Retries {
-		return err
-	}
-	backoff := min(firstBackoff<<min(a.failures, 6), longestBackoff)
-	asked := detail[*errdetails.RetryInfo](err).GetRetryDelay().AsDuration()
-	a.failures++
-	select {
-	case <-time.After(asked + backoff/2 + rand.N(backoff/2)):
-		return nil
-	case <-ctx.Done():
-		code = status.FromContextError(ctx.Err()).Code()
-		return status.Errorf(code, "%v while waiting to retry: %v", ctx.Err(), err)
-	}
 }

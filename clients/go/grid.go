@@ -42,7 +42,12 @@ func Pack[T Cell](rows, cols int32, cells []T) *pb.Grid {
 
 // Unpack returns the cells, row by row, of a grid that the server sent, such as `potentials`.
 func Unpack(grid *pb.Grid) ([]float64, error) {
-	cells := make([]float64, int(grid.GetRows())*int(grid.GetCols()))
+	rows, cols := int64(grid.GetRows()), int64(grid.GetCols())
+	// A sparse grid may have 2^60 cells, and Go cannot recover from running out of memory.
+	if rows < 0 || cols < 0 || rows*cols > math.MaxInt32 {
+		return nil, fmt.Errorf("cannot unpack %d x %d cells; read the grid's own lists", rows, cols)
+	}
+	cells := make([]float64, rows*cols)
 	return cells, unpackInto(cells, grid)
 }
 

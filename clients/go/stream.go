@@ -29,7 +29,7 @@ func (c *Client) ComputeCoverage(
 	call := coverageCall{
 		stub:     c.stub,
 		request:  shallowCopy(request),
-		attempts: attempts{client: c},
+		attempts: c.newAttempts(),
 		progress: progress,
 		row:      request.GetWindow().GetRow(),
 	}

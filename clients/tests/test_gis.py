@@ -289,6 +289,13 @@ def test_bad_input_is_named(ask, options, says):
         ask(**options)
 
 
+def test_delays_are_not_ignored_for_want_of_their_places(client):
+    with pytest.raises(InvalidArgumentError, match="delays needs stations"):
+        gis.coverage(client, grid=GRID, delays=2)
+    with pytest.raises(InvalidArgumentError, match="delays needs candidates"):
+        gis.coverage(client, grid=GRID, siting=gis.Siting(1, 100, delays=2))
+
+
 @pytest.mark.parametrize(
     ("options", "says"),
     [

@@ -1,8 +1,6 @@
 """The two studies in docs/gis.md, on the outside data in GRIDSOLVE_DATA."""
 
-import os
 import re
-from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
@@ -18,11 +16,9 @@ MALAWI, SENEGAL = STUDY.findall((ROOT / "docs/gis.md").read_text())
 
 
 @pytest.fixture
-def run(binary_on_path, tmp_path, monkeypatch, capsys):
-    if "GRIDSOLVE_DATA" not in os.environ:
-        pytest.skip("GRIDSOLVE_DATA is not set")
+def run(data, binary_on_path, tmp_path, monkeypatch, capsys):
     for country in ("malawi", "senegal"):
-        (tmp_path / country).symlink_to(Path(os.environ["GRIDSOLVE_DATA"], country).resolve())
+        (tmp_path / country).symlink_to((data / country).resolve())
     monkeypatch.chdir(tmp_path)
 
     def run(code, printed):

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import gridsolve
-from gridsolve import _grids, _wire
-from gridsolve._results import read_event
+from gridsolve import _grids, _packing, _wire
+from gridsolve._tiles import read_event
 from gridsolve.v1 import grid_pb2, solver_pb2
 
 DTYPES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "g", "c16", "O"]
@@ -25,7 +25,9 @@ LAYOUTS = {
 
 def sent(grid):
     """Returns a grid's form on the wire and its cells, read as the contract defines them."""
-    parts = _grids.encode_fields(solver_pb2.PlayGridGameRequest, points=grid)
+    parts = _packing.encode_fields(
+        solver_pb2.PlayGridGameRequest, points=_grids.normalize("points", grid)
+    )
     message = solver_pb2.PlayGridGameRequest.FromString(b"".join(parts)).points
     if message.HasField("sparse"):
         listed = message.sparse
@@ -48,7 +50,7 @@ def sent(grid):
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_any_dtype_order_or_stride_keeps_its_values(rng, monkeypatch, dtype, layout):
-    monkeypatch.setattr(_grids, "_BAND_BYTES", 1000)
+    monkeypatch.setattr(_packing, "_BAND_BYTES", 1000)
     rare = np.zeros((70, 91), int)
     rare[[2, 68], [4, 88]] = 5
     for cells in (rng.integers(0, 2, rare.shape), rng.integers(0, 100, rare.shape), rare):
@@ -166,7 +168,7 @@ def test_numbers_of_every_length_are_encoded_as_protobuf_does():
 
 
 def packed(cells):
-    data = grid_pb2.PackedCells(cell_type=_grids.CELL_TYPES[cells.dtype], data=cells.tobytes())
+    data = grid_pb2.PackedCells(cell_type=_packing.CELL_TYPES[cells.dtype], data=cells.tobytes())
     return grid_pb2.Grid(rows=cells.shape[0], cols=cells.shape[1], packed=data)
 
 
@@ -174,7 +176,7 @@ def tile_message(**fields):
     return solver_pb2.ComputeCoverageResponse(tile=solver_pb2.Tile(**fields)).SerializeToString()
 
 
-@pytest.mark.parametrize("dtype", _grids.CELL_TYPES)
+@pytest.mark.parametrize("dtype", _packing.CELL_TYPES)
 def test_a_tile_is_read_where_it_lies(rng, dtype):
     distances = rng.integers(0, 200, (3, 500)).astype(dtype)
     nearest = rng.integers(-1, 9, (3, 500)).astype("<i4")

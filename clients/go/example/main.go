@@ -33,5 +33,5 @@ func main() {
 
 	stones := &pb.SpreadStonesRequest{Stones: gridsolve.Pack(1, 2, []int32{1, -4})}
 	_, err = client.SpreadStones(context.Background(), stones)
-	fmt.Println("refused:", gridsolve.Field(err))
+	fmt.Println("refused:", gridsolve.ErrorField(err))
 }

@@ -8,9 +8,10 @@ import type { PlayGridGameResponse__Output } from "../generated/gridsolve/v1/Pla
 import type { SolverServiceClient } from "../generated/gridsolve/v1/SolverService.js";
 import type { SpreadStonesRequest } from "../generated/gridsolve/v1/SpreadStonesRequest.js";
 import type { SpreadStonesResponse__Output } from "../generated/gridsolve/v1/SpreadStonesResponse.js";
+import { Attempts } from "./attempts.js";
 import { inspect, SolverService } from "./contract.js";
 import type { Coverage } from "./coverage.js";
-import { Attempts, GridsolveError, translate } from "./errors.js";
+import { GridsolveError, translate } from "./errors.js";
 import { CoverageCall } from "./stream.js";
 
 export interface ClientOptions {

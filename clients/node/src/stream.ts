@@ -7,8 +7,8 @@ import type { ComputeCoverageRequest } from "../generated/gridsolve/v1/ComputeCo
 import type { ComputeCoverageResponse__Output } from "../generated/gridsolve/v1/ComputeCoverageResponse.js";
 import type { Sites__Output } from "../generated/gridsolve/v1/Sites.js";
 import type { Tile__Output } from "../generated/gridsolve/v1/Tile.js";
+import type { Attempts } from "./attempts.js";
 import { bounds, type Coverage, joinTiles, joinTotals, type Totals } from "./coverage.js";
-import type { Attempts } from "./errors.js";
 
 // The share of the remaining progress that a resumed stream takes, leaving some for the totals.
 const RESUMED_SHARE = 0.8;

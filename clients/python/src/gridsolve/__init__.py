@@ -5,7 +5,7 @@ Start with `local()`, or with `Client` or `AsyncClient` for a server that is run
 """
 
 from gridsolve._async_client import AsyncClient
-from gridsolve._async_connection import AsyncTileStream
+from gridsolve._async_stream import AsyncTileStream
 from gridsolve._client import Client
 from gridsolve._errors import (
     DeadlineExceededError,
@@ -30,12 +30,12 @@ from gridsolve._results import (
     Demand,
     Reach,
     Sites,
-    Tile,
 )
 from gridsolve._settings import Tls
 from gridsolve._spread import Spread
 from gridsolve._stones import Batch, Masses, StonesOptions
 from gridsolve._stream import TileStream
+from gridsolve._tiles import Tile
 
 __version__ = "0.2.0"
 

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gridsolve._async_connection import AsyncConnection, AsyncTileStream, read_tiles
+from gridsolve._async_connection import AsyncConnection
+from gridsolve._async_stream import AsyncTileStream, read_tiles
 from gridsolve._base import BaseClient
 from gridsolve._coverage import CoverageRequest
 from gridsolve._game import GridGame, game_call, read_game
-from gridsolve._resume import Mosaic, Resumption
+from gridsolve._mosaic import Mosaic
+from gridsolve._resume import Resumption
 from gridsolve._stones import StonesOptions, StonesRequest
 
 if TYPE_CHECKING:

@@ -10,7 +10,8 @@ from gridsolve._base import BaseClient
 from gridsolve._connection import Connection
 from gridsolve._coverage import CoverageRequest
 from gridsolve._game import GridGame, game_call, read_game
-from gridsolve._resume import Mosaic, Resumption
+from gridsolve._mosaic import Mosaic
+from gridsolve._resume import Resumption
 from gridsolve._stones import StonesOptions, StonesRequest
 from gridsolve._stream import TileStream
 

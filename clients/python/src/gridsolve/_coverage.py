@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gridsolve import _fields, _grids, _numbers, _wire
+from gridsolve import _fields, _grids, _numbers, _packing, _wire
 from gridsolve._call import Call
 from gridsolve._errors import InvalidArgumentError
 from gridsolve._options import CoverageOptions, Goal, Siting, Slope, Window
 from gridsolve.v1 import grid_pb2, solver_pb2
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from numpy.typing import ArrayLike, DTypeLike, NDArray
 
     from gridsolve._results import Sites
 
 _Message = solver_pb2.ComputeCoverageRequest
-_Part = TypeVar("_Part", Slope, Siting)
 
 _SINCE_0_2 = {
     "slope",
@@ -38,8 +38,8 @@ _SINCE_0_2 = {
 def distance_dtype(dtype: DTypeLike) -> np.dtype[Any]:
     """Returns the type in which the server is to send distances."""
     wanted = np.dtype(dtype).newbyteorder("<")
-    if wanted not in _grids.CELL_TYPES:
-        known = ", ".join(known.name for known in _grids.CELL_TYPES)
+    if wanted not in _packing.CELL_TYPES:
+        known = ", ".join(known.name for known in _packing.CELL_TYPES)
         raise InvalidArgumentError(f"dtype is {wanted}; choose one of {known}", "distance_type")
     return wanted
 
@@ -74,14 +74,12 @@ def couples(field: str, given: ArrayLike, layout: str) -> NDArray[np.float64]:
     return array
 
 
-def part(kind: type[_Part], given: object) -> _Part | None:
-    """Takes a `Slope` or a `Siting`, or a mapping of its attributes."""
-    if given is None or isinstance(given, kind):
-        return given
-    if isinstance(given, Mapping):
-        return kind(**given)
-    field = kind.__name__.lower()
-    raise InvalidArgumentError(f"{field} must be a gridsolve.{kind.__name__}", field)
+def grids_of(city: object, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns a request's grids as they were given, each by its path, or None."""
+    grids = {"city": city} | {name: options.get(name) for name in ("costs", "weights", "zones")}
+    if slope := _fields.record(Slope, options.get("slope")):
+        grids |= {"slope.elevations": slope.elevations, "slope.exempt": slope.exempt}
+    return grids
 
 
 class CoverageRequest:
@@ -106,23 +104,18 @@ class CoverageRequest:
         small = small_fields(given)
         self.thresholds: tuple[float, ...] = tuple(small.thresholds)
         self.wants_tiles = dtype is not None
-        self.wants = {name for name in given if not name.startswith("include_") or given[name]}
-        self._cell_type = None if dtype is None else _grids.CELL_TYPES[distance_dtype(dtype)]
+        self.wants = _fields.asked(given)
+        self._cell_type = None if dtype is None else _packing.CELL_TYPES[distance_dtype(dtype)]
         self._include_nearest = bool(include_nearest)
         self._narrow_tiles = narrow_tiles
 
-        slope = part(Slope, given.get("slope"))
-        top = _normalized(
-            {"city": city} | {name: given.get(name) for name in ("costs", "weights", "zones")}
-        )
-        sloped = _normalized(
-            {"slope.elevations": slope.elevations, "slope.exempt": slope.exempt} if slope else {}
-        )
-        shape = _grids.shape_of("city", *top.values(), *sloped.values())
+        grids = _grids.normalize_all(grids_of(city, given))
+        sloped = {field: grids.pop(field) for field in [*grids] if field.startswith("slope.")}
+        shape = _grids.shape_of("city", *grids.values(), *sloped.values())
         self.window = _window(given.get("window"), shape)
 
-        parts: _wire.Parts = [small.SerializeToString(), *_grids.encode_fields(_Message, **top)]
-        if slope is not None:
+        parts: _wire.Parts = [small.SerializeToString(), *_packing.encode_fields(_Message, **grids)]
+        if slope := _fields.record(Slope, given.get("slope")):
             parts += _wire.nest(_Message.SLOPE_FIELD_NUMBER, _slope(slope, sloped))
         stations, delays = places("stations", given.get("stations"), given.get("delays"))
         if len(stations):
@@ -137,8 +130,8 @@ class CoverageRequest:
         if self._trips and "include_routes" in self.wants:
             self._trips += _Message(include_routes=True).SerializeToString()
 
-        self._siting, self._candidate_delays = _siting(part(Siting, given.get("siting")))
-        self._new_fields = sorted(self.wants & _SINCE_0_2) + _fields.named(top)
+        self._siting, self._candidate_delays = _siting(_fields.record(Siting, given.get("siting")))
+        self._new_fields = sorted(self.wants & _SINCE_0_2) + _fields.named(grids)
         self._new_fields += [] if delays is None else ["delays"]
         self._new_fields += ["city"] if city is None else []
 
@@ -201,10 +194,6 @@ def places(
     return pairs, each.copy() if each.any() else None
 
 
-def _normalized(grids: Mapping[str, _grids.GridLike | None]) -> dict[str, _grids.Grid]:
-    return {name: _grids.normalize(name, grid) for name, grid in grids.items() if grid is not None}
-
-
 def _window(given: tuple[int, ...] | None, shape: tuple[int, int] | None) -> Window:
     row, col, rows, cols = Window(*(() if given is None else given))
     if shape is not None:
@@ -233,7 +222,7 @@ def _slope(slope: Slope, grids: Mapping[str, _grids.Grid]) -> _wire.Parts:
     if slope.factors is not None:
         for gradient, factor in couples("slope.factors", slope.factors, "(gradient, factor)"):
             message.factors.add(gradient=gradient, factor=factor)
-    return [message.SerializeToString(), *_grids.encode_fields(solver_pb2.Slope, **grids)]
+    return [message.SerializeToString(), *_packing.encode_fields(solver_pb2.Slope, **grids)]
 
 
 def _siting(siting: Siting | None) -> tuple[bytes, NDArray[np.float64] | None]:

@@ -1,7 +1,9 @@
-"""Exceptions, and their translation from gRPC's statuses."""
+"""Exceptions, their translation from gRPC's statuses, and warnings."""
 
 from __future__ import annotations
 
+import inspect
+import warnings
 from contextlib import suppress
 from typing import Any
 
@@ -99,6 +101,14 @@ def retry_delay(failure: grpc.RpcError) -> float | None:
 def header(metadata: Any, name: str) -> Any:
     """Returns a value from a call's headers or trailers, or None."""
     return next((value for key, value in metadata or () if key == name), None)
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warns at the line that called into this package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("gridsolve."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
 
 
 def _detail(failure: grpc.RpcError, detail: Any) -> Any:

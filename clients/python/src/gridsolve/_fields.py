@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
+from collections.abc import Mapping
+from typing import Any, Literal, TypeAlias, TypeVar, get_args
 
 import numpy as np
 
@@ -10,8 +11,7 @@ from gridsolve import _grids, _numbers
 from gridsolve._errors import InvalidArgumentError
 from gridsolve.v1 import solver_pb2
 
-if TYPE_CHECKING:
-    from collections.abc import Mapping
+_Record = TypeVar("_Record")
 
 Metric: TypeAlias = Literal["manhattan", "chessboard", "octile", "euclidean"]
 CellSize: TypeAlias = float | tuple[float, float]
@@ -26,6 +26,21 @@ def given(options: Mapping[str, Any], known: type) -> dict[str, Any]:
     if unknown := options.keys() - known.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     return {name: value for name, value in options.items() if value is not None}
+
+
+def asked(options: Mapping[str, Any]) -> set[str]:
+    """Returns the names of the `given` options, less the `include_` flags that are off."""
+    return {name for name, value in options.items() if not name.startswith("include_") or value}
+
+
+def record(kind: type[_Record], value: object) -> _Record | None:
+    """Takes a `Slope`, a `Siting` or a `Batch`, or a mapping of its attributes."""
+    if value is None or isinstance(value, kind):
+        return value
+    if isinstance(value, Mapping):
+        return kind(**value)
+    field = kind.__name__.lower()
+    raise InvalidArgumentError(f"{field} must be a gridsolve.{kind.__name__}", field)
 
 
 def enum(field: str, word: str, words: object) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gridsolve import _fields, _grids
+from gridsolve import _fields, _grids, _packing
 from gridsolve._call import Call
 from gridsolve.v1 import solver_pb2
 
@@ -33,7 +33,7 @@ class GridGame:
 def game_call(points: _grids.GridLike) -> Call:
     """Encodes a `PlayGridGameRequest`."""
     grids = {"points": _grids.normalize("points", points)}
-    request = b"".join(_grids.encode_fields(solver_pb2.PlayGridGameRequest, **grids))
+    request = b"".join(_packing.encode_fields(solver_pb2.PlayGridGameRequest, **grids))
     return Call("PlayGridGame", request, _fields.named(grids))
 
 

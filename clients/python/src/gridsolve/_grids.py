@@ -1,4 +1,4 @@
-"""Grids to and from the wire, in the most compact form that keeps every value."""
+"""The forms in which callers give grids, and their checks."""
 
 from __future__ import annotations
 
@@ -8,31 +8,11 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gridsolve import _numbers, _wire
+from gridsolve import _numbers
 from gridsolve._errors import InvalidArgumentError
-from gridsolve.v1 import grid_pb2
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-# From the narrowest to the widest, integers first.
-CELL_TYPES: dict[np.dtype[Any], grid_pb2.CellType] = {
-    np.dtype("u1"): grid_pb2.CELL_TYPE_UINT8,
-    np.dtype("<u2"): grid_pb2.CELL_TYPE_UINT16,
-    np.dtype("<i2"): grid_pb2.CELL_TYPE_INT16,
-    np.dtype("<u4"): grid_pb2.CELL_TYPE_UINT32,
-    np.dtype("<i4"): grid_pb2.CELL_TYPE_INT32,
-    np.dtype("<i8"): grid_pb2.CELL_TYPE_INT64,
-    np.dtype("<f4"): grid_pb2.CELL_TYPE_FLOAT32,
-    np.dtype("<f8"): grid_pb2.CELL_TYPE_FLOAT64,
-}
-_DTYPES = {cell_type: dtype for dtype, cell_type in CELL_TYPES.items()}
-
-# A listed cell takes about 14 bytes and far more time than a packed one, so listing wins over
-# single bits only when fewer than one cell in this many differs from the rest.
-_SPARSE_RATIO = 512
-# A grid is scanned in bands of this many bytes, so that a second look finds them in the cache.
-_BAND_BYTES = 1 << 19
+    from collections.abc import Mapping
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +56,7 @@ Grid: TypeAlias = NDArray[Any] | Sparse | Named
 
 
 def normalize(field: str, grid: GridLike) -> Grid:
-    """Checks a grid's shape, and returns it as one of the kinds that `encode` takes."""
+    """Checks a grid's shape, and returns it as one of the kinds that can be encoded."""
     if isinstance(grid, Named):
         if not (isinstance(grid.name, str) and grid.name):
             raise InvalidArgumentError(f"{field} has {grid.name!r} for a name", field)
@@ -90,7 +70,12 @@ def normalize(field: str, grid: GridLike) -> Grid:
     return checked
 
 
-def local(field: str, grid: GridLike) -> NDArray[Any] | Sparse:
+def normalize_all(grids: Mapping[str, GridLike | None]) -> dict[str, Grid]:
+    """Normalizes those of a request's grids that are given."""
+    return {field: normalize(field, grid) for field, grid in grids.items() if grid is not None}
+
+
+def with_cells(field: str, grid: GridLike) -> NDArray[Any] | Sparse:
     """As `normalize`, for a grid whose cells are needed here."""
     checked = normalize(field, grid)
     if isinstance(checked, Named):
@@ -114,49 +99,6 @@ def listed_cells(field: str, grid: Sparse) -> tuple[NDArray[np.int32], NDArray[n
     return cells, np.broadcast_to(values, len(cells))
 
 
-def encode(field: str, grid: Grid) -> _wire.Parts:
-    """Encodes a normalized grid as a `Grid` message."""
-    rows, cols = shape_of(field, grid) or (0, 0)
-    if isinstance(grid, Named):
-        return [grid_pb2.Grid(rows=rows, cols=cols, name=grid.name).SerializeToString()]
-    shape = grid_pb2.Grid(rows=rows, cols=cols).SerializeToString()
-    if not isinstance(grid, Sparse):
-        grid = _as_sparse(grid) or grid
-    if isinstance(grid, Sparse):
-        return [shape, *_wire.nest(grid_pb2.Grid.SPARSE_FIELD_NUMBER, _sparse_cells(field, grid))]
-    return [shape, *_wire.nest(grid_pb2.Grid.PACKED_FIELD_NUMBER, _packed_cells(grid))]
-
-
-def encode_fields(request: Any, **grids: GridLike | None) -> _wire.Parts:
-    """Encodes grids as the fields of those names in a request of the given class."""
-    parts: _wire.Parts = []
-    for field, grid in grids.items():
-        if grid is not None:
-            number = request.DESCRIPTOR.fields_by_name[field.rpartition(".")[2]].number
-            parts += _wire.nest(number, encode(field, normalize(field, grid)))
-    return parts
-
-
-def decode(message: memoryview) -> NDArray[Any]:
-    """Reads a `Grid` of an answer. Packed cells stay where they lie, so the array is read-only."""
-    rest, (packed,) = _wire.split(message, grid_pb2.Grid.PACKED_FIELD_NUMBER)
-    grid = grid_pb2.Grid.FromString(rest)
-    if packed is None:
-        return np.array(grid.values, np.float64).reshape(grid.rows, grid.cols)
-    rest, (data,) = _wire.split(packed, grid_pb2.PackedCells.DATA_FIELD_NUMBER)
-    dtype = _DTYPES[grid_pb2.PackedCells.FromString(rest).cell_type]
-    return np.frombuffer(data or b"", dtype).reshape(grid.rows, grid.cols)
-
-
-def read(grid: grid_pb2.Grid) -> NDArray[Any] | Sparse:
-    """Reads a `Grid` that the library has parsed, as an array of its own unless it is sparse."""
-    if not grid.HasField("sparse"):
-        return decode(memoryview(grid.SerializeToString())).copy()
-    listed = grid.sparse
-    cells = np.array([listed.row_indices, listed.col_indices], np.int32).T
-    return Sparse((grid.rows, grid.cols), cells, np.array(listed.values), listed.fill)
-
-
 def dense(field: str, grid: NDArray[Any] | Sparse) -> NDArray[Any]:
     """Returns a grid as an array."""
     if not isinstance(grid, Sparse):
@@ -167,100 +109,14 @@ def dense(field: str, grid: NDArray[Any] | Sparse) -> NDArray[Any]:
     return array
 
 
+def as_array(field: str, grid: GridLike) -> NDArray[Any]:
+    """Checks a caller's grid, and returns it as an array."""
+    return dense(field, with_cells(field, grid))
+
+
 def cells_inside(field: str, grid: Sparse) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
     """As `listed_cells`, with the server's checks, for a grid that the server will not see."""
     cells, values = listed_cells(field, grid)
     if (cells >= grid.shape).any() or len(np.unique(cells, axis=0)) < len(cells):
         raise InvalidArgumentError(f"{field} lists a cell twice, or one outside its shape", field)
     return cells, values
-
-
-def _sparse_cells(field: str, grid: Sparse) -> _wire.Parts:
-    cells, values = listed_cells(field, grid)
-    message = grid_pb2.SparseCells
-    return [
-        *_wire.nest(message.ROW_INDICES_FIELD_NUMBER, [_wire.varints(cells[:, 0])]),
-        *_wire.nest(message.COL_INDICES_FIELD_NUMBER, [_wire.varints(cells[:, 1])]),
-        *_wire.nest(message.VALUES_FIELD_NUMBER, [_wire.view(values)]),
-        message(fill=float(_numbers.doubles(field, grid.fill))).SerializeToString(),
-    ]
-
-
-def _packed_cells(array: NDArray[Any]) -> _wire.Parts:
-    data = _as_bits(array)
-    if data is None:
-        dtype = _narrowest_dtype(array)
-        cell_type, data = CELL_TYPES[dtype], array.astype(dtype, order="C", copy=False)
-    else:
-        cell_type = grid_pb2.CELL_TYPE_BIT
-    return [
-        grid_pb2.PackedCells(cell_type=cell_type).SerializeToString(),
-        *_wire.nest(grid_pb2.PackedCells.DATA_FIELD_NUMBER, [_wire.view(data)]),
-    ]
-
-
-def _bands(array: NDArray[Any]) -> Iterator[tuple[int, NDArray[Any]]]:
-    height = max(1, _BAND_BYTES // array[0].nbytes)
-    return ((row, array[row : row + height]) for row in range(0, len(array), height))
-
-
-def _as_sparse(array: NDArray[Any]) -> Sparse | None:
-    """Lists the cells that differ from the usual value, unless there are too many."""
-    rows, cols = array.shape
-    allowed = array.size // _SPARSE_RATIO
-    if allowed == 0:
-        return None
-    sample = np.sort(array[:: rows // 61 + 1, :: cols // 61 + 1], axis=None)
-    fill = sample[len(sample) // 2]
-
-    # Searching cells packed eight to a byte takes half the time, packing included.
-    starts, octets = [], []
-    for row, band in _bands(array):
-        bits = np.packbits(band if fill == 0 and band.itemsize == 1 else band != fill)
-        found = np.flatnonzero(bits != 0)
-        allowed -= len(found)
-        if allowed < 0:
-            return None
-        starts.append(row * cols + 8 * found)
-        octets.append(bits[found])
-    octet, bit = np.nonzero(np.unpackbits(np.concatenate(octets)).reshape(-1, 8))
-    if len(octet) > array.size // _SPARSE_RATIO:
-        return None
-    at = np.divmod(np.concatenate(starts)[octet] + bit, cols)
-    if not _numbers.fits_doubles(np.append(array[at], fill)):
-        return None
-    return Sparse((rows, cols), np.column_stack(at), array[at], fill)
-
-
-def _as_bits(array: NDArray[Any]) -> NDArray[Any] | None:
-    """Packs eight cells to a byte, unless some cell is neither 0 nor 1."""
-    bits = np.empty((len(array), (array.shape[1] + 7) // 8), np.uint8)
-    for row, band in _bands(array):
-        if band.dtype == np.uint8:
-            ones, binary = band, band.max() <= 1
-        else:
-            ones = band.astype(np.bool_, copy=False)
-            binary = ones is band or (ones == band).all()
-        if not binary:
-            return None
-        bits[row : row + len(band)] = np.packbits(ones, axis=1)
-    return bits
-
-
-def _narrowest_dtype(array: NDArray[Any]) -> np.dtype[Any]:
-    low, high = array.min().item(), array.max().item()
-    if array.dtype.kind == "f":
-        # Larger floats stay floats, for the server to refuse where it wants exact counts.
-        small = max(-low, high) <= _numbers.EXACT_IN_DOUBLE
-        if not (small and all((np.trunc(band) == band).all() for _, band in _bands(array))):
-            return np.dtype("<f4" if _fits_float32(array) else "<f8")
-    return next(
-        dtype for dtype in CELL_TYPES if np.iinfo(dtype).min <= low and high <= np.iinfo(dtype).max
-    )
-
-
-def _fits_float32(array: NDArray[Any]) -> bool:
-    with np.errstate(over="ignore"):
-        return array.itemsize <= 4 or all(
-            ((band.astype(np.float32) == band) | np.isnan(band)).all() for _, band in _bands(array)
-        )

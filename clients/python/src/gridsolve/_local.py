@@ -133,7 +133,7 @@ def _as_file(name: str, grid: str | os.PathLike[str] | _grids.GridLike, spare: P
     if isinstance(grid, (str, os.PathLike)):
         return os.fspath(grid)
     field = f"grids[{name!r}]"
-    np.save(spare, _grids.dense(field, _grids.local(field, grid)))
+    np.save(spare, _grids.as_array(field, grid))
     return str(spare)
 
 

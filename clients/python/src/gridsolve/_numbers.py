@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import inspect
-import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gridsolve._errors import InvalidArgumentError
+from gridsolve._errors import InvalidArgumentError, warn
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -107,7 +105,7 @@ def positions(field: str, given: ArrayLike) -> NDArray[np.int32]:
         if array.shape[1] != 2:
             return array.T
         if not any(isinstance(part, (list, tuple)) for part in given):
-            _warn(
+            warn(
                 f"{field} is a tuple of two arrays of two, and is read as two (row, column) "
                 "pairs; if it came from np.where or np.nonzero, use np.argwhere instead"
             )
@@ -130,14 +128,6 @@ def grid_shape(field: str, shape: tuple[int, ...]) -> tuple[int, int]:
             f"{field} has shape {shape}, but a grid has two sides, each from 1 to 2^30", field
         )
     return int(shape[0]), int(shape[1])
-
-
-def _warn(message: str) -> None:
-    """Warns at the line that called into this package."""
-    frame, level = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").startswith("gridsolve."):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, stacklevel=level)
 
 
 def _convert(field: str, array: NDArray[Any]) -> NDArray[Any]:

@@ -1,4 +1,4 @@
-"""The answers of coverage, and how a tile is read from its message."""
+"""The answers of coverage."""
 
 from __future__ import annotations
 
@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from gridsolve import _grids, _wire
 from gridsolve._tables import Table, flatten
-from gridsolve.v1 import solver_pb2
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -162,59 +160,3 @@ class Coverage(CoverageTotals):
     nearest: NDArray[np.int32] | None
     backup_distances: NDArray[Any] | None = None
     backup: NDArray[np.int32] | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Tile:
-    """A rectangle of a coverage. Its arrays are read-only views of the message that brought it.
-
-    Attributes:
-        row: The top row, counted from the city's corner and not the window's.
-        col: The left column, likewise.
-        distances: As in `Coverage`.
-        nearest: Likewise.
-        backup_distances: Likewise.
-        backup: Likewise.
-    """
-
-    row: int
-    col: int
-    distances: NDArray[Any]
-    nearest: NDArray[np.int32] | None
-    backup_distances: NDArray[Any] | None = None
-    backup: NDArray[np.int32] | None = None
-
-
-def layers(tile: Tile) -> dict[str, NDArray[Any]]:
-    """Returns the arrays that a tile has, by name."""
-    return {name: value for name, value in vars(tile).items() if isinstance(value, np.ndarray)}
-
-
-def read_event(message: bytes) -> Tile | solver_pb2.ComputeCoverageResponse:
-    """Reads a `ComputeCoverageResponse`, leaving a tile's cells where they lie."""
-    try:
-        return _read_event(message)
-    except ValueError:
-        # Protobuf allows encodings that `_wire.split` does not. Have the library tidy this one.
-        response = solver_pb2.ComputeCoverageResponse.FromString(message)
-        response.DiscardUnknownFields()
-        return _read_event(response.SerializeToString())
-
-
-def _read_event(message: bytes) -> Tile | solver_pb2.ComputeCoverageResponse:
-    response, tile = solver_pb2.ComputeCoverageResponse, solver_pb2.Tile
-    rest, (body,) = _wire.split(memoryview(message), response.TILE_FIELD_NUMBER)
-    if body is None:
-        return response.FromString(rest)
-    rest, (distances, *others) = _wire.split(
-        body,
-        tile.DISTANCES_FIELD_NUMBER,
-        tile.NEAREST_FIELD_NUMBER,
-        tile.BACKUP_DISTANCES_FIELD_NUMBER,
-        tile.BACKUP_FIELD_NUMBER,
-    )
-    if distances is None:
-        raise ValueError("the server sent a tile with no distances")
-    origin = tile.FromString(rest).origin
-    arrays = (None if grid is None else _grids.decode(grid) for grid in others)
-    return Tile(origin.row, origin.col, _grids.decode(distances), *arrays)

@@ -8,22 +8,20 @@ they may be rounded to float32, and may lack the labels that the loads are count
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gridsolve._errors import GridsolveError, UnavailableError
-from gridsolve._results import Coverage, CoverageTotals, Sites, Tile, layers, read_event
+from gridsolve._tiles import Tile, crop, read_event
 from gridsolve._totals import TotalsReader, read_sites
 
 if TYPE_CHECKING:
-    from numpy.typing import DTypeLike, NDArray
-
     from gridsolve._attempts import Attempts
     from gridsolve._call import Call
     from gridsolve._coverage import CoverageRequest
     from gridsolve._progress import Progress
+    from gridsolve._results import CoverageTotals, Sites
 
 # The share of the remaining progress that a resumed stream takes, leaving some for the totals.
 _RESUMED_SHARE = 0.8
@@ -150,46 +148,5 @@ class Resumption:
         self.attempts.advanced()
         if (row, col) <= (0, 0):
             return [tile]
-        parts = [_crop(tile, row, row + 1, col), _crop(tile, row + 1, rows, 0)]
+        parts = [crop(tile, row, row + 1, col), crop(tile, row + 1, rows, 0)]
         return [part for part in parts if part.distances.size]
-
-
-def _crop(tile: Tile, top: int, bottom: int, left: int) -> Tile:
-    arrays = {name: array[top:bottom, left:] for name, array in layers(tile).items()}
-    return replace(tile, row=tile.row + top, col=tile.col + left, **arrays)
-
-
-class Mosaic:
-    """Joins tiles into arrays.
-
-    It takes no memory until a tile has come, so that the server can refuse a window first.
-    """
-
-    def __init__(self, resumption: Resumption, dtype: DTypeLike) -> None:
-        self._resumption, self._dtype = resumption, dtype
-        self._waiting: list[Tile] = []
-        self._arrays: dict[str, NDArray[Any]] = {}
-
-    def add(self, tile: Tile) -> None:
-        """Copies a tile into place, or keeps it until the window's shape is known."""
-        self._waiting.append(tile)
-        if self._resumption.knows_shape:
-            self._place_waiting()
-
-    def coverage(self) -> Coverage:
-        """Returns the whole answer, once the stream has ended."""
-        self._place_waiting()
-        fields: dict[str, Any] = {"nearest": None, **vars(self._resumption.totals), **self._arrays}
-        return Coverage(**fields)
-
-    def _place_waiting(self) -> None:
-        origin, shape = self._resumption.origin, self._resumption.shape
-        while self._waiting:
-            tile = self._waiting.pop()
-            top, left = tile.row - origin[0], tile.col - origin[1]
-            for name, cells in layers(tile).items():
-                if name not in self._arrays:
-                    dtype = self._dtype if name.endswith("distances") else np.int32
-                    self._arrays[name] = np.empty(shape, dtype)
-                # A narrow tile is widened as it is copied.
-                self._arrays[name][top : top + len(cells), left : left + cells.shape[1]] = cells

@@ -33,6 +33,13 @@ _CHANNEL_OPTIONS = (
     # Read a stream on the caller's thread, with no hand-off for each tile.
     ("SingleThreadedUnaryStream", 1),
 )
+_LOOPBACK_OPTIONS = (
+    # A proxy that `http_proxy` names would look for the server on its own machine.
+    ("grpc.enable_http_proxy", 0),
+    # With no network to measure, a fixed window of a few tiles takes less processor time.
+    ("grpc.http2.bdp_probe", 0),
+    ("grpc.http2.lookahead_bytes", 8 << 20),
+)
 
 
 @dataclass(frozen=True)
@@ -89,8 +96,7 @@ class Settings:
         tls = self.tls
         options: ChannelOptions = [*_CHANNEL_OPTIONS]
         if is_loopback(self.address):
-            # A proxy that `http_proxy` names would look for the server on its own machine.
-            options.append(("grpc.enable_http_proxy", 0))
+            options += _LOOPBACK_OPTIONS
         if authority := (tls and tls.server_name) or _authority(self.address):
             options.append(("grpc.default_authority", authority))
         if tls is None:

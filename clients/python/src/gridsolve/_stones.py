@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
 
-from gridsolve import _fields, _grids, _numbers, _points, _wire
+from gridsolve import _fields, _grids, _numbers, _packing, _points, _wire
 from gridsolve._call import Call
 from gridsolve._errors import InvalidArgumentError
 from gridsolve._grids import GridLike, Named, Sparse
+from gridsolve._plan import Plan
 from gridsolve._points import Points
-from gridsolve._spread import Plan, Spread, read_transfers
+from gridsolve._spread import Spread, read_transfers
 from gridsolve.v1 import grid_pb2, solver_pb2
 
 if TYPE_CHECKING:
@@ -92,7 +93,7 @@ class StonesRequest:
     def __init__(self, stones: GridLike | Points | None, options: StonesOptions) -> None:
         given = _fields.given(options, StonesOptions)
         inputs = {} if stones is None else {"stones": stones}
-        inputs |= _members(given.get("batch"))
+        inputs |= _members(_fields.record(Batch, given.get("batch")))
         if not inputs:
             raise InvalidArgumentError("give stones, or a batch", "stones")
         inputs |= {name: given[name] for name in _GRIDS if name in given}
@@ -132,7 +133,7 @@ class StonesRequest:
         """Reads a `SpreadStonesResponse`."""
         response = solver_pb2.SpreadStonesResponse.FromString(message)
         if response.HasField("total_costs"):
-            costs = _grids.dense("total_costs", _grids.read(response.total_costs))
+            costs = _grids.dense("total_costs", _packing.read(response.total_costs))
             return Spread(None, None, None, error_bound=response.error_bound, total_costs=costs)
 
         transfers = plan = None
@@ -170,7 +171,7 @@ class StonesRequest:
         return grids | {field: _everywhere(field, n, grids) for field, n in numbers.items()}
 
     def _potentials(self, sent: grid_pb2.Grid, side: int, plain: bool) -> NDArray[Any] | Sparse:
-        grid = _grids.read(sent)
+        grid = _packing.read(sent)
         if self._ends and isinstance(grid, Sparse):
             return (self._ends.sources, self._ends.destinations)[side].read(grid)
         if isinstance(grid, Sparse) and self._is_sparse and not plain:
@@ -179,13 +180,10 @@ class StonesRequest:
         return array[0] if self._is_line else array
 
 
-def _members(batch: Batch | Mapping[str, Any] | None) -> dict[str, Any]:
+def _members(batch: Batch | None) -> dict[str, Any]:
     """Returns a batch's grids, each by its path in the request."""
     if batch is None:
         return {}
-    batch = Batch(**batch) if isinstance(batch, dict) else batch
-    if not isinstance(batch, Batch):
-        raise InvalidArgumentError("batch must be a gridsolve.Batch", "batch")
     members: dict[str, Any] = {}
     for side, grids in (("batch.stones", batch.stones), ("batch.targets", batch.targets)):
         if grids is not None:
@@ -227,8 +225,7 @@ def _encode(grids: Mapping[str, _grids.Grid]) -> _wire.Parts:
     for field, grid in grids.items():
         if field.startswith("batch."):
             side = solver_pb2.Batch.DESCRIPTOR.fields_by_name[field[6:].partition("[")[0]]
-            batch += _wire.nest(side.number, _grids.encode(field, grid))
+            batch += _wire.nest(side.number, _packing.encode(field, grid))
         else:
-            number = _Message.DESCRIPTOR.fields_by_name[field].number
-            parts += _wire.nest(number, _grids.encode(field, grid))
+            parts += _packing.encode_fields(_Message, **{field: grid})
     return parts + (_wire.nest(_Message.BATCH_FIELD_NUMBER, batch) if batch else [])

@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
     from gridsolve._connection import Connection
-    from gridsolve._results import CoverageTotals, Tile
+    from gridsolve._results import CoverageTotals
     from gridsolve._resume import Resumption
+    from gridsolve._tiles import Tile
 
 
 class TileStream:

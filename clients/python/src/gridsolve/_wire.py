@@ -108,6 +108,8 @@ def _varint(number: int) -> bytes:
 
 
 def _read_varint(message: memoryview, at: int) -> tuple[int, int]:
+    if at < len(message) and message[at] < 0x80:
+        return message[at], at + 1
     number = 0
     for length, byte in enumerate(message[at : at + 10]):
         number |= (byte & 0x7F) << 7 * length

@@ -106,13 +106,13 @@ class Search:
 
 def piece(field: str, part: tuple[slice, slice], chunk: _grids.GridLike) -> NDArray[Any]:
     """Returns part of a chunk, as a copy unless it is all of it, so that the chunk can be freed."""
-    cells = _grids.dense(field, _grids.local(field, chunk))
+    cells = _grids.as_array(field, chunk)
     return cells if cells[part].shape == cells.shape else cells[part].copy()
 
 
 def stations_in(top: int, left: int, chunk: _grids.GridLike) -> NDArray[np.intp]:
     """Lists the stations in a chunk of the city."""
-    cells = _grids.dense("city", _grids.local("city", chunk))
+    cells = _grids.as_array("city", chunk)
     return np.argwhere(cells == 1) + np.array([top, left], np.intp)
 
 

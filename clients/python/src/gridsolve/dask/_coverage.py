@@ -12,7 +12,7 @@ import numpy as np
 from dask.delayed import Delayed, delayed
 
 from gridsolve import _fields, _grids, _numbers
-from gridsolve._coverage import couples, distance_dtype, part, places, small_fields
+from gridsolve._coverage import couples, distance_dtype, grids_of, places, small_fields
 from gridsolve._errors import InvalidArgumentError
 from gridsolve._options import CoverageOptions, Slope
 from gridsolve._tables import flatten
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     _Grid = NDArray[Any] | _grids.Sparse | da.Array
 
 _DEFAULT_CHUNKS = 2048
-_NOT_SPLIT = (
+_NOT_SPLIT = {
     "siting",
     "destinations",
     "include_routes",
@@ -41,7 +41,7 @@ _NOT_SPLIT = (
     "include_station_loads",
     "snap_distance",
     "window",
-)
+}
 _FOR_EVERY_CHUNK = ("metric", "cell_size", "cut_corners", "distance_limit", "thresholds")
 
 
@@ -94,16 +94,12 @@ def coverage(
             split, such as `siting`, are refused.
     """
     given = _fields.given(options, CoverageOptions)
-    for name in _NOT_SPLIT:
-        if name in given and (not name.startswith("include_") or given[name]):
-            raise InvalidArgumentError(f"{name} cannot be split; it needs a single call", name)
+    if refused := _fields.asked(given) & _NOT_SPLIT:
+        name = min(refused)
+        raise InvalidArgumentError(f"{name} cannot be split; it needs a single call", name)
     thresholds = tuple(small_fields(given).thresholds)  # Refuses a bad option now.
-    slope = part(Slope, given.get("slope"))
-    grids = _checked(
-        {"city": city, "obstacles": obstacles}
-        | {name: given.get(name) for name in ("costs", "weights", "zones")}
-        | ({"slope.elevations": slope.elevations, "slope.exempt": slope.exempt} if slope else {})
-    )
+    slope = _fields.record(Slope, given.get("slope"))
+    grids = _checked({"city": city, "obstacles": obstacles} | grids_of(city, given))
     rows, cols = next(iter(grids.values())).shape
     common: Any = {name: given[name] for name in _FOR_EVERY_CHUNK if name in given}
     question = Question(
@@ -135,7 +131,7 @@ def coverage(
 def _checked(given: Mapping[str, Any]) -> dict[str, _Grid]:
     """Returns the grids that are given, which are one or more and of one shape."""
     grids = {
-        field: grid if isinstance(grid, da.Array) else _grids.local(field, grid)
+        field: grid if isinstance(grid, da.Array) else _grids.with_cells(field, grid)
         for field, grid in given.items()
         if grid is not None
     }

@@ -31,6 +31,7 @@ class Graph:
 
     Attributes:
         question: The key of what is asked of every chunk.
+        shape: The whole city's.
         chunks: The chunks' heights, and their widths.
         tops: Each band's first row, and then the city's height.
         lefts: Likewise for columns.
@@ -46,6 +47,7 @@ class Graph:
         # As a task's result, the client is unpickled once a worker and not once a window.
         self.question = self.add("question", (), partial(_constant, question))
 
+        self.shape = question.shape
         sizes = da.core.normalize_chunks(chunks, question.shape, dtype=question.dtype)
         self.chunks = heights, widths = tuple(tuple(filter(None, side)) for side in sizes)
         self.tops, self.lefts = [0, *accumulate(heights)], [0, *accumulate(widths)]

@@ -37,7 +37,7 @@ class OpenGround:
     ) -> dict[Index, Key]:
         """Returns the key of each window's answer."""
         graph = self._graph
-        city = grids.get("city", _grids.Sparse((graph.tops[-1], graph.lefts[-1])))
+        city = grids.get("city", _grids.Sparse(graph.shape))
         lists = [] if stations is None else [self._read_list(stations)]
         if isinstance(city, _grids.Sparse):
             self._add_listed([*lists, self._read_list(_stations.sparse_stations(city))])

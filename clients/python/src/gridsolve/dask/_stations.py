@@ -52,16 +52,21 @@ def first_of_each(stations: Stations, group: NDArray[Any], *ranks: NDArray[Any])
     return stations[order[leads]]
 
 
-def bin_listed(tops: Sequence[int], lefts: Sequence[int], chunk: NDArray[Any]) -> Binned:
-    """Sorts (row, column) pairs by window. `tops` and `lefts` end with the city's size."""
-    rows, cols = _numbers.positions("stations", chunk).T
-    outside = (rows >= tops[-1]) | (cols >= lefts[-1])
-    if outside.any():
+def require_inside(positions: NDArray[np.int32], shape: tuple[int, int]) -> None:
+    """Refuses listed stations outside the city, which no chunk would send to the server."""
+    if len(outside := positions[(positions >= shape).any(axis=1)]):
         raise InvalidArgumentError(
-            f"stations has row {rows[outside][0]}, column {cols[outside][0]}, "
-            f"outside the city of {tops[-1]} x {lefts[-1]}",
+            f"stations has row {outside[0, 0]}, column {outside[0, 1]}, "
+            f"outside the city of {shape[0]} x {shape[1]}",
             "stations",
         )
+
+
+def bin_listed(tops: Sequence[int], lefts: Sequence[int], chunk: NDArray[Any]) -> Binned:
+    """Sorts (row, column) pairs by window. `tops` and `lefts` end with the city's size."""
+    positions = _numbers.positions("stations", chunk)
+    require_inside(positions, (tops[-1], lefts[-1]))
+    rows, cols = positions.T
     stations = _one_per_cell(_stations(rows, cols, np.arange(len(rows))))
     band = np.searchsorted(tops, stations["row"], "right") - 1
     windows = band * (len(lefts) - 1) + np.searchsorted(lefts, stations["col"], "right") - 1
@@ -97,7 +102,7 @@ def sparse_stations(city: _grids.Sparse) -> NDArray[np.int32]:
 
 def mark(chunk: _grids.GridLike) -> Marked:
     """Reduces a chunk of a city to what must be kept until every chunk has been read."""
-    city = _grids.local("city", chunk)
+    city = _grids.with_cells("city", chunk)
     if isinstance(city, _grids.Sparse):
         is_station = np.zeros(city.shape, np.bool_)
         is_station[tuple(sparse_stations(city).T)] = True

@@ -17,9 +17,9 @@ from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph
 from dask.optimization import cull
 
-from gridsolve._errors import InvalidArgumentError
 from gridsolve.dask import _chunks
 from gridsolve.dask._rims import SEED, Rims, grown
+from gridsolve.dask._stations import require_inside
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
@@ -41,7 +41,7 @@ class Travel:
 
     def __init__(self, graph: Graph, grids: Mapping[str, da.Array]) -> None:
         self._graph, self._grids = graph, grids
-        self._shape = (graph.tops[-1], graph.lefts[-1])
+        self._shape = graph.shape
         self._margin = max(1, min(map(max, graph.chunks)) // _MARGIN_RATIO)
         inputs = HighLevelGraph.merge(*(grid.__dask_graph__() for grid in grids.values()))
         self._sources = {**inputs, **graph.tasks}
@@ -74,12 +74,7 @@ class Travel:
 
     def _set_stations(self, listed: NDArray[np.int32], delays: NDArray[np.float64] | None) -> None:
         """Numbers the stations as one call would, and keeps them sorted by row."""
-        if len(outside := listed[(listed >= self._shape).any(axis=1)]):
-            raise InvalidArgumentError(
-                f"stations has row {outside[0, 0]}, column {outside[0, 1]}, "
-                f"outside the city of {self._shape[0]} x {self._shape[1]}",
-                "stations",
-            )
+        require_inside(listed, self._shape)
         positions: NDArray[Any] = listed
         if (city := self._grids.get("city")) is not None:
             keys = [

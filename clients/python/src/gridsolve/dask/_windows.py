@@ -89,7 +89,7 @@ def solve(
     options: Any = {**question.options, "stations": positions, "window": window}
     for field, chunk in zip(fields, chunks, strict=True):
         # Far stations need the whole city's shape, so these cells can only be listed.
-        cells = _grids.dense(field, _grids.local(field, chunk))
+        cells = _grids.as_array(field, chunk)
         listed = cells != _FILLS[field]
         at = np.argwhere(listed) + window[:2]
         options[field] = Sparse(question.shape, at, cells[listed], _FILLS[field])

@@ -5,9 +5,10 @@ Start with `coverage`. This needs the `gis` extra: rasterio and GeoPandas.
 
 try:
     from gridsolve.gis._answer import Coverage
-    from gridsolve.gis._coverage import Siting, coverage
+    from gridsolve.gis._coverage import coverage
     from gridsolve.gis._grid import Grid
     from gridsolve.gis._notes import GisWarning
+    from gridsolve.gis._places import Siting
     from gridsolve.gis._raster import Raster, align, read_raster
 except ModuleNotFoundError as missing:
     raise ModuleNotFoundError(

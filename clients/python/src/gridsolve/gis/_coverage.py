@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import partial
-from numbers import Real
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,43 +11,18 @@ import gridsolve
 from gridsolve._errors import InvalidArgumentError
 from gridsolve.gis import _demand, _surface, _tables
 from gridsolve.gis._answer import Coverage, Inputs
-from gridsolve.gis._features import are_features, as_points, cells_of, read_features
+from gridsolve.gis._features import are_features, read_features
 from gridsolve.gis._grid import TOLERANCE, Grid, measure, truest
-from gridsolve.gis._notes import listed, warn
-from gridsolve.gis._raster import aligned, grid_of
+from gridsolve.gis._notes import warn
+from gridsolve.gis._places import Locator, Siting
+from gridsolve.gis._raster import grid_of
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    import geopandas as gpd
-    from numpy.typing import NDArray
-
     from gridsolve._progress import ProgressOption
     from gridsolve.gis._features import FeaturesLike
     from gridsolve.gis._raster import RasterLike
-
-
-@dataclass(frozen=True)
-class Siting:
-    """Asks where new stations should go. It is `gridsolve.Siting`, with candidates on a map.
-
-    Attributes:
-        count: How many to choose.
-        radius: In the unit of distances.
-        goal: The most weight within `radius`, or the least distance, counted up to `radius`.
-        candidates: Places to choose among. The default is every open cell.
-        delays: The candidates' column of delays, or one number for all of them.
-        spacing: Without `candidates`, try only every so many rows and columns.
-        max_gap: Stop within this share of the best possible.
-    """
-
-    count: int
-    radius: float
-    goal: Literal["most_covered", "least_distance"] = "most_covered"
-    candidates: FeaturesLike | None = None
-    delays: str | float | None = None
-    spacing: int | None = None
-    max_gap: float = 0
 
 
 def coverage(
@@ -129,6 +102,7 @@ def coverage(
         ("roads", roads, "road_speeds", road_speeds),
         ("road_speeds", road_speeds, "roads", roads),
         ("roads", roads, "speeds or costs", costs if speeds is None else speeds),
+        ("delays", delays, "stations", stations),
         ("slope_factors", slope_factors, "elevations", elevations),
         ("weight_column", weight_column, "points or polygons as weights", are_features(weights)),
     )
@@ -147,59 +121,44 @@ def coverage(
     read = partial(read_features, home=first.crs)
     options = _cell_sizes(cells, by_row)
 
-    surface = _ground(cells, costs, land_cover, speeds)
+    surface = _surface.ground(cells, costs, land_cover, speeds)
     if obstacles is not None:
-        surface.costs[np.nan_to_num(aligned(obstacles, cells, "classes", "obstacles")) != 0] = (
-            np.inf
-        )
+        _surface.block(surface, cells, obstacles)
     if roads is not None or barriers is not None:
         lines = None if roads is None else read(roads, "roads")
         fast = np.empty(0) if lines is None else _tables.amounts(lines, road_speeds or 0, "roads")
         walls = None if barriers is None else read(barriers, "barriers")
         _surface.burn(surface, cells, lines, fast, walls, bridges)
     if elevations is not None:
-        heights = _heights(elevations, cells, surface)
+        heights = _surface.align_heights(surface, cells, elevations)
         options["slope"] = gridsolve.Slope(heights, slope_factors, surface.exempt, toward_stations)
     if (surface.costs != 1).any():
         options["costs"] = surface.costs
 
     if are_features(weights):
-        options["weights"] = _demand.spread(read(weights, "weights"), weight_column, cells)
+        options["weights"] = _demand.weights_of_features(
+            read(weights, "weights"), weight_column, cells
+        )
     elif weights is not None:
-        people = aligned(weights, cells, "amounts", "weights")
-        options["weights"] = np.where(np.isnan(people), 0, people)
+        options["weights"] = _demand.weights_of_raster(weights, cells)
     districts = read(zones, "zones") if are_features(zones) else None
     if districts is not None:
         options["zones"] = _demand.zones_of_polygons(districts, cells)
     elif zones is not None:
-        options["zones"] = _demand.zones_of_raster(aligned(zones, cells, "classes", "zones"))
+        options["zones"] = _demand.zones_of_raster(zones, cells)
 
-    refused = np.isinf(surface.costs) if snap_distance is None else None
-    place = partial(_place, grid=cells, skip=skip_misplaced)
+    refused = np.isinf(surface.costs) & (snap_distance is None)
+    locator = Locator(cells, first.crs, refused, skip_misplaced)
     bases = targets = candidates = None
     if stations is not None:
-        bases, options["stations"] = place(read(stations, "stations"), "stations", refused)
+        bases, options["stations"] = locator.locate(stations, "stations")
         if delays is not None:
             options["delays"] = _tables.amounts(bases, delays, "stations")
     if destinations is not None:
-        targets, ends = place(read(destinations, "destinations"), "destinations", None)
+        targets, ends = locator.locate(destinations, "destinations", on_open_ground=False)
         options |= {"destinations": ends, "include_routes": True}
     if siting is not None:
-        spots, waits = None, siting.delays
-        if siting.candidates is not None:
-            candidates, spots = place(read(siting.candidates, "candidates"), "candidates", refused)
-        _refuse_unless_together(("siting.delays", waits, "candidates", candidates))
-        options["siting"] = gridsolve.Siting(
-            siting.count,
-            siting.radius,
-            siting.goal,
-            spots,
-            None
-            if candidates is None or waits is None
-            else _tables.amounts(candidates, waits, "candidates"),
-            siting.spacing,
-            siting.max_gap,
-        )
+        candidates, options["siting"] = locator.siting(siting)
 
     answer = client.coverage(
         gridsolve.Sparse(cells.shape),
@@ -215,12 +174,8 @@ def coverage(
         timeout=timeout,
         **options,
     )
-    demand = answer.summary.demand
-    if weights is not None and demand and demand.on_obstacles > TOLERANCE * demand.total:
-        warn(
-            f"{demand.on_obstacles / demand.total:.1%} of the weight lies on obstacles or outside "
-            "the map of costs, where nothing reaches it"
-        )
+    if weights is not None:
+        _demand.warn_if_stranded(answer.summary.demand)
     inputs = Inputs(
         cells,
         surface.costs,
@@ -266,59 +221,3 @@ def _cell_sizes(grid: Grid, by_row: bool) -> dict[str, Any]:
     height, width = scale.sizes.tolist()
     # The chessboard metric needs squares, and a file's two sides often differ by rounding.
     return {"cell_size": (height, width if abs(width / height - 1) > 1e-9 else height)}
-
-
-def _ground(grid: Grid, costs: Any, land_cover: Any, speeds: Any) -> _surface.Surface:
-    if costs is not None:
-        if speeds is not None:
-            raise InvalidArgumentError("give costs or speeds, and not both", "costs")
-        return _surface.Surface.of(aligned(costs, grid, "costs", "costs"))
-    if land_cover is not None:
-        return _surface.from_land_cover(aligned(land_cover, grid, "classes", "land_cover"), speeds)
-    if speeds is None:
-        return _surface.Surface.of(np.ones(grid.shape))
-    if not (isinstance(speeds, Real) and 0 <= float(speeds) < np.inf):
-        raise InvalidArgumentError("without land_cover, speeds is one number from 0 up", "speeds")
-    return _surface.Surface.of(_surface.minutes_per_metre(np.full(grid.shape, float(speeds))))
-
-
-def _heights(elevations: RasterLike, grid: Grid, surface: _surface.Surface) -> NDArray[np.float64]:
-    """Aligns elevations, and makes an obstacle of each cell that has none."""
-    heights = aligned(elevations, grid, "heights", "elevations")
-    unknown = ~np.isfinite(heights)
-    if count := int((unknown & np.isfinite(surface.costs)).sum()):
-        warn(f"{count} open cells have no elevation, and are taken as obstacles")
-    surface.costs[unknown], heights[unknown] = np.inf, 0
-    return heights
-
-
-def _place(
-    features: gpd.GeoDataFrame,
-    name: str,
-    refused: NDArray[np.bool_] | None,
-    grid: Grid,
-    skip: bool,
-) -> tuple[gpd.GeoDataFrame, NDArray[np.intp]]:
-    """Returns the places that can be used, as points in the grid's system, and their cells."""
-    if len(features) == 0:
-        warn(f"{name} has no rows")
-    points = as_points(features, grid)
-    cells = cells_of(points, grid)
-    outside = cells[:, 0] < 0
-    blocked = np.zeros_like(outside) if refused is None else refused[tuple(cells.T)] & ~outside
-    faults = "; ".join(
-        f"rows {listed(points.index[wrong])} are {where}"
-        for wrong, where in (
-            (outside, "blank or outside the grid"),
-            (blocked, "on obstacles, from which snap_distance would move them"),
-        )
-        if wrong.any()
-    )
-    kept = ~(outside | blocked)
-    if faults and not kept.any():
-        raise InvalidArgumentError(f"{name}: {faults}; check their coordinate system", name)
-    if faults and not skip:
-        raise InvalidArgumentError(f"{name}: {faults}; skip_misplaced=True leaves them out", name)
-    if faults:
-        warn(f"{name}: {faults}; they are left out")
-    return points[kept], cells[kept]

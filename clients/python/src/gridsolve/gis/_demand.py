@@ -12,15 +12,26 @@ from gridsolve.gis import _burn, _tables
 from gridsolve.gis._features import as_points, cells_of, in_cells
 from gridsolve.gis._grid import TOLERANCE
 from gridsolve.gis._notes import listed, warn
+from gridsolve.gis._raster import aligned
 
 if TYPE_CHECKING:
     import geopandas as gpd
     from numpy.typing import NDArray
 
+    from gridsolve._results import Demand
     from gridsolve.gis._grid import Grid
+    from gridsolve.gis._raster import RasterLike
 
 
-def spread(features: gpd.GeoDataFrame, column: str | None, grid: Grid) -> NDArray[np.float64]:
+def weights_of_raster(source: RasterLike, grid: Grid) -> NDArray[np.float64]:
+    """Gives a cell with no data no weight."""
+    weights = aligned(source, grid, "amounts", "weights")
+    return np.where(np.isnan(weights), 0, weights)
+
+
+def weights_of_features(
+    features: gpd.GeoDataFrame, column: str | None, grid: Grid
+) -> NDArray[np.float64]:
     """Sums the weights of places into cells. That of a polygon is spread evenly over it."""
     amounts = _tables.amounts(features, 1 if column is None else column, "weights")
     is_area = shapely.area(np.array(features.geometry)) > 0
@@ -73,9 +84,19 @@ def zones_of_polygons(districts: gpd.GeoDataFrame, grid: Grid) -> NDArray[np.int
     return zones
 
 
-def zones_of_raster(classes: NDArray[np.float64]) -> NDArray[np.int64]:
+def zones_of_raster(source: RasterLike, grid: Grid) -> NDArray[np.int64]:
     """Gives a cell with no data to no zone."""
+    classes = aligned(source, grid, "classes", "zones")
     numbers = np.where(np.isnan(classes), -1, classes)
     if len(wrong := numbers[(numbers != np.floor(numbers)) | (abs(numbers) > 2**53)]):
         raise InvalidArgumentError(f"zones holds {wrong[0]:g}, not a whole number", "zones")
     return numbers.astype(np.int64)
+
+
+def warn_if_stranded(demand: Demand | None) -> None:
+    """Much weight on obstacles usually means that the maps do not line up."""
+    if demand and demand.on_obstacles > TOLERANCE * demand.total:
+        warn(
+            f"{demand.on_obstacles / demand.total:.1%} of the weight lies on obstacles or outside "
+            "the map of costs, where nothing reaches it"
+        )

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import inspect
-import warnings
-from itertools import takewhile
 from typing import TYPE_CHECKING
+
+from gridsolve import _errors
 
 if TYPE_CHECKING:
     from collections.abc import Collection
@@ -16,10 +15,8 @@ class GisWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    """Warns at the line that called into this package."""
-    modules = (entry.frame.f_globals.get("__name__", "") for entry in inspect.stack(0))
-    ours = list(takewhile(lambda module: module.startswith("gridsolve.gis."), modules))
-    warnings.warn(message, GisWarning, stacklevel=len(ours) + 1)
+    """Issues a `GisWarning`."""
+    _errors.warn(message, GisWarning)
 
 
 def listed(items: Collection[object], most: int = 10) -> str:

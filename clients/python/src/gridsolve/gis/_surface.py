@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -16,12 +17,14 @@ from gridsolve.gis import _burn, _tables
 from gridsolve.gis._features import in_cells
 from gridsolve.gis._files import PathLike, is_path
 from gridsolve.gis._notes import listed, warn
+from gridsolve.gis._raster import aligned
 
 if TYPE_CHECKING:
     import geopandas as gpd
     from numpy.typing import NDArray
 
     from gridsolve.gis._grid import Grid
+    from gridsolve.gis._raster import RasterLike
 
     Floats = NDArray[np.float64]
 
@@ -49,13 +52,43 @@ class Surface:
         return cls(np.where(np.isnan(costs), np.inf, costs), np.zeros(costs.shape, bool))
 
 
-def minutes_per_metre(speeds: Floats) -> Floats:
+def _minutes_per_metre(speeds: Floats) -> Floats:
     """Converts from km/h. A speed of 0 is an obstacle."""
     with np.errstate(divide="ignore"):
         return 60 / (1000 * speeds)
 
 
-def from_land_cover(classes: Floats, speeds: Any) -> Surface:
+def ground(grid: Grid, costs: Any, land_cover: Any, speeds: Any) -> Surface:
+    """Returns the surface before obstacles, roads and barriers."""
+    if costs is not None:
+        if speeds is not None:
+            raise InvalidArgumentError("give costs or speeds, and not both", "costs")
+        return Surface.of(aligned(costs, grid, "costs", "costs"))
+    if land_cover is not None:
+        return _from_land_cover(aligned(land_cover, grid, "classes", "land_cover"), speeds)
+    if speeds is None:
+        return Surface.of(np.ones(grid.shape))
+    if not (isinstance(speeds, Real) and 0 <= float(speeds) < np.inf):
+        raise InvalidArgumentError("without land_cover, speeds is one number from 0 up", "speeds")
+    return Surface.of(_minutes_per_metre(np.full(grid.shape, float(speeds))))
+
+
+def block(surface: Surface, grid: Grid, obstacles: RasterLike) -> None:
+    """Closes the cells in which a raster is neither 0 nor without data."""
+    surface.costs[np.nan_to_num(aligned(obstacles, grid, "classes", "obstacles")) != 0] = np.inf
+
+
+def align_heights(surface: Surface, grid: Grid, elevations: RasterLike) -> Floats:
+    """Aligns elevations, and makes an obstacle of each cell that has none."""
+    heights = aligned(elevations, grid, "heights", "elevations")
+    unknown = ~np.isfinite(heights)
+    if count := int((unknown & np.isfinite(surface.costs)).sum()):
+        warn(f"{count} open cells have no elevation, and are taken as obstacles")
+    surface.costs[unknown], heights[unknown] = np.inf, 0
+    return heights
+
+
+def _from_land_cover(classes: Floats, speeds: Any) -> Surface:
     """Looks up each cell's class in a table of speeds."""
     if is_path(speeds):
         speeds = _tables.read_table(speeds, "speeds")
@@ -69,7 +102,7 @@ def from_land_cover(classes: Floats, speeds: Any) -> Surface:
     table = pd.DataFrame(
         {
             "class": _tables.numbers(speeds, "class", "speeds"),
-            "cost": minutes_per_metre(_tables.amounts(speeds, "speed", "speeds")),
+            "cost": _minutes_per_metre(_tables.amounts(speeds, "speed", "speeds")),
             "exempt": (modes == "MOTORIZED").to_numpy(bool),
         }
     ).drop_duplicates()
@@ -100,7 +133,7 @@ def burn(
     road_shapes = np.empty(0, object) if roads is None else _shapes_inside(roads, grid, "roads")
     cells, road = _burn.trace(road_shapes, grid.shape)
     costs = np.full(grid.shape, np.inf)
-    np.minimum.at(costs.reshape(-1), cells, minutes_per_metre(road_speeds)[road])
+    np.minimum.at(costs.reshape(-1), cells, _minutes_per_metre(road_speeds)[road])
     on_road = np.isfinite(costs)
     faster = on_road & (costs <= surface.costs)
     surface.costs[faster], surface.exempt[faster] = costs[faster], True
