@@ -3,7 +3,8 @@
     examples.py BINARY FILE...
 
 Commands run in a scratch folder that has the samples, beside a server on a free loopback port
-that stands in for 127.0.0.1:50051. White space is ignored, so that JSON may be shown folded.
+that stands in for 127.0.0.1:50051 and holds the sample town as the grid `town`. White space is
+ignored, so that JSON may be shown folded.
 """
 
 import os
@@ -15,6 +16,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+SAMPLES = Path(__file__).parent.parent / "samples"
 BLOCK = re.compile(r"^```console\n(.*?)^```", re.MULTILINE | re.DOTALL)
 # A command, which may go on after a backslash, and then its output.
 EXAMPLE = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
@@ -45,7 +47,7 @@ def run(command: str, folder: str, binary: Path) -> str:
 def main() -> int:
     """Gives 0 if there are examples and all of them hold."""
     binary, results = Path(sys.argv[1]).resolve(), []
-    serve = [str(binary), "serve", "--listen", "127.0.0.1:0"]
+    serve = [str(binary), "serve", "--listen", "127.0.0.1:0", f"--grid=town={SAMPLES}/town.asc"]
     with (
         tempfile.TemporaryDirectory() as folder,
         subprocess.Popen(serve, stderr=subprocess.PIPE, text=True) as server,
@@ -53,7 +55,7 @@ def main() -> int:
         try:
             assert server.stderr
             address = next(line.split()[-1] for line in server.stderr if "listening on" in line)
-            shutil.copytree(Path(__file__).parent.parent / "samples", f"{folder}/samples")
+            shutil.copytree(SAMPLES, f"{folder}/samples")
             for file, command, shown in examples(sys.argv[2:]):
                 printed = run(command.replace("127.0.0.1:50051", address), folder, binary)
                 results.append("".join(printed.split()) == "".join(shown.split()))

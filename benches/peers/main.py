@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import coverage_peers
+import dask_travel
 import demand_peers
 import file_peers
 import game_peers
@@ -32,6 +33,7 @@ PARTS = {
         travel_peers.travel_options,
         travel_peers.isochrone,
         travel_peers.travel_growth,
+        dask_travel.dask,
         demand_peers.demand,
         siting_peers.siting_proof,
         siting_peers.siting_gap,

@@ -1,4 +1,7 @@
-"""The `python` blocks of the docs run as written. Those marked `py` need other machines."""
+"""The `python` blocks of the docs run as written, and print the `text` block after them, if any.
+
+Those marked `py` need the outside data, and test_gis_docs.py runs them.
+"""
 
 import re
 
@@ -6,7 +9,7 @@ import pytest
 
 from servers import ROOT
 
-BLOCK = re.compile(r"^```python\n(.*?)^```", re.M | re.S)
+BLOCK = re.compile(r"^```python\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", re.M | re.S)
 PAGES = [ROOT / "README.md", ROOT / "clients/python/README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
@@ -17,6 +20,9 @@ PAGES = [ROOT / "README.md", ROOT / "clients/python/README.md", *sorted(ROOT.glo
 @pytest.mark.usefixtures("binary_on_path")
 def test_the_examples_run(server, page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    blocks = BLOCK.findall((ROOT / page).read_text())
-    exec("".join(blocks).replace("127.0.0.1:50051", server.address), {})
-    assert capsys.readouterr().out
+    names, outputs = {}, []
+    for code, shown in BLOCK.findall((ROOT / page).read_text()):
+        exec(code.replace("127.0.0.1:50051", server.address), names)
+        outputs.append(capsys.readouterr().out)
+        assert shown in ("", outputs[-1])
+    assert any(outputs)

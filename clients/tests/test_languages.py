@@ -1,6 +1,6 @@
 """The libraries of Go, Node and Java, and every language's example program.
 
-clients/check-languages builds the packages first.
+clients/check-languages builds the libraries first.
 """
 
 import json
@@ -18,7 +18,6 @@ from faults import faulty
 from servers import ROOT
 
 CLIENTS = ROOT / "clients"
-PACKAGES = CLIENTS / ".build/packages"
 DOCS = (ROOT / "docs/clients.md").read_text()
 MAVEN = ["mvn", "--batch-mode", "--quiet"]
 
@@ -52,11 +51,18 @@ def test_each_library_passes_its_own_tests(server, language, command):
         run(*command, cwd=CLIENTS / language, GRIDSOLVE_RELAY=address)
 
 
+def clone(beside, language):
+    """Copies what a clone has of one library."""
+    folder, built = beside.with_name("clone"), ("node_modules", "dist", "generated", "*.tgz")
+    for part in ("proto", f"clients/{language}"):
+        shutil.copytree(ROOT / part, folder / part, ignore=shutil.ignore_patterns(*built))
+    return str(folder)
+
+
 def build_go(folder, address):
     shutil.copytree(CLIENTS / "go/example", folder)
     run("go", "mod", "init", "example", cwd=folder)
-    shutil.copytree(PACKAGES / "go", folder / "clone/clients/go")
-    run_documented("go mod edit", folder, CLONE=str(folder / "clone"))
+    run_documented("go mod edit", folder, CLONE=clone(folder, "go"))
     return ["go", "run", ".", address]
 
 
@@ -64,17 +70,19 @@ def build_node(folder, address):
     shutil.copytree(CLIENTS / "node/example", folder)
     tools = json.loads((CLIENTS / "node/package.json").read_text())["devDependencies"]
     (folder / "package.json").write_text('{"type": "module"}')
-    (package,) = PACKAGES.glob("*.tgz")
+    run_documented('(cd "$CLONE/clients/node"', folder, CLONE=clone(folder, "node"))
     with (folder / "main.ts").open("a") as example:
         example.write(re.findall(r"^import type .*", DOCS, re.M)[0])
     wanted = [f"{tool}@{tools[tool]}" for tool in ("typescript", "@types/node")]
-    run("npm", "install", "--ignore-scripts", "--no-audit", package, *wanted, cwd=folder)
+    run("npm", "install", "--ignore-scripts", "--no-audit", *wanted, cwd=folder)
     run("npx", "tsc", "--strict", "--module", "nodenext", "--types", "node", "main.ts", cwd=folder)
     return ["node", "main.js", address]
 
 
 def build_java(folder, address):
     shutil.copytree(CLIENTS / "java/example", folder, ignore=shutil.ignore_patterns("target"))
+    (dependency,) = re.findall(r"^```xml\n(.*?)^```", DOCS, re.M | re.S)
+    assert "".join(dependency.split()) in "".join((folder / "pom.xml").read_text().split())
     return [*MAVEN, "compile", "exec:java", f"-Dexec.args={address}"]
 
 
