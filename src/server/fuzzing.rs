@@ -20,7 +20,7 @@ pub type Answer = fn(Bytes) -> u64;
 const LIMITS: Limits = Limits {
     coverage_cells: 1 << 17,
     stations: 1 << 10,
-    stones_cells: 1 << 11,
+    stones_cells: 1 << 12,
     game_steps: 1 << 20,
     siting_steps: 1 << 20,
     siting_memory: 1 << 24,

@@ -1,30 +1,14 @@
-//! From a request's bytes through checking to solving, under small limits.
-//!
-//! No input may panic, hang, fail a solver's check of its own answer, or take more memory than the
-//! server would have reserved for it.
+//! Requests that are mostly valid, made from the fuzzer's bytes.
 
-#![no_main]
+use std::hash::{DefaultHasher, Hash, Hasher};
 
-use gridsolve::{
-    api::current as api,
-    server::fuzzing::{self, Answer},
-};
-use libfuzzer_sys::{
-    arbitrary::{Result, Unstructured},
-    fuzz_target,
-};
-use peak_alloc::PeakAlloc;
+use gridsolve::{api::current as api, server::fuzzing};
+use libfuzzer_sys::arbitrary::{Result, Unstructured};
 use prost::Message;
-
-#[global_allocator]
-static HEAP: PeakAlloc = PeakAlloc;
-
-/// For what threads and pools allocate once, whichever call comes first.
-const SLACK: u64 = 128 << 10;
 
 type Source<'a, 'b> = &'a mut Unstructured<'b>;
 /// Makes an encoded request.
-type Recipe = fn(Source) -> Result<Vec<u8>>;
+pub(crate) type Recipe = fn(Source) -> Result<Vec<u8>>;
 type Shape = (i32, i32);
 
 /// A message from some of its fields, since the contract's are open to more.
@@ -36,27 +20,7 @@ macro_rules! message {
     }};
 }
 
-fuzz_target!(|input: &[u8]| {
-    let [mode, rest @ ..] = input else { return };
-    let (answer, generate): (Answer, Recipe) = match mode % 3 {
-        0 => (fuzzing::spread_stones, stones),
-        1 => (fuzzing::compute_coverage, coverage),
-        _ => (fuzzing::play_grid_game, game),
-    };
-    // Raw bytes try the decoder. They seldom pass the checks, so half the inputs are recipes.
-    let request = match mode / 3 % 2 {
-        0 => rest.to_vec(),
-        _ => generate(&mut Unstructured::new(rest)).unwrap_or_default(),
-    };
-
-    HEAP.reset_peak_usage();
-    let before = HEAP.current_usage();
-    let reserved = answer(request.into());
-    let taken = HEAP.peak_usage().saturating_sub(before) as u64;
-    assert!(taken <= reserved + SLACK, "took {taken} bytes, but reserved {reserved}");
-});
-
-fn stones(source: Source) -> Result<Vec<u8>> {
+pub(crate) fn stones(source: Source) -> Result<Vec<u8>> {
     let shape = shape(source)?;
     let mut request = message!(SpreadStonesRequest {
         stones: Some(grid(source, shape, 4)?),
@@ -68,6 +32,11 @@ fn stones(source: Source) -> Result<Vec<u8>> {
         include_potentials: source.arbitrary()?,
         transfers_as_columns: source.arbitrary()?,
     });
+    if source.arbitrary()?
+        && let Some(cells) = dense_cells(shape)
+    {
+        make_solvable(source, shape, cells, &mut request)?;
+    }
     // Half the requests stay plain, since those have a solver of their own.
     if source.arbitrary()? {
         request.masses = index(source, 4)?;
@@ -87,7 +56,38 @@ fn stones(source: Source) -> Result<Vec<u8>> {
     Ok(request.encode_to_vec())
 }
 
-fn coverage(source: Source) -> Result<Vec<u8>> {
+/// Grids that are drawn one by one seldom agree in their totals, so this draws them together.
+fn make_solvable(
+    source: Source,
+    shape: Shape,
+    cells: usize,
+    request: &mut api::SpreadStonesRequest,
+) -> Result<()> {
+    let obstacles = maybe(source, |source| pattern(source, shape, 1))?;
+    let is_open = |&cell: &usize| obstacles.as_ref().is_none_or(|cells| cells[cell] == 0.0);
+    let open: Vec<_> = (0..cells).filter(is_open).collect();
+    let most = *source.choose(&[1, 4, 200])?;
+    let (drawn, turn) = (pattern(source, shape, most)?, source.int_in_range(0..=cells)?);
+    let [mut stones, mut target] = [(); 2].map(|()| vec![0.0; cells]);
+    for (&from, &to) in open.iter().zip(open.iter().rev().cycle().skip(turn)) {
+        (stones[from], target[to]) = (drawn[from], drawn[from]);
+    }
+    let spare = pattern(source, shape, 2)?;
+    let room = target.iter().zip(&spare).map(|(cell, spare)| cell + spare).collect();
+    let least = target.iter().zip(&spare).map(|(cell, spare)| (cell - spare).max(0.0)).collect();
+
+    let grid = |values| Some(message!(Grid { rows: shape.0, cols: shape.1, values: values }));
+    (request.stones, request.obstacles) = (grid(stones), obstacles.and_then(grid));
+    (request.target, request.at_least, request.at_most) = match source.int_in_range(0..=3)? {
+        0 => (grid(target), None, None),
+        1 => (None, None, grid(room)),
+        2 => (None, grid(least), None),
+        _ => (None, grid(least), grid(room)),
+    };
+    Ok(())
+}
+
+pub(crate) fn coverage(source: Source) -> Result<Vec<u8>> {
     let shape @ (rows, cols) = shape(source)?;
     let window = |source: Source| {
         let (row, col) = (index(source, rows)?, index(source, cols)?);
@@ -107,7 +107,7 @@ fn coverage(source: Source) -> Result<Vec<u8>> {
         window: maybe(source, window)?,
         stations: list(source, 5, |source| station(source, shape))?,
         costs: maybe_grid(source, shape, 9)?,
-        city: source.ratio(7, 8)?.then(|| grid(source, shape, 3)).transpose()?,
+        city: source.ratio(7, 8)?.then(|| city(source, shape)).transpose()?,
     });
     if source.arbitrary()? {
         let position = |source: Source| {
@@ -133,9 +133,15 @@ fn coverage(source: Source) -> Result<Vec<u8>> {
     Ok(request.encode_to_vec())
 }
 
-fn game(source: Source) -> Result<Vec<u8>> {
+pub(crate) fn game(source: Source) -> Result<Vec<u8>> {
     let shape = shape(source)?;
     Ok(message!(PlayGridGameRequest { points: Some(grid(source, shape, 99)?) }).encode_to_vec())
+}
+
+/// Half have no obstacle, since any at all takes a search.
+fn city(source: Source, shape: Shape) -> Result<api::Grid> {
+    let most = *source.choose(&[3, 3, 2, 1])?;
+    grid(source, shape, most)
 }
 
 fn station(source: Source, (rows, cols): Shape) -> Result<api::Station> {
@@ -192,13 +198,37 @@ fn maybe<T>(source: Source, make: impl FnOnce(Source) -> Result<T>) -> Result<Op
 }
 
 fn shape(source: Source) -> Result<Shape> {
+    if source.arbitrary::<u8>()? % 16 == 1 {
+        return Ok(fuzzing::NAMED_SHAPE);
+    }
     let mut side = || match source.arbitrary::<u8>()? {
-        byte @ ..200 => Ok(i32::from(byte % 12) + 1),
+        byte @ ..170 => Ok(i32::from(byte % 12) + 1),
+        170..200 => source.int_in_range(1..=80),
         200..230 => source.int_in_range(1..=300),
         230..250 => Ok(1 << source.int_in_range(0..=30)?),
         _ => source.arbitrary(),
     };
     Ok((side()?, side()?))
+}
+
+/// The number of cells, if a dense grid of this shape is small enough to be quick.
+fn dense_cells((rows, cols): Shape) -> Option<usize> {
+    let cells = usize::try_from(rows).ok()? * usize::try_from(cols).ok()?;
+    (1..=1 << 14).contains(&cells).then_some(cells)
+}
+
+/// Noise, lines or blocks of whole numbers up to `most` among zeros, from a few bytes.
+fn pattern(source: Source, (rows, cols): Shape, most: u8) -> Result<Vec<f64>> {
+    let (seed, density): (u16, u8) = source.arbitrary()?;
+    let sides = [1, 1, 1, 3, 16, i32::MAX];
+    let (height, width) = (*source.choose(&sides)?, *source.choose(&sides)?);
+    let cell = |index: i32| {
+        let mut hasher = DefaultHasher::new();
+        (seed, index / cols / height, index % cols / width).hash(&mut hasher);
+        let [a, b, value, ..] = hasher.finish().to_le_bytes();
+        if a.max(b) <= density { f64::from(value % most + 1) } else { 0.0 }
+    };
+    Ok((0..rows * cols).map(cell).collect())
 }
 
 /// Usually from 0 up to `end`.
@@ -225,8 +255,8 @@ fn grid(source: Source, (rows, cols): Shape, most: u8) -> Result<api::Grid> {
         grid.name = fuzzing::NAME.into();
         return Ok(grid);
     }
-    let cells = i64::from(rows) * i64::from(cols);
-    let form = if (1..=4096).contains(&cells) { source.int_in_range(0..=2)? } else { 0 };
+    let cells = dense_cells((rows, cols)).unwrap_or(0);
+    let form = if cells > 0 { source.int_in_range(0..=2)? } else { 0 };
     if form == 0 {
         let fill = maybe(source, |source| number(source, most))?;
         let sparse = grid.sparse.insert(message!(SparseCells { fill: fill }));
@@ -239,7 +269,10 @@ fn grid(source: Source, (rows, cols): Shape, most: u8) -> Result<api::Grid> {
     }
 
     let cell_type = api::CellType::try_from(index(source, 10)?).unwrap_or_default();
-    let values: Vec<f64> = (0..cells).map(|_| number(source, most)).collect::<Result<_>>()?;
+    let values = match cells > 256 || source.arbitrary()? {
+        true => pattern(source, (rows, cols), most)?,
+        false => (0..cells).map(|_| number(source, most)).collect::<Result<_>>()?,
+    };
     if form == 1 {
         grid.values = values;
         return Ok(grid);
