@@ -14,11 +14,12 @@ use super::console::{self, is_stdin, name};
 use crate::formats::{
     Notes,
     lookup::{self, Column, Record},
+    options::{Band, Decimal, ReadOptions, Separator},
     places::{self, Columns, Places},
     raster::Raster,
-    read::{Band, ReadOptions, read},
+    read::read,
     source::{Sidecars, Source},
-    text::{self, Decimal, Separator},
+    text,
 };
 
 #[derive(Args)]

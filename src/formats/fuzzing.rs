@@ -5,8 +5,9 @@ use std::path::Path;
 use super::{
     Notes,
     lookup::{self, Column},
+    options::ReadOptions,
     places::{self, Columns, Placing},
-    read::{ReadOptions, read},
+    read::read,
     source::{Sidecars, Source},
     text,
 };

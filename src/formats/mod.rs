@@ -12,7 +12,7 @@ pub(crate) mod legend;
 pub(crate) mod lookup;
 pub(crate) mod memory;
 mod notes;
-mod options;
+pub(crate) mod options;
 pub(crate) mod picture;
 pub(crate) mod places;
 pub(crate) mod raster;

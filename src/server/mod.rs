@@ -5,6 +5,7 @@
 //!
 //! A call goes one way. `transport` accepts it, `service` checks its token and bounds its time, and
 //! `gate` admits its request. tonic decodes that and calls `solve`, which checks it and solves it.
+//! `process` adds what only the `gridsolve` command has: its log, its spans' exporter and signals.
 
 mod address;
 mod admission;

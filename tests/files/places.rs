@@ -161,3 +161,15 @@ fn a_file_that_is_cut_short_is_refused() {
         run.refuses(if run.stderr.contains("damaged") { "damaged" } else { "cut short" });
     }
 }
+
+#[test]
+fn a_shapefiles_other_files_point_to_it_and_its_prj_may_be_empty() {
+    let folder = copy_of("reports/station-formats-shp").with("stations.prj", "\r\n");
+    let run = |ending| {
+        folder.run(&format!("coverage --cell-size 100 --stations stations.{ending} --json"))
+    };
+    assert_eq!(run("shp").says("no .prj file beside it").json()["summary"]["stations"], 3);
+    for ending in ["shx", "dbf"] {
+        run(ending).refuses("give the .shp file");
+    }
+}

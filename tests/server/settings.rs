@@ -24,6 +24,21 @@ fn every_flag_has_a_variable_and_a_row_in_the_manual() {
 }
 
 #[test]
+fn the_manuals_commands_have_valid_flags() {
+    let manual = include_str!("../../docs/operating.md").replace("\\\n", "");
+    let commands: Vec<_> =
+        manual.lines().filter_map(|line| line.strip_prefix("gridsolve serve ")).collect();
+    assert_eq!(commands.len(), 3);
+    // Flags are parsed in order, up to `--help`, which then stops the command before it binds.
+    let parses =
+        |flags: &str| serve_command(flags).arg("--help").output().unwrap().status.success();
+    assert!(!parses("--threads many"));
+    for flags in commands {
+        assert!(parses(flags), "{flags}");
+    }
+}
+
+#[test]
 fn the_defaults_are_the_documented_ones() {
     let settings = Settings::default();
     assert_eq!(settings.listen, ["127.0.0.1:50051".parse().unwrap()]);

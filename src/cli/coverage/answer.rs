@@ -32,7 +32,7 @@ use crate::{
 const NO_STATION: f64 = -1.0;
 
 /// One of the answer's grids, and the outputs that it goes to.
-struct Channel {
+struct AnswerGrid {
     /// Its name in the contract.
     key: &'static str,
     /// The grid as the server sends it.
@@ -43,7 +43,7 @@ struct Channel {
     table: Option<Vec<f64>>,
 }
 
-impl Channel {
+impl AnswerGrid {
     fn new(key: &'static str, layer: &Layer, is_printed: bool) -> Self {
         Self {
             key,
@@ -82,7 +82,7 @@ pub(super) struct Answer<'a> {
     problem: &'a Problem,
     output: &'a Output,
     /// In the order of a tile's fields.
-    channels: [Channel; 4],
+    grids: [AnswerGrid; 4],
     /// For `-o FILE.json` and for `--json`, which hold several grids.
     json: Vec<JsonAnswer>,
     lists: Lists,
@@ -98,32 +98,32 @@ impl<'a> Answer<'a> {
         let lengths = layer(distance_type(flags, problem));
         let numbers = Layer { blank: NO_STATION, ..layer(CellType::Int32) };
 
-        // Which of the channels an answer has, with or without distances.
+        // Which of the grids an answer has, with or without distances.
         let has = |distances: bool| {
             [distances, wanted.nearest, distances && wanted.backup, wanted.nearest && wanted.backup]
         };
         let prints = !wanted.json && console::fits(problem.shape);
         let is_printed = has(!wanted.omit_distances).map(|has| has && prints);
-        let mut channels = [
-            Channel::new("distances", &lengths, is_printed[0]),
-            Channel::new("nearest", &numbers, is_printed[1]),
-            Channel::new("backup_distances", &lengths, is_printed[2]),
-            Channel::new("backup", &numbers, is_printed[3]),
+        let mut grids = [
+            AnswerGrid::new("distances", &lengths, is_printed[0]),
+            AnswerGrid::new("nearest", &numbers, is_printed[1]),
+            AnswerGrid::new("backup_distances", &lengths, is_printed[2]),
+            AnswerGrid::new("backup", &numbers, is_printed[3]),
         ];
-        let grids = |distances| {
-            let present = channels.iter().zip(has(distances)).filter(|&(_, has)| has);
-            present.map(|(channel, _)| (channel.key, &channel.layer))
+        let layers = |distances| {
+            let present = grids.iter().zip(has(distances)).filter(|&(_, has)| has);
+            present.map(|(grid, _)| (grid.key, &grid.layer))
         };
         let is_json = |path: &&Path| Format::of(path) == Some(Format::Json);
         let mut json = Vec::new();
         if let Some(path) = wanted.output.as_deref().filter(is_json) {
-            json.push(JsonAnswer::new(Box::new(output.files.create(path)?), grids(true))?);
+            json.push(JsonAnswer::new(Box::new(output.files.create(path)?), layers(true))?);
         }
         if wanted.json {
-            json.push(JsonAnswer::new(Box::new(output.stdout()), grids(!wanted.omit_distances))?);
+            json.push(JsonAnswer::new(Box::new(output.stdout()), layers(!wanted.omit_distances))?);
         }
 
-        let [distances, nearest, backup_distances, _] = &mut channels;
+        let [distances, nearest, backup_distances, _] = &mut grids;
         let open = |path: &Path| open_distance_file(path, wanted, &lengths, output);
         let reduced = |_| Reduced::new(pictures::frame(problem, flags));
         distances.file =
@@ -133,29 +133,21 @@ impl<'a> Answer<'a> {
             wanted.nearest_file.as_ref().map(|path| output.grid(path, numbers)).transpose()?;
         nearest.picture = wanted.nearest_picture.as_ref().map(reduced);
         backup_distances.file = wanted.backup_file.as_deref().map(open).transpose()?;
-        Ok(Self {
-            flags,
-            problem,
-            output,
-            channels,
-            json,
-            lists: Lists::default(),
-            cells_received: 0,
-        })
+        Ok(Self { flags, problem, output, grids, json, lists: Lists::default(), cells_received: 0 })
     }
 
-    fn wanted_channels(&self) -> [bool; 4] {
-        self.channels.each_ref().map(|channel| channel.is_wanted(&self.json))
+    fn wanted_grids(&self) -> [bool; 4] {
+        self.grids.each_ref().map(|grid| grid.is_wanted(&self.json))
     }
 
     fn request(&self) -> current::ComputeCoverageRequest {
         let (flags, wanted) = (self.flags, &self.flags.answer);
-        let [distances, nearest, backup_distances, _] = self.wanted_channels();
+        let [distances, nearest, backup_distances, _] = self.wanted_grids();
         let draws = wanted.picture.is_some() || wanted.nearest_picture.is_some();
         let writes_routes = wanted.trips_file.as_deref().and_then(Format::of);
         let writes_routes = matches!(writes_routes, Some(Format::Json | Format::GeoJson));
         current::ComputeCoverageRequest {
-            distance_type: current::CellType::from(self.channels[0].layer.cell_type).into(),
+            distance_type: current::CellType::from(self.grids[0].layer.cell_type).into(),
             narrow_tiles: true,
             omit_distances: !distances && !backup_distances,
             include_nearest: nearest,
@@ -202,13 +194,13 @@ impl<'a> Answer<'a> {
         let start =
             self.problem.in_window(position(tile.origin)).map(|at| self.problem.shape.index(at));
         ensure!(start == Some(self.cells_received), "the server sent a tile out of order");
-        let grids = [tile.distances, tile.nearest, tile.backup_distances, tile.backup];
+        let parts = [tile.distances, tile.nearest, tile.backup_distances, tile.backup];
         let mut length = 0;
-        for (channel, grid) in self.channels.iter_mut().zip(grids) {
-            if channel.is_wanted(&self.json) {
-                let grid = reply::grid(grid)?;
-                channel.write(&grid, &mut self.json)?;
-                length = grid.shape().cells();
+        for (grid, part) in self.grids.iter_mut().zip(parts) {
+            if grid.is_wanted(&self.json) {
+                let part = reply::grid(part)?;
+                grid.write(&part, &mut self.json)?;
+                length = part.shape().cells();
             }
         }
         self.cells_received += length;
@@ -218,20 +210,16 @@ impl<'a> Answer<'a> {
     /// Completes the files, and prints what comes after the tiles.
     pub(super) fn finish(self, summary: current::CoverageSummary) -> Result<()> {
         ensure!(
-            self.wanted_channels() == [false; 4]
-                || self.cells_received == self.problem.shape.cells(),
+            self.wanted_grids() == [false; 4] || self.cells_received == self.problem.shape.cells(),
             "the server's tiles do not cover the grid"
         );
-        let Self { flags, problem, output, mut channels, json, lists, .. } = self;
+        let Self { flags, problem, output, mut grids, json, lists, .. } = self;
         let report = Report::new(flags, problem, summary, lists);
         warnings::after_call(&report);
-        channels
-            .iter_mut()
-            .flat_map(|channel| &mut channel.file)
-            .try_for_each(|file| file.finish())?;
+        grids.iter_mut().flat_map(|grid| &mut grid.file).try_for_each(|file| file.finish())?;
         tables::write_files(&report, &output.files)?;
 
-        let (wanted, [distances, nearest, ..]) = (&flags.answer, &channels);
+        let (wanted, [distances, nearest, ..]) = (&flags.answer, &grids);
         if let Some((path, distances)) = wanted.picture.as_ref().zip(distances.picture.as_ref()) {
             output.files.write(path, &pictures::distances(&report, distances)?)?;
         }
@@ -241,7 +229,7 @@ impl<'a> Answer<'a> {
         }
         json.into_iter().try_for_each(|json| json.finish(&report))?;
         if !wanted.json {
-            words::write(output.stdout(), &report, channels.map(|channel| channel.table))?;
+            words::write(output.stdout(), &report, grids.map(|grid| grid.table))?;
         }
         Ok(())
     }

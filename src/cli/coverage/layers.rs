@@ -8,8 +8,8 @@ use crate::{
     cli::input::{Reader, check_line_up},
     formats::{
         crs::Crs,
+        options::{Band, ReadOptions},
         raster::Raster,
-        read::{Band, ReadOptions},
     },
     grid::Shape,
 };

@@ -1,9 +1,9 @@
 //! `gridsolve coverage`.
 //!
-//! [`problem`] gathers the request from the flags and files: the rasters in [`layers`] make the
-//! [`ground`], and tables of [`places`] stand on it. [`answer`] sends each tile to every output that
-//! wants it, as it arrives, and ends with a [`report`], told as [`words`], [`tables`], [`json`] and
-//! [`pictures`].
+//! [`problem`] gathers the request from the flags and files: the rasters of the [`terrain`], which
+//! [`layers`] lines up, make the [`ground`], and tables of [`places`] stand on it. [`answer`] sends
+//! each tile to every output that wants it, as it arrives, and ends with a [`report`], told as
+//! [`words`], [`tables`], [`json`] and [`pictures`].
 
 mod answer;
 mod city;

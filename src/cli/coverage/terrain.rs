@@ -16,8 +16,8 @@ use crate::{
     formats::{
         georeference::{CellSizes, Scale},
         legend::OBSTACLE,
+        options::{Band, ReadOptions},
         raster::Raster,
-        read::{Band, ReadOptions},
     },
 };
 

@@ -16,8 +16,8 @@ use crate::{
     },
     formats::{
         Notes, counted,
+        options::{Band, ReadOptions},
         raster::Raster,
-        read::{Band, ReadOptions},
         rounded,
     },
 };

@@ -17,6 +17,7 @@ use crate::formats::{
 };
 
 const DAMAGED: &str = "the shapefile is damaged or cut short";
+const INDEX: &str = "it is a shapefile's index; give the .shp file";
 const HEADER_BYTES: usize = 100;
 
 pub(super) fn recognises(bytes: &[u8]) -> bool {
@@ -29,7 +30,9 @@ pub(super) fn read(
     columns: &Columns,
     notes: &mut Notes,
 ) -> Result<Features> {
-    let shapes = shapes(bytes).context(DAMAGED)?;
+    // An index starts as its shapefile does.
+    let is_index = sidecars.extension() == "shx";
+    let shapes = shapes(bytes).context(if is_index { INDEX } else { DAMAGED })?;
     let (headings, records) = match sidecars.replacing("dbf")? {
         Some((name, table)) => {
             let label = sidecars.replacing("cpg")?.map(|(_, label)| label);
@@ -48,8 +51,13 @@ pub(super) fn read(
     let list = (1..).zip(shapes).zip(records).filter_map(|((line, geometry), record)| {
         Some(Feature { line, geometry, fields: Fields::Listed(record?) })
     });
-    let Some((name, prj)) = sidecars.replacing("prj")? else {
-        notes.add("there is no .prj file beside it, so its coordinates were taken as the grid's, or as degrees if they can be");
+    // Some programs write an empty one where the system is not known.
+    let prj = sidecars.replacing("prj")?.filter(|(_, prj)| !prj.trim_ascii().is_empty());
+    let Some((name, prj)) = prj else {
+        notes.add(
+            "no .prj file beside it names its system, \
+             so its coordinates were taken as the grid's, or as degrees if they can be",
+        );
         return Ok(Features::new(headings, list.collect(), Crs::Unknown).guess_axes(columns));
     };
     let Some(crs) = decode(&prj, &mut Notes::default()).ok().and_then(|text| Crs::from_prj(&text))

@@ -10,9 +10,9 @@ mod sidecars;
 
 use anyhow::{Result, bail};
 
-pub(crate) use super::options::{Band, ReadOptions};
 use super::{
     Notes, memory,
+    options::ReadOptions,
     raster::Raster,
     source::{Sidecars, Source},
     text,

@@ -46,6 +46,9 @@ fn foreign_format(bytes: &[u8]) -> Option<&'static str> {
              or use gridsolve.gis in Python",
         ),
         [0, 0, 0x27, 0x0A, ..] => Some("a shapefile, which holds places and not a grid"),
+        [3, _, 1..=12, 1..=31, _, _, _, 0, ..] => {
+            Some("a dBASE table; of a shapefile, give the .shp file")
+        }
         [0x1F, 0x8B, ..] => Some("compressed with gzip; unpack it first"),
         [0xFF, 0xD8, 0xFF, ..] => Some("a JPEG, which does not keep exact values; use PNG or TIFF"),
         [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => Some("UTF-32; save it as UTF-8"),

@@ -19,5 +19,3 @@ mod xyz;
 
 pub(crate) use encoding::decode;
 pub(super) use grid::read_grid;
-
-pub(crate) use super::options::{Decimal, Separator};

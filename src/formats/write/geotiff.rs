@@ -191,7 +191,8 @@ mod tests {
     use crate::{
         formats::{
             Notes,
-            read::{ReadOptions, read},
+            options::ReadOptions,
+            read::read,
             source::{Sidecars, Source},
         },
         grid::Shape,
