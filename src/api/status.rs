@@ -41,7 +41,8 @@ fn remedy(limit: Limit, asked: u64) -> &'static str {
     }
 }
 
-/// The refusal of a `field` that gives a named grid the wrong shape. Its `ErrorInfo` has the right one.
+/// The refusal of a `field` that gives a named grid the wrong shape. Its `ErrorInfo` has the right
+/// one.
 #[cfg(feature = "server")]
 pub(super) fn wrong_shape(field: &str, message: String, shape: Shape) -> Status {
     let sides = [("rows", shape.rows()), ("cols", shape.cols())];

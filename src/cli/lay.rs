@@ -26,10 +26,7 @@ type Point<'a> = (Table<'a>, &'a Place);
 
 /// Zeros that reach `margin` past the places of `tables`, in cells of a width and height of `size`.
 /// The grid has the coordinates of the first table, and passes over tables that have others.
-/// Messages call the places by the plural `noun`.
-///
-/// Round coordinates lie on cells' edges. All of them must fall the same way, or distances between
-/// them would be off by a cell, so places are nudged to the north and east.
+/// Messages call the places by the plural `noun`. Places in x and y are [nudged](nudge).
 pub(super) fn lay_grid(
     mut tables: Vec<(&Path, &mut Places)>,
     size: [f64; 2],
@@ -39,15 +36,10 @@ pub(super) fn lay_grid(
     let &(path, &mut Places { axes, .. }) =
         tables.first().context("there is no table of places")?;
     tables.retain(|(_, places)| places.axes == axes);
-    if axes == Axes::Map {
-        for place in tables.iter_mut().flat_map(|(_, places)| &mut places.list) {
-            place.at = [0, 1].map(|axis| place.at[axis] + NUDGE * size[axis]);
-        }
-    }
-    let tables = tables.iter().map(|(path, places)| (*path, &**places));
+    let listed = tables.iter().map(|(path, places)| (*path, &**places));
     let points: Vec<Point> =
-        tables.flat_map(|table| table.1.list.iter().map(move |place| (table, place))).collect();
-    console::about(path, |notes| {
+        listed.flat_map(|table| table.1.list.iter().map(move |place| (table, place))).collect();
+    let grid = console::about(path, |notes| {
         ensure!(!points.is_empty(), "it lists no {noun} to lay a grid over");
         if axes != Axes::Cells {
             return lay_on_map(&points, size, margin, noun, notes);
@@ -55,7 +47,23 @@ pub(super) fn lay_grid(
         ensure!(margin == 0.0, "--margin needs coordinates; for rows and columns, give --shape");
         let [_, [col, row]] = bounds(points.iter().map(|(_, place)| place.at));
         Ok(Raster::zeros(Shape::from_signed((row + 1.0) as i128, (col + 1.0) as i128)?))
-    })
+    })?;
+    if let (Axes::Map, Some(map)) = (axes, &grid.georeference) {
+        let places = tables.into_iter().flat_map(|(_, places)| &mut places.list);
+        nudge(places.map(|place| &mut place.at).collect(), size, map.far_corner(grid.shape())[1]);
+    }
+    Ok(grid)
+}
+
+/// Round coordinates lie on cells' edges. All of them must fall the same way, or distances between
+/// them would be off by a cell. That is east and south, as on any raster, unless a point is on the
+/// grid's `south` edge.
+fn nudge(points: Vec<&mut [f64; 2]>, size: [f64; 2], south: f64) {
+    let [east, north] = size.map(|side| NUDGE * side);
+    let north = if points.iter().any(|[_, y]| y - north < south) { north } else { -north };
+    for [x, y] in points {
+        (*x, *y) = (*x + east, *y + north);
+    }
 }
 
 /// Cells' edges are at multiples of their size. Latitudes and longitudes are projected to the UTM
@@ -88,8 +96,9 @@ fn lay_on_map(
     };
 
     // The grid's edges, in cells from the origin of the coordinates.
-    let [west, south] = [0, 1].map(|axis| ((low[axis] - margin) / size[axis]).floor());
-    let [east, north] = [0, 1].map(|axis| ((high[axis] + margin) / size[axis]).floor() + 1.0);
+    let cell_of = |at: f64, axis: usize| (at / size[axis] + NUDGE).floor();
+    let [west, south] = [0, 1].map(|axis| cell_of(low[axis] - margin, axis));
+    let [east, north] = [0, 1].map(|axis| cell_of(high[axis] + margin, axis) + 1.0);
     let shape = Shape::from_signed((north - south) as i128, (east - west) as i128)
         .context("--cell-size is too small")?;
     let zone = crs.epsg().map(|code| format!(", in EPSG:{code}")).unwrap_or_default();

@@ -146,8 +146,8 @@ pub(super) struct Service {
 }
 
 impl Service {
-    /// Sends `message` by `method`, again if the server is busy. One that `is_new` has fields that a
-    /// server of release 0.1 would ignore, so such a server's answer is not taken.
+    /// Sends `message` by `method`, again if the server is busy. One that `is_new` has fields that
+    /// a server of release 0.1 would ignore, so such a server's answer is not taken.
     pub(super) async fn call<M: Clone, R>(
         &self,
         message: &M,

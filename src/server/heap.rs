@@ -21,6 +21,7 @@ struct Retention {
 const UNDER_PRESSURE: Retention = Retention { millis: 10, below_kib: 2 << 10 };
 /// A smaller budget has no room for a second's worth of freed memory, however little is in use.
 const ROOMY_BUDGET: u64 = 2 << 30;
+
 /// Has freed memory given back promptly from now on, if much of the budget is in use.
 pub(super) fn purge_if_under_pressure(budget: &Budget) {
     if is_under_pressure(budget) {

@@ -145,6 +145,13 @@ fn stations_on_the_edges_of_a_laid_grids_cells_keep_their_distances() {
 }
 
 #[test]
+fn a_station_on_an_inner_edge_of_a_laid_grid_falls_east_and_south() {
+    let folder = Folder::new().with("s.csv", "x,y\n1005,2005\n1020,2020\n");
+    let answer = folder.json("coverage --stations s.csv --cell-size 10");
+    assert_eq!(placed(&answer), json!([[null, 2, 0], [null, 1, 2]]));
+}
+
+#[test]
 fn a_grid_laid_over_rows_and_columns_ends_at_the_last_and_takes_no_margin() {
     let folder = Folder::new().with("s.csv", "row,col\n1,2\n");
     let command = "coverage --stations s.csv --cell-size 10";

@@ -1,7 +1,8 @@
 //! `gridsolve stones`.
 //!
 //! The [`terrain`], and on it the stones of [`grids`] or of [`places`], make a [`problem`]. Its
-//! answer is a [`plan`], which [`report`] tells as [`words`] and [`records`], or that of a [`batch`].
+//! answer is a [`plan`], which [`report`] tells as [`words`] and [`records`], or that of a
+//! [`batch`].
 
 mod batch;
 mod flags;

@@ -32,7 +32,7 @@ pub(super) struct Head {
 }
 
 /// Reads the header at the top of `text`, past any titles. `split` tells its lines, and gives each
-/// one's key and value, which `parse` gets with the line. Also gives the line where the cells start.
+/// one's key and value, which `parse` gets with the line. Also gives the cells' first line.
 pub(super) fn read_header<'a, T>(
     text: &'a str,
     split: fn(&str) -> Option<(&'static str, &str)>,

@@ -161,7 +161,8 @@ fn demand_and_zones(size: f64) -> Case {
     }
 }
 
-/// The station is snapped off the first cell. The better candidate covers five cells, and the other three.
+/// The station is snapped off the first cell. The better candidate covers five cells, and the other
+/// three.
 fn most_covered(size: f64) -> Case {
     let last = side(size, 300) + 2;
     let candidates = json!([{"row": last, "col": last}, {"row": last - 1, "col": last - 1}]);
