@@ -17,6 +17,19 @@ fn grid<T: Cell>(rows: usize, cols: usize, cell: impl FnMut(usize) -> T) -> Grid
     Grid::new(rows, cols, (0..rows * cols).map(cell).collect()).expect("the shape is valid")
 }
 
+/// A square city with stations along straight roads, each from one side to the opposite one.
+fn roads(side: usize, count: usize, random: &mut SmallRng) -> Grid {
+    let mut cells = vec![0_u8; side * side];
+    for road in 0..count {
+        let (from, to) = (random.random_range(0..side), random.random_range(0..side));
+        for along in 0..side {
+            let across = (from * (side - along) + to * along) / side;
+            cells[if road % 2 == 0 { along * side + across } else { across * side + along }] = 1;
+        }
+    }
+    grid(side, side, |cell| cells[cell])
+}
+
 fn time_coverage<T: Cell>(criterion: &mut Criterion, name: &str, request: &coverage::Request) {
     let cells = request.city.shape().cells();
     let mut distances = vec![T::zeroed(); cells];
@@ -38,6 +51,20 @@ fn coverage(criterion: &mut Criterion, random: &mut SmallRng) {
         time_coverage::<u16>(criterion, &format!("nearest/8192/{density}"), &request);
         (request.metric, request.include_nearest) = (Metric::Euclidean, false);
         time_coverage::<f32>(criterion, &format!("euclidean/8192/{density}"), &request);
+    }
+
+    let mut request = coverage::Request::new(roads(4096, 60, random));
+    for metric in [Metric::Manhattan, Metric::Octile, Metric::Euclidean] {
+        request.metric = metric;
+        time_coverage::<f32>(criterion, &format!("roads/4096/{metric:?}"), &request);
+    }
+    for (rows, cols) in [(16, 1_000_000), (1_000_000, 16)] {
+        let city = grid(rows, cols, |_| u8::from(random.random_bool(0.01)));
+        time_coverage::<u16>(
+            criterion,
+            &format!("strip/{rows}x{cols}"),
+            &coverage::Request::new(city),
+        );
     }
 
     let mut request =

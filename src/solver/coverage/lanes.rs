@@ -1,7 +1,7 @@
 //! The number types that the kernels are written over, once for every vector width.
 
-use bytemuck::{Pod, Zeroable};
-use fearless_simd::{f64x8, prelude::*};
+use bytemuck::{Pod, Zeroable, cast, cast_slice_mut};
+use fearless_simd::{f64x8, prelude::*, u16x32, u32x16};
 
 use crate::grid::{Cell, Sealed};
 
@@ -16,13 +16,35 @@ pub(super) struct CacheLine([u64; 8]);
 /// `len` values in `memory`, which is resized for them and may hold anything.
 pub(super) fn aligned<T: Pod>(memory: &mut Vec<CacheLine>, len: usize) -> &mut [T] {
     memory.resize((len * size_of::<T>()).div_ceil(size_of::<CacheLine>()), CacheLine::zeroed());
-    &mut bytemuck::cast_slice_mut(memory)[..len]
+    &mut cast_slice_mut(memory)[..len]
+}
+
+/// A copy of `row` in `room`, which serves every type of distance.
+pub(super) fn copy_into<'a, D: Distance>(room: &'a mut Vec<u64>, row: &[D]) -> &'a mut [D] {
+    room.resize(size_of_val(row).div_ceil(size_of::<u64>()), 0);
+    let copy = &mut cast_slice_mut(room)[..row.len()];
+    copy.copy_from_slice(row);
+    copy
+}
+
+/// How many of `cells` pass `test` before one fails. Whole groups are tested without an early exit,
+/// which lets them be vectorised.
+#[inline(always)]
+pub(super) fn run_len<T: Copy>(cells: &[T], test: impl Fn(T) -> bool) -> usize {
+    let mut len = 0;
+    for group in cells.as_chunks::<16>().0 {
+        if !group.iter().fold(true, |all, &cell| all & test(cell)) {
+            break;
+        }
+        len += group.len();
+    }
+    len + cells[len..].iter().take_while(|&&cell| test(cell)).count()
 }
 
 /// A count of steps in the high bits, above a station's number if stations are numbered. The
 /// lower of two keys is thus the nearer station, and in a tie the lower number.
 pub(super) trait Key:
-    Pod + Ord + Send + Sync + Into<u64> + fearless_simd::SimdIntElement
+    Pod + Ord + Send + Sync + From<u8> + Into<u64> + fearless_simd::SimdIntElement
 {
     type Vector<S: Simd>: SimdInt<S, Element = Self>;
     /// Holds the count of steps of any key but [`Self::FAR`].
@@ -31,8 +53,6 @@ pub(super) trait Key:
     const FAR: Self;
 
     fn saturating(wide: u64) -> Self;
-    /// -1 becomes `FAR`.
-    fn sign_extended(narrow: i8) -> Self;
     /// The key of a station `steps` away, or `FAR` if that does not fit. It vectorises well.
     fn pack(steps: u32, number: u32, number_bits: usize) -> Self;
     /// The count above `number_bits`, or the mark for not reached.
@@ -49,11 +69,6 @@ macro_rules! key {
             #[inline(always)]
             fn saturating(wide: u64) -> Self {
                 wide.min(Self::MAX as u64) as Self
-            }
-
-            #[inline(always)]
-            fn sign_extended(narrow: i8) -> Self {
-                narrow as Self
             }
 
             #[inline(always)]
@@ -83,8 +98,17 @@ pub(super) trait Distance: Cell {
 
     /// The sum, which is the same with any vector width.
     fn sum<S: Simd>(simd: S, distances: &[Self]) -> f64;
+
     /// The nearest value of a cell type that is known to be wide enough.
-    fn to_cell<T: Cell>(self) -> T;
+    #[inline(always)]
+    fn to_cell<T: Cell>(self) -> T {
+        if self == Self::MARK { T::MARK } else { T::from_whole(self.bits().into() as u32) }
+    }
+
+    #[inline(always)]
+    fn bits(self) -> Self::Bits {
+        cast(self)
+    }
 
     /// The length of so many steps of `size`. One too large for a double is `f64::MAX`.
     #[inline(always)]
@@ -93,30 +117,34 @@ pub(super) trait Distance: Cell {
     }
 }
 
-macro_rules! whole_distance {
-    ($($steps:ty => $sum:ty),*) => {$(
-        impl Distance for $steps {
-            type Bits = Self;
+impl Distance for u16 {
+    type Bits = Self;
 
-            #[inline(always)]
-            fn sum<S: Simd>(_: S, distances: &[Self]) -> f64 {
-                let mut total = 0;
-                // This many distances cannot overflow the type that is twice as wide.
-                for run in distances.chunks(1 << 16) {
-                    total += u64::from(run.iter().fold(0, |sum: $sum, &steps| sum + <$sum>::from(steps)));
-                }
-                total as f64
+    #[inline(always)]
+    fn sum<S: Simd>(simd: S, distances: &[Self]) -> f64 {
+        let (runs, rest) = distances.as_chunks::<32>();
+        let mut total: u64 = rest.iter().copied().map(u64::from).sum();
+        // This many runs cannot overflow the sum of all lanes.
+        for runs in runs.chunks(1 << 11) {
+            let mut sums = u32x16::splat(simd, 0);
+            for run in runs {
+                let pairs: u32x16<S> = u16x32::from_slice(simd, run).bitcast();
+                sums += (pairs & 0xffff) + (pairs >> 16);
             }
-
-            #[inline(always)]
-            fn to_cell<T: Cell>(self) -> T {
-                if self == Self::MARK { T::MARK } else { T::from_whole(self.into()) }
-            }
+            total += u64::from(sums.reduce_sum());
         }
-    )*};
+        total as f64
+    }
 }
 
-whole_distance!(u16 => u32, u32 => u64);
+impl Distance for u32 {
+    type Bits = Self;
+
+    #[inline(always)]
+    fn sum<S: Simd>(_: S, distances: &[Self]) -> f64 {
+        distances.iter().fold(0, |sum, &steps| sum + u64::from(steps)) as f64
+    }
+}
 
 impl Distance for f64 {
     type Bits = u64;
@@ -167,4 +195,22 @@ pub(super) fn fill_where<S: Simd, K: Key>(
     for (offset, cell) in rest.iter_mut().enumerate() {
         *cell = if word >> offset & 1 == 1 { value } else { *cell };
     }
+}
+
+/// `f64::min` for numbers that are not NaN, in one instruction where that takes three.
+#[inline(always)]
+pub(super) fn least(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+#[inline(always)]
+pub(super) fn greatest(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
+/// The nearest whole number to one from 0 to 2^32, without the checks of `as`. In a double from 2^52
+/// to 2^53, the lowest bit counts ones.
+#[inline(always)]
+pub(super) fn to_whole(value: f64) -> u32 {
+    (value + (1_u64 << 52) as f64).to_bits() as u32
 }

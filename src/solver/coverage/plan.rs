@@ -24,6 +24,8 @@ const TALL_BAND_ROWS: usize = 1 << 6;
 const COLS_PER_CITY_ROW: usize = 1 << 5;
 /// The most that one message of trips, loads or zones takes, as it is built and encoded.
 const MESSAGE_BYTES: usize = 6 << 20;
+/// One of its entries takes up to 256 bytes, in a list that holds three times that as it doubles.
+const ENTRY_BYTES: usize = 3 * 256;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Engine {
@@ -132,8 +134,8 @@ impl Plan {
             (population.zone_numbers.len(), 16 * population.thresholds.len() + 128)
         });
         let route = usize::from(output.routes) * 24 * self.shape().cells().min(MESSAGE_BYTES);
-        let trips = destinations.len().saturating_mul(256 + route);
-        trips.max(loads.max(zones) * (256 + 2 * demand)).min(MESSAGE_BYTES)
+        let trips = destinations.len().saturating_mul(ENTRY_BYTES + route);
+        trips.max(loads.max(zones) * (ENTRY_BYTES + 2 * demand)).min(MESSAGE_BYTES)
     }
 
     /// The most bytes that computing one band takes, its tile aside.

@@ -20,7 +20,11 @@ use super::{
     solution::{Sites, StationDemand, StationLoad, Summary, Trip, ZoneReport},
     transform::{StationTree, Transform, straight_route},
 };
-use crate::{Error, Result, grid::Position, solver::Control};
+use crate::{
+    Error, Result,
+    grid::Position,
+    solver::{Control, blocks::zeroed},
+};
 
 /// The bands that are shared among the threads at a time.
 const BATCH: usize = 1 << 9;
@@ -186,7 +190,7 @@ fn add_sites(
 
 /// The whole city's distances, by a plan for just those.
 fn distances(plan: Plan, control: &Control) -> Result<Vec<f64>> {
-    let mut distances = crate::solver::blocks::zeroed::<f64>(plan.shape().cells())?;
+    let mut distances = zeroed::<f64>(plan.shape().cells())?;
     let cells = Cells {
         distances: [bytemuck::cast_slice_mut(&mut distances), &mut []],
         ..Cells::default()

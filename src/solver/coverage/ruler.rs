@@ -5,6 +5,7 @@
 
 use std::{cmp::Ordering, f64::consts::SQRT_2};
 
+use super::lanes::{greatest, least};
 use crate::{
     grid::Position,
     solver::{CellSize, Metric},
@@ -107,8 +108,8 @@ impl Ruler {
         match self.metric {
             Metric::Euclidean => rise * both / (2.0 * gap),
             Metric::Manhattan => rise / 2.0,
-            Metric::Chessboard if rise >= 0.0 => larger(right_rows - gap / 2.0, 0.0),
-            Metric::Chessboard => smaller(gap / 2.0 - left_rows, 0.0),
+            Metric::Chessboard if rise >= 0.0 => greatest(right_rows - gap / 2.0, 0.0),
+            Metric::Chessboard => least(gap / 2.0 - left_rows, 0.0),
             // The lesser of the rows and the columns to a station counts for sqrt(2) - 1.
             Metric::Octile if gap > both => rise * (SQRT_2 - 1.0) / 2.0,
             Metric::Octile => rise / (2.0 * (SQRT_2 - 1.0)),
@@ -139,15 +140,15 @@ impl Ruler {
                 let (across, down) = (width / scale, rows * (height / scale));
                 fill(first, out, |cols| {
                     let length = ((cols * across) * (cols * across) + down * down).sqrt() * scale;
-                    larger(length, larger(cols * width, rows * height))
+                    greatest(length, greatest(cols * width, rows * height))
                 });
             }
             (Metric::Manhattan, _) => fill(first, out, |cols| cols * width + rows * height),
-            (Metric::Chessboard, _) => fill(first, out, |cols| larger(cols, rows) * width),
+            (Metric::Chessboard, _) => fill(first, out, |cols| greatest(cols, rows) * width),
             (Metric::Octile, _) => {
                 let diagonal = self.size.diagonal(self.metric);
                 fill(first, out, |cols| {
-                    let both = smaller(cols, rows);
+                    let both = least(cols, rows);
                     both * diagonal + (cols - both) * width + (rows - both) * height
                 });
             }
@@ -159,19 +160,8 @@ impl Ruler {
 fn fill(mut first: f64, out: &mut [[f64; 8]], length: impl Fn(f64) -> f64) {
     for run in out {
         for (lane, cell) in run.iter_mut().enumerate() {
-            *cell = smaller(length((first + lane as f64).abs()), f64::MAX);
+            *cell = least(length((first + lane as f64).abs()), f64::MAX);
         }
         first += 8.0;
     }
-}
-
-// No distance is NaN, and these are one instruction where `f64::min` and `max` are three.
-#[inline(always)]
-pub(super) fn smaller(a: f64, b: f64) -> f64 {
-    if a < b { a } else { b }
-}
-
-#[inline(always)]
-fn larger(a: f64, b: f64) -> f64 {
-    if a > b { a } else { b }
 }

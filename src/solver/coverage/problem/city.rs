@@ -28,9 +28,9 @@ const PAGE_WORDS: usize = 4096 / 64;
 const UNEVENNESS: usize = 4;
 
 #[derive(Clone, Debug)]
-pub(in crate::solver::coverage) struct City {
-    pub(in crate::solver::coverage) stations: CellSet,
-    pub(in crate::solver::coverage) buildings: CellSet,
+pub(crate) struct City {
+    pub(crate) stations: CellSet,
+    pub(crate) buildings: CellSet,
 }
 
 impl City {

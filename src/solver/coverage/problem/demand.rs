@@ -12,21 +12,21 @@ use crate::{
 const MAX_THRESHOLDS: usize = 256;
 
 /// How far a threshold or a radius reaches, so that fifty steps of 1.2 are within 60.
-pub(in crate::solver::coverage) fn with_slack(distance: f64) -> f64 {
+pub(crate) fn with_slack(distance: f64) -> f64 {
     (distance.abs() * (1.0 + 1e-12)).min(f64::MAX)
 }
 
 /// What demand is counted from.
 #[derive(Clone, Debug)]
-pub(in crate::solver::coverage) struct Population {
+pub(crate) struct Population {
     /// Finite and from 0 up.
-    pub(in crate::solver::coverage) weights: Option<Grid>,
+    pub(crate) weights: Option<Grid>,
     /// With their slack.
-    pub(in crate::solver::coverage) thresholds: Vec<f64>,
+    pub(crate) thresholds: Vec<f64>,
     /// Whole numbers throughout the window.
-    pub(in crate::solver::coverage) zones: Option<Grid>,
+    pub(crate) zones: Option<Grid>,
     /// The zones that have a cell in the window, rising.
-    pub(in crate::solver::coverage) zone_numbers: Vec<i64>,
+    pub(crate) zone_numbers: Vec<i64>,
 }
 
 impl Population {

@@ -2,6 +2,7 @@
 
 mod city;
 mod demand;
+mod facts;
 mod obstacles;
 mod output;
 mod places;
@@ -17,7 +18,7 @@ pub(super) use self::{
     slope::Relief,
     terrain::Terrain,
 };
-pub(crate) use self::{output::Output, places::List, survey::learn};
+pub(crate) use self::{facts::learn, output::Output, places::List};
 use self::{places::on_obstacle, survey::Survey};
 use super::{request::Request, tuning::Tuning};
 use crate::{

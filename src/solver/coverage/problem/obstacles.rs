@@ -7,17 +7,17 @@ use crate::{Result, grid::cell_set::CellSet, solver::Control};
 
 /// The two kinds are kept apart, since joining two named grids' sets would cost a pass over both.
 #[derive(Clone, Debug)]
-pub(in crate::solver::coverage) struct Obstacles {
+pub(crate) struct Obstacles {
     pub(super) of_city: CellSet,
     pub(super) by_cost: CellSet,
 }
 
 impl Obstacles {
-    pub(in crate::solver::coverage) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.of_city.is_empty() && self.by_cost.is_empty()
     }
 
-    pub(in crate::solver::coverage) fn contains(&self, cell: usize) -> bool {
+    pub(crate) fn contains(&self, cell: usize) -> bool {
         self.of_city.contains(cell) || self.by_cost.contains(cell)
     }
 
@@ -27,7 +27,7 @@ impl Obstacles {
 
     /// As [`CellSet::read`].
     #[inline(always)]
-    pub(in crate::solver::coverage) fn read(&self, cells: Range<usize>, out: &mut Vec<u64>) {
+    pub(crate) fn read(&self, cells: Range<usize>, out: &mut Vec<u64>) {
         if self.of_city.is_empty() {
             return self.by_cost.read(cells, out);
         }

@@ -9,10 +9,10 @@ pub(crate) struct Output {
     pub(crate) nearest: bool,
     /// Whether a tile has a second grid beside each of those.
     pub(crate) backup: bool,
-    pub(in crate::solver::coverage) station_loads: bool,
-    pub(in crate::solver::coverage) routes: bool,
+    pub(crate) station_loads: bool,
+    pub(crate) routes: bool,
     /// Whether a station's number may be sent as a double.
-    pub(in crate::solver::coverage) has_wide_numbers: bool,
+    pub(crate) has_wide_numbers: bool,
 }
 
 impl Output {
@@ -63,7 +63,7 @@ impl Output {
     }
 
     /// Whether the window's cells must tell stations apart.
-    pub(in crate::solver::coverage) fn is_numbered(self) -> bool {
+    pub(crate) fn is_numbered(self) -> bool {
         self.nearest || self.station_loads
     }
 }

@@ -14,14 +14,14 @@ const MAX_COUNT: usize = 10_000;
 
 /// Which sites are to be chosen, and among what.
 #[derive(Clone, Debug)]
-pub(in crate::solver::coverage) struct Choice {
-    pub(in crate::solver::coverage) count: usize,
-    pub(in crate::solver::coverage) goal: Goal,
+pub(crate) struct Choice {
+    pub(crate) count: usize,
+    pub(crate) goal: Goal,
     /// As given, without slack.
-    pub(in crate::solver::coverage) radius: f64,
-    pub(in crate::solver::coverage) max_gap: f64,
+    pub(crate) radius: f64,
+    pub(crate) max_gap: f64,
     /// At least `count`.
-    pub(in crate::solver::coverage) candidate_count: usize,
+    pub(crate) candidate_count: usize,
     /// On open cells. With none, the candidates are the open cells at `spacing`.
     listed: Vec<Position>,
     delays: Vec<f64>,
@@ -80,11 +80,7 @@ impl Choice {
     }
 
     /// Each candidate's cell. A city that is sited has fewer than 2^32.
-    pub(in crate::solver::coverage) fn cells(
-        &self,
-        terrain: &Terrain,
-        control: &Control,
-    ) -> Result<Vec<u32>> {
+    pub(crate) fn cells(&self, terrain: &Terrain, control: &Control) -> Result<Vec<u32>> {
         let mut cells = Vec::with_capacity(self.candidate_count);
         cells.extend(self.listed.iter().map(|&at| terrain.shape.index(at) as u32));
         if self.listed.is_empty() {
@@ -96,7 +92,7 @@ impl Choice {
         Ok(cells)
     }
 
-    pub(in crate::solver::coverage) fn delay(&self, candidate: usize) -> f64 {
+    pub(crate) fn delay(&self, candidate: usize) -> f64 {
         self.delays.get(candidate).copied().unwrap_or(0.0)
     }
 }

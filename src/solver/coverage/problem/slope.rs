@@ -12,11 +12,11 @@ const MAX_FACTORS: usize = 1 << 16;
 const LEAST_TOBLER_FACTOR: f64 = 0.839;
 
 #[derive(Clone, Debug)]
-pub(in crate::solver::coverage) struct Relief {
+pub(crate) struct Relief {
     /// Finite in every open cell, as `exempt` is.
-    pub(in crate::solver::coverage) elevations: Grid,
-    pub(in crate::solver::coverage) exempt: Option<Grid>,
-    pub(in crate::solver::coverage) toward_stations: bool,
+    pub(crate) elevations: Grid,
+    pub(crate) exempt: Option<Grid>,
+    pub(crate) toward_stations: bool,
     /// Empty for Tobler's rule.
     factors: Vec<SlopeFactor>,
     least_factor: f64,
@@ -44,13 +44,13 @@ impl Relief {
     }
 
     /// No gradient has a lower factor.
-    pub(in crate::solver::coverage) fn least_factor(&self) -> f64 {
+    pub(crate) fn least_factor(&self) -> f64 {
         self.least_factor
     }
 
     /// `None` if the step is too steep to be taken.
     #[inline(always)]
-    pub(in crate::solver::coverage) fn factor(&self, gradient: f64) -> Option<f64> {
+    pub(crate) fn factor(&self, gradient: f64) -> Option<f64> {
         if self.factors.is_empty() {
             // The C library's `exp` would differ in its last digit from one machine to another.
             return (gradient.abs() <= 2.0)

@@ -8,20 +8,20 @@ use crate::{
 };
 
 #[derive(Clone, Debug)]
-pub(in crate::solver::coverage) struct Terrain {
-    pub(in crate::solver::coverage) shape: Shape,
-    pub(in crate::solver::coverage) metric: Metric,
+pub(crate) struct Terrain {
+    pub(crate) shape: Shape,
+    pub(crate) metric: Metric,
     /// 1 by 1 if there are row sizes.
-    pub(in crate::solver::coverage) cell_size: CellSize,
+    pub(crate) cell_size: CellSize,
     /// Empty, or one for each row.
-    pub(in crate::solver::coverage) row_sizes: Vec<CellSize>,
-    pub(in crate::solver::coverage) cut_corners: bool,
-    pub(in crate::solver::coverage) obstacles: Obstacles,
+    pub(crate) row_sizes: Vec<CellSize>,
+    pub(crate) cut_corners: bool,
+    pub(crate) obstacles: Obstacles,
     /// Finite and from 0 up in every open cell.
-    pub(in crate::solver::coverage) costs: Option<Grid>,
-    pub(in crate::solver::coverage) relief: Option<Relief>,
+    pub(crate) costs: Option<Grid>,
+    pub(crate) relief: Option<Relief>,
     /// No step costs less than this, to rounding. It may be 0.
-    pub(in crate::solver::coverage) least_step: f64,
+    least_step: f64,
 }
 
 impl Terrain {
@@ -59,12 +59,17 @@ impl Terrain {
     }
 
     /// The size of the cells in `row`, or in the nearest row of the city.
-    pub(in crate::solver::coverage) fn size_in(&self, row: usize) -> CellSize {
+    pub(crate) fn size_in(&self, row: usize) -> CellSize {
         self.row_sizes.get(row).or(self.row_sizes.last()).copied().unwrap_or(self.cell_size)
     }
 
+    /// The most steps on a path of this length. One more than it allows is a margin for rounding.
+    pub(crate) fn steps_within(&self, length: f64) -> f64 {
+        if self.least_step > 0.0 { length / self.least_step + 1.0 } else { f64::MAX }
+    }
+
     /// Whether every step is equally long, so that a distance is a count of steps times that.
-    pub(in crate::solver::coverage) fn has_equal_steps(&self) -> bool {
+    pub(crate) fn has_equal_steps(&self) -> bool {
         matches!(self.metric, Metric::Manhattan | Metric::Chessboard)
             && self.costs.is_none()
             && self.relief.is_none()

@@ -1,11 +1,15 @@
 //! From either engine's rows to tiles and totals, in one pass.
 
-mod demand;
+mod census;
+mod ledger;
+mod loads;
 mod sink;
 mod tally;
+mod tile;
 
 pub(super) use self::{
-    demand::{Ledgers, MAX_BAND_CELLS},
-    sink::{Load, Sink, rows_at_once},
+    ledger::{Ledgers, MAX_BAND_CELLS},
+    loads::Load,
+    sink::{Sink, rows_at_once},
 };
-pub(crate) use self::{sink::Cells, tally::Tally};
+pub(crate) use self::{tally::Tally, tile::Cells};

@@ -1,32 +1,24 @@
 //! The one path from either engine's rows to a tile, the summary, the demand and the loads.
 
-use std::{
-    ops::Range,
-    sync::atomic::{AtomicU64, Ordering::Relaxed},
-};
+use std::ops::Range;
 
 use bytemuck::{cast, cast_slice, cast_slice_mut};
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::dispatch;
 
 use super::{
-    demand::{Census, Row},
+    census::{Census, Row},
+    loads::{Load, add_loads},
     tally::{ReachTally, Tally},
+    tile::{Cells, write_distances, write_numbers},
 };
 use crate::{
     Error, Result,
-    grid::{
-        Cell, Position, Sealed, Window,
-        cell_set::{count_bits, members},
-        with_cell_type,
-    },
+    grid::{Position, Sealed, Window, cell_set::count_bits, with_cell_type},
     solver::coverage::{
-        lanes::{Distance, fill_where},
-        problem::{Output, Problem},
+        lanes::{Distance, copy_into, fill_where},
+        problem::Problem,
     },
 };
-
-/// The number in `nearest` where no station is reached.
-const NO_STATION: i32 = -1;
 
 /// Each push has a cost of its own, which so many cells hide.
 const CELLS_AT_ONCE: usize = 1 << 12;
@@ -37,40 +29,8 @@ pub(crate) fn rows_at_once(problem: &Problem, band: &Window) -> usize {
     if is_whole { (CELLS_AT_ONCE / band.cols.len()).clamp(1, band.rows.len()) } else { 1 }
 }
 
-/// What one station serves. Counts add up the same in any order.
-#[derive(Default)]
-pub(in crate::solver::coverage) struct Load {
-    pub(in crate::solver::coverage) cells: AtomicU64,
-    pub(in crate::solver::coverage) buildings: AtomicU64,
-}
-
-/// Where consecutive cells of the window are written, for their nearest station and their second.
-/// Each buffer is aligned for its cells, and is empty unless the [`Output`] has that grid.
-#[derive(Default)]
-pub(crate) struct Cells<'a> {
-    pub(crate) distances: [&'a mut [u8]; 2],
-    pub(crate) numbers: [&'a mut [i32]; 2],
-}
-
-impl<'a> Cells<'a> {
-    /// Takes the first `count` of them away.
-    pub(in crate::solver::coverage) fn split_off(&mut self, count: usize, output: Output) -> Self {
-        let bytes = count * output.distance_bytes();
-        Self {
-            distances: self
-                .distances
-                .each_mut()
-                .map(|rest| rest.split_off_mut(..bytes).unwrap_or_default()),
-            numbers: self
-                .numbers
-                .each_mut()
-                .map(|rest| rest.split_off_mut(..count).unwrap_or_default()),
-        }
-    }
-}
-
 /// Takes one band's rows, from the top down. A "row" may be up to [`rows_at_once`] of them.
-pub(in crate::solver::coverage) struct Sink<'a> {
+pub(crate) struct Sink<'a> {
     problem: &'a Problem,
     /// The index in the city of the next row's first cell.
     at: usize,
@@ -94,7 +54,7 @@ pub(in crate::solver::coverage) struct Sink<'a> {
 }
 
 impl<'a> Sink<'a> {
-    pub(in crate::solver::coverage) fn new(
+    pub(crate) fn new(
         problem: &'a Problem,
         band: &Window,
         cells: Cells<'a>,
@@ -123,11 +83,7 @@ impl<'a> Sink<'a> {
     }
 
     /// Takes a row that counts steps, each as long as a cell is wide.
-    pub(in crate::solver::coverage) fn push_steps<D: Distance>(
-        &mut self,
-        steps: &[D],
-        numbers: &[i32],
-    ) {
+    pub(crate) fn push_steps<D: Distance>(&mut self, steps: &[D], numbers: &[i32]) {
         let size = self.problem.terrain.cell_size.width;
         if size == 1.0 {
             return self.push(steps, numbers);
@@ -143,7 +99,7 @@ impl<'a> Sink<'a> {
 
     /// Counts some cells of `row` that are not reached, and are in no tile and no demand. The next
     /// cells that it takes are those that follow.
-    pub(in crate::solver::coverage) fn pass_over(&mut self, row: usize, cols: Range<usize>) {
+    pub(crate) fn pass_over(&mut self, row: usize, cols: Range<usize>) {
         self.at = self.problem.shape().index(Position::new(row, cols.start));
         if !cols.is_empty() {
             self.classify(cols.len());
@@ -152,17 +108,13 @@ impl<'a> Sink<'a> {
     }
 
     /// Takes the second labels of the row that comes next, none of them past the distance limit.
-    pub(in crate::solver::coverage) fn push_backup<D: Distance>(
-        &mut self,
-        row: &[D],
-        numbers: &[i32],
-    ) {
+    pub(crate) fn push_backup<D: Distance>(&mut self, row: &[D], numbers: &[i32]) {
         let (problem, level) = (self.problem, self.problem.tuning.level);
         let size = if problem.counts_steps() { problem.terrain.cell_size.width } else { 1.0 };
         let lengths = &mut self.backup_distances;
         lengths.clear();
         dispatch!(level, _ => lengths.extend(row.iter().map(|distance| distance.length(size))));
-        tally_reached(level, &mut self.backup_reach, self.at, lengths, &mut self.spare);
+        self.backup_reach.add_reached(level, self.at, lengths, &mut self.spare);
         write_distances(problem, lengths, &mut self.cells.distances[1]);
         if let Some(backup) = self.cells.numbers[1].split_off_mut(..row.len()) {
             write_numbers(level, row, numbers, backup);
@@ -171,30 +123,30 @@ impl<'a> Sink<'a> {
 
     /// Takes a row of distances and, if stations are numbered, of their numbers. A distance too
     /// large for a double is `f64::MAX`. The number of a cell that is not reached is ignored.
-    pub(in crate::solver::coverage) fn push<D: Distance>(&mut self, row: &[D], numbers: &[i32]) {
+    pub(crate) fn push<D: Distance>(&mut self, row: &[D], numbers: &[i32]) {
         let (level, width) = (self.problem.tuning.level, row.len());
         let limit =
-            bits(D::from_real(self.problem.distance_limit.min(f64::MAX))).min(last_reached::<D>());
+            D::from_real(self.problem.distance_limit.min(f64::MAX)).bits().min(last_reached::<D>());
         self.classify(width);
 
         // Most rows are wholly reached, and are then neither copied nor counted cell by cell.
-        let max = dispatch!(level, _ => cast_slice(row).iter().fold(bits(D::zeroed()), |max, &cell| Ord::max(max, cell)));
+        let max = dispatch!(level, _ => cast_slice(row).iter().fold(D::zeroed().bits(), |max, &cell| Ord::max(max, cell)));
         let row = if max <= limit {
             let sum = dispatch!(level, simd => D::sum(simd, row));
-            record(&mut self.tally.cells, self.at, row, width, sum, cast(max));
+            self.tally.cells.add_measured(level, self.at, row, (width, sum, cast(max)));
             row
         } else {
             let limited = copy_into(&mut self.limited, row);
             dispatch!(level, _ => for cell in cast_slice_mut::<D, D::Bits>(limited) {
-                *cell = if *cell > limit { bits(D::MARK) } else { *cell };
+                *cell = if *cell > limit { D::MARK.bits() } else { *cell };
             });
-            tally_reached(level, &mut self.tally.cells, self.at, limited, &mut self.spare);
+            self.tally.cells.add_reached(level, self.at, limited, &mut self.spare);
             &*limited
         };
         if !self.buildings.is_empty() {
             let masked = copy_into(&mut self.masked, row);
-            dispatch!(level, simd => fill_where(simd, cast_slice_mut(masked), &self.buildings, false, bits(D::MARK)));
-            tally_reached(level, &mut self.tally.buildings, self.at, masked, &mut self.spare);
+            dispatch!(level, simd => fill_where(simd, cast_slice_mut(masked), &self.buildings, false, D::MARK.bits()));
+            self.tally.buildings.add_reached(level, self.at, masked, &mut self.spare);
         }
 
         write_distances(self.problem, row, &mut self.cells.distances[0]);
@@ -248,7 +200,7 @@ impl<'a> Sink<'a> {
     }
 
     /// The band's totals, unless one of its distances does not fit.
-    pub(in crate::solver::coverage) fn finish(self) -> Result<Tally> {
+    pub(crate) fn finish(self) -> Result<Tally> {
         for (max, at) in
             [self.tally.cells.farthest, self.backup_reach.farthest].into_iter().flatten()
         {
@@ -280,108 +232,7 @@ impl<'a> Sink<'a> {
     }
 }
 
-#[inline(always)]
-fn bits<D: Distance>(distance: D) -> D::Bits {
-    cast(distance)
-}
-
 /// The largest distance that is not the mark.
 fn last_reached<D: Distance>() -> D::Bits {
-    bits(D::MARK) - D::Bits::from(true)
-}
-
-fn copy_into<'a, D: Distance>(room: &'a mut Vec<u64>, row: &[D]) -> &'a mut [D] {
-    room.resize(size_of_val(row).div_ceil(size_of::<u64>()), 0);
-    let copy = &mut cast_slice_mut(room)[..row.len()];
-    copy.copy_from_slice(row);
-    copy
-}
-
-/// Adds the cells of `row` that are reached. `spare` is room for a copy of it.
-fn tally_reached<D: Distance>(
-    level: Level,
-    tally: &mut ReachTally,
-    at: usize,
-    row: &[D],
-    spare: &mut Vec<u64>,
-) {
-    let zeroed = copy_into(spare, row);
-    let (reached, sum, max) = dispatch!(level, simd => measure_reached(simd, zeroed));
-    if reached > 0 {
-        record(tally, at, row, reached, sum, max);
-    }
-}
-
-/// The count, sum and maximum of the reached cells. The others are left as 0.
-#[inline(always)]
-fn measure_reached<S: Simd, D: Distance>(simd: S, row: &mut [D]) -> (usize, f64, D) {
-    let zero = bits(D::zeroed());
-    let (mut reached, mut max) = (0_u32, zero);
-    for cell in cast_slice_mut::<D, D::Bits>(row) {
-        let is_reached = *cell != bits(D::MARK);
-        reached += u32::from(is_reached);
-        *cell = if is_reached { *cell } else { zero };
-        max = Ord::max(max, *cell);
-    }
-    (reached as usize, D::sum(simd, row), cast(max))
-}
-
-fn record<D: Distance>(
-    tally: &mut ReachTally,
-    at: usize,
-    row: &[D],
-    reached: usize,
-    sum: f64,
-    max: D,
-) {
-    tally.reached += reached as u64;
-    tally.sum += sum;
-    if tally.is_passed_by(max.real(), at) {
-        // Whole runs are compared without an early exit, which lets them be vectorised.
-        let lacks_max = |run: &&[D]| !run.iter().fold(false, |found, &cell| found | (cell == max));
-        let start = 64 * row.chunks(64).take_while(lacks_max).count();
-        let offset = start + row[start..].iter().take_while(|&&cell| cell != max).count();
-        tally.farthest = Some((max.real(), at + offset));
-    }
-}
-
-/// Writes `row` at the start of `tile`, which is left as the rest.
-fn write_distances<D: Distance>(problem: &Problem, row: &[D], tile: &mut &mut [u8]) {
-    let Some(cell_type) = problem.output.distances else { return };
-    let bytes = tile.split_off_mut(..cell_type.row_bytes(row.len())).unwrap_or_default();
-    with_cell_type!(cell_type,
-        T => write::<D, T>(problem, row, cast_slice_mut(bytes)),
-        Bit => unreachable!("checking refuses BIT distances"),
-    );
-}
-
-fn write_numbers<D: Distance>(level: Level, row: &[D], numbers: &[i32], tile: &mut [i32]) {
-    dispatch!(level, _ => for ((cell, &number), &distance) in tile.iter_mut().zip(numbers).zip(row) {
-        *cell = if distance == D::MARK { NO_STATION } else { number };
-    });
-}
-
-/// A distance that does not fit `T` is caught by [`Sink::finish`].
-fn write<D: Distance, T: Cell>(problem: &Problem, row: &[D], tile: &mut [T]) {
-    if D::TYPE == T::TYPE {
-        return tile.copy_from_slice(cast_slice(row));
-    }
-    dispatch!(problem.tuning.level, _ => for (cell, distance) in tile.iter_mut().zip(row) {
-        *cell = distance.to_cell();
-    });
-}
-
-fn add_loads(loads: &[Load], nearest: &[i32], buildings: &[u64]) {
-    let mut buildings = members(0, buildings).peekable();
-    let mut end = 0;
-    for run in nearest.chunk_by(|a, b| a == b) {
-        end += run.len();
-        let served = std::iter::from_fn(|| buildings.next_if(|&offset| offset < end)).count();
-        if let Ok(number) = usize::try_from(run[0]) {
-            loads[number].cells.fetch_add(run.len() as u64, Relaxed);
-            if served > 0 {
-                loads[number].buildings.fetch_add(served as u64, Relaxed);
-            }
-        }
-    }
+    D::MARK.bits() - D::Bits::from(true)
 }

@@ -1,158 +1,179 @@
-//! The blocks that a search has entered, and reading their labels by row, by cell and by route.
+//! Runs a problem's search, and answers from it by band and by destination.
 
-use std::ops::Range;
+use bytemuck::Zeroable;
 
 use super::{
-    block::{Block, Offer},
-    tiling::{STEPS, Tiling},
+    blocks::Blocks,
+    rounds::Search,
+    steps::{Equal, Sloped, StepCost, Weighted},
 };
 use crate::{
     Result,
-    grid::{Position, Window},
+    grid::{Position, Sealed, Shape, Window},
     solver::{
         Control,
-        blocks::{BLOCK, zeroed},
-        coverage::lanes::Distance,
+        coverage::{lanes::Distance, problem::Problem, report::Sink},
     },
 };
 
-pub(in crate::solver::coverage) struct Blocks<D> {
-    pub(super) tiling: Tiling,
-    /// For each block of the city, 1 more than its index in `slots`, or 0. Its pages take memory
-    /// only once they are written.
-    index: Vec<u32>,
-    pub(super) slots: Vec<Slot<D>>,
-    /// A rectangle around all of their cells, unless there are none.
-    pub(super) bounds: Option<Window>,
+/// Searching a cell takes about this many times as long as reporting it.
+const WORK_PER_CELL: u64 = 8;
+
+/// Every cell's labels, final within the window and at the destinations.
+pub(crate) enum Field {
+    Steps(Blocks<u32>),
+    Lengths(Blocks<f64>),
 }
 
-pub(super) struct Slot<D> {
-    pub(super) block: usize,
-    /// Empty until the block is made.
-    pub(super) cells: Block<D>,
-    /// The offers that it has yet to take.
-    pub(super) inbox: Vec<Offer<D>>,
-    /// At most the least distance that waits here, or the mark if none does.
-    pub(super) nearest: D,
-    /// Whether a label has waited here since this was last cleared.
-    pub(super) is_touched: bool,
+/// The search's share of the progress.
+pub(crate) fn work(city: Shape) -> u64 {
+    WORK_PER_CELL * city.cells() as u64
 }
 
-impl<D: Distance> Slot<D> {
-    pub(super) fn new(block: usize) -> Self {
-        let cells = Block::new(Vec::new(), 0);
-        Self { block, cells, inbox: Vec::new(), nearest: D::MARK, is_touched: false }
-    }
-
-    /// Empties the inbox into the cells, and gives the least distance that they took, or the mark.
-    pub(super) fn take_offers<const LABELS: usize>(&mut self) -> D {
-        let offers = std::mem::take(&mut self.inbox).into_iter();
-        let taken = offers.filter(|&offer| self.cells.offer::<LABELS>(offer) != 0);
-        taken.fold(
-            D::MARK,
-            |least, offer| if offer.distance < least { offer.distance } else { least },
-        )
-    }
-
-    #[inline]
-    pub(super) fn is_made(&self) -> bool {
-        self.cells.places() > 0
-    }
-}
-
-impl<D: Distance> Blocks<D> {
-    pub(super) fn new(tiling: Tiling) -> Result<Self> {
-        Ok(Self { tiling, index: zeroed(tiling.blocks())?, slots: Vec::new(), bounds: None })
-    }
-
-    /// The index of a block's slot, which is new if it had none.
-    #[inline]
-    pub(super) fn enter(&mut self, block: usize) -> usize {
-        if self.index[block] == 0 {
-            self.slots.push(Slot::new(block));
-            self.index[block] = self.slots.len() as u32;
-            let Window { rows, cols } = self.tiling.area(block, 0);
-            let bounds =
-                self.bounds.get_or_insert(Window { rows: rows.clone(), cols: cols.clone() });
-            for (span, more) in [(&mut bounds.rows, rows), (&mut bounds.cols, cols)] {
-                *span = span.start.min(more.start)..span.end.max(more.end);
+impl Field {
+    /// Each cell keeps so many `labels`, or with none only its distance.
+    pub(crate) fn search(problem: &Problem, labels: usize, control: &Control) -> Result<Self> {
+        fn with<'a, S: StepCost<'a>>(
+            problem: &'a Problem,
+            labels: usize,
+            limit: S::Distance,
+            control: &Control,
+        ) -> Result<Blocks<S::Distance>> {
+            match labels {
+                0 => search::<S, 0>(problem, limit, control),
+                1 => search::<S, 1>(problem, limit, control),
+                _ => search::<S, 2>(problem, limit, control),
             }
         }
-        self.index[block] as usize - 1
+        // The mark for a step that cannot be taken is past any limit.
+        let limit = problem.distance_limit.min(f64::MAX);
+        if problem.counts_steps() {
+            let most = most_steps(limit, problem.terrain.cell_size.width);
+            with::<Equal>(problem, labels, most, control).map(Self::Steps)
+        } else if problem.terrain.relief.is_some() {
+            with::<Sloped>(problem, labels, limit, control).map(Self::Lengths)
+        } else {
+            with::<Weighted>(problem, labels, limit, control).map(Self::Lengths)
+        }
     }
 
-    pub(super) fn clear(&mut self) {
-        self.slots.drain(..).for_each(|slot| self.index[slot.block] = 0);
+    #[cfg(test)]
+    pub(crate) fn blocks_made(&self) -> usize {
+        match self {
+            Self::Steps(blocks) => blocks.slots.iter().filter(|slot| slot.is_made()).count(),
+            Self::Lengths(blocks) => blocks.slots.iter().filter(|slot| slot.is_made()).count(),
+        }
     }
 
-    fn find(&self, at: Position) -> Option<(&Block<D>, usize)> {
-        let (block, place) = self.tiling.locate(at);
-        let slot = &self.slots[(self.index[block] as usize).checked_sub(1)?];
-        slot.is_made().then_some((&slot.cells, place))
+    /// Passes a band's rows to `sink`.
+    pub(crate) fn report(&self, problem: &Problem, band: &Window, sink: &mut Sink) {
+        fn rows<D: Distance>(
+            blocks: &Blocks<D>,
+            problem: &Problem,
+            band: &Window,
+            sink: &mut Sink,
+        ) {
+            // With no tile or demand to fill, the cells that the search never came near are only counted.
+            let output = problem.output;
+            let needs_all = output.has_tiles() || problem.population.is_some();
+            let Window { rows, cols } = match &blocks.bounds {
+                _ if needs_all => band.clone(),
+                Some(bounds) => band.clipped_to(bounds),
+                None => Window { rows: 0..0, cols: 0..0 },
+            };
+            let mut distances = vec![D::zeroed(); cols.len()];
+            let mut numbers = vec![0; usize::from(output.is_numbered()) * cols.len()];
+            for row in band.rows.clone() {
+                if !rows.contains(&row) || cols.is_empty() {
+                    sink.pass_over(row, band.cols.clone());
+                    continue;
+                }
+                sink.pass_over(row, cols.end..band.cols.end);
+                sink.pass_over(row, band.cols.start..cols.start);
+                if output.backup {
+                    blocks.read((row, cols.clone()), 1, &mut distances, &mut numbers);
+                    sink.push_backup(&distances, &numbers);
+                }
+                blocks.read((row, cols.clone()), 0, &mut distances, &mut numbers);
+                match problem.counts_steps() {
+                    true => sink.push_steps(&distances, &numbers),
+                    false => sink.push(&distances, &numbers),
+                }
+            }
+        }
+        match self {
+            Self::Steps(blocks) => rows(blocks, problem, band, sink),
+            Self::Lengths(blocks) => rows(blocks, problem, band, sink),
+        }
     }
 
-    /// A cell's distance in `layer`, and its station if there are labels.
-    pub(super) fn label(&self, at: Position, layer: usize) -> (D, i32) {
-        self.find(at).map_or((D::MARK, 0), |(block, place)| {
-            let place = layer * block.places() + place;
-            (block.distances[place], block.numbers.get(place).copied().unwrap_or(0))
+    /// A destination's station and distance, if it is reached.
+    pub(crate) fn nearest(&self, problem: &Problem, at: Position) -> Option<(u32, f64)> {
+        let (distance, number) = match self {
+            Self::Steps(blocks) => {
+                let (steps, number) = blocks.label(at, 0);
+                (steps.length(problem.terrain.cell_size.width), number)
+            }
+            Self::Lengths(blocks) => blocks.label(at, 0),
+        };
+        distance.is_finite().then_some((number as u32, distance))
+    }
+
+    /// Where the route to a reached destination starts, turns and ends.
+    pub(crate) fn route(
+        &self,
+        at: Position,
+        control: &Control,
+    ) -> Result<Box<dyn Iterator<Item = Position> + Send>> {
+        Ok(match self {
+            Self::Steps(blocks) => Box::new(blocks.route(at, control)?),
+            Self::Lengths(blocks) => Box::new(blocks.route(at, control)?),
         })
     }
+}
 
-    /// Copies `cols` of a row in `layer`. `numbers` may be empty.
-    pub(super) fn read(
-        &self,
-        (row, cols): (usize, Range<usize>),
-        layer: usize,
-        distances: &mut [D],
-        numbers: &mut [i32],
-    ) {
-        let mut col = cols.start;
-        while col < cols.end {
-            let end = cols.end.min((col + 1).next_multiple_of(self.tiling.width));
-            let part = col - cols.start..end - cols.start;
-            match self.find(Position::new(row, col)) {
-                Some((block, place)) => {
-                    let first = layer * block.places() + place;
-                    let places = first..first + part.len();
-                    if let Some(numbers) = numbers.get_mut(part.clone()) {
-                        numbers.copy_from_slice(&block.numbers[places.clone()]);
-                    }
-                    distances[part].copy_from_slice(&block.distances[places]);
-                }
-                None => distances[part].fill(D::MARK),
-            }
-            col = end;
-        }
+/// The most steps of `size` whose length, as it is computed, is within `limit`.
+fn most_steps(limit: f64, size: f64) -> u32 {
+    let near = ((limit / size) as u32).min(u32::MAX - 2);
+    (near.saturating_sub(1)..=near + 1).rfind(|steps| steps.length(size) <= limit).unwrap_or(0)
+}
+
+fn search<'a, S: StepCost<'a>, const LABELS: usize>(
+    problem: &'a Problem,
+    limit: S::Distance,
+    control: &Control,
+) -> Result<Blocks<S::Distance>> {
+    let mut search = Search::<S, LABELS>::new(&problem.terrain, problem.tuning, limit, None)?;
+    for (number, at) in problem.all_stations().enumerate() {
+        control.check()?;
+        let delay = problem.delays.get(number).map(|&delay| S::Distance::from_real(delay));
+        search.seed(at, delay.unwrap_or(S::Distance::zeroed()), number as i32);
     }
+    // Watching a large window would cost more than stopping early could save.
+    let is_watched = problem.window.cells() <= problem.shape().cells() / 2;
+    let Window { rows, cols } = problem.window.clone();
+    let window = rows.flat_map(|row| cols.clone().map(move |col| Position::new(row, col)));
+    let mut unsettled = window.chain(problem.destinations.iter().copied()).peekable();
 
-    /// Where the route to a reached cell starts, turns and ends. It is held as a byte a step.
-    pub(super) fn route(
-        &self,
-        mut at: Position,
-        control: &Control,
-    ) -> Result<impl Iterator<Item = Position> + Send + use<D>> {
-        let moved = |at: Position, step: u8, sign: isize| {
-            let (down, right) = STEPS[usize::from(step)];
-            Position::new(
-                at.row.wrapping_add_signed(sign * down),
-                at.col.wrapping_add_signed(sign * right),
-            )
-        };
-        let mut backward = Vec::new();
-        while let Some(step) = self.find(at).and_then(|(block, place)| block.last_step(place)) {
-            if backward.len().is_multiple_of(BLOCK) {
+    let (total, mut reported) = (work(problem.shape()), 0);
+    while let Some(nearest) = search.nearest_waiting() {
+        if is_watched {
+            let is_settled = |&at: &Position| {
+                search.blocks.label(at, LABELS.max(1) - 1).0 < nearest
+                    || problem.terrain.obstacles.contains(problem.shape().index(at))
+            };
+            while unsettled.next_if(is_settled).is_some() {
                 control.check()?;
             }
-            backward.push(step as u8);
-            at = moved(at, step as u8, -1);
-        }
-        Ok(std::iter::successors(Some(at), move |&from| {
-            let (&step, mut at) = (backward.last()?, from);
-            while backward.pop_if(|next| *next == step).is_some() {
-                at = moved(at, step, 1);
+            if unsettled.peek().is_none() {
+                break;
             }
-            Some(at)
-        }))
+        }
+        search.take_round(control)?;
+        let done = search.finished_blocks() as u64 * (total / search.blocks.tiling.blocks() as u64);
+        control.advance(done.saturating_sub(reported));
+        reported = reported.max(done);
     }
+    control.advance(total - reported);
+    Ok(search.blocks)
 }

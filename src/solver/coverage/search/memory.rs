@@ -2,7 +2,7 @@
 
 use super::{
     block::{Offer, bytes_per_place},
-    field::Slot,
+    blocks::Slot,
     rounds::MAX_ROUND,
     steps,
     tiling::Tiling,
@@ -12,8 +12,7 @@ use crate::solver::coverage::problem::{Problem, Terrain};
 
 /// The most blocks that searches from `seeds` cells enter within `limit`.
 pub(super) fn blocks_within(terrain: &Terrain, tiling: Tiling, seeds: usize, limit: f64) -> usize {
-    // A step more than the limit allows is a margin for rounding.
-    let steps = if terrain.least_step > 0.0 { limit / terrain.least_step + 1.0 } else { f64::MAX };
+    let steps = terrain.steps_within(limit);
     let span = |block: usize, city: usize| {
         ((2.0 * steps / block as f64) as usize).saturating_add(2).min(city.div_ceil(block))
     };
@@ -33,7 +32,7 @@ pub(super) fn of_blocks(
         + tiling.blocks() * size_of::<u32>()
 }
 
-pub(in crate::solver::coverage) fn of_search(problem: &Problem, labels: usize) -> usize {
+pub(crate) fn of_search(problem: &Problem, labels: usize) -> usize {
     let tiling = Tiling::new(problem.shape(), problem.tuning.block_side);
     let blocks =
         blocks_within(&problem.terrain, tiling, problem.station_count(), problem.distance_limit);

@@ -15,7 +15,7 @@ use crate::{
 /// Between searches at most this many blocks are kept, since the next is usually near the last.
 const MAX_KEPT: usize = 64;
 
-pub(in crate::solver::coverage) struct Probe<'a> {
+pub(crate) struct Probe<'a> {
     search: Kind<'a>,
     old: &'a [f64],
 }
@@ -27,11 +27,7 @@ enum Kind<'a> {
 
 impl<'a> Probe<'a> {
     /// `old` has each cell's distance from the stations that there are.
-    pub(in crate::solver::coverage) fn new(
-        problem: &'a Problem,
-        old: &'a [f64],
-        radius: f64,
-    ) -> Result<Self> {
+    pub(crate) fn new(problem: &'a Problem, old: &'a [f64], radius: f64) -> Result<Self> {
         let Problem { terrain, tuning, .. } = problem;
         let search = match terrain.relief {
             None => Kind::Weighted(Search::new(terrain, *tuning, radius, Some(old))?),
@@ -41,7 +37,7 @@ impl<'a> Probe<'a> {
     }
 
     /// The most bytes that one takes.
-    pub(in crate::solver::coverage) fn memory(problem: &Problem, radius: f64) -> usize {
+    pub(crate) fn memory(problem: &Problem, radius: f64) -> usize {
         let tiling = Tiling::new(problem.shape(), problem.tuning.block_side);
         let blocks = super::memory::blocks_within(&problem.terrain, tiling, 1, radius);
         let scratch =
@@ -53,7 +49,7 @@ impl<'a> Probe<'a> {
     /// Visits once each cell, with its distance, that a station at `at` reaches within the radius
     /// and sooner than the old ones. The cells of a block come row by row. After an error the probe
     /// is of no more use.
-    pub(in crate::solver::coverage) fn run(
+    pub(crate) fn run(
         &mut self,
         at: Position,
         delay: f64,

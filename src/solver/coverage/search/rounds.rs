@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::{
     block::{Block, Offer, RISES, SEED},
-    field::{Blocks, Slot},
+    blocks::{Blocks, Slot},
     moves::moves,
     steps::StepCost,
     tiling::Tiling,

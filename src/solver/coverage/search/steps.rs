@@ -8,9 +8,8 @@ use crate::{
     solver::{
         CellSize, Metric,
         coverage::{
-            lanes::Distance,
+            lanes::{Distance, least, to_whole},
             problem::{Relief, Terrain},
-            ruler::smaller,
         },
     },
 };
@@ -46,10 +45,7 @@ pub(super) trait StepCost<'a>: Send {
     /// The bucket of `distance`, where the first starts at `nearest`.
     #[inline(always)]
     fn bucket(distance: Self::Distance, nearest: Self::Distance, per_unit: f64) -> usize {
-        // In a double from 2^52 to 2^53, the lowest bit counts ones.
-        const SHIFT: f64 = (1_u64 << 52) as f64;
-        (smaller((distance.real() - nearest.real()) * per_unit, 1e9) + SHIFT).to_bits() as u32
-            as usize
+        to_whole(least((distance.real() - nearest.real()) * per_unit, 1e9)) as usize
     }
 }
 
@@ -225,7 +221,7 @@ impl<'a> StepCost<'a> for Weighted<'a> {
     fn after(&self, Step { from, to, direction }: Step, distance: f64) -> f64 {
         let cost =
             self.lengths(from).by_step[direction] * (self.half_costs[from] + self.half_costs[to]);
-        smaller(distance + cost, f64::MAX)
+        least(distance + cost, f64::MAX)
     }
 }
 
@@ -297,6 +293,6 @@ impl<'a> StepCost<'a> for Sloped<'a> {
         let half = |place: usize| {
             self.half_costs[place] * if self.exempt[place] == 0.0 { factor } else { 1.0 }
         };
-        smaller(distance + length * (half(from) + half(to)), f64::MAX)
+        least(distance + length * (half(from) + half(to)), f64::MAX)
     }
 }

@@ -4,20 +4,21 @@
 //! size that it is elsewhere. So a sample is made first, and it decides whether the rest would fit.
 
 use std::sync::{
-    Mutex, PoisonError,
+    Mutex,
     atomic::{AtomicU64, Ordering::Relaxed},
 };
 
 use rayon::prelude::*;
 
 use super::{
-    node::split_mix,
-    reach::{Ground, Reach},
+    random::split_mix,
+    set_maker::{Ground, SetMaker},
     sets::CoverSet,
 };
 use crate::{
     Result,
     solver::{Control, Limit},
+    sync::lock,
 };
 
 /// The sample has this many candidates, and one more for each [`PER_SAMPLE`] that there are.
@@ -41,8 +42,8 @@ pub(super) fn sets(
     // The bytes and the visited cells so far.
     let totals = [AtomicU64::new(0), AtomicU64::new(0)];
     // A set that does not fit is still counted.
-    let make = |reach: &mut Reach, candidate: usize| -> Result<Option<CoverSet>> {
-        let (set, visited) = reach.cover(candidate, cells[candidate] as usize, control)?;
+    let make = |maker: &mut SetMaker, candidate: usize| -> Result<Option<CoverSet>> {
+        let (set, visited) = maker.cover(candidate, cells[candidate] as usize, control)?;
         control.advance(units);
         let add =
             |total: &AtomicU64, more: usize| total.fetch_add(more as u64, Relaxed) + more as u64;
@@ -52,8 +53,8 @@ pub(super) fn sets(
 
     let sampled = sample(cells.len());
     let mut firsts = vec![CoverSet::default(); sampled.len()];
-    share(ground, &mut firsts, |reach, index, set| {
-        *set = make(reach, sampled[index])?.unwrap_or_default();
+    share(ground, &mut firsts, |maker, index, set| {
+        *set = make(maker, sampled[index])?.unwrap_or_default();
         Ok(())
     })?;
     let scale = cells.len() as f64 / sampled.len() as f64;
@@ -73,9 +74,9 @@ pub(super) fn sets(
 
     let mut sets = vec![CoverSet::default(); cells.len()];
     sampled.iter().zip(firsts).for_each(|(&candidate, set)| sets[candidate] = set);
-    share(ground, &mut sets, |reach, candidate, set| {
+    share(ground, &mut sets, |maker, candidate, set| {
         if sampled.binary_search(&candidate).is_err() {
-            *set = make(reach, candidate)?.unwrap_or_default();
+            *set = make(maker, candidate)?.unwrap_or_default();
         }
         check()
     })?;
@@ -92,20 +93,20 @@ fn sample(candidates: usize) -> Vec<usize> {
     (0..count).map(pick).collect()
 }
 
-/// Calls `fill` with each of `sets` and its index. Each thread keeps one [`Reach`].
+/// Calls `fill` with each of `sets` and its index. Each thread keeps one [`SetMaker`].
 fn share(
     ground: Ground,
     sets: &mut [CoverSet],
-    fill: impl Fn(&mut Reach, usize, &mut CoverSet) -> Result<()> + Sync,
+    fill: impl Fn(&mut SetMaker, usize, &mut CoverSet) -> Result<()> + Sync,
 ) -> Result<()> {
     let threads = rayon::current_num_threads().min(sets.len());
     let size = (sets.len() / (16 * threads)).clamp(1, BATCH);
     let batches = Mutex::new((0..).step_by(size).zip(sets.chunks_mut(size)));
-    let next = || batches.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let next = || lock(&batches).next();
     (0..threads).into_par_iter().try_for_each(|_| {
-        let mut reach = Reach::new(ground)?;
+        let mut maker = SetMaker::new(ground)?;
         while let Some((first, batch)) = next() {
-            (first..).zip(batch).try_for_each(|(index, set)| fill(&mut reach, index, set))?;
+            (first..).zip(batch).try_for_each(|(index, set)| fill(&mut maker, index, set))?;
         }
         Ok(())
     })

@@ -3,12 +3,11 @@
 
 use std::ops::Range;
 
-use super::{
-    effort::Effort,
-    node::Node,
-    sets::{greatest, least},
+use super::{effort::Effort, node::Node};
+use crate::{
+    Result,
+    solver::coverage::lanes::{greatest, least},
 };
-use crate::Result;
 
 /// A swap must save this share of the cost, so that rounding cannot make swaps go round.
 const LEAST_SAVING: f64 = 1e-11;

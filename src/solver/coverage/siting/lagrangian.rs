@@ -9,9 +9,12 @@ use std::mem;
 use super::{
     effort::Effort,
     node::Node,
-    sets::{RunningSums, greatest, least, savings},
+    sets::{RunningSums, savings},
 };
-use crate::Result;
+use crate::{
+    Result,
+    solver::coverage::lanes::{greatest, least},
+};
 
 /// The direction and the shares are running means, over this part of the iterations so far.
 const RECENT: f64 = 0.3;

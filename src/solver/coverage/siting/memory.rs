@@ -17,11 +17,9 @@ const WAITING_NODES: u64 = 256;
 const WAITING_BYTES: (u64, u64) = (1 << 20, 256 << 20);
 
 /// The most bytes that choosing takes, beyond the problem and the old stations' distances.
-pub(super) fn most(problem: &Problem, choice: &Choice) -> u64 {
+pub(crate) fn most(problem: &Problem, choice: &Choice) -> u64 {
     let (shape, reach) = (problem.shape(), with_slack(choice.radius));
-    let least_step = problem.terrain.least_step;
-    // A step more than the radius allows is a margin for rounding.
-    let steps = if least_step > 0.0 { reach / least_step + 1.0 } else { f64::MAX };
+    let steps = problem.terrain.steps_within(reach);
     let span = |side: usize| ((2.0 * steps + 1.0) as u64).min(side as u64);
     let (rows, area) = (span(shape.rows()), span(shape.rows()) * span(shape.cols()));
     let is_outline = choice.goal == Goal::MostCovered && !problem.needs_search;

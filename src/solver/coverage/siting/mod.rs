@@ -23,15 +23,18 @@ mod interchange;
 mod lagrangian;
 mod memory;
 mod node;
-mod reach;
+mod random;
 mod rounding;
+mod set_maker;
 mod sets;
 mod sifting;
 #[cfg(test)]
 mod tests;
 
+pub(super) use self::memory::most as memory;
 use self::{
-    branch::Terms, clients::Clients, effort::Effort, incumbent::Stake, node::Node, reach::Ground,
+    branch::Terms, clients::Clients, effort::Effort, incumbent::Stake, node::Node,
+    set_maker::Ground,
 };
 use super::{
     problem::{Choice, Problem, with_slack},
@@ -51,11 +54,6 @@ pub(super) fn work(problem: &Problem, choice: &Choice) -> u64 {
 /// Siting as a whole takes many times as long as a search of the city.
 fn units_per_candidate(problem: &Problem, choice: &Choice) -> u64 {
     (256 * problem.shape().cells() as u64).div_ceil(choice.candidate_count as u64)
-}
-
-/// The most bytes that [`choose`] takes, beyond its arguments.
-pub(super) fn memory(problem: &Problem, choice: &Choice) -> u64 {
-    memory::most(problem, choice)
 }
 
 /// `old` has each cell's distance from the stations that there are, or any greater one where that

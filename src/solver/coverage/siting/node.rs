@@ -6,9 +6,10 @@ use rayon::prelude::*;
 
 use super::{
     effort::Effort,
-    sets::{CoverSet, SetBuilder, least},
+    random::split_mix,
+    sets::{CoverSet, SetBuilder},
 };
-use crate::Result;
+use crate::{Result, solver::coverage::lanes::least};
 
 /// Marks a client that no free candidate can help.
 const DROPPED: u32 = u32::MAX;
@@ -272,12 +273,4 @@ impl Node {
         }
         Ok(numbers)
     }
-}
-
-/// The `index`th output of SplitMix64.
-pub(super) fn split_mix(index: u64) -> u64 {
-    let mut bits = (index + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    bits ^ bits >> 31
 }

@@ -4,7 +4,8 @@ use super::{
     effort::Effort,
     interchange,
     lagrangian::greatest_first,
-    node::{Node, Selection, split_mix},
+    node::{Node, Selection},
+    random::split_mix,
 };
 use crate::Result;
 

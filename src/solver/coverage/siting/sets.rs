@@ -9,7 +9,10 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::effort::Effort;
-use crate::Result;
+use crate::{
+    Result,
+    solver::coverage::lanes::{greatest, least},
+};
 
 /// A pass of fewer steps than this is not worth sharing between threads.
 const PARALLEL_STEPS: usize = 1 << 17;
@@ -240,16 +243,4 @@ pub(super) fn savings(
     // A stop is for good, so this also discards savings that were skipped.
     effort.spend(steps)?;
     Ok(savings)
-}
-
-/// `f64::min` without its care for NaN, which keeps loops from being vectorised.
-#[inline(always)]
-pub(super) fn least(a: f64, b: f64) -> f64 {
-    if a < b { a } else { b }
-}
-
-/// `f64::max`, likewise.
-#[inline(always)]
-pub(super) fn greatest(a: f64, b: f64) -> f64 {
-    if a > b { a } else { b }
 }

@@ -6,7 +6,8 @@
 use super::{
     effort::Effort,
     lagrangian::{self, Ascent, greatest_first},
-    node::{Node, split_mix},
+    node::Node,
+    random::split_mix,
 };
 use crate::Result;
 

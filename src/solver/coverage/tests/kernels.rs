@@ -38,6 +38,23 @@ fn stations_along_roads_and_in_blocks_are_right() {
 }
 
 #[test]
+fn a_long_strip_is_right_across_its_checkpoints_and_its_longest_gap() {
+    for (mut random, case) in seeds(12) {
+        // The keys are narrow only because the stations leave no long gap.
+        let (rows, cols) = random.pick(&[(70_000, 1), (35_000, 3), (2, 70_000)]);
+        let mut cells = vec![0_u8; rows * cols];
+        (0..random.pick(&[2, 30])).for_each(|_| cells[random.0.random_range(0..rows * cols)] = 1);
+        let mut request = random.options(Grid::new(rows, cols, cells).unwrap(), &METRICS);
+        let mut span = |side: usize| {
+            let start = random.0.random_range(0..=side.saturating_sub(1100));
+            start..side.min(start + 1100)
+        };
+        request.window = Some(Window { rows: span(rows), cols: span(cols) });
+        assert_right(&request, Tuning { tile_bytes: 1 << 20, ..random.tuning() }, &case);
+    }
+}
+
+#[test]
 fn euclid_is_exact_on_both_sides_of_the_end_of_each_float() {
     // Squares end at 2^24 in singles. In doubles they end at 2^53, less the 4 bits of 16 numbers.
     let ends = [(4096, false), (94_906_266, false), (23_726_567, true)];

@@ -30,8 +30,10 @@ impl<'a, K: Key> Band<'a, K> {
         Self { swept, stride, keys: aligned(keys, (rows + 2) * stride), bits: aligned(bits, words) }
     }
 
+    #[inline(always)]
     pub(super) fn is_numbered(&self) -> bool {
-        self.bits.is_empty()
+        // Steps alone never need 64 bits, so the kernels for bits are not compiled for those.
+        size_of::<K>() == 8 || self.bits.is_empty()
     }
 
     /// The keys of the row above the band, of its own rows, and of the row below it.

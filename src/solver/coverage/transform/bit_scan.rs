@@ -1,16 +1,14 @@
 //! Counts steps along a row straight from its bits, where stations are not numbered.
 //!
-//! A table gives each cell the nearest station in its own word, and two scalar passes give each word
-//! the nearest on either side. Nothing branches on the bits, so every city takes the same time.
+//! Between two words that have stations, the keys rise from the one and fall to the other. Inside
+//! such a word, a table gives each cell the nearest of its stations.
 
-use std::hint::select_unpredictable;
-
-use fearless_simd::{i8x32, prelude::*, u8x32};
+use fearless_simd::{prelude::*, u8x32, u32x16};
 
 use super::packing::{Packing, Sweep, Word};
 use crate::solver::coverage::lanes::{Key, MAX_LANES};
 
-pub(super) const BYTES_PER_COLUMN: usize = 2;
+pub(super) const BYTES_PER_WORD: usize = size_of::<u32>();
 
 /// The place in a row of the table that stands for a byte's lowest bit.
 const ORIGIN: usize = MAX_LANES - 8;
@@ -34,84 +32,82 @@ static STEPS: Table = {
     Table(table)
 };
 
-pub(super) struct BitScan<K> {
-    packing: Packing,
+pub(super) struct BitScan<S: Simd, K: Key> {
+    simd: S,
+    sweep: Sweep<S, K>,
+    /// What one straight step adds to a key.
+    step: u64,
     /// The cells in a row.
     width: usize,
-    /// Each cell's steps to the nearest station in its word, or -1.
-    inside: Vec<[i8; MAX_LANES]>,
-    /// For each word, the key of the cell that follows it, by the stations from there on.
-    after: Vec<K>,
     /// Each cell's key, if a station stood just before its word, and if one stood just after.
-    ramps: [[K; MAX_LANES]; 2],
+    rising: [K; MAX_LANES],
+    falling: [K; MAX_LANES],
 }
 
-impl<K: Key> BitScan<K> {
-    pub(super) fn new(packing: Packing, width: usize) -> Self {
-        let words = width.div_ceil(MAX_LANES);
-        let ramps = [
-            std::array::from_fn(|cell| packing.key(cell + 1, 0)),
-            std::array::from_fn(|cell| packing.key(MAX_LANES - cell, 0)),
-        ];
-        let (inside, after) = (vec![[0; MAX_LANES]; words], vec![K::FAR; words]);
-        Self { packing, width, inside, after, ramps }
+impl<S: Simd, K: Key> BitScan<S, K> {
+    #[inline(always)]
+    pub(super) fn new(simd: S, packing: Packing, width: usize) -> Self {
+        let rising = std::array::from_fn(|cell| packing.key(cell + 1, 0));
+        let falling = std::array::from_fn(|cell| packing.key(MAX_LANES - cell, 0));
+        let (sweep, step) = (Sweep::new(simd, packing), packing.chamfer.straight.into());
+        Self { simd, sweep, step, width, rising, falling }
     }
 
     /// Overwrites `keys` with the least of a step from `next`, the steps to the row's `stations`, and
     /// those from the sides: `left` is the key of the column before the first, `right` of the last.
+    /// `room` has an entry for each word.
     #[inline(always)]
-    pub(super) fn sweep<S: Simd>(
-        &mut self,
-        simd: S,
+    pub(super) fn sweep(
+        &self,
         stations: &[Word],
         [left, right]: [K; 2],
-        keys: &mut [K],
-        next: &[K],
+        (keys, next): (&mut [K], &[K]),
+        room: &mut [u32],
     ) {
-        let (lanes, step) = (K::Vector::<S>::LEN, u64::from(self.packing.chamfer.straight));
+        let (simd, step, lanes) = (self.simd, self.step, K::Vector::<S>::LEN);
         let widen = |key: K| if key == K::FAR { NO_STATION } else { key.into() };
-        let pass = |carried: u64, word: Word, steps: u32| {
-            let over = carried.wrapping_add(MAX_LANES as u64 * step);
-            select_unpredictable(word == 0, over, u64::from(steps) * step)
+        // Keys that fall to a station reach 0 at this sum of steps from the first column.
+        let mut occupied = list_occupied(simd, stations, room).iter();
+        let beyond = widen(right) + (self.width - 1) as u64 * step;
+        let mut next_station = || {
+            occupied.next().map_or(beyond, |&index| {
+                let bit = stations[index as usize].trailing_zeros();
+                (u64::from(index) * MAX_LANES as u64 + u64::from(bit)) * step
+            })
         };
 
-        // This may wrap below 0, which is `FAR` to the last word and is undone in passing over it.
-        let mut carried = widen(right).wrapping_sub((keys.len() + 1 - self.width) as u64 * step);
-        let words = self.inside.iter_mut().zip(&mut self.after).zip(stations);
-        for ((inside, after), &word) in words.rev() {
-            let mut steps = u8x32::splat(simd, u8::MAX);
-            for (index, byte) in word.to_le_bytes().into_iter().enumerate() {
-                let row = &STEPS.0[usize::from(byte)][ORIGIN - 8 * index..][..MAX_LANES];
-                steps = steps.min(u8x32::from_slice(simd, row));
-            }
-            steps.bitcast::<i8x32<S>>().store_slice(inside);
-            *after = K::saturating(carried);
-            carried = pass(carried, word, word.trailing_zeros());
-        }
-
-        let (sweep, ramps) = (Sweep::<S, K>::new(simd, self.packing), self.ramps);
-        let scale = K::Vector::<S>::splat(simd, self.packing.key(1, 0));
-        let far = K::Vector::<S>::splat(simd, K::FAR);
-        let mut carried = widen(left);
-        let words = self.inside.iter().zip(&self.after).zip(stations);
-        let runs = keys.as_chunks_mut::<MAX_LANES>().0.iter_mut().zip(words);
-        for (index, (keys, ((inside, &after), &word))) in runs.enumerate() {
-            let before = K::Vector::<S>::splat(simd, K::saturating(carried));
-            let after = K::Vector::<S>::splat(simd, after);
-            for (part, keys) in keys.chunks_exact_mut(lanes).enumerate() {
-                let cells = part * lanes..(part + 1) * lanes;
-                let inside = &inside[cells.clone()];
-                let mut own = K::Vector::<S>::from_fn(simd, |lane| K::sign_extended(inside[lane]));
-                if step != 1 {
-                    own = own.simd_eq(far).select(far, own * scale);
+        let (mut steps, word_steps) = (self.sweep.steps_from(next), MAX_LANES as u64 * step);
+        let (mut before, mut ahead, mut end) =
+            (K::Vector::<S>::splat(simd, left), next_station(), 0);
+        let zero = K::Vector::<S>::splat(simd, K::zeroed());
+        let over = K::Vector::<S>::splat(simd, K::saturating(word_steps));
+        for (keys, &word) in keys.as_chunks_mut::<MAX_LANES>().0.iter_mut().zip(stations) {
+            end += word_steps;
+            // Only `beyond` can come before a word's end. It then wraps to `FAR`, and is added below.
+            if word == 0 {
+                let after = K::Vector::<S>::splat(simd, K::saturating(ahead.wrapping_sub(end)));
+                for (part, keys) in keys.chunks_exact_mut(lanes).enumerate() {
+                    self.outside(part, before, after).min(steps.take()).store_slice(keys);
                 }
-                let rising = K::Vector::<S>::from_slice(simd, &ramps[0][cells.clone()]);
-                let falling = K::Vector::<S>::from_slice(simd, &ramps[1][cells]);
-                let outside = before.saturating_add(rising).min(after.saturating_add(falling));
-                let swept = sweep.step(next, index * MAX_LANES + part * lanes);
-                own.min(outside).min(swept).store_slice(keys);
+                before = before.saturating_add(over);
+            } else if word == Word::MAX {
+                for keys in keys.chunks_exact_mut(lanes) {
+                    zero.min(steps.take()).store_slice(keys);
+                }
+                (before, ahead) = (zero, next_station());
+            } else {
+                ahead = next_station();
+                let after = K::Vector::<S>::splat(simd, K::saturating(ahead.wrapping_sub(end)));
+                let inside = steps_inside(simd, word);
+                for (part, keys) in keys.chunks_exact_mut(lanes).enumerate() {
+                    let own =
+                        K::Vector::<S>::from_fn(simd, |lane| inside[part * lanes + lane].into());
+                    let own = if step == 1 { own } else { own * K::saturating(step) };
+                    own.min(self.outside(part, before, after)).min(steps.take()).store_slice(keys);
+                }
+                let behind = u64::from(word.leading_zeros()) * step;
+                before = K::Vector::<S>::splat(simd, K::saturating(behind));
             }
-            carried = pass(carried, word, word.leading_zeros());
         }
 
         if right != K::FAR {
@@ -120,4 +116,42 @@ impl<K: Key> BitScan<K> {
             }
         }
     }
+
+    /// The keys in one vector of a word, given those of the cells just `before` and `after` the word.
+    #[inline(always)]
+    fn outside(&self, part: usize, before: K::Vector<S>, after: K::Vector<S>) -> K::Vector<S> {
+        let cells = part * K::Vector::<S>::LEN..(part + 1) * K::Vector::<S>::LEN;
+        let rising = K::Vector::<S>::from_slice(self.simd, &self.rising[cells.clone()]);
+        let falling = K::Vector::<S>::from_slice(self.simd, &self.falling[cells]);
+        before.saturating_add(rising).min(after.saturating_add(falling))
+    }
+}
+
+/// The indices of the words that have a station.
+#[inline(always)]
+fn list_occupied<'a, S: Simd>(simd: S, stations: &[Word], room: &'a mut [u32]) -> &'a [u32] {
+    let ((runs, rest), mut count) = (stations.as_chunks::<16>(), 0);
+    let mut indices = u32x16::from_fn(simd, |lane| lane as u32);
+    for run in runs {
+        let is_occupied = u32x16::from_slice(simd, run).simd_ne(0);
+        indices.compress(is_occupied).store_slice(&mut room[count..count + 16]);
+        count += is_occupied.to_bitmask().count_ones() as usize;
+        indices += 16;
+    }
+    for (index, &word) in (16 * runs.len() as u32..).zip(rest) {
+        room[count] = index;
+        count += usize::from(word != 0);
+    }
+    &room[..count]
+}
+
+/// Each cell's steps to the nearest station in its `word`, which has one.
+#[inline(always)]
+fn steps_inside<S: Simd>(simd: S, word: Word) -> [u8; MAX_LANES] {
+    let mut steps = u8x32::splat(simd, u8::MAX);
+    for (index, byte) in word.to_le_bytes().into_iter().enumerate() {
+        let row = &STEPS.0[usize::from(byte)][ORIGIN - 8 * index..][..MAX_LANES];
+        steps = steps.min(u8x32::from_slice(simd, row));
+    }
+    steps.to_array()
 }

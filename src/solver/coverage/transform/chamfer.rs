@@ -10,7 +10,10 @@ use crate::{
     grid::{Sealed, Shape},
     solver::{
         CellSize, Metric,
-        coverage::{lanes::Distance, problem::Problem, ruler::smaller},
+        coverage::{
+            lanes::{Distance, least},
+            problem::Problem,
+        },
     },
 };
 
@@ -64,7 +67,7 @@ impl Chamfer {
             let quotient = (sum * ratio + half).floor();
             let diagonals = sum * inverse - quotient * p;
             let straights = quotient * q - sum * (2.0 * sign * p);
-            let length = smaller(diagonals * diagonal + straights * size.width, f64::MAX);
+            let length = least(diagonals * diagonal + straights * size.width, f64::MAX);
             *distance = if whole == D::MARK { f64::MARK } else { length };
         }
     }

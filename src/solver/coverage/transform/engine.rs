@@ -23,7 +23,7 @@ use crate::{
     solver::{
         Control,
         coverage::{
-            lanes::{CacheLine, Key},
+            lanes::{CacheLine, Key, MAX_LANES},
             layout::Layout,
             problem::Problem,
             report::{Sink, rows_at_once},
@@ -133,10 +133,13 @@ impl<K: Key> Engine<K> {
                 smooth(keys, left, width - 1);
             }
         } else {
-            let mut scan = BitScan::new(packing, width);
-            dispatch!(level, simd => for row in (0..height).rev() {
-                let (keys, stations, below) = band.row_and_below(row);
-                scan.sweep(simd, stations, entering(row), keys, below);
+            let mut room = vec![0; stride / MAX_LANES];
+            dispatch!(level, simd => {
+                let (scan, room) = (BitScan::new(simd, packing, width), &mut room[..]);
+                for row in (0..height).rev() {
+                    let (keys, stations, below) = band.row_and_below(row);
+                    scan.sweep(stations, entering(row), (keys, below), room);
+                }
             });
         }
 

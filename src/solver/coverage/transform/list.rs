@@ -5,10 +5,7 @@ use std::ops::Range;
 use crate::{
     Result,
     grid::Position,
-    solver::{
-        Control,
-        coverage::{Metric, problem::Problem},
-    },
+    solver::{Control, Metric, coverage::problem::Problem},
 };
 
 /// Stations are ordered by column, then row, then number.

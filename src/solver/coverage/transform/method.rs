@@ -5,8 +5,13 @@ use std::ops::Range;
 use super::chamfer::Chamfer;
 use crate::{
     grid::{Shape, Window},
-    solver::coverage::problem::Problem,
+    solver::coverage::{lanes::MAX_LANES, problem::Problem},
 };
+
+/// The checkpoints of so many cells take at most 16 MiB.
+const SMALL_CITY: usize = 1 << 26;
+/// Those of so many take about as much memory as one station in a list by column.
+const CELLS_PER_ENTRY: usize = 1 << 8;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Method {
@@ -30,9 +35,12 @@ impl Method {
         let (stations, city, tuning) = (&problem.city.stations, problem.shape(), problem.tuning);
         let is_packed = stations.is_bits()
             && stations.count() > tuning.most_listed(city, problem.terrain.metric);
-        // Checkpoints take time for the whole city, which a long list repays in a large window.
+        // Checkpoints take time and memory for the whole city, which a long list repays in a large
+        // window.
         let is_crowded = stations.holes().is_none()
             && problem.station_count() > city.cells() / tuning.cells_per_listed_station
+            && city.cells()
+                <= SMALL_CITY.max(CELLS_PER_ENTRY.saturating_mul(problem.station_count()))
             && problem.window.cells() >= city.cells() / 4;
         let has_checkpoints = is_packed || is_crowded;
         // Sweeps that spread diagonally cannot start from each column's own stations.
@@ -60,12 +68,18 @@ impl Method {
         band.cols.start.saturating_sub(self.margin)..city.cols().min(band.cols.end + self.margin)
     }
 
-    /// The greatest sum of steps that a key must hold, by the city's size and the distance limit.
+    /// The most straight steps that a key must count, by the city's size and the distance limit.
     pub(super) fn most_steps(self, problem: &Problem) -> usize {
         let across = if self.kernel == Kernel::Envelope { 0 } else { problem.shape().cols() };
-        let steps =
-            (problem.shape().rows() + across).min(rows_within(problem, problem.distance_limit));
-        steps * self.chamfer().straight as usize
+        (problem.shape().rows() + across).min(rows_within(problem, problem.distance_limit))
+    }
+
+    /// The narrowest keys that count so many straight `steps`, and those across a word of bits.
+    pub(super) fn key_bytes(self, problem: &Problem, steps: usize) -> usize {
+        let word = if problem.output.is_numbered() { 0 } else { MAX_LANES };
+        let sum = steps.max(word) as u64 * u64::from(self.chamfer().straight);
+        let above_every_key = (sum + 1) << number_bits(problem);
+        [2, 4].into_iter().find(|bytes| above_every_key < 1 << (8 * bytes)).unwrap_or(8)
     }
 }
 
@@ -77,9 +91,4 @@ pub(super) fn number_bits(problem: &Problem) -> usize {
 /// A station more rows away than this is farther than `distance`, with a margin for rounding.
 pub(super) fn rows_within(problem: &Problem, distance: f64) -> usize {
     ((distance / problem.terrain.cell_size.height).min(f64::from(u32::MAX)) + 1.0) as usize
-}
-
-pub(super) fn key_bytes(problem: &Problem, steps: usize) -> usize {
-    let above_every_key = (steps as u64 + 1) << number_bits(problem);
-    [2, 4].into_iter().find(|bytes| above_every_key < 1 << (8 * bytes)).unwrap_or(8)
 }

@@ -21,6 +21,7 @@ mod list;
 mod method;
 mod neighbours;
 mod packing;
+mod replay;
 mod reporter;
 mod rows;
 mod scan;
@@ -30,7 +31,7 @@ mod trips;
 use self::{
     engine::Engine,
     list::{Station, StationList},
-    method::{Kernel, key_bytes, rows_within},
+    method::{Kernel, rows_within},
 };
 pub(super) use self::{
     method::Method,
@@ -43,6 +44,9 @@ use super::{
     report::{Sink, rows_at_once},
 };
 use crate::{Result, grid::Window, solver::Control};
+
+/// A run of cells without a station counts as at least this long, so that most are skipped.
+const SHORT_GAP: usize = 1 << 10;
 
 /// The engine in the narrowest lanes that hold the window's keys.
 pub(super) enum Transform {
@@ -64,8 +68,11 @@ impl Transform {
             StationList::new(problem, control)?
         };
         let steps = list.stations().iter().map(|station| most_steps_from(problem, station));
-        let steps = steps.fold(method.most_steps(problem), usize::min);
-        Ok(match key_bytes(problem, steps) {
+        let mut steps = steps.fold(method.most_steps(problem), usize::min);
+        if method.key_bytes(problem, steps) > size_of::<u16>() {
+            steps = steps.min(most_steps_across_gaps(problem));
+        }
+        Ok(match method.key_bytes(problem, steps) {
             2 => Self::Narrow(Engine::new(problem, method, layout, list, control)?),
             4 => Self::Medium(Engine::new(problem, method, layout, list, control)?),
             _ => Self::Wide(Engine::new(problem, method, layout, list, control)?),
@@ -98,6 +105,22 @@ fn most_steps_from(problem: &Problem, station: &Station) -> usize {
     rows_within(problem, manhattan)
 }
 
+/// The same, given the longest run of the city's cells, row by row, that has no station.
+fn most_steps_across_gaps(problem: &Problem) -> usize {
+    let (stations, city, size) =
+        (&problem.city.stations, problem.shape(), problem.terrain.cell_size);
+    if stations.holes().is_some() {
+        return usize::MAX;
+    }
+    let (mut last, mut gap) = (0, 0);
+    while let Some(cell) = stations.next(last + SHORT_GAP, true) {
+        (last, gap) = (cell, gap.max(cell - last));
+    }
+    let gap = gap.max(city.cells() - last);
+    let rows = if gap < city.cols() { 0 } else { gap / city.cols() + 2 };
+    rows_within(problem, rows as f64 * size.height + gap.min(city.cols()) as f64 * size.width)
+}
+
 pub(super) fn memory(problem: &Problem, method: Method, layout: &Layout) -> usize {
     let stations = if method.has_checkpoints {
         checkpoints::memory(problem, method, layout)
@@ -113,13 +136,16 @@ pub(super) fn scratch_memory(problem: &Problem, method: Method, band: &Window) -
     let swept = problem.shape().cols().min(band.cols.len() + 2 * method.margin);
     let stride = swept.next_multiple_of(MAX_LANES);
     // Replaying diagonal steps takes two more rows.
-    let keys = (band.rows.len() + 4) * stride * key_bytes(problem, method.most_steps(problem));
-    let bits = (band.rows.len() + 2) * stride / 8;
+    let keys =
+        (band.rows.len() + 4) * stride * method.key_bytes(problem, method.most_steps(problem));
+    let bits = band.rows.len() * stride / 8 + replay::memory(stride);
     let reported = rows_at_once(problem, band) * band.cols.len() + MAX_LANES;
     let kernel = match method.kernel {
         Kernel::Scan(_) => {
             let sides = band.rows.len() * size_of::<[u64; 2]>();
-            stride * bit_scan::BYTES_PER_COLUMN + sides + reported * reporter::BYTES_PER_CELL
+            stride / MAX_LANES * bit_scan::BYTES_PER_WORD
+                + sides
+                + reported * reporter::BYTES_PER_CELL
         }
         Kernel::Envelope => {
             stride * envelope::BYTES_PER_COLUMN + reported * envelope::BYTES_PER_CELL

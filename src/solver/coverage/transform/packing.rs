@@ -65,64 +65,86 @@ impl<S: Simd, K: Key> Sweep<S, K> {
         }
     }
 
-    /// The keys that the row `next` gives to one vector of cells, from `col` on.
+    /// Steps from the row `next`, a vector at a time.
     #[inline(always)]
-    pub(super) fn step(self, next: &[K], col: usize) -> K::Vector<S> {
-        let (simd, lanes) = (self.simd, K::Vector::<S>::LEN);
-        let level = K::Vector::<S>::from_slice(simd, &next[col..col + lanes]);
-        let straight = level.saturating_add(self.straight);
-        if !self.has_diagonals {
-            return straight;
-        }
-        let left = match col {
-            0 => level.shift_elements_right::<1>(K::FAR),
-            _ => K::Vector::<S>::from_slice(simd, &next[col - 1..col + lanes - 1]),
-        };
-        let right = match next.get(col + 1..col + lanes + 1) {
-            None => level.shift_elements_left::<1>(K::FAR),
-            Some(right) => K::Vector::<S>::from_slice(simd, right),
-        };
-        straight.min(left.min(right).saturating_add(self.diagonal))
+    pub(super) fn steps_from(self, next: &[K]) -> Steps<'_, S, K> {
+        Steps { sweep: self, rest: next, previous: K::Vector::<S>::splat(self.simd, K::FAR) }
     }
 
     /// Lowers `keys` by a step from `next`.
     #[inline(always)]
     pub(super) fn lower(self, keys: &mut [K], next: &[K]) {
-        let lanes = K::Vector::<S>::LEN;
-        for (index, keys) in keys.chunks_exact_mut(lanes).enumerate() {
-            let own = K::Vector::<S>::from_slice(self.simd, keys);
-            own.min(self.step(next, index * lanes)).store_slice(keys);
+        let (simd, lanes) = (self.simd, K::Vector::<S>::LEN);
+        if self.has_diagonals {
+            let mut steps = self.steps_from(next);
+            for keys in keys.chunks_exact_mut(lanes) {
+                K::Vector::<S>::from_slice(simd, keys).min(steps.take()).store_slice(keys);
+            }
+        } else {
+            for (keys, next) in keys.chunks_exact_mut(lanes).zip(next.chunks_exact(lanes)) {
+                let swept = K::Vector::<S>::from_slice(simd, next).saturating_add(self.straight);
+                K::Vector::<S>::from_slice(simd, keys).min(swept).store_slice(keys);
+            }
         }
     }
 
     /// Overwrites `keys` with a step from `next`, or with 0 where the row has `stations`.
     #[inline(always)]
     pub(super) fn overwrite(self, keys: &mut [K], stations: &[Word], next: &[K]) {
-        let (lanes, zero) = (K::Vector::<S>::LEN, K::Vector::<S>::splat(self.simd, K::zeroed()));
-        let runs = keys.as_chunks_mut::<MAX_LANES>().0.iter_mut().zip(stations);
-        for (index, (keys, &word)) in runs.enumerate() {
-            for (part, keys) in keys.chunks_exact_mut(lanes).enumerate() {
-                let swept = self.step(next, index * MAX_LANES + part * lanes);
-                mask::<S, K>(self.simd, word, part).select(zero, swept).store_slice(keys);
+        let (zero, mut steps) =
+            (K::Vector::<S>::splat(self.simd, K::zeroed()), self.steps_from(next));
+        for (keys, &word) in keys.as_chunks_mut::<MAX_LANES>().0.iter_mut().zip(stations) {
+            for (part, keys) in keys.chunks_exact_mut(K::Vector::<S>::LEN).enumerate() {
+                mask::<S, K>(self.simd, word, part).select(zero, steps.take()).store_slice(keys);
             }
         }
     }
 }
 
-/// Sets `keys` to `key` where the row has `stations`.
-#[inline(always)]
-pub(super) fn mark<S: Simd, K: Key>(simd: S, keys: &mut [K], stations: &[Word], key: K) {
-    let key = K::Vector::<S>::splat(simd, key);
-    for (keys, &word) in keys.as_chunks_mut::<MAX_LANES>().0.iter_mut().zip(stations) {
-        for (part, keys) in keys.chunks_exact_mut(K::Vector::<S>::LEN).enumerate() {
-            let old = K::Vector::<S>::from_slice(simd, keys);
-            mask::<S, K>(simd, word, part).select(key, old).store_slice(keys);
+/// What is left of a step from one row.
+pub(super) struct Steps<'a, S: Simd, K: Key> {
+    sweep: Sweep<S, K>,
+    rest: &'a [K],
+    /// The vector before `rest`.
+    previous: K::Vector<S>,
+}
+
+impl<S: Simd, K: Key> Steps<'_, S, K> {
+    /// The keys that the step gives to the next vector of cells.
+    #[inline(always)]
+    pub(super) fn take(&mut self) -> K::Vector<S> {
+        let (Sweep { simd, straight, diagonal, has_diagonals }, lanes) =
+            (self.sweep, K::Vector::<S>::LEN);
+        let (level, rest) = self.rest.split_at(lanes);
+        let level = K::Vector::<S>::from_slice(simd, level);
+        self.rest = rest;
+        if !has_diagonals {
+            return level.saturating_add(straight);
         }
+        let following = match rest.get(..lanes) {
+            Some(keys) => K::Vector::<S>::from_slice(simd, keys),
+            None => K::Vector::<S>::splat(simd, K::FAR),
+        };
+        let previous = std::mem::replace(&mut self.previous, level);
+        // A slide's length has to be written as a constant.
+        let left = match lanes {
+            2 => previous.slide::<1>(level),
+            4 => previous.slide::<3>(level),
+            8 => previous.slide::<7>(level),
+            16 => previous.slide::<15>(level),
+            _ => previous.slide::<{ MAX_LANES - 1 }>(level),
+        };
+        let beside = left.min(level.slide::<1>(following));
+        level.saturating_add(straight).min(beside.saturating_add(diagonal))
     }
 }
 
 /// One vector's part of a word.
 #[inline(always)]
-fn mask<S: Simd, K: Key>(simd: S, word: Word, part: usize) -> <K::Vector<S> as SimdBase<S>>::Mask {
+pub(super) fn mask<S: Simd, K: Key>(
+    simd: S,
+    word: Word,
+    part: usize,
+) -> <K::Vector<S> as SimdBase<S>>::Mask {
     SimdMask::from_bitmask(simd, u64::from(word >> (part * K::Vector::<S>::LEN)))
 }

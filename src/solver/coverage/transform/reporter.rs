@@ -35,7 +35,8 @@ impl<K: Key> Reporter<K> {
 
     /// `rows` are as many as the sink takes at once, or fewer.
     pub(super) fn report(&mut self, problem: &Problem, rows: &[K], sink: &mut Sink) {
-        let (level, packing, width) = (problem.tuning.level, self.packing, self.reported.len());
+        let (level, chamfer, width) =
+            (problem.tuning.level, self.packing.chamfer, self.reported.len());
         let keys = if rows.len() == self.stride {
             &rows[self.reported.clone()]
         } else {
@@ -58,18 +59,18 @@ impl<K: Key> Reporter<K> {
             self.numbers.resize(keys.len(), 0);
             let unpacked = self.sums.iter_mut().zip(&mut self.numbers);
             dispatch!(level, _ => {
-                let packing = packing;
+                let packing = self.packing;
                 for ((sum, number), &key) in unpacked.zip(keys) {
                     (*sum, *number) = (key.steps(packing.number_bits), packing.number(key) as i32);
                 }
             });
             &self.sums[..]
         };
-        if packing.chamfer.counts_steps() {
+        if chamfer.counts_steps() {
             return sink.push_steps(sums, &self.numbers);
         }
         let distances = aligned(&mut self.distances, sums.len());
-        dispatch!(level, _ => packing.chamfer.measure(problem.terrain.cell_size, sums, distances));
+        dispatch!(level, _ => chamfer.measure(problem.terrain.cell_size, sums, distances));
         sink.push(distances, &self.numbers);
     }
 }

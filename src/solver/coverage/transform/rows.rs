@@ -2,15 +2,18 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::dispatch;
 
 use super::{
     list::{Station, sort},
-    packing::{Packing, Word, mark},
+    packing::{Packing, Word},
 };
 use crate::{
     Result,
-    grid::cell_set::{count_bits, set_bits},
+    grid::{
+        Window,
+        cell_set::{count_bits, set_bits},
+    },
     solver::{
         Control,
         coverage::{
@@ -93,10 +96,11 @@ impl Rows {
         if self.listed.is_empty() {
             return &[];
         }
-        let from = |col: usize| {
-            self.listed.partition_point(|&station| station < [row as u32, col as u32, 0])
-        };
-        &self.listed[from(cols.start)..from(cols.end)]
+        &self.listed[self.listed_before(row, cols.start)..self.listed_before(row, cols.end)]
+    }
+
+    fn listed_before(&self, row: usize, col: usize) -> usize {
+        self.listed.partition_point(|&station| station < [row as u32, col as u32, 0])
     }
 
     /// Each row's nearest stations left of `cols` and right of them, by column. No other station
@@ -135,28 +139,34 @@ impl Rows {
         sides
     }
 
-    /// Overwrites `bits` with the stations in `cols` of `row`.
+    /// Overwrites `bits` with the stations in `area`. Each row is padded to whole words.
     #[inline(always)]
-    pub(super) fn read(
-        &self,
-        problem: &Problem,
-        row: usize,
-        cols: &Range<usize>,
-        bits: &mut [Word],
-    ) {
-        copy_bits(problem, row, cols, bits);
-        for &[_, col, _] in self.listed_in(row, cols.clone()) {
-            let cell = col as usize - cols.start;
-            bits[cell / MAX_LANES] |= 1 << (cell % MAX_LANES);
+    pub(super) fn read(&self, problem: &Problem, area: &Window, bits: &mut [Word]) {
+        copy_bits(problem, area, bits);
+        if self.listed.is_empty() {
+            return;
+        }
+        let (Window { rows, cols }, words) = (area, area.cols.len().div_ceil(MAX_LANES));
+        let mut add = |listed: &[[u32; 3]]| {
+            for &[row, col, _] in listed {
+                let (row, col) = (row as usize - rows.start, col as usize - cols.start);
+                bits[row * words + col / MAX_LANES] |= 1 << (col % MAX_LANES);
+            }
+        };
+        match cols.len() == problem.shape().cols() {
+            true => {
+                add(&self.listed
+                    [self.listed_before(rows.start, 0)..self.listed_before(rows.end, 0)])
+            }
+            false => rows.clone().for_each(|row| add(self.listed_in(row, cols.clone()))),
         }
     }
 
     /// Overwrites the keys of those of `cols` in which `row`, which is `steps` away, has a station.
-    /// `bits` is room for the row.
+    /// Stations must be numbered. `bits` is room for the row.
     #[inline(always)]
-    pub(super) fn mark<S: Simd, K: Key>(
+    pub(super) fn mark<K: Key>(
         &self,
-        simd: S,
         problem: &Problem,
         (row, cols): (usize, &Range<usize>),
         steps: usize,
@@ -164,11 +174,7 @@ impl Rows {
         bits: &mut [Word],
     ) {
         let packing = self.packing;
-        if !problem.output.is_numbered() {
-            self.read(problem, row, cols, bits);
-            return mark(simd, keys, bits, packing.key(steps, 0));
-        }
-        copy_bits(problem, row, cols, bits);
+        copy_bits(problem, &Window { rows: row..row + 1, cols: cols.clone() }, bits);
         let first = row * problem.shape().cols() + cols.start;
         let before = problem.stations.len() + self.rank(problem.city.stations.words(), first);
         let mut number = before as u32;
@@ -186,20 +192,28 @@ impl Rows {
     }
 }
 
-/// Overwrites `bits` with those that the city keeps for `cols` of `row`.
+/// Overwrites `bits` with those that the city keeps for `area`.
 #[inline(always)]
-fn copy_bits(problem: &Problem, row: usize, cols: &Range<usize>, bits: &mut [Word]) {
+fn copy_bits(problem: &Problem, area: &Window, bits: &mut [Word]) {
     let words: &[Word] = bytemuck::cast_slice(problem.city.stations.words());
     if words.is_empty() {
         return bits.fill(0);
     }
-    let (first, last) = (row * problem.shape().cols() + cols.start, bits.len() - 1);
-    let (words, shift) = (&words[first / MAX_LANES..], first % MAX_LANES);
-    for ((bits, low), high) in bits[..last].iter_mut().zip(words).zip(&words[1..]) {
-        *bits = low >> shift | high << 1 << (MAX_LANES - 1 - shift);
+    let (city, last) = (problem.shape(), (area.cols.len() - 1) / MAX_LANES);
+    let unpadded = Word::MAX >> ((last + 1) * MAX_LANES - area.cols.len());
+    let mut first = city.index(area.origin());
+    for bits in bits.chunks_exact_mut(last + 1) {
+        let (word, shift) = (first / MAX_LANES, first % MAX_LANES);
+        if last > 0 {
+            let pairs = words[word..word + last].iter().zip(&words[word + 1..=word + last]);
+            for (bits, (low, high)) in bits.iter_mut().zip(pairs) {
+                *bits = low >> shift | high << 1 << (MAX_LANES - 1 - shift);
+            }
+        }
+        bits[last] =
+            (join(words[word + last], words.get(word + last + 1)) >> shift) as Word & unpadded;
+        first += city.cols();
     }
-    let padding = bits.len() * MAX_LANES - cols.len();
-    bits[last] = (join(words[last], words.get(last + 1)) >> shift) as Word & Word::MAX >> padding;
 }
 
 #[inline(always)]

@@ -22,7 +22,7 @@ type Station = [u32; 3];
 type Bounds = [[u32; 2]; 2];
 
 /// A slice is split at its middle station, along the longer side of its bounds.
-pub(in crate::solver::coverage) struct StationTree {
+pub(crate) struct StationTree {
     stations: Vec<Station>,
     bounds: Bounds,
     ruler: Ruler,
@@ -34,7 +34,7 @@ pub(super) fn memory(problem: &Problem) -> usize {
 
 impl StationTree {
     /// Empty if there are no destinations.
-    pub(in crate::solver::coverage) fn new(problem: &Problem, control: &Control) -> Result<Self> {
+    pub(crate) fn new(problem: &Problem, control: &Control) -> Result<Self> {
         let count = memory(problem) / size_of::<Station>();
         let (mut stations, mut bounds) = (Vec::with_capacity(count), [[u32::MAX, 0]; 2]);
         for (number, at) in (0..count as u32).zip(problem.all_stations()) {
@@ -54,11 +54,7 @@ impl StationTree {
     }
 
     /// The number, position and distance of the station that the tiles give as the nearest.
-    pub(in crate::solver::coverage) fn nearest(
-        &self,
-        problem: &Problem,
-        at: Position,
-    ) -> Option<(u32, Position, f64)> {
+    pub(crate) fn nearest(&self, problem: &Problem, at: Position) -> Option<(u32, Position, f64)> {
         let mut best = None;
         self.descend(&self.stations, self.bounds, [at.row as u32, at.col as u32], &mut best);
         let (offset, [row, col, number]) = best?;
@@ -131,11 +127,7 @@ fn halves(bounds: Bounds, axis: usize, cut: u32) -> [Bounds; 2] {
 }
 
 /// Where a shortest route over open ground starts, turns and ends. It turns at most once.
-pub(in crate::solver::coverage) fn straight_route(
-    metric: Metric,
-    from: Position,
-    to: Position,
-) -> Vec<Position> {
+pub(crate) fn straight_route(metric: Metric, from: Position, to: Position) -> Vec<Position> {
     let diagonal = from.row.abs_diff(to.row).min(from.col.abs_diff(to.col));
     let toward = |from: usize, to: usize| if to > from { from + diagonal } else { from - diagonal };
     let turn = match metric {

@@ -15,11 +15,18 @@ use fearless_simd::{Level, SimdFloatElement, dispatch, f32x16, f64x8, prelude::*
 use super::row::{Candidate, Out, Row, candidates};
 use crate::{
     grid::Window,
-    solver::coverage::{lanes::Key, problem::Problem, transform::packing::Packing},
+    solver::coverage::{
+        lanes::{Key, to_whole},
+        problem::Problem,
+        transform::packing::Packing,
+    },
 };
 
 /// The candidates that a block tries side by side. One alone would wait on the last minimum.
 const GROUP: usize = 4;
+
+/// The columns that are scored at a time, within the fastest cache.
+const RUN: usize = 1 << 10;
 
 /// A type of float for scores.
 pub(super) trait Score: SimdFloatElement + PartialOrd + Into<f64> {
@@ -46,8 +53,6 @@ pub(super) struct Bisection<F> {
     scales: Scales,
     /// The columns to write.
     cells: Range<usize>,
-    /// Each swept column's score in that column, or infinity if it is too far to win.
-    swept: Vec<F>,
     /// The candidates' columns, counted from the first of `cells`, and their scores there.
     cols: Vec<F>,
     lowest: Vec<F>,
@@ -59,9 +64,9 @@ impl<F: Score> Bisection<F> {
     pub(super) fn new(problem: &Problem, packing: Packing, cells: &Window) -> Self {
         let (cell_size, numbers) = (problem.terrain.cell_size.width, 1_u64 << packing.number_bits);
         let scales = Scales { cell_size, numbers: numbers as f64 };
-        let (swept, cols, lowest, winners) = Default::default();
+        let (cols, lowest, winners) = Default::default();
         let (level, cells) = (problem.tuning.level, cells.cols.clone());
-        Self { level, packing, scales, cells, swept, cols, lowest, winners }
+        Self { level, packing, scales, cells, cols, lowest, winners }
     }
 
     /// Writes the row by the columns whose keys are below `too_far`, and tells whether that is exact.
@@ -94,41 +99,56 @@ impl<F: Score> Bisection<F> {
             let has_numbers = F::DIGITS > f32::MANTISSA_DIGITS;
             if has_numbers { rows * rows + F::whole(number as i32) * fraction } else { rows * rows }
         };
-        self.swept.resize(row.keys.len(), F::INFINITY);
-        for (own, &key) in self.swept.iter_mut().zip(row.keys) {
-            let near = score((key >> packing.number_bits).into() as u32, packing.number(key));
-            *own = if key < too_far { near } else { F::INFINITY };
-        }
-
-        let room = row.left.len() + row.keys.len() + row.right.len() + lanes;
-        for list in [&mut self.cols, &mut self.lowest] {
-            list.reserve_exact(room.saturating_sub(list.len()));
-            list.resize(room, F::default());
-        }
-        let (cols, lowest, mut count) = (&mut self.cols[..], &mut self.lowest[..], 0);
+        let most = row.left.len() + row.keys.len() + row.right.len() + lanes;
         let of_side =
             |Candidate { col, rows, number }| (F::whole(col as i32 - origin), score(rows, number));
+        let (infinity, mut count) = (F::Vector::<S>::splat(simd, F::INFINITY), 0);
+        let (cols, lowest) = self.room(row.left.len(), most);
         for candidate in candidates(row.left, row.index) {
             (cols[count], lowest[count]) = of_side(candidate);
             count += 1;
         }
-        let infinity = F::Vector::<S>::splat(simd, F::INFINITY);
+
         let mut at =
             F::Vector::<S>::from_fn(simd, |lane| F::whole((row.first_col + lane) as i32 - origin));
-        for scores in self.swept.chunks_exact(lanes) {
-            let scores = F::Vector::<S>::from_slice(simd, scores);
-            let is_near = scores.simd_lt(infinity);
-            at.compress(is_near).store_slice(&mut cols[count..count + lanes]);
-            scores.compress(is_near).store_slice(&mut lowest[count..count + lanes]);
-            count += is_near.to_bitmask().count_ones() as usize;
-            at += F::whole(lanes as i32);
+        for keys in row.keys.chunks(RUN) {
+            let (cols, lowest) = self.room(count + keys.len(), most);
+            // The scores are written in the room after the list, and then closed up.
+            let start = count;
+            for (own, &key) in lowest[start..].iter_mut().zip(keys) {
+                let near = score((key >> packing.number_bits).into() as u32, packing.number(key));
+                *own = if key < too_far { near } else { F::INFINITY };
+            }
+            for from in (start..start + keys.len()).step_by(lanes) {
+                let scores = F::Vector::<S>::from_slice(simd, &lowest[from..from + lanes]);
+                let is_near = scores.simd_lt(infinity);
+                at.compress(is_near).store_slice(&mut cols[count..count + lanes]);
+                scores.compress(is_near).store_slice(&mut lowest[count..count + lanes]);
+                count += is_near.to_bitmask().count_ones() as usize;
+                at += F::whole(lanes as i32);
+            }
         }
+
+        let (cols, lowest) = self.room(count + row.right.len() + lanes, most);
         for candidate in candidates(row.right, row.index) {
             (cols[count], lowest[count]) = of_side(candidate);
             count += 1;
         }
         infinity.store_slice(&mut lowest[count..count + lanes]);
         count
+    }
+
+    /// The first `len` entries of both lists. They grow by doubling, up to the `most` that a row needs.
+    #[inline(always)]
+    fn room(&mut self, len: usize, most: usize) -> (&mut [F], &mut [F]) {
+        if self.cols.len() < len {
+            for list in [&mut self.cols, &mut self.lowest] {
+                let grown = most.min(2 * len);
+                list.reserve_exact(grown - list.len());
+                list.resize(grown, F::default());
+            }
+        }
+        (&mut self.cols[..len], &mut self.lowest[..len])
     }
 
     /// Finds the winner at the start of each block but the first.
@@ -144,6 +164,10 @@ impl<F: Score> Bisection<F> {
             let half = 1 << depth;
             for block in (half..blocks).step_by(2 * half) {
                 let (first, last) = (winners[block - half], winners[blocks.min(block + half)]);
+                if first == last {
+                    winners[block] = first;
+                    continue;
+                }
                 let tried =
                     first as usize..first as usize + ((last - first) as usize / lanes + 1) * lanes;
                 let cell = F::whole((block * lanes) as i32);
@@ -198,13 +222,7 @@ fn winner<S: Simd, F: Score>(simd: S, cell: F, cols: &[F], lowest: &[F]) -> u32 
         start += F::whole(lanes as i32);
     }
     let lane = best.simd_eq(best.reduce_min()).to_bitmask().trailing_zeros();
-    low_bits(starts.as_slice()[lane as usize % lanes].into()) + lane
-}
-
-/// A whole number below 2^32, without the checks of `as`.
-#[inline(always)]
-fn low_bits(whole: f64) -> u32 {
-    (whole + (1_u64 << 52) as f64).to_bits() as u32
+    to_whole(starts.as_slice()[lane as usize % lanes].into()) + lane
 }
 
 #[inline(always)]
@@ -257,7 +275,7 @@ impl Score for f64 {
         if let Some(numbers) = out.numbers.get_mut(cell..cell + 8) {
             let wholes = (scores - squares) * scales.numbers;
             for (number, &whole) in numbers.iter_mut().zip(wholes.as_slice()) {
-                *number = low_bits(whole) as i32;
+                *number = to_whole(whole) as i32;
             }
         }
     }

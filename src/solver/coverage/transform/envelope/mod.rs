@@ -15,12 +15,14 @@ use self::{bisection::Bisection, row::Out, stack::Stack};
 use super::{list::StationList, method::rows_within, packing::Packing};
 use crate::{
     grid::Window,
-    solver::coverage::{
+    solver::{
         Metric,
-        lanes::Key,
-        problem::Problem,
-        report::{Sink, rows_at_once},
-        ruler::Ruler,
+        coverage::{
+            lanes::Key,
+            problem::Problem,
+            report::{Sink, rows_at_once},
+            ruler::Ruler,
+        },
     },
 };
 

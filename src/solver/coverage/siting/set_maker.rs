@@ -37,7 +37,7 @@ impl Ground<'_> {
 }
 
 /// Makes sets one after another, on one thread.
-pub(super) struct Reach<'a> {
+pub(super) struct SetMaker<'a> {
     ground: Ground<'a>,
     method: Method<'a>,
     builder: SetBuilder,
@@ -48,7 +48,7 @@ enum Method<'a> {
     Search(Box<Searcher<'a>>),
 }
 
-impl<'a> Reach<'a> {
+impl<'a> SetMaker<'a> {
     pub(super) fn new(ground: Ground<'a>) -> Result<Self> {
         let reach = with_slack(ground.choice.radius);
         let method = if ground.problem.needs_search {
