@@ -36,6 +36,17 @@ impl<'a, K: Key> Band<'a, K> {
         size_of::<K>() == 8 || self.bits.is_empty()
     }
 
+    /// Calls `sweep`, which is compiled once more for rows of one word. The loops over so short a row
+    /// would cost more than its cells.
+    #[inline(always)]
+    pub(super) fn sweep(&mut self, sweep: impl Fn(Band<K>)) {
+        let (swept, keys, bits) = (self.swept.clone(), &mut *self.keys, &mut *self.bits);
+        match self.stride {
+            MAX_LANES => sweep(Band { swept, stride: MAX_LANES, keys, bits }),
+            stride => sweep(Band { swept, stride, keys, bits }),
+        }
+    }
+
     /// The keys of the row above the band, of its own rows, and of the row below it.
     pub(super) fn split_keys(&mut self) -> [&mut [K]; 3] {
         let (above, rest) = self.keys.split_at_mut(self.stride);
@@ -51,11 +62,19 @@ impl<'a, K: Key> Band<'a, K> {
         (own, above)
     }
 
-    /// The keys of one of its rows, the bits of that row, and the keys of the row below.
+    /// The same with the row below.
     #[inline(always)]
-    pub(super) fn row_and_below(&mut self, row: usize) -> (&mut [K], &[Word], &[K]) {
+    pub(super) fn row_and_below(&mut self, row: usize) -> (&mut [K], &[K]) {
+        let stride = self.stride;
+        let (own, below) = self.keys[(row + 1) * stride..][..2 * stride].split_at_mut(stride);
+        (own, below)
+    }
+
+    /// The same with the row's bits between them.
+    #[inline(always)]
+    pub(super) fn row_with_bits(&mut self, row: usize) -> (&mut [K], &[Word], &[K]) {
         let (stride, words) = (self.stride, self.stride / MAX_LANES);
         let (own, below) = self.keys[(row + 1) * stride..][..2 * stride].split_at_mut(stride);
-        (own, self.bits.get(row * words..(row + 1) * words).unwrap_or_default(), below)
+        (own, &self.bits[row * words..][..words], below)
     }
 }

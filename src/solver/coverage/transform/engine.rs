@@ -127,20 +127,20 @@ impl<K: Key> Engine<K> {
         smooth(below, K::FAR, 0);
         if band.is_numbered() {
             for row in (0..height).rev() {
-                let ((keys, _, below), [left, right]) = (band.row_and_below(row), entering(row));
+                let ((keys, below), [left, right]) = (band.row_and_below(row), entering(row));
                 dispatch!(level, simd => Sweep::new(simd, packing).lower(keys, below));
                 keys[width - 1] = Ord::min(keys[width - 1], right);
                 smooth(keys, left, width - 1);
             }
         } else {
-            let mut room = vec![0; stride / MAX_LANES];
-            dispatch!(level, simd => {
-                let (scan, room) = (BitScan::new(simd, packing, width), &mut room[..]);
+            dispatch!(level, simd => band.sweep(#[inline(always)] |mut band| {
+                let scan = BitScan::new(simd, packing, width);
+                let mut room = vec![0; band.stride / MAX_LANES];
                 for row in (0..height).rev() {
-                    let (keys, stations, below) = band.row_and_below(row);
-                    scan.sweep(stations, entering(row), (keys, below), room);
+                    let (keys, stations, below) = band.row_with_bits(row);
+                    scan.sweep(stations, entering(row), (keys, below), &mut room);
                 }
-            });
+            }));
         }
 
         let reported = cells.cols.start - cols.start..cells.cols.end - cols.start;
@@ -148,13 +148,13 @@ impl<K: Key> Engine<K> {
             (Reporter::new(packing, stride, reported), rows_at_once(problem, cells));
         for first in (0..height).step_by(at_once) {
             let end = height.min(first + at_once);
-            dispatch!(level, simd => {
+            dispatch!(level, simd => band.sweep(#[inline(always)] |mut band| {
                 let sweep = Sweep::new(simd, packing);
                 for row in first..end {
                     let (keys, above) = band.row_and_above(row);
                     sweep.lower(keys, above);
                 }
-            });
+            }));
             reporter.report(problem, &band.keys[(first + 1) * stride..(end + 1) * stride], sink);
         }
         Ok(())
@@ -205,9 +205,12 @@ impl<K: Key> Engine<K> {
         dispatch!(level, simd => {
             let sweep = Sweep::new(simd, packing);
             for row in (0..cells.rows.len()).rev() {
-                match band.row_and_below(row) {
-                    (keys, [], below) => sweep.lower(keys, below),
-                    (keys, stations, below) => sweep.overwrite(keys, stations, below),
+                if band.is_numbered() {
+                    let (keys, below) = band.row_and_below(row);
+                    sweep.lower(keys, below);
+                } else {
+                    let (keys, stations, below) = band.row_with_bits(row);
+                    sweep.overwrite(keys, stations, below);
                 }
             }
         });

@@ -40,15 +40,11 @@ impl<K: Key> Reporter<K> {
         let keys = if rows.len() == self.stride {
             &rows[self.reported.clone()]
         } else {
-            // The sink takes several rows only if they are whole. Each covers the last one's padding.
+            // The sink takes several rows only if they are whole.
             let cells = rows.len() / self.stride * width;
             self.joined.resize(cells + MAX_LANES, K::FAR);
             let (joined, stride) = (&mut self.joined[..], self.stride);
-            dispatch!(level, _ => for (index, row) in rows.chunks_exact(stride).enumerate() {
-                for (run, keys) in row.as_chunks::<MAX_LANES>().0.iter().enumerate() {
-                    joined[index * width + run * MAX_LANES..][..MAX_LANES].copy_from_slice(keys);
-                }
-            });
+            dispatch!(level, _ => join(rows, stride, width, joined));
             &self.joined[..cells]
         };
 
@@ -72,5 +68,18 @@ impl<K: Key> Reporter<K> {
         let distances = aligned(&mut self.distances, sums.len());
         dispatch!(level, _ => chamfer.measure(problem.terrain.cell_size, sums, distances));
         sink.push(distances, &self.numbers);
+    }
+}
+
+/// Copies `rows` end to end, each over the padding of the one before.
+#[inline(always)]
+fn join<K: Key>(rows: &[K], stride: usize, width: usize, joined: &mut [K]) {
+    let (mut cell, mut col) = (0, 0);
+    for keys in rows.as_chunks::<MAX_LANES>().0 {
+        joined[cell + col..][..MAX_LANES].copy_from_slice(keys);
+        col += MAX_LANES;
+        if col == stride {
+            (cell, col) = (cell + width, 0);
+        }
     }
 }
