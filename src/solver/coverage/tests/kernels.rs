@@ -38,9 +38,8 @@ fn stations_along_roads_and_in_blocks_are_right() {
 }
 
 #[test]
-fn a_long_strip_is_right_across_its_checkpoints_and_its_longest_gap() {
+fn a_long_strip_is_right_across_its_checkpoints() {
     for (mut random, case) in seeds(12) {
-        // The keys are narrow only because the stations leave no long gap.
         let (rows, cols) = random.pick(&[(70_000, 1), (35_000, 3), (2, 70_000)]);
         let mut cells = vec![0_u8; rows * cols];
         (0..random.pick(&[2, 30])).for_each(|_| cells[random.0.random_range(0..rows * cols)] = 1);
@@ -51,6 +50,20 @@ fn a_long_strip_is_right_across_its_checkpoints_and_its_longest_gap() {
         };
         request.window = Some(Window { rows: span(rows), cols: span(cols) });
         assert_right(&request, Tuning { tile_bytes: 1 << 20, ..random.tuning() }, &case);
+    }
+}
+
+#[test]
+fn keys_are_wide_enough_for_the_longest_gap_between_stations() {
+    // Beside 16 numbers, the narrowest keys count up to 4,094 steps.
+    for gap in (4090..4100).chain([6000]) {
+        for (rows, cols) in [(16 * gap, 1), (1, 16 * gap)] {
+            let cells = (0..16 * gap).map(|cell| u8::from(cell % gap == 0)).collect();
+            let mut request = Request::new(Grid::new(rows, cols, cells).unwrap());
+            let [rows, cols] = [rows, cols].map(|side| side.saturating_sub(20)..side);
+            (request.window, request.include_nearest) = (Some(Window { rows, cols }), true);
+            assert_right(&request, Tuning::default(), &format!("a gap of {gap}"));
+        }
     }
 }
 
@@ -127,4 +140,13 @@ fn a_summary_alone_is_that_of_the_tiles_though_its_bands_are_rectangles() {
         }
     }
     assert!(rectangles >= 20, "{rectangles}");
+}
+
+#[test]
+fn the_farthest_cell_is_the_first_by_rows_though_a_later_rectangle_has_it() {
+    let holes = [Position::new(1, 10), Position::new(0, 2000)];
+    let mut request = Request::new(Grid::sparse(2, 2300, 1.0, holes.map(|at| (at, 0.0))).unwrap());
+    request.omit_distances = true;
+    let solution = solve_tuned(&request, Tuning { tile_bytes: 6000, ..Tuning::default() }).unwrap();
+    assert_eq!(solution.summary.cells.farthest, Some(holes[1]));
 }
