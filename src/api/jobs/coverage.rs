@@ -237,3 +237,42 @@ fn window(window: current::Window, city: Shape) -> Result<Window> {
         cols: span("col", window.col, window.cols, city.cols())?,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use prost::Message;
+
+    use super::*;
+
+    /// A list that has just doubled holds the most for its length.
+    #[test]
+    fn the_stated_memory_covers_the_lists_and_their_encoding() {
+        let control = Control::new();
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+        for (cols, list) in [513, 1025, 4097].into_iter().flat_map(|n| [(n, 0), (n, 1), (n, 2)]) {
+            let row = |cells: Vec<u32>| Some(Grid::new(1, cols, cells).unwrap().into());
+            let message = current::ComputeCoverageRequest {
+                city: row((0..cols).map(|col| u32::from(list == 0 || col == 0)).collect()),
+                include_station_loads: list == 0,
+                zones: row((0..cols as u32).collect()).filter(|_| list == 1),
+                destinations: vec![current::Position::default(); if list == 2 { cols } else { 0 }],
+                omit_distances: true,
+                ..Default::default()
+            };
+            let job = CoverageJob::check(message, &Context::default(), &control).unwrap();
+            let stated = job.memory() + job.band_memory();
+            let answer = || {
+                let bands = job.run(&control).unwrap();
+                let mut totals = bands.totals();
+                for index in 0..bands.count() {
+                    totals.add(bands.compute(index, &control).unwrap());
+                }
+                totals
+                    .finish(control.clone())
+                    .for_each(|event| drop(event.unwrap().encode_to_vec()));
+            };
+            let used = pool.install(|| allocation_counter::measure(answer).bytes_max);
+            assert!(used <= stated, "list {list} of {cols} took {used} bytes of {stated}");
+        }
+    }
+}
