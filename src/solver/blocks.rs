@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::Control;
 use crate::{Error, Result, grid::Cell};
 
@@ -11,6 +13,17 @@ pub(super) const BLOCK: usize = 1 << 14;
 /// Splits `0..len` into ranges of at most [`BLOCK`].
 pub(super) fn blocks(len: usize) -> impl Iterator<Item = Range<usize>> {
     (0..len).step_by(BLOCK).map(move |start| start..len.min(start + BLOCK))
+}
+
+/// What `work` makes of each of a list's `blocks`, given where that starts. Threads share the blocks
+/// if there are several.
+pub(super) fn in_blocks<B, T: Send>(
+    blocks: impl IndexedParallelIterator<Item = B>,
+    control: &Control,
+    work: impl Fn(usize, B) -> T + Sync,
+) -> Result<Vec<T>> {
+    let work = |(index, block)| control.check().map(|()| work(index * BLOCK, block));
+    blocks.enumerate().map(work).collect()
 }
 
 /// The list of `entry(0)` to `entry(len - 1)`.

@@ -70,6 +70,16 @@ fn plan_and_proof_hold_on_grids_of_many_scales() {
 }
 
 #[test]
+fn plan_and_proof_hold_on_grids_that_start_from_real_numbers() {
+    let mut random = StdRng::seed_from_u64(7);
+    for goal in GOALS.repeat(4) {
+        let shape = (random.random_range(48..=70), random.random_range(48..=70));
+        let obstacles = scattered_obstacles(&mut random, shape.0 * shape.1);
+        solvable(&mut random, shape, obstacles, goal).proven_total();
+    }
+}
+
+#[test]
 fn plan_and_proof_hold_on_strips() {
     let mut random = StdRng::seed_from_u64(5);
     for goal in GOALS {
@@ -111,7 +121,7 @@ fn counts_near_the_limit_do_not_wrap() {
         cells[steps] = most;
         cells
     };
-    for cols in [4, 40] {
+    for cols in [4, 40, 48] {
         let heap = Case::new(cols, &far(cols, 1));
         let goals = |end: Vec<i64>| {
             let end = Some(end);

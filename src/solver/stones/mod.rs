@@ -10,7 +10,7 @@
 //! | `simplex` | Any other costs, by a multiscale network simplex on edges or on pairs |
 //! | `transport` | Real masses, costs and prices to integers for those two, and their answers back |
 //!
-//! One comparison runs on the calling thread. A batch uses the current [rayon] pool.
+//! A batch, and a large grid of Manhattan steps, use the current [rayon] pool.
 
 mod check;
 mod lattice;

@@ -1,6 +1,8 @@
 //! A request as plain arrays.
 
-use super::network::Lattice;
+use std::ops::Deref;
+
+use super::cells::Lattice;
 use crate::{
     Result,
     grid::{Grid, Shape},
@@ -13,13 +15,23 @@ use crate::{
 };
 
 /// How many stones each node may end with beyond its fewest.
-pub(crate) enum Room {
+#[derive(Clone, Copy)]
+pub(crate) enum Room<T = Vec<i64>> {
     None,
     Unbounded,
-    Each(Vec<i64>),
+    Each(T),
 }
 
-impl Room {
+impl<T: Deref<Target = [i64]>> Room<T> {
+    /// The rooms of the nodes from `first` on.
+    pub(super) fn from(&self, first: usize) -> Room<&[i64]> {
+        match self {
+            Self::None => Room::None,
+            Self::Unbounded => Room::Unbounded,
+            Self::Each(room) => Room::Each(&room[first..]),
+        }
+    }
+
     /// No bound is given as more than all the stones.
     #[inline(always)]
     pub(super) fn at(&self, node: usize) -> i64 {
@@ -40,8 +52,8 @@ pub(crate) struct Stock {
 }
 
 impl Stock {
-    /// The stock of a coarser network, given a way to `gather` counts onto its nodes.
-    pub(super) fn coarsen(&self, gather: impl Fn(&[i64]) -> Result<Vec<i64>>) -> Result<Self> {
+    /// The stock of another network, given a way to `gather` counts onto its nodes.
+    pub(super) fn gathered(&self, gather: impl Fn(&[i64]) -> Result<Vec<i64>>) -> Result<Self> {
         let room = match &self.room {
             Room::None => Room::None,
             Room::Unbounded => Room::Unbounded,
@@ -53,12 +65,23 @@ impl Stock {
 
 /// An obstacle is a cell with no edges and no surplus.
 pub(super) struct Board {
-    pub(super) shape: Shape,
     pub(super) lattice: Lattice,
     pub(super) stock: Stock,
 }
 
 impl Board {
+    /// Both `is_open` and `stock` go by cell, row by row.
+    pub(super) fn new(
+        shape: Shape,
+        is_open: impl Fn(usize) -> bool,
+        stock: &Stock,
+        control: &Control,
+    ) -> Result<Self> {
+        let lattice = Lattice::new(shape, is_open, control)?;
+        let stock = stock.gathered(|counts| lattice.by_node(counts, control))?;
+        Ok(Self { lattice, stock })
+    }
+
     /// Expands a request that has been checked.
     pub(super) fn read(request: &Request, control: &Control) -> Result<Self> {
         let shape = request.stones.shape();
@@ -91,7 +114,6 @@ impl Board {
                 beyond_fewest(at_most, "at_most", &mut room[block.clone()])?;
             }
         }
-        let lattice = Lattice::new(shape, |cell| open[cell], control)?;
-        Ok(Self { shape, lattice, stock: Stock { surplus, room } })
+        Self::new(shape, |cell| open[cell], &Stock { surplus, room }, control)
     }
 }

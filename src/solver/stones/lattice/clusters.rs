@@ -9,8 +9,9 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 use super::{
     board::{Room, Stock},
     flow::Flow,
+    graph::{Edge, Graph},
     halves::quarters,
-    network::{DOWN, Edge, Graph, LEFT, Link, Network, RIGHT, UP},
+    network::{DOWN, LEFT, Link, Network, RIGHT, UP},
 };
 use crate::{
     Result,
@@ -91,7 +92,7 @@ impl Coarse {
         drop((order, latest));
 
         let stock =
-            stock.coarsen(|counts| gather(fine, &members, counts, places.len(), control))?;
+            stock.gathered(|counts| gather(fine, &members, counts, places.len(), control))?;
         Ok(Self { graph: Graph::new(places, &edges, control)?, stock, members, crossings })
     }
 

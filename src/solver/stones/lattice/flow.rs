@@ -11,13 +11,19 @@
 //! When no node has either, the flow is the cheapest and the potentials prove it (complementary
 //! slackness; Ahuja, Magnanti and Orlin, *Network Flows*, chapter 9).
 
+use rayon::prelude::*;
+
 use super::{
     board::{Room, Stock},
     network::{Link, Network},
 };
 use crate::{
     Result,
-    solver::{Control, blocks::tabulate, counts::TOTAL_LIMIT},
+    solver::{
+        Control,
+        blocks::{BLOCK, in_blocks, zeroed},
+        counts::TOTAL_LIMIT,
+    },
 };
 
 /// The stones on each edge, and the potentials that they run down.
@@ -48,45 +54,67 @@ pub(super) type Sign = i32;
 /// A flow that obeys the two rules, but may leave nodes unbalanced.
 pub(super) struct Draft<'a, N> {
     pub(super) network: &'a N,
-    pub(super) room: &'a Room,
+    pub(super) room: Room<&'a [i64]>,
     pub(super) control: &'a Control,
-    pub(super) flow: Flow,
+    pub(super) potentials: &'a mut [i32],
+    pub(super) moving: &'a mut [i64],
     /// Each node's surplus, less what the flow takes from it.
-    pub(super) held: Vec<i64>,
+    pub(super) held: &'a mut [i64],
 }
 
-impl<'a, N: Network> Draft<'a, N> {
-    pub(super) fn new(
-        network: &'a N,
-        stock: &'a Stock,
-        flow: Flow,
-        control: &'a Control,
-    ) -> Result<Self> {
-        let held = tabulate(network.nodes(), control, |node| {
-            let leaving = network.links(node).map(|link| i128::from(flow.leaving(node, link)));
-            let held = i128::from(stock.surplus[node]) - leaving.sum::<i128>();
-            held.clamp((-TOTAL_LIMIT).into(), i64::MAX.into()) as i64
+impl<N: Network> Draft<'_, N> {
+    /// Drafts `flow` for as long as `mend` takes.
+    pub(super) fn with<T>(
+        network: &N,
+        stock: &Stock,
+        flow: &mut Flow,
+        control: &Control,
+        mend: impl FnOnce(&mut Draft<N>) -> Result<T>,
+    ) -> Result<T> {
+        let (held, room) = (&mut zeroed(network.nodes())?, stock.room.from(0));
+        let shortfalls = in_blocks(held.par_chunks_mut(BLOCK), control, |first, held| {
+            (first..).zip(held).fold(0, |shortfall, (node, held)| {
+                let mut left = i128::from(stock.surplus[node]);
+                network.for_each_link(
+                    node,
+                    #[inline(always)]
+                    |link| left -= i128::from(flow.leaving(node, link)),
+                );
+                *held = left.clamp((-TOTAL_LIMIT).into(), i64::MAX.into()) as i64;
+                let due = if flow.potentials[node] > 0 { room.at(node) } else { 0 };
+                shortfall + (i128::from(due) - left).max(0)
+            })
         })?;
-        let mut draft = Self { network, room: &stock.room, control, flow, held };
+        let Flow { potentials, moving } = flow;
+        let mut draft = Draft { network, room, control, potentials, moving, held };
 
         // No count can pass the stones plus the shortfall, and the shortfall only falls. If a poor
         // start puts that sum at risk of wrapping, keep only its potentials.
-        let mut shortfall = 0_i64;
-        for node in 0..network.nodes() {
-            control.check()?;
-            shortfall = shortfall.saturating_add(draft.excess(node, -1).max(0));
+        if shortfalls.into_iter().sum::<i128>() >= TOTAL_LIMIT.into() {
+            draft.moving.fill(0);
+            draft.held.copy_from_slice(&stock.surplus);
         }
-        if shortfall >= TOTAL_LIMIT {
-            draft.flow.moving = vec![0; network.edges()];
-            draft.held = tabulate(network.nodes(), control, |node| stock.surplus[node])?;
-        }
-        Ok(draft)
+        mend(&mut draft)
+    }
+
+    /// The drafts of the two `parts` that the network splits into.
+    pub(super) fn split<'b>(&'b mut self, parts: &'b [N; 2]) -> [Draft<'b, N>; 2] {
+        let (nodes, control) = (parts[0].nodes(), self.control);
+        let (potentials, held) =
+            (self.potentials.split_at_mut(nodes), self.held.split_at_mut(nodes));
+        let moving = self.moving.split_at_mut(parts[0].edges());
+        [(0, 0, potentials.0, moving.0, held.0), (1, nodes, potentials.1, moving.1, held.1)].map(
+            |(part, first, potentials, moving, held)| {
+                let (network, room) = (&parts[part], self.room.from(first));
+                Draft { network, room, control, potentials, moving, held }
+            },
+        )
     }
 
     /// What `node` must pass on; if negative, what it can take in.
     #[inline(always)]
     pub(super) fn excess(&self, node: usize, sign: Sign) -> i64 {
-        let (held, potential) = (self.held[node], self.flow.potentials[node]);
+        let (held, potential) = (self.held[node], self.potentials[node]);
         let room = self.room.at(node);
         if sign > 0 {
             held - if potential >= 0 { room } else { 0 }
@@ -105,14 +133,14 @@ impl<'a, N: Network> Draft<'a, N> {
     /// How far `node` can rise before its room opens, if it ever does.
     #[inline(always)]
     pub(super) fn rise_to_room(&self, node: usize, sign: Sign) -> Option<i32> {
-        let rise = -sign * self.flow.potentials[node];
+        let rise = -sign * self.potentials[node];
         (self.room.at(node) > 0 && rise > 0).then_some(rise)
     }
 
     /// How far the potential falls from one node to the other.
     #[inline(always)]
     pub(super) fn fall(&self, from: usize, to: usize, sign: Sign) -> i32 {
-        sign * (self.flow.potentials[from] - self.flow.potentials[to])
+        sign * (self.potentials[from] - self.potentials[to])
     }
 
     /// How good a way `link` is for the `excess` at `node`; 0 if no stone can take it. Downhill
@@ -122,6 +150,6 @@ impl<'a, N: Network> Draft<'a, N> {
     pub(super) fn width(&self, node: usize, link: Link, excess: i64, sign: Sign) -> i64 {
         let is_downhill = self.fall(node, link.to as usize, sign) == link.length;
         let added = std::hint::select_unpredictable(is_downhill, excess, 0);
-        self.flow.moving[link.edge as usize].saturating_add(added)
+        self.moving[link.edge as usize].saturating_add(added)
     }
 }

@@ -5,8 +5,9 @@
 
 use super::{
     board::Stock,
+    cells::Lattice,
     flow::Flow,
-    network::{DOWN, Lattice, RIGHT},
+    network::{DOWN, Network, RIGHT},
 };
 use crate::{
     Result,
@@ -20,18 +21,22 @@ pub(super) struct Halves {
 }
 
 impl Halves {
-    pub(super) fn new(fine: Shape, stock: &Stock, control: &Control) -> Result<Self> {
-        let shape = Shape::new(fine.rows().div_ceil(2), fine.cols().div_ceil(2))?;
-        let stock = stock.coarsen(|counts| {
-            let mut sums = vec![0; shape.cells()];
-            for_each_cell(fine, shape, control, |cell, at, around| {
-                for (kept, share) in around.into_iter().zip(quarters(counts[cell], at)) {
+    /// The coarse grid has no obstacles, whatever the `fine` one has.
+    pub(super) fn new(fine: &Lattice, stock: &Stock, control: &Control) -> Result<Self> {
+        let shape = Shape::new(fine.shape().rows().div_ceil(2), fine.shape().cols().div_ceil(2))?;
+        let lattice = Lattice::new(shape, |_| true, control)?;
+        let stock = stock.gathered(|counts| {
+            let mut sums = vec![0; lattice.nodes()];
+            fine.for_each_cell(control, |_, node, at| {
+                for (kept, share) in
+                    around(&lattice, at).into_iter().zip(quarters(counts[node], at))
+                {
                     sums[kept] += share;
                 }
             })?;
             Ok(sums)
         })?;
-        Ok(Self { lattice: Lattice::new(shape, |_| true, control)?, stock })
+        Ok(Self { lattice, stock })
     }
 
     /// A fine flow that obeys the two rules, with the `coarse` one on the kept rows and columns.
@@ -39,38 +44,29 @@ impl Halves {
         let Self { lattice, stock } = self;
         drop(stock);
         let mut flow = Flow::still(fine);
-        for_each_cell(fine.shape(), lattice.shape(), control, |cell, at, around| {
+        fine.for_each_cell(control, |_, node, at| {
+            let around = around(&lattice, at);
             let [a, b, c, d] = around.map(|kept| coarse.potentials[kept]);
-            flow.potentials[cell] = a.min(b).min(c.min(d)) + a.max(b).max(c.max(d));
+            let potential = a.min(b).min(c.min(d)) + a.max(b).max(c.max(d));
+            flow.potentials[node] = potential * i32::from(!fine.is_isolated(node));
             for (side, is_kept) in [(RIGHT, at.row % 2 == 0), (DOWN, at.col % 2 == 0)] {
                 let stones = coarse.moving[Lattice::edge(around[0], side)];
-                flow.moving[Lattice::edge(cell, side)] = stones * i64::from(is_kept);
+                let is_used = is_kept & fine.has_edge(node, side);
+                flow.moving[Lattice::edge(node, side)] = stones * i64::from(is_used);
             }
         })?;
         Ok(flow)
     }
 }
 
-/// Gives `visit` each fine cell's number and position, and the kept cells around it, row by row.
-/// Where there are fewer than four, they repeat.
+/// The kept nodes around the fine cell `at`, row by row. Where there are fewer than four, they repeat.
 #[inline(always)]
-fn for_each_cell(
-    fine: Shape,
-    coarse: Shape,
-    control: &Control,
-    mut visit: impl FnMut(usize, Position, [usize; 4]),
-) -> Result<()> {
+fn around(coarse: &Lattice, at: Position) -> [usize; 4] {
     let beside = |at: usize, kept: usize| [at / 2, at.div_ceil(2).min(kept - 1)];
-    for row in 0..fine.rows() {
-        let [above, below] = beside(row, coarse.rows()).map(|row| row * coarse.cols());
-        for col in 0..fine.cols() {
-            control.check()?;
-            let [left, right] = beside(col, coarse.cols());
-            let around = [above + left, above + right, below + left, below + right];
-            visit(row * fine.cols() + col, Position::new(row, col), around);
-        }
-    }
-    Ok(())
+    let [above, below] = beside(at.row, coarse.shape().rows());
+    let [left, right] = beside(at.col, coarse.shape().cols());
+    [(above, left), (above, right), (below, left), (below, right)]
+        .map(|(row, col)| coarse.node(row, col))
 }
 
 /// Splits the `count` of the cell `at` among the corners around it, row by row. Odd stones go one

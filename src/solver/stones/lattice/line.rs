@@ -1,8 +1,9 @@
 //! One row or column with no room, where each edge must carry the sum of the surplus before it.
 
 use super::{
+    cells::Lattice,
     flow::Flow,
-    network::{DOWN, Lattice, RIGHT},
+    network::{DOWN, RIGHT},
 };
 use crate::{
     Result,
@@ -17,13 +18,14 @@ pub(super) fn is_line(shape: Shape) -> bool {
     shape.rows() == 1 || shape.cols() == 1
 }
 
+/// A line's nodes are in the order of its cells.
 pub(super) fn flow(line: &Lattice, surplus: &[i64], control: &Control) -> Result<Flow> {
     let side = if line.shape().rows() == 1 { RIGHT } else { DOWN };
     let (mut flow, mut carried) = (Flow::still(line), 0_i64);
     for (cell, surplus) in surplus[..surplus.len() - 1].iter().enumerate() {
         control.check()?;
         carried += surplus;
-        if line.around(cell)[usize::from(side)].to as usize != cell {
+        if line.has_edge(cell, side) {
             flow.moving[Lattice::edge(cell, side)] = carried.abs();
             flow.potentials[cell + 1] = flow.potentials[cell] - carried.signum() as i32;
         }

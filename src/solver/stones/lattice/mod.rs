@@ -4,8 +4,10 @@
 //! potential, which proves the answer. The work is done in memory linear in the cells.
 
 mod board;
+mod cells;
 mod clusters;
 mod flow;
+mod graph;
 mod halves;
 mod line;
 mod multiscale;
@@ -15,14 +17,13 @@ mod plan;
 mod proof;
 mod pseudoflow;
 mod push_relabel;
-mod queue;
 mod regions;
 #[cfg(test)]
 mod tests;
-mod trees;
+mod walls;
 
+use self::board::Board;
 pub(super) use self::board::{Room, Stock};
-use self::{board::Board, network::Lattice};
 use super::{
     request::Request,
     solution::{Solution, total_moves},
@@ -35,14 +36,17 @@ use crate::{
 
 /// The most bytes that solving holds at once for each cell, the solution included.
 pub(super) fn bytes_per_cell(has_obstacles: bool, include_transfers: bool) -> u64 {
-    // The board and its flow take 37 bytes. Mending the flow takes 43 more, and splitting it into
-    // at most two transfers a cell 143. Among obstacles, the coarse graphs have at most 2.5 nodes
-    // and 2 edges a cell in all, and take less than 235.
-    37 + match (has_obstacles, include_transfers) {
-        (true, _) => 235,
-        (false, true) => 143,
-        (false, false) => 43,
-    }
+    // The board and its flow take 37 bytes a node. Starting or mending the flow takes 55 more, and
+    // splitting it into at most two transfers a node 143. Among obstacles, the coarse graphs have at
+    // most 2.5 nodes and 2 edges a cell in all, and take less than 235.
+    let bytes: u64 = 37
+        + match (has_obstacles, include_transfers) {
+            (true, _) => 235,
+            (false, true) => 143,
+            (false, false) => 55,
+        };
+    // At most one node in nine only fills up a stripe.
+    (9 * bytes).div_ceil(8)
 }
 
 /// Solves a plain request that has been checked.
@@ -63,8 +67,9 @@ pub(super) fn solve(request: &Request, control: &Control) -> Result<Solution> {
         solution.transfers = plan::transfers(&board, &flow, control)?;
     }
     if request.include_potentials {
-        let (rows, cols) = (board.shape.rows(), board.shape.cols());
-        solution.potentials = Some(Grid::new(rows, cols, flow.potentials)?);
+        let (shape, potentials) =
+            (board.lattice.shape(), board.lattice.by_cell(&flow.potentials, control)?);
+        solution.potentials = Some(Grid::new(shape.rows(), shape.cols(), potentials)?);
     }
     Ok(solution)
 }
@@ -78,19 +83,18 @@ pub(super) fn proven_flow(
     control: &Control,
     mut carry: impl FnMut(usize, usize, i64),
 ) -> Result<Vec<i32>> {
-    let board = Board { shape, lattice: Lattice::new(shape, is_open, control)?, stock };
+    let board = Board::new(shape, is_open, &{ stock }, control)?;
     let flow = multiscale::cheapest(&board.lattice, &board.stock, control)?;
     proof::verify(&board, &flow, control)?;
-    for cell in 0..shape.cells() {
-        control.check()?;
-        let [_, _, right, down] = board.lattice.around(cell);
-        for link in [right, down] {
-            let (other, stones) = (link.to as usize, flow.leaving(cell, link));
+    board.lattice.for_each_cell(control, |cell, node, _| {
+        let [_, _, right, down] = board.lattice.around(node);
+        for (link, other) in [(right, cell + 1), (down, cell + shape.cols())] {
+            let stones = flow.leaving(node, link);
             let (from, to) = if stones > 0 { (cell, other) } else { (other, cell) };
             if stones != 0 {
                 carry(from, to, stones.abs());
             }
         }
-    }
-    Ok(flow.potentials)
+    })?;
+    board.lattice.by_cell(&flow.potentials, control)
 }

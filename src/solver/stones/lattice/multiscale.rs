@@ -1,29 +1,50 @@
-//! The cheapest flow of stones, by a multiscale primal-dual method.
+//! The cheapest flow of stones, by a primal-dual method: a start that obeys the rules of a flow and
+//! is wrong only locally, and then mending.
 //!
-//! The same problem at half the scale (`halves` on open ground, `clusters` among obstacles) gives
-//! a start that obeys the rules of a flow and is wrong only locally; on noise, `pdhg` improves it.
-//! Two methods then take turns to mend it, with budgets that double. `pseudoflow` works from small
-//! patches up, and usually finishes in its first turn. `push_relabel` searches the whole grid again
-//! and again, which is quicker on noise, where many edges carry little.
+//! | Start | For |
+//! |---|---|
+//! | No flow | A few short moves |
+//! | `halves`: the answer at half the scale | Smooth pictures, and small or narrow grids |
+//! | `pdhg`: an answer in real numbers | Noise, bounds and scattered obstacles |
+//! | `clusters`: half the scale, with true path lengths | Walls and mazes |
+//!
+//! The first two are tried on a short budget, since what mending costs is the best test of a start.
+//! `pseudoflow` mends from small patches up, and usually finishes in its first turn. If not, it takes
+//! turns with `push_relabel`, which searches the whole grid again and again, with budgets that double.
 
 use super::{
     board::{Room, Stock},
+    cells::Lattice,
     clusters::Coarse,
     flow::{Draft, Flow},
     halves::Halves,
     line,
-    network::{Lattice, Network},
+    network::Network,
     pdhg,
     pseudoflow::{self, Budget},
-    push_relabel,
+    push_relabel, walls,
 };
 use crate::{Result, solver::Control};
 
 /// A network of at most this many nodes is solved without a coarser one.
 const COARSEST: usize = 36;
 
-/// The first turns. Smooth images take some 30 steps and 0.1 splits a node, and noise 100 rounds.
-const PSEUDOFLOW_TURN: Budget = Budget { steps: 100, splits: 0.4 };
+/// A grid with a shorter side is solved sooner without `pdhg`.
+const LEAST_SIDE: usize = 48;
+
+/// Unbalanced cells or obstacles are few if there are this many cells for each.
+const FEW: usize = 256;
+
+/// Trials of a start. From `halves`, smooth pictures take 30 to 100 steps and 0.1 to 0.3 splits.
+const STILL_TRIAL: Budget = Budget { steps: 2, splits: 0.01 };
+const HALVES_TRIAL: Budget = Budget { steps: 150, splits: 0.3 };
+
+/// Any picture looks like noise at so few nodes, and at the next scale it is still given more splits.
+const SMALL: usize = 1 << 10;
+const SMALL_HALVES_TRIAL: Budget = Budget { splits: 0.48, ..HALVES_TRIAL };
+
+/// The first turns.
+const PSEUDOFLOW_TURN: Budget = Budget { steps: 300, splits: 0.8 };
 const PUSH_RELABEL_TURN: u64 = 200;
 
 /// Pseudoflow's turn where push-relabel is no help: on a coarse graph, which it cannot search, and
@@ -31,54 +52,97 @@ const PUSH_RELABEL_TURN: u64 = 200;
 const LONG_PSEUDOFLOW_TURN: Budget = Budget { steps: 4000, splits: 2.5 };
 
 /// The cheapest flow for a `stock` that has a plan.
-pub(super) fn cheapest(network: &Lattice, stock: &Stock, control: &Control) -> Result<Flow> {
-    if matches!(stock.room, Room::None) && line::is_line(network.shape()) {
-        return line::flow(network, &stock.surplus, control);
+pub(super) fn cheapest(lattice: &Lattice, stock: &Stock, control: &Control) -> Result<Flow> {
+    let (shape, is_bounded) = (lattice.shape(), !matches!(stock.room, Room::None));
+    if !is_bounded && line::is_line(shape) {
+        return line::flow(lattice, &stock.surplus, control);
     }
-    Ok(solve_by_scales(network, stock, control)?.0)
+    if shape.rows().min(shape.cols()) < LEAST_SIDE || walls::has_walls(lattice, control)? {
+        return by_scales(lattice, stock, control);
+    }
+    if has_few_moves(stock)
+        && let Some(flow) = attempt(lattice, stock, Flow::still(lattice), STILL_TRIAL, control)?
+    {
+        return Ok(flow);
+    }
+    if !is_bounded
+        && lattice.obstacles() <= shape.cells() / FEW
+        && let Some(flow) = attempt_halves(lattice, stock, control)?
+    {
+        return Ok(flow);
+    }
+    finish(lattice, stock, pdhg::start(lattice, stock, control)?, control)
 }
 
-/// The cheapest flow, and whether it took push-relabel.
-fn solve_by_scales(network: &Lattice, stock: &Stock, control: &Control) -> Result<(Flow, bool)> {
-    let (start, is_noise) = if network.has_obstacles() || network.nodes() <= COARSEST {
-        (start_from_clusters(network, stock, control)?, false)
-    } else {
-        let halves = Halves::new(network.shape(), stock, control)?;
-        let (coarse, took_push_relabel) = solve_by_scales(&halves.lattice, &halves.stock, control)?;
-        let mut start = halves.refine(network, coarse, control)?;
-        let is_noise = pdhg::improve(network, stock, &mut start, took_push_relabel, control)?;
-        (start, is_noise)
+fn has_few_moves(stock: &Stock) -> bool {
+    let counts = stock.surplus.iter().enumerate();
+    let mut unbalanced =
+        counts.filter(|&(node, surplus)| !(0..=stock.room.at(node)).contains(surplus));
+    unbalanced.nth(stock.surplus.len() / FEW).is_none()
+}
+
+/// The cheapest flow, if the `trial` is enough to mend `flow`.
+fn attempt<N: Network>(
+    network: &N,
+    stock: &Stock,
+    mut flow: Flow,
+    trial: Budget,
+    control: &Control,
+) -> Result<Option<Flow>> {
+    let mend = |draft: &mut Draft<N>| pseudoflow::mend(draft, trial);
+    Ok(Draft::with(network, stock, &mut flow, control, mend)?.then_some(flow))
+}
+
+/// The cheapest flow, if it is easy to find at every scale.
+fn attempt_halves(lattice: &Lattice, stock: &Stock, control: &Control) -> Result<Option<Flow>> {
+    let halves = Halves::new(lattice, stock, control)?;
+    let coarse = match halves.lattice.nodes() <= SMALL {
+        true => Some(by_scales(&halves.lattice, &halves.stock, control)?),
+        false => attempt_halves(&halves.lattice, &halves.stock, control)?,
     };
-    let mut draft = Draft::new(network, stock, start, control)?;
-    let mut pseudoflow_turn =
-        if let Room::None = stock.room { PSEUDOFLOW_TURN } else { LONG_PSEUDOFLOW_TURN };
-    if !is_noise && pseudoflow::mend(&mut draft, pseudoflow_turn)? {
-        return Ok((draft.flow, false));
-    }
-    let mut push_relabel_turn = PUSH_RELABEL_TURN;
-    loop {
-        pseudoflow_turn =
-            Budget { steps: 2 * pseudoflow_turn.steps, splits: 2.0 * pseudoflow_turn.splits };
-        if push_relabel::mend(&mut draft, push_relabel_turn)?
-            || pseudoflow::mend(&mut draft, pseudoflow_turn)?
-        {
-            return Ok((draft.flow, true));
-        }
-        push_relabel_turn *= 2;
-    }
+    let Some(coarse) = coarse else { return Ok(None) };
+    let trial = if lattice.nodes() <= 8 * SMALL { SMALL_HALVES_TRIAL } else { HALVES_TRIAL };
+    attempt(lattice, stock, halves.refine(lattice, coarse, control)?, trial, control)
+}
+
+/// The cheapest flow, from coarser ones at any cost.
+fn by_scales(lattice: &Lattice, stock: &Stock, control: &Control) -> Result<Flow> {
+    let start = if lattice.obstacles() > 0 || lattice.nodes() <= COARSEST {
+        start_from_clusters(lattice, stock, control)?
+    } else {
+        let halves = Halves::new(lattice, stock, control)?;
+        let coarse = by_scales(&halves.lattice, &halves.stock, control)?;
+        halves.refine(lattice, coarse, control)?
+    };
+    finish(lattice, stock, start, control)
 }
 
 /// A start from the graph of clusters. That graph's flow need not be perfect, so it gets one turn.
-fn start_from_clusters(network: &impl Network, stock: &Stock, control: &Control) -> Result<Flow> {
+fn start_from_clusters<N: Network>(network: &N, stock: &Stock, control: &Control) -> Result<Flow> {
     if network.nodes() <= COARSEST {
         return Ok(Flow::still(network));
     }
     let coarse = Coarse::new(network, stock, control)?;
-    let start = start_from_clusters(&coarse.graph, &coarse.stock, control)?;
-    let mut draft = Draft::new(&coarse.graph, &coarse.stock, start, control)?;
-    pseudoflow::mend(&mut draft, LONG_PSEUDOFLOW_TURN)?;
-    let flow = { draft }.flow;
+    let mut flow = start_from_clusters(&coarse.graph, &coarse.stock, control)?;
+    Draft::with(&coarse.graph, &coarse.stock, &mut flow, control, |draft| {
+        pseudoflow::mend(draft, LONG_PSEUDOFLOW_TURN)
+    })?;
     coarse.refine(network, &flow, control)
+}
+
+/// Mends `flow` until it is the cheapest.
+fn finish(lattice: &Lattice, stock: &Stock, mut flow: Flow, control: &Control) -> Result<Flow> {
+    Draft::with(lattice, stock, &mut flow, control, |draft| {
+        let mut turn =
+            if let Room::None = stock.room { PSEUDOFLOW_TURN } else { LONG_PSEUDOFLOW_TURN };
+        let mut rounds = PUSH_RELABEL_TURN;
+        while !(pseudoflow::mend(draft, turn)? || push_relabel::mend(draft, rounds)?) {
+            turn = Budget { steps: 2 * turn.steps, splits: 2.0 * turn.splits };
+            rounds *= 2;
+        }
+        Ok(())
+    })?;
+    Ok(flow)
 }
 
 #[cfg(test)]
@@ -89,18 +153,29 @@ mod tests {
         samples::noise,
     };
 
-    /// PDHG takes far longer than an easy problem does, and follows only where push-relabel ran.
+    /// PDHG takes far longer than an easy problem does, and halves far longer on a hard one.
     #[test]
-    fn noise_takes_push_relabel_and_a_few_short_moves_do_not() {
+    fn trials_pass_on_a_slope_and_on_a_few_short_moves_and_fail_on_noise() {
         let control = Control::new();
-        let Board { lattice, mut stock, .. } =
-            Board::read(&noise(1, (50, 50), 0, 0.0), &control).unwrap();
-        assert!(solve_by_scales(&lattice, &stock, &control).unwrap().1);
-        stock.surplus.fill(0);
-        for cell in [70, 931, 1802] {
-            (stock.surplus[cell], stock.surplus[cell + 2]) = (5, -5);
+        let Board { lattice, mut stock } =
+            Board::read(&noise(1, (60, 60), 0, 0.0), &control).unwrap();
+        let passes = |stock: &Stock| {
+            let still = attempt(&lattice, stock, Flow::still(&lattice), STILL_TRIAL, &control);
+            [still.unwrap().is_some(), attempt_halves(&lattice, stock, &control).unwrap().is_some()]
+        };
+        assert_eq!((has_few_moves(&stock), passes(&stock)), (false, [false, false]));
+
+        for (node, at) in lattice.cells() {
+            stock.surplus[node] = 1000 * (at.row + 2 * at.col) as i64 - 88_500;
         }
-        assert!(!solve_by_scales(&lattice, &stock, &control).unwrap().1);
+        assert_eq!((has_few_moves(&stock), passes(&stock)), (false, [false, true]));
+
+        stock.surplus.fill(0);
+        for (row, col) in [(1, 20), (18, 31), (36, 2)] {
+            stock.surplus[lattice.node(row, col)] = 5;
+            stock.surplus[lattice.node(row, col + 2)] = -5;
+        }
+        assert!(has_few_moves(&stock) && passes(&stock)[0]);
     }
 
     /// Each method must be able to finish alone, from any start, or taking turns could stall.
@@ -110,19 +185,33 @@ mod tests {
         for (seed, (slack, pillars)) in
             (0..).zip([(0, 0.0), (0, 0.5), (20, 0.0), (300, 0.5)].repeat(6))
         {
-            let board = Board::read(&noise(seed, (13, 17), slack, pillars), &control).unwrap();
+            let board = Board::read(&noise(seed, (17, 13), slack, pillars), &control).unwrap();
             let moves = [true, false].map(|by_pseudoflow| {
-                let start = Flow::still(&board.lattice);
-                let mut draft = Draft::new(&board.lattice, &board.stock, start, &control).unwrap();
-                let is_done = if by_pseudoflow {
-                    pseudoflow::mend(&mut draft, Budget { steps: 100_000, splits: 1000.0 })
-                } else {
-                    push_relabel::mend(&mut draft, 100_000)
+                let mut flow = Flow::still(&board.lattice);
+                let mend = |draft: &mut Draft<_>| match by_pseudoflow {
+                    true => pseudoflow::mend(draft, Budget { steps: 100_000, splits: 1000.0 }),
+                    false => push_relabel::mend(draft, 100_000),
                 };
-                assert!(is_done.unwrap());
-                proof::verify(&board, &draft.flow, &control).unwrap()
+                assert!(
+                    Draft::with(&board.lattice, &board.stock, &mut flow, &control, mend).unwrap()
+                );
+                proof::verify(&board, &flow, &control).unwrap()
             });
             assert_eq!(moves[0], moves[1]);
+        }
+    }
+
+    #[test]
+    fn a_grid_that_threads_share_gets_the_same_proven_flow_on_any_number() {
+        let control = Control::new();
+        for (shape, slack, pillars) in [((531, 63), 0, 0.0), ((259, 127), 3, 0.5)] {
+            let board = Board::read(&noise(4, shape, slack, pillars), &control).unwrap();
+            let [alone, shared] = [1, 3].map(|threads| {
+                let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+                pool.install(|| cheapest(&board.lattice, &board.stock, &control).unwrap())
+            });
+            proof::verify(&board, &shared, &control).unwrap();
+            assert!(alone.potentials == shared.potentials && alone.moving == shared.moving);
         }
     }
 }

@@ -1,10 +1,6 @@
 //! Turning a flow on the lattice into transfers.
 
-use super::{
-    board::Board,
-    flow::Flow,
-    network::{Lattice, Network},
-};
+use super::{board::Board, cells::Lattice, flow::Flow, network::Network};
 use crate::{
     Result,
     solver::{
@@ -27,44 +23,41 @@ impl Acyclic for Downhill<'_> {
     }
 
     #[inline(always)]
-    fn arcs(&self, cell: usize) -> impl Iterator<Item = (usize, i64)> + Clone {
-        let [up, left, right, down] = self.lattice.around(cell);
+    fn arcs(&self, node: usize) -> impl Iterator<Item = (usize, i64)> + Clone {
+        let [up, left, right, down] = self.lattice.around(node);
         let arcs = [up, down, left, right];
-        arcs.map(|link| (link.to as usize, self.flow.leaving(cell, link))).into_iter()
+        arcs.map(|link| (link.to as usize, self.flow.leaving(node, link))).into_iter()
     }
 }
 
 /// The transfers of a flow that has been verified, sorted by source and then destination.
 pub(super) fn transfers(board: &Board, flow: &Flow, control: &Control) -> Result<Vec<Transfer>> {
-    let shape = board.shape;
-    let deliveries = deliver(&Downhill { lattice: &board.lattice, flow }, control)?;
+    let lattice = &board.lattice;
+    let deliveries = deliver(&Downhill { lattice, flow }, control)?;
     let packets = &deliveries.packets;
 
     // A counting sort by source, fed in order of destination.
-    let mut slots = vec![0_u32; shape.cells() + 1];
+    let mut slots = vec![0_u32; lattice.nodes()];
     for packet in packets {
         control.check()?;
-        slots[packet.source as usize + 1] += 1;
+        slots[packet.source as usize] += 1;
     }
     let mut transfers = Vec::with_capacity(packets.len());
-    for cell in 0..shape.cells() {
+    for (node, source) in lattice.cells() {
         control.check()?;
-        let source = shape.position(cell);
-        for _ in 0..slots[cell + 1] {
+        for _ in 0..std::mem::replace(&mut slots[node], transfers.len() as u32) {
             control.check()?;
             transfers.push(Transfer { source, ..Transfer::default() });
         }
-        slots[cell + 1] += slots[cell];
     }
-    for cell in 0..shape.cells() {
-        let destination = shape.position(cell);
-        for &Packet { source, stones } in deliveries.at(cell) {
+    for (node, destination) in lattice.cells() {
+        for &Packet { source, stones } in deliveries.at(node) {
             control.check()?;
             let source = source as usize;
             let transfer = &mut transfers[slots[source] as usize];
             slots[source] += 1;
             // Every move is one step downhill, and no path can fall faster.
-            let steps = flow.potentials[source].abs_diff(flow.potentials[cell]);
+            let steps = flow.potentials[source].abs_diff(flow.potentials[node]);
             *transfer = Transfer { destination, stones, steps, ..*transfer };
         }
     }

@@ -4,33 +4,56 @@
 //! `sum of (stones - bound) x potential` moves. A legal flow that takes exactly so many is a best
 //! one.
 
+use rayon::prelude::*;
+
 use super::{board::Board, flow::Flow, network::Network};
-use crate::{Error, Result, solver::Control};
+use crate::{
+    Error, Result,
+    solver::{
+        Control,
+        blocks::{BLOCK, in_blocks},
+    },
+};
 
 /// The moves that `flow` takes, if it is legal and its potentials prove that none takes fewer.
 pub(super) fn verify(board: &Board, flow: &Flow, control: &Control) -> Result<i128> {
-    let (mut moves, mut lower_bound) = (0_i128, 0_i128);
-    for (cell, &potential) in flow.potentials.iter().enumerate() {
-        control.check()?;
-        let (surplus, room) = (board.stock.surplus[cell], board.stock.room.at(cell));
-        let (mut kept, mut steepest) = (i128::from(surplus), 0);
-        for link in board.lattice.around(cell) {
-            let leaving = flow.leaving(cell, link);
-            kept -= i128::from(leaving);
-            moves += i128::from(leaving.max(0));
-            steepest = steepest.max(potential.abs_diff(flow.potentials[link.to as usize]));
-        }
-        let is_astray = potential != 0 && board.lattice.is_isolated(cell);
-        if is_astray || steepest > 1 || !(0..=room.into()).contains(&kept) {
-            let at = board.shape.position(cell);
-            return Err(Error::Internal(format!("the proof fails at {at}")));
-        }
-        lower_bound +=
-            i128::from(surplus - if potential > 0 { room } else { 0 }) * i128::from(potential);
+    let sums = in_blocks(flow.potentials.par_chunks(BLOCK), control, |first, potentials| {
+        (first..first + potentials.len()).try_fold([0; 2], |[moves, lower_bound], node| {
+            let [leaving, share] = verify_node(board, flow, node).ok_or(node)?;
+            Ok([moves + leaving, lower_bound + share])
+        })
+    })?;
+    let (mut moves, mut lower_bound) = (0, 0);
+    for sum in sums {
+        let [leaving, share] = sum.map_err(|node| {
+            Error::Internal(format!("the proof fails at {}", board.lattice.position(node)))
+        })?;
+        (moves, lower_bound) = (moves + leaving, lower_bound + share);
     }
     if moves != lower_bound {
         let message = format!("the plan takes {moves} moves, but the proof shows {lower_bound}");
         return Err(Error::Internal(message));
     }
     Ok(moves)
+}
+
+/// The stones that leave `node` and its share of the bound, if all is legal there.
+#[inline(always)]
+fn verify_node(board: &Board, flow: &Flow, node: usize) -> Option<[i128; 2]> {
+    let (surplus, room) = (board.stock.surplus[node], board.stock.room.at(node));
+    let potential = flow.potentials[node];
+    let (mut kept, mut moves, mut steepest) = (i128::from(surplus), 0, 0);
+    board.lattice.for_each_link(
+        node,
+        #[inline(always)]
+        |link| {
+            let leaving = flow.leaving(node, link);
+            kept -= i128::from(leaving);
+            moves += i128::from(leaving.max(0));
+            steepest = steepest.max(potential.abs_diff(flow.potentials[link.to as usize]));
+        },
+    );
+    let is_astray = potential != 0 && board.lattice.is_isolated(node);
+    let share = i128::from(surplus - if potential > 0 { room } else { 0 }) * i128::from(potential);
+    (!is_astray && steepest <= 1 && (0..=room.into()).contains(&kept)).then_some([moves, share])
 }

@@ -12,8 +12,9 @@ use std::{collections::VecDeque, hint::select_unpredictable};
 
 use super::{
     board::Room,
+    cells::Lattice,
     flow::{Draft, Sign},
-    network::{Lattice, Link, Network, Side},
+    network::{Link, Network, Side},
 };
 use crate::{
     Result,
@@ -55,7 +56,7 @@ impl Slopes {
         let mut slopes = Self(0);
         for link in draft.network.around(cell) {
             slopes.set_fall(link.side, draft.fall(cell, link.to as usize, 1));
-            slopes.set_carrying(link.side, draft.flow.moving[link.edge as usize] > 0);
+            slopes.set_carrying(link.side, draft.moving[link.edge as usize] > 0);
         }
         slopes
     }
@@ -261,7 +262,7 @@ impl<'a, 'b> PushRelabel<'a, 'b> {
             }
             self.unreached[kept] = cell as u32;
             kept += 1;
-            self.draft.flow.potentials[cell] += sign;
+            self.draft.potentials[cell] += sign;
             let mut height = if self.draft.excess(cell, sign) < 0 { 0 } else { UNSEEN };
             for Link { to, side, .. } in self.draft.network.around(cell) {
                 let to = to as usize;
@@ -349,7 +350,7 @@ impl<'a, 'b> PushRelabel<'a, 'b> {
         let link = draft.network.link(cell, side);
         let to = link.to as usize;
         let (excess, theirs) = (draft.excess(cell, sign), draft.excess(to, sign));
-        let moving = &mut draft.flow.moving[link.edge as usize];
+        let moving = &mut draft.moving[link.edge as usize];
         let is_downhill = self.slopes[cell].downhill(sign) >> side & 1 == 1;
         let stones = select_unpredictable(is_downhill, excess, excess.min(*moving));
         *moving += select_unpredictable(is_downhill, stones, -stones);

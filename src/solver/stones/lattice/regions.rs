@@ -1,6 +1,6 @@
 //! Refusing a plain request in which obstacles enclose a region that has no plan.
 
-use super::board::Board;
+use super::{board::Board, network::Network};
 use crate::{
     Result,
     solver::{
@@ -15,9 +15,9 @@ pub(super) fn check(request: &Request, board: &Board, control: &Control) -> Resu
     if request.obstacles.is_none() {
         return Ok(());
     }
-    let mut unseen = tabulate(board.shape.cells(), control, |_| true)?;
+    let mut unseen = tabulate(board.lattice.nodes(), control, |_| true)?;
     let mut region: Vec<u32> = Vec::with_capacity(unseen.len());
-    for start in 0..unseen.len() {
+    for (start, first_cell) in board.lattice.cells() {
         control.check()?;
         if !std::mem::take(&mut unseen[start]) {
             continue;
@@ -25,12 +25,12 @@ pub(super) fn check(request: &Request, board: &Board, control: &Control) -> Resu
         region.clear();
         region.push(start as u32);
         let (mut surplus, mut room, mut visited) = (0, 0_i64, 0);
-        while let Some(&cell) = region.get(visited) {
+        while let Some(&node) = region.get(visited) {
             control.check()?;
             visited += 1;
-            surplus += board.stock.surplus[cell as usize];
-            room = room.saturating_add(board.stock.room.at(cell as usize));
-            for link in board.lattice.around(cell as usize) {
+            surplus += board.stock.surplus[node as usize];
+            room = room.saturating_add(board.stock.room.at(node as usize));
+            for link in board.lattice.around(node as usize) {
                 if std::mem::take(&mut unseen[link.to as usize]) {
                     region.push(link.to);
                 }
@@ -38,16 +38,17 @@ pub(super) fn check(request: &Request, board: &Board, control: &Control) -> Resu
         }
         if !(0..=room).contains(&surplus) {
             let mut stones = 0;
-            for &cell in &region {
+            for &node in &region {
                 control.check()?;
                 let mut count = [0];
-                request.stones.read_counts("stones", cell as usize, &mut count)?;
+                let cell = board.lattice.shape().index(board.lattice.position(node as usize));
+                request.stones.read_counts("stones", cell, &mut count)?;
                 stones += count[0];
             }
             let fewest = stones - surplus;
             let most = fewest.saturating_add(room);
             let totals = Totals { open_cells: region.len() as i64, stones, fewest, most };
-            return totals.check(request, Some(board.shape.position(start)));
+            return totals.check(request, Some(first_cell));
         }
     }
     Ok(())

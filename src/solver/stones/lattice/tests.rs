@@ -33,6 +33,6 @@ fn a_legal_plan_that_is_not_the_best_fails_its_proof() {
     let mut request = Request::new(Grid::new(1, 2, vec![1, 0]).unwrap());
     request.at_most = Some(Grid::new(1, 2, vec![1, 1]).unwrap());
     let board = Board::read(&request, &control).unwrap();
-    let needless = Flow { potentials: vec![1, 0], moving: vec![0, 1, 0, 0, 0] };
+    let needless = Flow { potentials: vec![1, 0], moving: vec![1, 0, 0, 0] };
     assert!(matches!(proof::verify(&board, &needless, &control), Err(Error::Internal(_))));
 }

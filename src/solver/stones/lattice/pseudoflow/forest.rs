@@ -1,59 +1,50 @@
-//! Mending a flow by pseudoflow: merging trees, smallest first.
-//!
-//! The nodes form a forest of tight edges, in which only roots are unbalanced; at first each node
-//! is a tree. A tree with an excess looks for an edge that can take it to another tree, hangs
-//! itself from that edge, and pushes the excess up to the new root. Where an edge on the way
-//! cannot take it all, the tree splits there and the rest stays behind, as in Hochbaum's
-//! pseudoflow (Operations Research 56, 2008). A tree with no way out raises its potentials until
-//! one opens.
-//!
-//! Because small trees go first, errors cancel among neighbours before paths grow long, and a
-//! large tree is seldom searched.
+//! The forest of one network, and the steps that merge, split and raise its trees.
 //!
 //! Two trees that both have an excess can pass it back and forth for ever. So each node lets only
 //! a few merges in on trust. After that, a tree enters there only if its excess meets a shortfall
 //! or arrives whole. Otherwise the two are searched, and raised, as one *group*.
 
-use std::hint::select_unpredictable;
+use std::{hint::select_unpredictable, ops::Add};
 
 use super::{
-    flow::{Draft, Sign},
-    network::{Link, Network},
     queue::Queue,
     trees::{Branch, NONE, Trees},
 };
-use crate::{Error, Result, solver::blocks::blocks};
+use crate::{
+    Error, Result,
+    solver::stones::lattice::{
+        flow::{Draft, Sign},
+        network::{Link, Network},
+    },
+};
 
 /// The merges that each node lets in on trust.
 const TRUSTED_MERGES: u8 = 16;
 
-/// Trees of this many classes are merged a block of nodes at a time, while that is in cache.
-const LOCAL_CLASSES: u32 = 5;
-
 /// How much work to do before giving up, for each node.
 #[derive(Clone, Copy)]
-pub(super) struct Budget {
+pub(crate) struct Budget {
     /// Steps along paths. Searching a node counts as [`STEPS_PER_VISIT`].
-    pub(super) steps: u64,
-    /// Splits of trees. Many of them are the sign of noise.
-    pub(super) splits: f64,
+    pub(crate) steps: u64,
+    /// Splits of trees. Many of them are the sign of a poor start.
+    pub(crate) splits: f64,
 }
 
 const STEPS_PER_VISIT: u64 = 4;
 
-/// Mends the draft until it is balanced, and says so, or until the `budget` is spent.
-pub(super) fn mend<N: Network>(draft: &mut Draft<N>, budget: Budget) -> Result<bool> {
-    let nodes = draft.network.nodes();
-    let mut forest = Forest::new(draft, budget)?;
-    for block in blocks(nodes) {
-        for node in block.filter(|&node| forest.draft.imbalance(node).is_some()) {
-            forest.queue.push(node, 0);
-        }
-        if !forest.serve_classes(LOCAL_CLASSES)? {
-            return Ok(false);
-        }
+/// The same two, for all nodes together.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Work {
+    steps: u64,
+    splits: u64,
+}
+
+impl Add for Work {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { steps: self.steps + other.steps, splits: self.splits + other.splits }
     }
-    forest.serve_classes(u32::BITS)
 }
 
 /// Where a tree's excess leaves it.
@@ -81,9 +72,9 @@ enum Across {
     Open,
 }
 
-struct Forest<'a, 'b, N> {
+pub(super) struct Forest<'a, 'b, 'c, N> {
     draft: &'a mut Draft<'b, N>,
-    trees: Trees,
+    trees: Trees<'c>,
     /// The roots that may be unbalanced. A tree's class is the logarithm of its size.
     queue: Queue,
     /// The merges that have entered at each node.
@@ -99,19 +90,22 @@ struct Forest<'a, 'b, N> {
     /// What each node's subtree has gained in this search, not yet added to its size.
     gains: Vec<i32>,
     /// The work so far, and the most that the budget allows.
-    steps: u64,
-    splits: u64,
-    most_steps: u64,
-    most_splits: u64,
+    pub(super) work: Work,
+    most: Work,
 }
 
-impl<'a, 'b, N: Network> Forest<'a, 'b, N> {
-    fn new(draft: &'a mut Draft<'b, N>, budget: Budget) -> Result<Self> {
+impl<'a, 'b, 'c, N: Network> Forest<'a, 'b, 'c, N> {
+    pub(super) fn new(
+        draft: &'a mut Draft<'b, N>,
+        trees: Trees<'c>,
+        budget: Budget,
+        work: Work,
+    ) -> Self {
         let nodes = draft.network.nodes();
         // A small network gets more than its share, since finishing it is quicker than changing over.
         let share = nodes.max(256);
-        Ok(Self {
-            trees: Trees::new(nodes, draft.control)?,
+        Self {
+            trees,
             draft,
             queue: Queue::new(nodes),
             entries: vec![0; nodes],
@@ -121,18 +115,29 @@ impl<'a, 'b, N: Network> Forest<'a, 'b, N> {
             group_size: 0,
             visited: Vec::with_capacity(nodes),
             gains: vec![0; nodes],
-            steps: 0,
-            splits: 0,
-            most_steps: budget.steps * share as u64,
-            most_splits: (budget.splits * share as f64) as u64,
+            work,
+            most: Work {
+                steps: budget.steps * share as u64,
+                splits: (budget.splits * share as f64) as u64,
+            },
+        }
+    }
+
+    /// Lets those of `nodes` wait that are the roots of unbalanced trees.
+    pub(super) fn enqueue(&mut self, mut nodes: impl Iterator<Item = usize>) -> Result<()> {
+        nodes.try_for_each(|node| {
+            if self.trees.parents[node] == NONE && self.draft.imbalance(node).is_some() {
+                self.queue.push(node, self.trees.size(node).ilog2());
+            }
+            self.draft.control.check()
         })
     }
 
     /// Serves trees until none waits in the lowest `classes`, and says so, or the budget is spent.
-    fn serve_classes(&mut self, classes: u32) -> Result<bool> {
+    pub(super) fn serve_classes(&mut self, classes: u32) -> Result<bool> {
         while let Some((root, class)) = self.queue.pop(classes) {
-            if self.steps > self.most_steps
-                || self.splits > self.most_splits
+            if self.work.steps > self.most.steps
+                || self.work.splits > self.most.splits
                 || self.search == u32::MAX
             {
                 return Ok(false);
@@ -147,7 +152,8 @@ impl<'a, 'b, N: Network> Forest<'a, 'b, N> {
     /// than its `class` allows.
     #[inline(always)]
     fn serve(&mut self, root: usize, class: u32) -> Result<()> {
-        if self.trees.parents[root] != NONE {
+        // A root on a cut may be best off crossing it, so it waits for the whole network.
+        if self.trees.parents[root] != NONE || self.draft.network.is_on_cut(root) {
             return Ok(());
         }
         let size = self.trees.size(root);
@@ -201,6 +207,10 @@ impl<'a, 'b, N: Network> Forest<'a, 'b, N> {
             if self.trees.parents[first] == NONE {
                 self.queue.push(first, self.trees.size(first).ilog2());
             }
+            return Ok(());
+        }
+        // What lies beyond a cut is not known here, so nothing beside it can be raised.
+        if self.visited.iter().any(|&node| self.draft.network.is_on_cut(node as usize)) {
             return Ok(());
         }
         self.queue.push(first, class);
@@ -270,7 +280,7 @@ impl<'a, 'b, N: Network> Forest<'a, 'b, N> {
                 }
             }
         }
-        self.steps += STEPS_PER_VISIT * (next - start) as u64;
+        self.work.steps += STEPS_PER_VISIT * (next - start) as u64;
         if is_cut || is_grown {
             self.add_gains(start)?;
         }
@@ -324,7 +334,7 @@ impl<'a, 'b, N: Network> Forest<'a, 'b, N> {
                 return Ok(Across::Open);
             } else {
                 self.draft.control.check()?;
-                self.steps += 1;
+                self.work.steps += 1;
                 top = parent as usize;
             }
         }
@@ -344,8 +354,8 @@ impl<'a, 'b, N: Network> Forest<'a, 'b, N> {
             while self.trees.parents[node] != NONE {
                 let parent = self.trees.parents[node];
                 self.draft.control.check()?;
-                self.steps += 1;
-                let moving = self.draft.flow.moving[self.trees.branches[node].edge as usize];
+                self.work.steps += 1;
+                let moving = self.draft.moving[self.trees.branches[node].edge as usize];
                 if self.draft.fall(node, parent as usize, sign) < 0 && moving < excess {
                     return Ok(false);
                 }
@@ -365,11 +375,11 @@ impl<'a, 'b, N: Network> Forest<'a, 'b, N> {
             *entries = entries.saturating_add(1);
         }
 
-        let Draft { flow, held, .. } = &mut *self.draft;
+        let Draft { potentials, moving, held, .. } = &mut *self.draft;
         let parents = &mut self.trees.parents[..];
         let (branches, potentials) =
-            (&mut self.trees.branches[..parents.len()], &flow.potentials[..parents.len()]);
-        let moving = &mut flow.moving[..];
+            (&mut self.trees.branches[..parents.len()], &potentials[..parents.len()]);
+        let moving = &mut moving[..];
         held[root] -= i64::from(sign) * stones;
         let (mut node, mut gain, mut steps) = (root, 0, 0);
         loop {
@@ -387,13 +397,13 @@ impl<'a, 'b, N: Network> Forest<'a, 'b, N> {
                 (stones, gain, parents[node]) = (stones - stuck, gain - size, NONE);
                 held[node] += i64::from(sign) * stuck;
                 self.queue.push(node, size.ilog2());
-                self.splits += 1;
+                self.work.splits += 1;
             }
             node = parent;
         }
         held[node] += i64::from(sign) * stones;
         self.queue.push(node, branches[node].size.ilog2());
-        self.steps += steps;
+        self.work.steps += steps;
         Ok(())
     }
 
@@ -415,7 +425,7 @@ impl<'a, 'b, N: Network> Forest<'a, 'b, N> {
         }
         for &node in &self.visited {
             self.draft.control.check()?;
-            self.draft.flow.potentials[node as usize] += sign * rise;
+            self.draft.potentials[node as usize] += sign * rise;
         }
         Ok(())
     }
@@ -439,29 +449,34 @@ mod tests {
         for (seed, divisor) in (0..).zip([300, 600].repeat(100)) {
             let mut board = Board::read(&noise(seed, (9, 11), 0, 0.0), &control).unwrap();
             // Small counts make many balanced trees, and a coarse flow makes edges of many widths.
-            let Board { shape, lattice, stock } = &mut board;
+            let Board { lattice, stock } = &mut board;
             stock.surplus.iter_mut().for_each(|surplus| *surplus /= divisor);
             stock.surplus[0] -= stock.surplus.iter().sum::<i64>();
-            let halves = Halves::new(*shape, stock, &control).unwrap();
+            let halves = Halves::new(lattice, stock, &control).unwrap();
             let coarse = cheapest(&halves.lattice, &halves.stock, &control).unwrap();
-            let start = halves.refine(lattice, coarse, &control).unwrap();
-            let mut draft = Draft::new(&*lattice, stock, start, &control).unwrap();
-            let mut forest = Forest::new(&mut draft, Budget { steps: 0, splits: 0.0 }).unwrap();
-            (0..99).for_each(|node| forest.queue.push(node, 0));
-            while let Some((root, class)) = forest.queue.pop(u32::BITS) {
-                forest.serve(root, class).unwrap();
-                let mut sizes = [1; 99];
-                for (node, &parent) in forest.trees.parents.iter().enumerate() {
-                    if parent != NONE {
-                        sizes[parent as usize] += forest.trees.size(node);
+            let mut flow = halves.refine(lattice, coarse, &control).unwrap();
+            let check = |mut forest: Forest<_>| {
+                forest.enqueue(0..99)?;
+                while let Some((root, class)) = forest.queue.pop(u32::BITS) {
+                    forest.serve(root, class)?;
+                    let mut sizes = [1; 99];
+                    for (node, &parent) in forest.trees.parents.iter().enumerate() {
+                        if parent != NONE {
+                            sizes[parent as usize] += forest.trees.size(node);
+                        }
                     }
+                    let stated = std::array::from_fn(|node| forest.trees.size(node));
+                    assert_eq!(sizes, stated, "seed {seed}");
                 }
-                assert_eq!(
-                    sizes,
-                    std::array::from_fn(|node| forest.trees.size(node)),
-                    "seed {seed}"
-                );
-            }
+                Ok(())
+            };
+            let budget = Budget { steps: 0, splits: 0.0 };
+            Draft::with(&*lattice, stock, &mut flow, &control, |draft| {
+                Trees::with(99, &control, |trees| {
+                    check(Forest::new(draft, trees, budget, Work::default()))
+                })
+            })
+            .unwrap();
         }
     }
 }

@@ -16,19 +16,41 @@ pub(super) struct Branch {
     pub(super) size: i32,
 }
 
-pub(super) struct Trees {
+pub(super) struct Trees<'a> {
     /// Apart from the branches, so that the loads that a climb must wait for stay in cache.
-    pub(super) parents: Vec<u32>,
-    pub(super) branches: Vec<Branch>,
+    pub(super) parents: &'a mut [u32],
+    pub(super) branches: &'a mut [Branch],
 }
 
-impl Trees {
-    /// Each node on its own.
-    pub(super) fn new(nodes: usize, control: &Control) -> Result<Self> {
-        Ok(Self {
-            parents: tabulate(nodes, control, |_| NONE)?,
-            branches: tabulate(nodes, control, |_| Branch { edge: 0, size: 1 })?,
+impl Trees<'_> {
+    /// Has `work` start from each node on its own.
+    pub(super) fn with<T>(
+        nodes: usize,
+        control: &Control,
+        work: impl FnOnce(Trees) -> Result<T>,
+    ) -> Result<T> {
+        work(Trees {
+            parents: &mut tabulate(nodes, control, |_| NONE)?,
+            branches: &mut tabulate(nodes, control, |_| Branch { edge: 0, size: 1 })?,
         })
+    }
+
+    /// The first `nodes` and the rest, which are all on their own, each numbered from 0.
+    pub(super) fn split(&mut self, nodes: usize) -> [Trees<'_>; 2] {
+        let (parents, branches) =
+            (self.parents.split_at_mut(nodes), self.branches.split_at_mut(nodes));
+        [
+            Trees { parents: parents.0, branches: branches.0 },
+            Trees { parents: parents.1, branches: branches.1 },
+        ]
+    }
+
+    /// Undoes that: the rest are numbered after the first `nodes` and `edges` again.
+    pub(super) fn join(&mut self, nodes: usize, edges: usize) {
+        for (parent, branch) in self.parents[nodes..].iter_mut().zip(&mut self.branches[nodes..]) {
+            *parent = parent.saturating_add(nodes as u32);
+            branch.edge += edges as u32;
+        }
     }
 
     #[inline(always)]

@@ -1,0 +1,142 @@
+//! From real flows and potentials to whole ones that obey the two rules.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use super::{lanes::LANES, state::State};
+use crate::{
+    Result,
+    solver::{
+        Control,
+        stones::lattice::{
+            board::{Room, Stock},
+            cells::Lattice,
+            flow::Flow,
+            network::{DOWN, Network, RIGHT},
+        },
+    },
+};
+
+/// No potential of a start is farther from 0, however the method has fared.
+const FARTHEST: i32 = 1 << 28;
+
+pub(super) fn round(
+    state: State,
+    lattice: &Lattice,
+    stock: &Stock,
+    control: &Control,
+) -> Result<Flow> {
+    let mut cut = cut(&state, lattice, control)?;
+    // Rooms fill above 0, so that must round to itself.
+    cut -= f32::from(!matches!(stock.room, Room::None) && cut > 0.0);
+
+    // For now, a flow is negative if it runs up or to the left.
+    let mut flow = Flow::still(lattice);
+    for (row, runs) in state.rows().enumerate() {
+        for col in 0..lattice.shape().cols() {
+            control.check()?;
+            let (node, run, lane) = (lattice.node(row, col), &runs[col / LANES], col % LANES);
+            let potential = floor(run.potentials.0[lane] - cut).clamp(-FARTHEST, FARTHEST);
+            flow.potentials[node] = potential * i32::from(!lattice.is_isolated(node));
+            for (side, flows) in [RIGHT, DOWN].into_iter().zip(&run.flows) {
+                let stones = f64::from(flows.0[lane]) * state.unit;
+                flow.moving[Lattice::edge(node, side)] = (stones + 0.5_f64.copysign(stones)) as i64;
+            }
+        }
+    }
+    drop(state);
+    level_rooms(lattice, stock, &mut flow.potentials, control)?;
+    lower_cliffs(lattice, &mut flow.potentials, control)?;
+    for node in 0..lattice.nodes() {
+        control.check()?;
+        let [_, _, right, down] = lattice.around(node);
+        for link in [right, down] {
+            let fall = flow.potentials[node] - flow.potentials[link.to as usize];
+            let moving = &mut flow.moving[Lattice::edge(node, link.side)];
+            *moving = moving.saturating_mul(fall.into()).max(0);
+        }
+    }
+    Ok(flow)
+}
+
+/// Without SSE4.1, `f32::floor` is a call.
+#[inline(always)]
+fn floor(value: f32) -> i32 {
+    let whole = value as i32;
+    whole.saturating_sub((whole as f32 > value).into())
+}
+
+/// The fraction at which to round down. Potentials gather around whole numbers plus some constant,
+/// so the cut goes where they are fewest.
+fn cut(state: &State, lattice: &Lattice, control: &Control) -> Result<f32> {
+    const BINS: usize = 16;
+    let mut counts = [0_usize; BINS];
+    for (row, runs) in state.rows().enumerate().step_by(3) {
+        for col in 0..lattice.shape().cols() {
+            control.check()?;
+            let bin = floor(runs[col / LANES].potentials.0[col % LANES] * BINS as f32 + 0.5);
+            counts[bin as usize % BINS] +=
+                usize::from(!lattice.is_isolated(lattice.node(row, col)));
+        }
+    }
+    let emptiest = (0..BINS).min_by_key(|&bin| counts[bin]).unwrap_or(0);
+    Ok(emptiest as f32 / BINS as f32)
+}
+
+/// Shifts the potentials so that the rooms above 0 could not hold more than all the stones, and
+/// those from 0 up could hold them all. In nearly full rooms, that level is the last to settle.
+fn level_rooms(
+    lattice: &Lattice,
+    stock: &Stock,
+    potentials: &mut [i32],
+    control: &Control,
+) -> Result<()> {
+    const REACH: i32 = 64;
+    if matches!(stock.room, Room::None) {
+        return Ok(());
+    }
+    let joined = || (0..lattice.nodes()).filter(|&node| !lattice.is_isolated(node));
+    let (mut rooms, mut stones) = ([0_i128; 2 * REACH as usize + 1], 0);
+    for node in joined() {
+        control.check()?;
+        rooms[(potentials[node].clamp(-REACH, REACH) + REACH) as usize] +=
+            i128::from(stock.room.at(node));
+        stones += i128::from(stock.surplus[node]);
+    }
+    let mut levels = (-REACH..REACH + 1).zip(rooms).rev();
+    let level = levels.find(|&(_, room)| {
+        stones -= room;
+        stones <= 0 && room > 0
+    });
+    let level = level.map_or(0, |(level, _)| level);
+    let most = if let Room::Unbounded = stock.room { 0 } else { FARTHEST };
+    for node in joined() {
+        control.check()?;
+        potentials[node] = most.min(potentials[node] - level);
+    }
+    Ok(())
+}
+
+/// Lowers each node that is more than 1 above a neighbour, lowest first.
+fn lower_cliffs(lattice: &Lattice, potentials: &mut [i32], control: &Control) -> Result<()> {
+    let mut lowered = BinaryHeap::new();
+    for node in 0..lattice.nodes() {
+        control.check()?;
+        let most = lattice
+            .links(node)
+            .fold(i32::MAX, |most, link| most.min(potentials[link.to as usize] + 1));
+        if potentials[node] > most {
+            potentials[node] = most;
+            lowered.push(Reverse((most, node as u32)));
+        }
+    }
+    while let Some(Reverse((potential, node))) = lowered.pop() {
+        control.check()?;
+        for link in lattice.links(node as usize) {
+            if potentials[link.to as usize] > potential + 1 {
+                potentials[link.to as usize] = potential + 1;
+                lowered.push(Reverse((potential + 1, link.to)));
+            }
+        }
+    }
+    Ok(())
+}
