@@ -7,7 +7,7 @@ use crate::{
 };
 
 const SHAPES: [(usize, usize); 7] =
-    [(1, 1), (3, 3), (1, 3000), (3, 999), (47, 53), (49, 49), (129, 65)];
+    [(1, 1), (3, 3), (1, 3000), (3, 999), (31, 53), (33, 33), (129, 65)];
 
 /// The counter sees only its own thread, so that is the whole pool.
 fn assert_within_memory(request: Request, what: &str) {

@@ -4,8 +4,8 @@
 //! | Start | For |
 //! |---|---|
 //! | No flow | A few short moves |
-//! | `halves`: the answer at half the scale | Smooth pictures, and small or narrow grids |
-//! | `pdhg`: an answer in real numbers | Noise, bounds and scattered obstacles |
+//! | `halves`: the answer at half the scale | Smooth pictures, loose bounds, and small or narrow grids |
+//! | `pdhg`: an answer in real numbers | Noise, tight bounds and scattered obstacles |
 //! | `clusters`: half the scale, with true path lengths | Walls and mazes |
 //!
 //! The first two are tried on a short budget, since what mending costs is the best test of a start.
@@ -30,7 +30,7 @@ use crate::{Result, solver::Control};
 const COARSEST: usize = 36;
 
 /// A grid with a shorter side is solved sooner without `pdhg`.
-const LEAST_SIDE: usize = 48;
+const LEAST_SIDE: usize = 32;
 
 /// Unbalanced cells or obstacles are few if there are this many cells for each.
 const FEW: usize = 256;
@@ -57,7 +57,8 @@ pub(super) fn cheapest(lattice: &Lattice, stock: &Stock, control: &Control) -> R
     if !is_bounded && line::is_line(shape) {
         return line::flow(lattice, &stock.surplus, control);
     }
-    if shape.rows().min(shape.cols()) < LEAST_SIDE || walls::has_walls(lattice, control)? {
+    if shape.rows().min(shape.cols()) < LEAST_SIDE
+ || !pdhg::suits(lattice, stock, control)? || walls::has_walls(lattice, control)? {
         return by_scales(lattice, stock, control);
     }
     if has_few_moves(stock)

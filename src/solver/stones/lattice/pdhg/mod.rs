@@ -1,4 +1,4 @@
-//! A start from the same problem in real numbers, for noise, bounds and scattered obstacles.
+//! A start from the same problem in real numbers, for noise, tight bounds and scattered obstacles.
 //!
 //! There a coarse answer says little about the fine one. The primal-dual hybrid gradient method
 //! (Chambolle and Pock 2011, over-relaxed) comes far closer, and each of its steps is a few dozen
@@ -17,6 +17,7 @@ mod band;
 mod bpx;
 mod lanes;
 mod plane;
+mod rooms;
 mod rounding;
 mod state;
 #[cfg(test)]
@@ -24,6 +25,7 @@ mod tests;
 
 use fearless_simd::Level;
 
+pub(super) use self::rooms::suits;
 use self::{band::Step, state::State};
 use super::{
     board::{Room, Stock},

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
-use super::{lanes::LANES, state::State};
+use super::{lanes::LANES, rooms, state::State};
 use crate::{
     Result,
     solver::{
@@ -44,7 +44,7 @@ pub(super) fn round(
         }
     }
     drop(state);
-    level_rooms(lattice, stock, &mut flow.potentials, control)?;
+    rooms::level(lattice, stock, &mut flow.potentials, control)?;
     lower_cliffs(lattice, &mut flow.potentials, control)?;
     for node in 0..lattice.nodes() {
         control.check()?;
@@ -80,40 +80,6 @@ fn cut(state: &State, lattice: &Lattice, control: &Control) -> Result<f32> {
     }
     let emptiest = (0..BINS).min_by_key(|&bin| counts[bin]).unwrap_or(0);
     Ok(emptiest as f32 / BINS as f32)
-}
-
-/// Shifts the potentials so that the rooms above 0 could not hold more than all the stones, and
-/// those from 0 up could hold them all. In nearly full rooms, that level is the last to settle.
-fn level_rooms(
-    lattice: &Lattice,
-    stock: &Stock,
-    potentials: &mut [i32],
-    control: &Control,
-) -> Result<()> {
-    const REACH: i32 = 64;
-    if matches!(stock.room, Room::None) {
-        return Ok(());
-    }
-    let joined = || (0..lattice.nodes()).filter(|&node| !lattice.is_isolated(node));
-    let (mut rooms, mut stones) = ([0_i128; 2 * REACH as usize + 1], 0);
-    for node in joined() {
-        control.check()?;
-        rooms[(potentials[node].clamp(-REACH, REACH) + REACH) as usize] +=
-            i128::from(stock.room.at(node));
-        stones += i128::from(stock.surplus[node]);
-    }
-    let mut levels = (-REACH..REACH + 1).zip(rooms).rev();
-    let level = levels.find(|&(_, room)| {
-        stones -= room;
-        stones <= 0 && room > 0
-    });
-    let level = level.map_or(0, |(level, _)| level);
-    let most = if let Room::Unbounded = stock.room { 0 } else { FARTHEST };
-    for node in joined() {
-        control.check()?;
-        potentials[node] = most.min(potentials[node] - level);
-    }
-    Ok(())
 }
 
 /// Lowers each node that is more than 1 above a neighbour, lowest first.

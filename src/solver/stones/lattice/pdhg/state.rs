@@ -7,16 +7,13 @@ use super::{
     band::{Band, Run, Step},
     bpx::Bpx,
     lanes::LANES,
+    rooms,
 };
 use crate::{
     Result,
     solver::{
         Control,
-        stones::lattice::{
-            board::{Room, Stock},
-            cells::Lattice,
-            network::Network,
-        },
+        stones::lattice::{board::Stock, cells::Lattice},
     },
 };
 
@@ -48,7 +45,7 @@ impl State {
         (level, band_rows): (Level, usize),
         control: &Control,
     ) -> Result<Self> {
-        let (rows, share) = (lattice.shape().rows(), share_of_room(lattice, stock, control)?);
+        let (rows, share) = (lattice.shape().rows(), rooms::share(lattice, stock, control)?);
         let band = |first: usize| {
             Band::new(lattice, stock, (first..rows.min(first + band_rows), share), control)
         };
@@ -112,17 +109,4 @@ impl State {
         let scale = |band: &mut Band| band.scale(factor.recip() as f32, potentials.recip() as f32);
         self.bands.par_iter_mut().for_each(scale);
     }
-}
-
-fn share_of_room(lattice: &Lattice, stock: &Stock, control: &Control) -> Result<f64> {
-    if matches!(stock.room, Room::None) {
-        return Ok(0.0);
-    }
-    let (mut surplus, mut room) = (0.0, 0.0);
-    for node in (0..lattice.nodes()).filter(|&node| !lattice.is_isolated(node)) {
-        control.check()?;
-        surplus += stock.surplus[node] as f64;
-        room += stock.room.at(node) as f64;
-    }
-    Ok(surplus / room.max(1.0))
 }
