@@ -42,6 +42,23 @@ pub(super) fn tabulate<T>(
     Ok(list)
 }
 
+/// Sorts in parallel, in pieces short enough to stop between.
+pub(super) fn sort_by_key<T: Send, K: Ord>(
+    list: &mut [T],
+    key: impl Fn(&T) -> K + Copy + Sync,
+    control: &Control,
+) -> Result<()> {
+    control.check()?;
+    if list.len() <= 4 * BLOCK {
+        list.sort_unstable_by_key(key);
+        return Ok(());
+    }
+    let (low, _, high) = list.select_nth_unstable_by_key(list.len() / 2, key);
+    let (low, high) =
+        rayon::join(|| sort_by_key(low, key, control), || sort_by_key(high, key, control));
+    low.and(high)
+}
+
 /// Cells that take no memory until they are written.
 pub(super) fn zeroed<T: Cell>(len: usize) -> Result<Vec<T>> {
     bytemuck::try_zeroed_vec(len).map_err(|()| no_memory(len))

@@ -10,6 +10,7 @@ pub mod coverage;
 pub mod game;
 mod limits;
 mod metric;
+mod reals;
 pub mod stones;
 
 pub use control::{Control, Progress};

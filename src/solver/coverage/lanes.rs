@@ -197,17 +197,6 @@ pub(super) fn fill_where<S: Simd, K: Key>(
     }
 }
 
-/// `f64::min` for numbers that are not NaN, in one instruction where that takes three.
-#[inline(always)]
-pub(super) fn least(a: f64, b: f64) -> f64 {
-    if a < b { a } else { b }
-}
-
-#[inline(always)]
-pub(super) fn greatest(a: f64, b: f64) -> f64 {
-    if a > b { a } else { b }
-}
-
 /// The nearest whole number to one from 0 to 2^32, without the checks of `as`. In a double from 2^52
 /// to 2^53, the lowest bit counts ones.
 #[inline(always)]

@@ -5,10 +5,12 @@
 
 use std::{cmp::Ordering, f64::consts::SQRT_2};
 
-use super::lanes::{greatest, least};
 use crate::{
     grid::Position,
-    solver::{CellSize, Metric},
+    solver::{
+        CellSize, Metric,
+        reals::{greatest, least},
+    },
 };
 
 /// The columns and rows between a cell and a station, each at most 2^30.

@@ -8,9 +8,10 @@ use crate::{
     solver::{
         CellSize, Metric,
         coverage::{
-            lanes::{Distance, least, to_whole},
+            lanes::{Distance, to_whole},
             problem::{Relief, Terrain},
         },
+        reals::least,
     },
 };
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::{effort::Effort, node::Node};
 use crate::{
     Result,
-    solver::coverage::lanes::{greatest, least},
+    solver::reals::{greatest, least},
 };
 
 /// A swap must save this share of the cost, so that rounding cannot make swaps go round.

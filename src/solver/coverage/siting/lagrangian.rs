@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     Result,
-    solver::coverage::lanes::{greatest, least},
+    solver::reals::{greatest, least},
 };
 
 /// The direction and the shares are running means, over this part of the iterations so far.

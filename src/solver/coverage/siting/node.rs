@@ -9,7 +9,7 @@ use super::{
     random::split_mix,
     sets::{CoverSet, SetBuilder},
 };
-use crate::{Result, solver::coverage::lanes::least};
+use crate::{Result, solver::reals::least};
 
 /// Marks a client that no free candidate can help.
 const DROPPED: u32 = u32::MAX;

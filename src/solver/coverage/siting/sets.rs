@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::effort::Effort;
 use crate::{
     Result,
-    solver::coverage::lanes::{greatest, least},
+    solver::reals::{greatest, least},
 };
 
 /// A pass of fewer steps than this is not worth sharing between threads.

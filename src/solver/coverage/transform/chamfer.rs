@@ -10,10 +10,8 @@ use crate::{
     grid::{Sealed, Shape},
     solver::{
         CellSize, Metric,
-        coverage::{
-            lanes::{Distance, least},
-            problem::Problem,
-        },
+        coverage::{lanes::Distance, problem::Problem},
+        reals::least,
     },
 };
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::{
     Result,
     grid::Position,
-    solver::{Control, Metric, coverage::problem::Problem},
+    solver::{Control, Metric, blocks::sort_by_key, coverage::problem::Problem},
 };
 
 /// Stations are ordered by column, then row, then number.
@@ -55,7 +55,7 @@ impl StationList {
                 .try_for_each(add)?,
             None => city.iter(true).map(|cell| shape.position(cell)).try_for_each(add)?,
         }
-        sort(&mut stations, control)?;
+        sort_by_key(&mut stations, |&station| station, control)?;
         stations.dedup_by_key(|station| (station.col, station.row));
 
         let most_cols = stations.len().min(shape.cols());
@@ -127,18 +127,6 @@ pub(super) fn holes(problem: &Problem) -> Option<&[usize]> {
 fn neighbours(Position { row, col }: Position) -> [Position; 4] {
     [(row.wrapping_sub(1), col), (row + 1, col), (row, col.wrapping_sub(1)), (row, col + 1)]
         .map(|(row, col)| Position::new(row, col))
-}
-
-/// Sorts in parallel, in pieces short enough to stop between.
-pub(super) fn sort<T: Ord + Send>(stations: &mut [T], control: &Control) -> Result<()> {
-    control.check()?;
-    if stations.len() <= 1 << 16 {
-        stations.sort_unstable();
-        return Ok(());
-    }
-    let (low, _, high) = stations.select_nth_unstable(stations.len() / 2);
-    let (low, high) = rayon::join(|| sort(low, control), || sort(high, control));
-    low.and(high)
 }
 
 fn tree_of_minima(stations: &[Station]) -> Vec<u32> {

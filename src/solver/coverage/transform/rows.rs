@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 
 use super::{
-    list::{Station, sort},
+    list::Station,
     packing::{Packing, Word},
 };
 use crate::{
@@ -16,6 +16,7 @@ use crate::{
     },
     solver::{
         Control,
+        blocks::sort_by_key,
         coverage::{
             lanes::{Key, MAX_LANES},
             problem::Problem,
@@ -64,7 +65,7 @@ impl Rows {
             control.check()?;
             listed.push([at.row as u32, at.col as u32, number * numbered]);
         }
-        sort(&mut listed, control)?;
+        sort_by_key(&mut listed, |&station| station, control)?;
         Ok(Self { packing, counts, listed })
     }
 

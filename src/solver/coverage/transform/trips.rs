@@ -5,6 +5,7 @@ use crate::{
     grid::Position,
     solver::{
         Control, Metric,
+        blocks::sort_by_key,
         coverage::{
             lanes::Distance,
             problem::Problem,
@@ -46,7 +47,7 @@ impl StationTree {
             stations.push(station);
         }
         // Only the lowest number in a cell can be nearest, and copies would defeat the pruning.
-        super::list::sort(&mut stations, control)?;
+        sort_by_key(&mut stations, |&station| station, control)?;
         stations.dedup_by_key(|&mut [row, col, _]| (row, col));
         build(&mut stations, bounds, control)?;
         let ruler = Ruler::new(problem.terrain.metric, problem.terrain.cell_size);

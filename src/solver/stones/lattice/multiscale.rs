@@ -58,7 +58,9 @@ pub(super) fn cheapest(lattice: &Lattice, stock: &Stock, control: &Control) -> R
         return line::flow(lattice, &stock.surplus, control);
     }
     if shape.rows().min(shape.cols()) < LEAST_SIDE
- || !pdhg::suits(lattice, stock, control)? || walls::has_walls(lattice, control)? {
+        || !pdhg::suits(lattice, stock, control)?
+        || walls::has_walls(lattice, control)?
+    {
         return by_scales(lattice, stock, control);
     }
     if has_few_moves(stock)

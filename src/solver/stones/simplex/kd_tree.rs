@@ -6,8 +6,14 @@
 
 use fearless_simd::{Level, dispatch};
 
-use super::ruler::{Point, Ruler, greatest, least};
-use crate::{Result, solver::Control};
+use super::ruler::{Point, Ruler};
+use crate::{
+    Result,
+    solver::{
+        Control,
+        reals::{greatest, least},
+    },
+};
 
 /// The points in the smallest tiles, and the tiles in any larger one.
 const LEAF: usize = 16;

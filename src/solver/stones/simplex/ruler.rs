@@ -1,5 +1,7 @@
 //! The cost of a unit between two points of open ground.
 
+use crate::solver::reals::{greatest, least};
+
 /// A row and a column. A coarse point may lie between cells.
 pub(crate) type Point = [f64; 2];
 
@@ -71,15 +73,4 @@ impl Ruler {
             }
         }
     }
-}
-
-/// As [`f64::min`] for numbers, in one instruction.
-#[inline(always)]
-pub(super) fn least(one: f64, other: f64) -> f64 {
-    if one < other { one } else { other }
-}
-
-#[inline(always)]
-pub(super) fn greatest(one: f64, other: f64) -> f64 {
-    if one > other { one } else { other }
 }

@@ -8,10 +8,9 @@ use super::{
 };
 use crate::{
     Result,
-    grid::Shape,
     solver::{
         Control,
-        blocks::tabulate,
+        blocks::{sort_by_key, tabulate},
         stones::{
             paths::{Acyclic, deliver},
             request::{Masses, Request},
@@ -120,7 +119,7 @@ pub(super) fn transfers(
     arcs: &[Carried],
     control: &Control,
 ) -> Result<Vec<PricedTransfer>> {
-    let shape: Shape = request.stones.shape();
+    let shape = request.stones.shape();
     let graph = Graph::new(model, arcs, control)?;
     let (deliveries, heights) = (deliver(&graph, control)?, graph.heights(model, control)?);
     // The model's node at one end of a path, the cell there, and whether it is a trade.
@@ -152,7 +151,7 @@ pub(super) fn transfers(
             }
         }
     }
-    sort(&mut transfers, control)?;
+    sort_by_key(&mut transfers, order, control)?;
     // Two nodes may trade at one cell.
     transfers.dedup_by(|later, earlier| {
         let is_same = order(later) == order(earlier);
@@ -167,16 +166,4 @@ pub(super) fn transfers(
 
 fn order(transfer: &PricedTransfer) -> impl Ord + use<> {
     (transfer.source, transfer.destination, transfer.added, transfer.removed)
-}
-
-/// Sorts in pieces, between which the work can stop.
-fn sort(transfers: &mut [PricedTransfer], control: &Control) -> Result<()> {
-    control.check()?;
-    if transfers.len() <= 1 << 16 {
-        transfers.sort_unstable_by_key(order);
-        return Ok(());
-    }
-    let (first, _, second) = transfers.select_nth_unstable_by_key(transfers.len() / 2, order);
-    sort(first, control)?;
-    sort(second, control)
 }
