@@ -1,6 +1,7 @@
 //! Packs a tile of whole distances in fewer bytes, since sending them costs more than finding them.
 
 use bytes::Bytes;
+use fearless_simd::{Level, dispatch};
 
 use super::buffers::Buffers;
 use crate::{
@@ -23,7 +24,8 @@ pub(super) fn narrowed(distances: Grid, from: CellType, max: f64, pool: &Buffers
 fn repack<U: Cell>(distances: &Grid, pool: &Buffers) -> Result<Grid> {
     let shape = distances.shape();
     let mut buffer = pool.take(U::TYPE.grid_bytes(shape));
-    distances.convert::<U>(0, bytemuck::cast_slice_mut(buffer.as_mut()), LowBits);
+    let cells = bytemuck::cast_slice_mut(buffer.as_mut());
+    dispatch!(Level::new(), _ => distances.convert::<U>(0, cells, LowBits));
     Ok(Grid::packed(shape.rows(), shape.cols(), U::TYPE, Bytes::from_owner(buffer))?)
 }
 
