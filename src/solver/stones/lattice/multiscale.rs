@@ -9,7 +9,7 @@
 //! | `clusters`: half the scale, with true path lengths | Walls and mazes |
 //!
 //! The first two are tried on a short budget, since what mending costs is the best test of a start.
-//! `pseudoflow` mends from small patches up, and usually finishes in its first turn. If not, it takes
+//! `pseudoflow` mends from small patches up, and often finishes in its first turn. If not, it takes
 //! turns with `push_relabel`, which searches the whole grid again and again, with budgets that double.
 
 use super::{
@@ -43,13 +43,24 @@ const HALVES_TRIAL: Budget = Budget { steps: 150, splits: 0.3 };
 const SMALL: usize = 1 << 10;
 const SMALL_HALVES_TRIAL: Budget = Budget { splits: 0.48, ..HALVES_TRIAL };
 
-/// The first turns.
-const PSEUDOFLOW_TURN: Budget = Budget { steps: 300, splits: 0.8 };
-const PUSH_RELABEL_TURN: u64 = 200;
+/// The first turn of each method.
+struct Turns {
+    pseudoflow: Budget,
+    /// Of push-relabel.
+    rounds: u64,
+}
 
-/// Pseudoflow's turn where push-relabel is no help: on a coarse graph, which it cannot search, and
-/// under bounds, where it stops at the nearest room, however small.
-const LONG_PSEUDOFLOW_TURN: Budget = Budget { steps: 4000, splits: 2.5 };
+const TURNS: Turns = Turns { pseudoflow: Budget { steps: 300, splits: 0.8 }, rounds: 200 };
+
+/// Under bounds after `pdhg`, a few stones have far to go. Pseudoflow would search its one large tree
+/// for each, where push-relabel takes them all at once.
+const TIGHT_TURNS: Turns = Turns { pseudoflow: Budget { steps: 8, splits: 0.8 }, rounds: 10 };
+
+/// Under bounds from a coarse start, push-relabel stops at the nearest room, however small.
+const LOOSE_TURNS: Turns = Turns { pseudoflow: LONG_TURN, rounds: 200 };
+
+/// Also the one turn on a coarse graph, which push-relabel cannot search.
+const LONG_TURN: Budget = Budget { steps: 4000, splits: 2.5 };
 
 /// The cheapest flow for a `stock` that has a plan.
 pub(super) fn cheapest(lattice: &Lattice, stock: &Stock, control: &Control) -> Result<Flow> {
@@ -74,7 +85,8 @@ pub(super) fn cheapest(lattice: &Lattice, stock: &Stock, control: &Control) -> R
     {
         return Ok(flow);
     }
-    finish(lattice, stock, pdhg::start(lattice, stock, control)?, control)
+    let turns = if is_bounded { TIGHT_TURNS } else { TURNS };
+    finish(lattice, stock, pdhg::start(lattice, stock, control)?, turns, control)
 }
 
 fn has_few_moves(stock: &Stock) -> bool {
@@ -117,7 +129,8 @@ fn by_scales(lattice: &Lattice, stock: &Stock, control: &Control) -> Result<Flow
         let coarse = by_scales(&halves.lattice, &halves.stock, control)?;
         halves.refine(lattice, coarse, control)?
     };
-    finish(lattice, stock, start, control)
+    let turns = if let Room::None = stock.room { TURNS } else { LOOSE_TURNS };
+    finish(lattice, stock, start, turns, control)
 }
 
 /// A start from the graph of clusters. That graph's flow need not be perfect, so it gets one turn.
@@ -128,17 +141,20 @@ fn start_from_clusters<N: Network>(network: &N, stock: &Stock, control: &Control
     let coarse = Coarse::new(network, stock, control)?;
     let mut flow = start_from_clusters(&coarse.graph, &coarse.stock, control)?;
     Draft::with(&coarse.graph, &coarse.stock, &mut flow, control, |draft| {
-        pseudoflow::mend(draft, LONG_PSEUDOFLOW_TURN)
+        pseudoflow::mend(draft, LONG_TURN)
     })?;
     coarse.refine(network, &flow, control)
 }
 
 /// Mends `flow` until it is the cheapest.
-fn finish(lattice: &Lattice, stock: &Stock, mut flow: Flow, control: &Control) -> Result<Flow> {
+fn finish(
+    lattice: &Lattice,
+    stock: &Stock,
+    mut flow: Flow,
+    Turns { pseudoflow: mut turn, mut rounds }: Turns,
+    control: &Control,
+) -> Result<Flow> {
     Draft::with(lattice, stock, &mut flow, control, |draft| {
-        let mut turn =
-            if let Room::None = stock.room { PSEUDOFLOW_TURN } else { LONG_PSEUDOFLOW_TURN };
-        let mut rounds = PUSH_RELABEL_TURN;
         while !(pseudoflow::mend(draft, turn)? || push_relabel::mend(draft, rounds)?) {
             turn = Budget { steps: 2 * turn.steps, splits: 2.0 * turn.splits };
             rounds *= 2;
