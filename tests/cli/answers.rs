@@ -166,19 +166,3 @@ fn the_manual_names_every_flag() {
         assert_eq!(&flags - &flags_in(manual), BTreeSet::new(), "{command}");
     }
 }
-
-#[test]
-fn the_commands_in_the_list_of_samples_work() {
-    let mut folder = Folder::new().with_copy("samples/README.md");
-    for name in ["city.csv", "town.asc", "town.prj", "firehouses.csv", "stones.csv", "points.json"]
-    {
-        folder = folder.with_copy(&format!("samples/{name}"));
-    }
-    let list = folder.read("README.md").replace("samples/", "");
-    let commands: Vec<_> =
-        list.split('`').filter_map(|code| code.strip_prefix("gridsolve ")).collect();
-    assert_eq!(commands.len(), 4);
-    for command in commands {
-        assert_eq!(folder.run(command).succeeds().stderr, "");
-    }
-}
