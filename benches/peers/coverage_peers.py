@@ -23,6 +23,8 @@ SIDE = 8192
 SUMMARY_SIDE = 4096
 SUMMARY_DENSITIES = (0.001, 0.01)
 STRIP = (16, 1_000_000)
+# The metres across and down one arc-second at 50 degrees north.
+OBLONG = (19.9, 30.9)
 # Each metric's distance and mask in OpenCV.
 OPENCV = {
     "manhattan": (cv2.DIST_L1, 3),
@@ -71,6 +73,18 @@ def shapes(bench: Bench) -> None:
             _require_summary(worker, expected[work], work)
         each = np.divide(times, [cities[shape].size for _, shape in cases])
         print_row(name, duration(times[0]), *map(ratio, each[1:] / each[0]))
+
+
+def oblong(bench: Bench) -> None:
+    """Euclidean summaries of cells that are not square, beside SciPy, since OpenCV has none."""
+    print_comparison_header()
+    for name, city in inputs.open_cities(bench.data, SUMMARY_SIDE, *SUMMARY_DENSITIES):
+        work = f"Euclidean summary of oblong cells, {name}"
+        peer = Timed(partial(ndimage.distance_transform_edt, 1 - city, OBLONG[::-1]))
+        with bench.worker(task="coverage", city=city, metric="euclidean", cell_size=OBLONG) as ours:
+            our_time, their_time = bench.medians(ours, peer)
+        _require_summary(ours, _summary(peer.result), work)
+        print_comparison(work, our_time, "SciPy", their_time)
 
 
 def open_ground(bench: Bench) -> None:

@@ -25,6 +25,7 @@ PARTS = {
     for part in (
         coverage_peers.summaries,
         coverage_peers.shapes,
+        coverage_peers.oblong,
         coverage_peers.open_ground,
         coverage_peers.python_call,
         file_peers.files,

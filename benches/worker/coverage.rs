@@ -7,7 +7,7 @@ use gridsolve::{
     grid::{Cell, Position},
     solver::{
         Control,
-        coverage::{self, Goal, Metric, Request, Slope, Solution},
+        coverage::{self, CellSize, Goal, Metric, Request, Slope, Solution},
     },
 };
 use serde::Deserialize;
@@ -31,6 +31,8 @@ pub(crate) struct Coverage {
     stations: Vec<(usize, usize)>,
     siting: Option<Siting>,
     metric: String,
+    /// The width and the height.
+    cell_size: Option<(f64, f64)>,
     /// Of the distances. With none, they are left out.
     dtype: Option<String>,
     #[serde(default)]
@@ -70,6 +72,7 @@ impl Siting {
 impl Coverage {
     pub(crate) fn prepare(self) -> Result<Run> {
         let mut request = Request::new(self.city.read()?);
+        request.cell_size = self.cell_size.map(|(width, height)| CellSize { width, height });
         request.costs = read_any(&self.costs)?;
         request.slope = read_any(&self.elevations)?.map(Slope::new);
         request.weights = read_any(&self.weights)?;

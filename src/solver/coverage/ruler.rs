@@ -118,6 +118,16 @@ impl Ruler {
         }
     }
 
+    /// The cell size over a power of two, and that power. This changes no digit, and keeps squares
+    /// in range.
+    #[inline(always)]
+    pub(super) fn scaled_size(&self) -> (CellSize, f64) {
+        let CellSize { width, height } = self.size;
+        let exponent = f64::from_bits(width.max(height).to_bits() & f64::INFINITY.to_bits());
+        let scale = exponent.max(f64::MIN_POSITIVE);
+        (CellSize { width: width / scale, height: height / scale }, scale)
+    }
+
     /// One distance, as [`Self::measure`] gives it.
     pub(super) fn length(&self, Offset { cols, rows }: Offset) -> f64 {
         let mut run = [[0.0; 8]];
@@ -135,11 +145,8 @@ impl Ruler {
                 fill(first, out, |cols| (cols * cols + rows * rows).sqrt() * width)
             }
             (Metric::Euclidean, _) => {
-                // Scaling by a power of two changes no digit, and keeps the squares in range.
-                let exponent =
-                    f64::from_bits(width.max(height).to_bits() & f64::INFINITY.to_bits());
-                let scale = exponent.max(f64::MIN_POSITIVE);
-                let (across, down) = (width / scale, rows * (height / scale));
+                let (unit, scale) = self.scaled_size();
+                let (across, down) = (unit.width, rows * unit.height);
                 fill(first, out, |cols| {
                     let length = ((cols * across) * (cols * across) + down * down).sqrt() * scale;
                     greatest(length, greatest(cols * width, rows * height))

@@ -1,7 +1,10 @@
 //! Inputs made for the row kernels and the limits of their lanes, which random cities seldom strain.
 
 use super::*;
-use crate::grid::Shape;
+use crate::{
+    grid::Shape,
+    solver::coverage::ruler::{Offset, Ruler},
+};
 
 /// Stations along some straight roads, and in some solid blocks.
 fn roads_and_blocks(random: &mut Random, rows: usize, cols: usize) -> Grid {
@@ -87,6 +90,35 @@ fn euclid_is_exact_on_both_sides_of_the_end_of_each_float() {
                 &format!("{case}, {end}"),
             );
         }
+    }
+}
+
+#[test]
+fn oblong_cells_get_the_rulers_choice_to_the_last_bit_near_and_far() {
+    for (mut random, case) in seeds(120) {
+        // The first three make ties, or all but, between stations that lie differently.
+        let (width, height) = random.pick(&[(3.0, 4.0), (0.3, 0.4), (0.2, 0.1), (30.0, 29.9)]);
+        let (size, far) = (CellSize { width, height }, random.pick(&[0, 0, 0, 3 << 20, 1 << 28]));
+        let mut request = Request::new(Grid::sparse(far + 30, far + 70, 0.0, []).unwrap());
+        (request.metric, request.cell_size) = (Metric::Euclidean, Some(size));
+        let count = random.pick(&[3, 40]);
+        let station = |_| Position::new(random.0.random_range(0..30), random.0.random_range(0..70));
+        request.stations = (0..count).map(station).collect();
+        let window = Window { rows: far..far + 30, cols: random.pick(&[0..70, 21..53]) };
+        (request.window, request.include_nearest) = (Some(window), random.0.random());
+
+        let solution = solve_tuned(&request, random.tuning()).unwrap();
+        let ruler = Ruler::new(Metric::Euclidean, size);
+        let (numbers, distances): (Vec<_>, Vec<_>) = (Plain::new(&request).cells())
+            .map(|at| {
+                let offsets = request.stations.iter().map(|&station| Offset::between(at, station));
+                let nearest = (0..).zip(offsets).min_by(|a, b| ruler.compare(a.1, b.1));
+                nearest.map(|(number, offset)| (number, ruler.length(offset))).unwrap()
+            })
+            .unzip();
+        assert_eq!(solution.distances.unwrap().to_vec::<f64>(), distances, "{case}");
+        let expected = request.include_nearest.then_some(numbers);
+        assert_eq!(solution.nearest.as_ref().map(Grid::to_vec::<i32>), expected, "{case}");
     }
 }
 

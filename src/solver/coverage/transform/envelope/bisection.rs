@@ -83,7 +83,9 @@ impl<F: Score> Bisection<F> {
         // Candidates are counted in floats too.
         (count as u64) < 1 << F::DIGITS
             && dispatch!(self.level, simd => {
-                self.bisect(simd, count);
+                let (cells, lists) = (self.cells.len(), (&self.cols[..], &self.lowest[..]));
+                bisect(simd, lists, count, cells, &mut self.winners,
+                    #[inline(always)] |cols, cell| cols - F::whole(cell as i32));
                 self.write_blocks(simd, out)
             })
     }
@@ -151,33 +153,6 @@ impl<F: Score> Bisection<F> {
         (&mut self.cols[..len], &mut self.lowest[..len])
     }
 
-    /// Finds the winner at the start of each block but the first.
-    #[inline(always)]
-    fn bisect<S: Simd>(&mut self, simd: S, count: usize) {
-        let lanes = F::Vector::<S>::LEN;
-        let blocks = self.cells.len().div_ceil(lanes);
-        self.winners.resize(blocks + 1, 0);
-        let (cols, lowest, winners) = (&self.cols[..], &self.lowest[..], &mut self.winners[..]);
-        winners[blocks] = count as u32 - 1;
-        // The searches of one depth are independent, so the processor overlaps them.
-        for depth in (0..blocks.next_power_of_two().ilog2()).rev() {
-            let half = 1 << depth;
-            for block in (half..blocks).step_by(2 * half) {
-                let (first, last) = (winners[block - half], winners[blocks.min(block + half)]);
-                if first == last {
-                    winners[block] = first;
-                    continue;
-                }
-                let tried =
-                    first as usize..first as usize + ((last - first) as usize / lanes + 1) * lanes;
-                let cell = F::whole((block * lanes) as i32);
-                let found = winner(simd, cell, &cols[tried.clone()], &lowest[tried]);
-                // It lies beyond `last` only if scores are inexact.
-                winners[block] = last.min(first + found);
-            }
-        }
-    }
-
     /// Tells whether every score was exact.
     #[inline(always)]
     fn write_blocks<S: Simd>(&self, simd: S, out: &mut Out) -> bool {
@@ -206,16 +181,60 @@ impl<F: Score> Bisection<F> {
     }
 }
 
-/// The index of a candidate with the lowest score at `cell`, among whole vectors of them.
+/// Sets `winners` for the blocks of so many `cells`. The first `count` entries of the lists are
+/// candidates, and a vector that never wins follows. `across` gives the lengths from some of their
+/// columns to a block, by its first cell.
 #[inline(always)]
-fn winner<S: Simd, F: Score>(simd: S, cell: F, cols: &[F], lowest: &[F]) -> u32 {
+pub(super) fn bisect<S: Simd, F: Score>(
+    simd: S,
+    (cols, lowest): (&[F], &[F]),
+    count: usize,
+    cells: usize,
+    winners: &mut Vec<u32>,
+    across: impl Fn(F::Vector<S>, usize) -> F::Vector<S>,
+) {
+    let lanes = F::Vector::<S>::LEN;
+    let blocks = cells.div_ceil(lanes);
+    winners.resize(blocks + 1, 0);
+    let winners = &mut winners[..];
+    winners[blocks] = count as u32 - 1;
+    // The searches of one depth are independent, so the processor overlaps them.
+    for depth in (0..blocks.next_power_of_two().ilog2()).rev() {
+        let half = 1 << depth;
+        for block in (half..blocks).step_by(2 * half) {
+            let (first, last) = (winners[block - half], winners[blocks.min(block + half)]);
+            if first == last {
+                winners[block] = first;
+                continue;
+            }
+            let tried =
+                first as usize..first as usize + ((last - first) as usize / lanes + 1) * lanes;
+            let found = winner(
+                simd,
+                (&cols[tried.clone()], &lowest[tried]),
+                #[inline(always)]
+                |cols| across(cols, block * lanes),
+            );
+            // It lies beyond `last` only if scores are inexact.
+            winners[block] = last.min(first + found);
+        }
+    }
+}
+
+/// The index of a candidate with the lowest score, among whole vectors of them.
+#[inline(always)]
+fn winner<S: Simd, F: Score>(
+    simd: S,
+    (cols, lowest): (&[F], &[F]),
+    across: impl Fn(F::Vector<S>) -> F::Vector<S>,
+) -> u32 {
     let lanes = F::Vector::<S>::LEN;
     let mut best = F::Vector::<S>::splat(simd, F::INFINITY);
     // Where the vector starts in which each lane did best.
     let mut start = F::Vector::<S>::splat(simd, F::default());
     let mut starts = start;
     for (cols, lowest) in cols.chunks_exact(lanes).zip(lowest.chunks_exact(lanes)) {
-        let across = F::Vector::<S>::from_slice(simd, cols) - cell;
+        let across = across(F::Vector::<S>::from_slice(simd, cols));
         let scores = across.mul_add(across, F::Vector::<S>::from_slice(simd, lowest));
         starts = scores.simd_lt(best).select(start, starts);
         best = best.min(scores);

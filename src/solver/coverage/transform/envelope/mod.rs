@@ -1,17 +1,19 @@
 //! Any metric along a row: the lower envelope of the columns' nearest stations.
 //!
 //! Of two stations, the one on the right takes the lead at most once as a cell moves right. So the
-//! winners come in the order of their columns. Euclid on square cells finds them in vectors, by
-//! `bisection`, as far as floats hold its squares exactly. All else uses a `stack`.
+//! winners come in the order of their columns. Euclid finds them in vectors, by `bisection` on
+//! square cells and as in `oblong` on others, as far as floats are precise enough. All else uses a
+//! `stack`.
 
 mod bisection;
+mod oblong;
 mod row;
 mod stack;
 
 use fearless_simd::dispatch;
 
 pub(super) use self::row::Row;
-use self::{bisection::Bisection, row::Out, stack::Stack};
+use self::{bisection::Bisection, oblong::Oblong, row::Out, stack::Stack};
 use super::{list::StationList, method::rows_within, packing::Packing};
 use crate::{
     grid::Window,
@@ -37,6 +39,7 @@ const STRETCH: usize = 64;
 enum Solver {
     Single(Bisection<f32>),
     Double(Bisection<f64>),
+    Oblong(Oblong),
     Stack,
 }
 
@@ -65,7 +68,7 @@ impl<'a> Envelope<'a> {
         let solver = match terrain.metric == Metric::Euclidean && terrain.cell_size.is_square() {
             true if is_numbered => Solver::Double(Bisection::new(problem, packing, cells)),
             true => Solver::Single(Bisection::new(problem, packing, cells)),
-            false => Solver::Stack,
+            false => Oblong::new(problem, packing, ruler).map_or(Solver::Stack, Solver::Oblong),
         };
         let room = rows_at_once(problem, cells) * cells.cols.len() + Out::SPARE;
         Self {
@@ -117,8 +120,10 @@ impl<'a> Envelope<'a> {
         {
             self.solver = Solver::Stack;
         }
-        if let Solver::Stack = self.solver {
-            self.stack.solve(row, too_far, &self.cells.cols, &mut out);
+        match &mut self.solver {
+            Solver::Oblong(oblong) => oblong.solve(row, too_far, &self.cells.cols, &mut out),
+            Solver::Stack => self.stack.solve(row, too_far, &self.cells.cols, &mut out),
+            Solver::Single(_) | Solver::Double(_) => {}
         }
     }
 

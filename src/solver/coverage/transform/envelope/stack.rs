@@ -3,16 +3,13 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{Level, dispatch};
 
-use super::row::{Candidate, Out, Row, candidates};
-use crate::{
-    grid::cell_set::set_bits,
-    solver::coverage::{
-        lanes::Key,
-        ruler::{Offset, Ruler},
-        transform::{list::StationList, packing::Packing},
-    },
+use super::row::{Candidate, Out, Row};
+use crate::solver::coverage::{
+    lanes::Key,
+    ruler::Ruler,
+    transform::{list::StationList, packing::Packing},
 };
 
 #[derive(Clone, Copy)]
@@ -43,32 +40,12 @@ impl<'a> Stack<'a> {
         cols: &Range<usize>,
         out: &mut Out,
     ) {
-        let run = |winner| Run { winner, start: 0 };
         self.judge.row = row.index as u32;
         self.runs.clear();
-        self.runs.extend(candidates(row.left, row.index).map(run));
-        dispatch!(self.level, simd => self.gather(simd, row, too_far));
-        self.runs.extend(candidates(row.right, row.index).map(run));
+        let keep = |winner| self.runs.push(Run { winner, start: 0 });
+        dispatch!(self.level, simd => row.for_each_candidate(simd, self.packing, too_far, keep));
         self.judge.keep_winners(&mut self.runs, cols.start as u32..cols.end as u32);
         self.write(cols, out);
-    }
-
-    #[inline(always)]
-    fn gather<S: Simd, K: Key>(&mut self, simd: S, row: &Row<K>, too_far: K) {
-        let (lanes, too_far) = (K::Vector::<S>::LEN, K::Vector::<S>::splat(simd, too_far));
-        for (first, keys) in (row.first_col..).step_by(64).zip(row.keys.chunks(64)) {
-            let mut near = 0;
-            for (part, keys) in keys.chunks_exact(lanes).enumerate() {
-                let is_near = K::Vector::<S>::from_slice(simd, keys).simd_lt(too_far);
-                near |= is_near.to_bitmask() << (part * lanes);
-            }
-            for offset in set_bits(near) {
-                let (key, col) = (keys[offset], (first + offset) as u32);
-                let rows = (key.into() >> self.packing.number_bits) as u32;
-                let winner = Candidate { col, rows, number: self.packing.number(key) };
-                self.runs.push(Run { winner, start: 0 });
-            }
-        }
     }
 
     fn write(&self, cols: &Range<usize>, out: &mut Out) {
@@ -143,11 +120,7 @@ impl Judge<'_> {
 
     #[inline(always)]
     fn overtakes(&self, right: &Candidate, left: &Candidate, col: u32) -> bool {
-        let offset = |candidate: &Candidate| Offset {
-            cols: candidate.col.abs_diff(col),
-            rows: candidate.rows,
-        };
-        match self.ruler.compare(offset(right), offset(left)) {
+        match self.ruler.compare(right.offset(col), left.offset(col)) {
             std::cmp::Ordering::Equal => self.number(right, col) < self.number(left, col),
             order => order.is_lt(),
         }
