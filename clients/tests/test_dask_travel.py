@@ -42,7 +42,7 @@ def cluster():
 @pytest.fixture
 def replicas(cluster):
     """Two replicas and a client of both, with the cluster as Dask's scheduler."""
-    flags = ("--memory-budget", "40MiB", "--threads", "1")
+    flags = ("--memory-budget", "42MiB", "--threads", "1")
     with (
         replica(*flags) as first,
         replica(*flags) as second,
