@@ -83,7 +83,7 @@ fn plan_and_proof_hold_on_grids_that_start_from_real_numbers() {
 fn plan_and_proof_hold_on_strips() {
     let mut random = StdRng::seed_from_u64(5);
     for goal in GOALS {
-        for shape in [(1, 17_000), (5000, 1), (3, 1500), (2001, 2)] {
+        for shape in [(1, 17_000), (5000, 1), (3, 1500), (2001, 2), (8, 700), (401, 17)] {
             let case = solvable(&mut random, shape, None, goal);
             let mut bare = case.request();
             (bare.include_transfers, bare.include_potentials) = (false, false);

@@ -29,8 +29,9 @@ use crate::{Result, solver::Control};
 /// A network of at most this many nodes is solved without a coarser one.
 const COARSEST: usize = 36;
 
-/// A grid with a shorter side is solved sooner without `pdhg`.
-const LEAST_SIDE: usize = 32;
+/// A narrower grid is solved sooner without `pdhg`, whose rows are padded to whole vectors.
+const LEAST_ROWS: usize = 8;
+const LEAST_COLS: usize = 16;
 
 /// Unbalanced cells or obstacles are few if there are this many cells for each.
 const FEW: usize = 256;
@@ -68,7 +69,8 @@ pub(super) fn cheapest(lattice: &Lattice, stock: &Stock, control: &Control) -> R
     if !is_bounded && line::is_line(shape) {
         return line::flow(lattice, &stock.surplus, control);
     }
-    if shape.rows().min(shape.cols()) < LEAST_SIDE
+    if shape.rows() < LEAST_ROWS
+        || shape.cols() < LEAST_COLS
         || !pdhg::suits(lattice, stock, control)?
         || walls::has_walls(lattice, control)?
     {
