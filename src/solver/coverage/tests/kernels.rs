@@ -94,6 +94,20 @@ fn euclid_is_exact_on_both_sides_of_the_end_of_each_float() {
 }
 
 #[test]
+fn a_narrow_city_is_exact_as_its_rows_pass_the_end_of_each_float() {
+    for (mut random, case) in seeds(36) {
+        let (end, cols) = (random.pick(&[4096, 23_726_567, 94_906_266]), random.pick(&[5, 16, 32]));
+        let mut request = Request::new(Grid::sparse(2 * end, cols, 0.0, []).unwrap());
+        (request.metric, request.include_nearest) = (Metric::Euclidean, random.0.random());
+        let station = |_| Position::new(0, random.0.random_range(0..cols));
+        request.stations = (0..16).map(station).collect();
+        let (rows, cols) = (end - 300..end + 300, random.pick(&[0..cols, 1..cols - 1]));
+        request.window = Some(Window { rows, cols });
+        assert_right(&request, Tuning { tile_bytes: 1 << 20, ..random.tuning() }, &case);
+    }
+}
+
+#[test]
 fn oblong_cells_get_the_rulers_choice_to_the_last_bit_near_and_far() {
     for (mut random, case) in seeds(120) {
         // The first three make ties, or all but, between stations that lie differently.

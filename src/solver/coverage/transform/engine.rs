@@ -144,20 +144,32 @@ impl<K: Key> Engine<K> {
         }
 
         let reported = cells.cols.start - cols.start..cells.cols.end - cols.start;
-        let (mut reporter, at_once) =
-            (Reporter::new(packing, stride, reported), rows_at_once(problem, cells));
+        let mut reporter = Reporter::new(packing, stride, reported);
+        self.sweep_down(problem, cells, band, |_, keys| reporter.report(problem, keys, sink));
+        Ok(())
+    }
+
+    /// Gives `visit` as many swept rows as the sink takes at once, and the first one's index.
+    fn sweep_down(
+        &self,
+        problem: &Problem,
+        cells: &Window,
+        mut band: Band<K>,
+        mut visit: impl FnMut(usize, &[K]),
+    ) {
+        let (height, stride, at_once) =
+            (cells.rows.len(), band.stride, rows_at_once(problem, cells));
         for first in (0..height).step_by(at_once) {
             let end = height.min(first + at_once);
-            dispatch!(level, simd => band.sweep(#[inline(always)] |mut band| {
-                let sweep = Sweep::new(simd, packing);
+            dispatch!(problem.tuning.level, simd => band.sweep(#[inline(always)] |mut band| {
+                let sweep = Sweep::new(simd, self.packing);
                 for row in first..end {
                     let (keys, above) = band.row_and_above(row);
                     sweep.lower(keys, above);
                 }
             }));
-            reporter.report(problem, &band.keys[(first + 1) * stride..(end + 1) * stride], sink);
+            visit(cells.rows.start + first, &band.keys[(first + 1) * stride..(end + 1) * stride]);
         }
-        Ok(())
     }
 
     /// For each row, the keys that the stations at the sides give the column left of the `swept` ones
@@ -202,7 +214,7 @@ impl<K: Key> Engine<K> {
     ) -> Result<()> {
         let (level, packing, first_col) =
             (problem.tuning.level, self.packing, band.swept.cols.start);
-        dispatch!(level, simd => {
+        dispatch!(level, simd => band.sweep(#[inline(always)] |mut band| {
             let sweep = Sweep::new(simd, packing);
             for row in (0..cells.rows.len()).rev() {
                 if band.is_numbered() {
@@ -213,8 +225,14 @@ impl<K: Key> Engine<K> {
                     sweep.overwrite(keys, stations, below);
                 }
             }
-        });
+        }));
         let mut envelope = Envelope::new(problem, packing, self.ruler, &self.list, cells);
+        if band.stride == MAX_LANES && band.swept.cols.len() == problem.shape().cols() {
+            self.sweep_down(problem, cells, band, |first, keys| {
+                envelope.report_narrow(problem, first, keys.as_chunks().0, sink);
+            });
+            return Ok(());
+        }
         self.for_each_row(cells, control, &mut |index, left, right| {
             let (keys, above) = band.row_and_above(index - cells.rows.start);
             dispatch!(level, simd => Sweep::new(simd, packing).lower(keys, above));

@@ -1,18 +1,18 @@
 //! Euclid along a row, as the row minima of a monotone matrix.
 //!
-//! A candidate's *score* at a cell is its squared distance, with its number as a fraction below 1.
 //! The row is cut into blocks of one vector. The winner at the start of the middle block is found
 //! among all candidates, a vector of them at a time, and leaves each half of the row only those on
 //! its side; and so on down. Each block then tries the candidates between its winner and the next
 //! block's on all of its cells at once. The time thus hardly depends on where the stations stand.
-//!
-//! Rounding is monotone, so a lowest score that comes out small enough to be exact is the true one.
 
 use std::ops::Range;
 
-use fearless_simd::{Level, SimdFloatElement, dispatch, f32x16, f64x8, prelude::*};
+use fearless_simd::{Level, dispatch, prelude::*};
 
-use super::row::{Candidate, Out, Row, candidates};
+use super::{
+    row::{Candidate, Out, Row, candidates},
+    score::{self, GROUP, Scales, Score},
+};
 use crate::{
     grid::Window,
     solver::coverage::{
@@ -22,34 +22,11 @@ use crate::{
     },
 };
 
-/// The candidates that a block tries side by side. One alone would wait on the last minimum.
-const GROUP: usize = 4;
-
 /// The columns that are scored at a time, within the fastest cache.
 const RUN: usize = 1 << 10;
 
-/// A type of float for scores.
-pub(super) trait Score: SimdFloatElement + PartialOrd + Into<f64> {
-    type Vector<S: Simd>: SimdFloat<S, Element = Self>;
-    const DIGITS: u32;
-    const INFINITY: Self;
-
-    fn whole(count: i32) -> Self;
-    fn rounded(value: f64) -> Self;
-    /// Writes the distances and the numbers of one block, from `cell` on.
-    fn write<S: Simd>(scores: Self::Vector<S>, scales: Scales, out: &mut Out, cell: usize);
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Scales {
-    cell_size: f64,
-    /// A power of two above every station's number.
-    numbers: f64,
-}
-
 pub(super) struct Bisection<F> {
     level: Level,
-    packing: Packing,
     scales: Scales,
     /// The columns to write.
     cells: Range<usize>,
@@ -62,11 +39,9 @@ pub(super) struct Bisection<F> {
 
 impl<F: Score> Bisection<F> {
     pub(super) fn new(problem: &Problem, packing: Packing, cells: &Window) -> Self {
-        let (cell_size, numbers) = (problem.terrain.cell_size.width, 1_u64 << packing.number_bits);
-        let scales = Scales { cell_size, numbers: numbers as f64 };
         let (cols, lowest, winners) = Default::default();
         let (level, cells) = (problem.tuning.level, cells.cols.clone());
-        Self { level, packing, scales, cells, cols, lowest, winners }
+        Self { level, scales: Scales::new(problem, packing), cells, cols, lowest, winners }
     }
 
     /// Writes the row by the columns whose keys are below `too_far`, and tells whether that is exact.
@@ -93,17 +68,11 @@ impl<F: Score> Bisection<F> {
     /// Lists the candidates by column, followed by a vector of ones that never win. Gives their count.
     #[inline(always)]
     fn gather<S: Simd, K: Key>(&mut self, simd: S, row: &Row<K>, too_far: K) -> usize {
-        let (lanes, packing) = (F::Vector::<S>::LEN, self.packing);
-        let (origin, fraction) = (self.cells.start as i32, F::rounded(1.0 / self.scales.numbers));
-        let score = |rows: u32, number: u32| {
-            let rows = F::whole(rows as i32);
-            // Singles are too short for numbers.
-            let has_numbers = F::DIGITS > f32::MANTISSA_DIGITS;
-            if has_numbers { rows * rows + F::whole(number as i32) * fraction } else { rows * rows }
-        };
+        let (lanes, scales, origin) = (F::Vector::<S>::LEN, self.scales, self.cells.start as i32);
         let most = row.left.len() + row.keys.len() + row.right.len() + lanes;
-        let of_side =
-            |Candidate { col, rows, number }| (F::whole(col as i32 - origin), score(rows, number));
+        let of_side = |Candidate { col, rows, number }| {
+            (F::whole(col as i32 - origin), scales.score(rows, number))
+        };
         let (infinity, mut count) = (F::Vector::<S>::splat(simd, F::INFINITY), 0);
         let (cols, lowest) = self.room(row.left.len(), most);
         for candidate in candidates(row.left, row.index) {
@@ -118,8 +87,7 @@ impl<F: Score> Bisection<F> {
             // The scores are written in the room after the list, and then closed up.
             let start = count;
             for (own, &key) in lowest[start..].iter_mut().zip(keys) {
-                let near = score((key >> packing.number_bits).into() as u32, packing.number(key));
-                *own = if key < too_far { near } else { F::INFINITY };
+                *own = scales.score_key(key, too_far);
             }
             for from in (start..start + keys.len()).step_by(lanes) {
                 let scores = F::Vector::<S>::from_slice(simd, &lowest[from..from + lanes]);
@@ -163,21 +131,12 @@ impl<F: Score> Bisection<F> {
         for (block, ends) in self.winners.windows(2).enumerate() {
             let (first, last) = (ends[0] as usize, ends[1] as usize);
             let tried = first..first + ((last - first) / GROUP + 1) * GROUP;
-            let groups = cols[tried.clone()].as_chunks::<GROUP>().0.iter();
-            let mut best = F::Vector::<S>::splat(simd, F::INFINITY);
-            for (cols, lowest) in groups.zip(lowest[tried].as_chunks::<GROUP>().0) {
-                let mut scores = [best; GROUP];
-                for (member, score) in scores.iter_mut().enumerate() {
-                    let across = cells - cols[member];
-                    *score = across.mul_add(across, F::Vector::<S>::splat(simd, lowest[member]));
-                }
-                best = best.min(scores[0].min(scores[1]).min(scores[2].min(scores[3])));
-            }
+            let best = score::best(simd, cells, (&cols[tried.clone()], &lowest[tried]));
             F::write::<S>(best, scales, out, block * lanes);
             highest = highest.max(best);
             cells += F::whole(lanes as i32);
         }
-        highest.reduce_max().into() * scales.numbers < (1_u64 << F::DIGITS) as f64
+        scales.are_exact::<S, F>(highest)
     }
 }
 
@@ -242,60 +201,4 @@ fn winner<S: Simd, F: Score>(
     }
     let lane = best.simd_eq(best.reduce_min()).to_bitmask().trailing_zeros();
     to_whole(starts.as_slice()[lane as usize % lanes].into()) + lane
-}
-
-#[inline(always)]
-fn write_roots<S: Simd>(squares: f64x8<S>, scales: Scales, distances: &mut [f64]) {
-    (squares.sqrt() * scales.cell_size).min(f64::MAX).store_slice(&mut distances[..8]);
-}
-
-impl Score for f32 {
-    type Vector<S: Simd> = f32x16<S>;
-    const DIGITS: u32 = Self::MANTISSA_DIGITS;
-    const INFINITY: Self = Self::INFINITY;
-
-    #[inline(always)]
-    fn whole(count: i32) -> Self {
-        count as Self
-    }
-
-    #[inline(always)]
-    fn rounded(value: f64) -> Self {
-        value as Self
-    }
-
-    #[inline(always)]
-    fn write<S: Simd>(scores: f32x16<S>, scales: Scales, out: &mut Out, cell: usize) {
-        let (low, high) = scores.widen();
-        write_roots(low, scales, &mut out.distances[cell..]);
-        write_roots(high, scales, &mut out.distances[cell + 8..]);
-    }
-}
-
-impl Score for f64 {
-    type Vector<S: Simd> = f64x8<S>;
-    const DIGITS: u32 = Self::MANTISSA_DIGITS;
-    const INFINITY: Self = Self::INFINITY;
-
-    #[inline(always)]
-    fn whole(count: i32) -> Self {
-        count.into()
-    }
-
-    #[inline(always)]
-    fn rounded(value: f64) -> Self {
-        value
-    }
-
-    #[inline(always)]
-    fn write<S: Simd>(scores: f64x8<S>, scales: Scales, out: &mut Out, cell: usize) {
-        let squares = scores.floor();
-        write_roots(squares, scales, &mut out.distances[cell..]);
-        if let Some(numbers) = out.numbers.get_mut(cell..cell + 8) {
-            let wholes = (scores - squares) * scales.numbers;
-            for (number, &whole) in numbers.iter_mut().zip(wholes.as_slice()) {
-                *number = to_whole(whole) as i32;
-            }
-        }
-    }
 }

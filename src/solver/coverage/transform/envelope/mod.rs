@@ -2,25 +2,27 @@
 //!
 //! Of two stations, the one on the right takes the lead at most once as a cell moves right. So the
 //! winners come in the order of their columns. Euclid finds them in vectors, by `bisection` on
-//! square cells and as in `oblong` on others, as far as floats are precise enough. All else uses a
-//! `stack`.
+//! square cells and as in `oblong` on others, as far as floats are precise enough. In a `narrow`
+//! city it needs no order. All else uses a `stack`.
 
 mod bisection;
+mod narrow;
 mod oblong;
 mod row;
+mod score;
 mod stack;
 
 use fearless_simd::dispatch;
 
 pub(super) use self::row::Row;
-use self::{bisection::Bisection, oblong::Oblong, row::Out, stack::Stack};
+use self::{bisection::Bisection, oblong::Oblong, row::Out, score::Scales, stack::Stack};
 use super::{list::StationList, method::rows_within, packing::Packing};
 use crate::{
     grid::Window,
     solver::{
         Metric,
         coverage::{
-            lanes::Key,
+            lanes::{Key, MAX_LANES},
             problem::Problem,
             report::{Sink, rows_at_once},
             ruler::Ruler,
@@ -100,8 +102,41 @@ impl<'a> Envelope<'a> {
         if self.filled + Out::SPARE == self.distances.len() || row.index + 1 == self.cells.rows.end
         {
             let cells = std::mem::take(&mut self.filled);
-            sink.push(&self.distances[..cells], self.numbers.get(..cells).unwrap_or_default());
+            self.push(cells, sink);
         }
+    }
+
+    /// Takes as many whole `rows` of the city as the sink does at once, from row `first` on.
+    pub(super) fn report_narrow<K: Key>(
+        &mut self,
+        problem: &Problem,
+        first: usize,
+        rows: &[[K; MAX_LANES]],
+        sink: &mut Sink,
+    ) {
+        let (scales, cells) = (Scales::new(problem, self.packing), &self.cells.cols);
+        let (level, city) = (problem.tuning.level, (rows, problem.shape().cols()));
+        let out = &mut Out { distances: &mut self.distances, numbers: &mut self.numbers };
+        let is_done = match self.solver {
+            Solver::Single(_) => {
+                dispatch!(level, simd => narrow::solve::<_, f32, K>(simd, scales, city, cells, out))
+            }
+            Solver::Double(_) => {
+                dispatch!(level, simd => narrow::solve::<_, f64, K>(simd, scales, city, cells, out))
+            }
+            Solver::Oblong(_) | Solver::Stack => false,
+        };
+        if is_done {
+            self.farthest_above = None;
+            return self.push(rows.len() * cells.len(), sink);
+        }
+        for (index, keys) in (first..).zip(rows) {
+            self.report(problem, &Row { index, first_col: 0, keys, left: &[], right: &[] }, sink);
+        }
+    }
+
+    fn push(&self, cells: usize, sink: &mut Sink) {
+        sink.push(&self.distances[..cells], self.numbers.get(..cells).unwrap_or_default());
     }
 
     /// Writes the next row, by the columns whose keys are below `too_far`.
