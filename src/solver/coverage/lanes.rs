@@ -3,7 +3,10 @@
 use bytemuck::{Pod, Zeroable, cast, cast_slice_mut};
 use fearless_simd::{f64x8, prelude::*, u16x32, u32x16};
 
-use crate::grid::{Cell, Sealed};
+use crate::{
+    grid::{Cell, Sealed},
+    solver::reals::greatest,
+};
 
 /// The most lanes in a vector of any [`Key`]. Rows of keys are padded to a multiple of this.
 pub(super) const MAX_LANES: usize = 32;
@@ -99,6 +102,12 @@ pub(super) trait Distance: Cell {
     /// The sum, which is the same with any vector width.
     fn sum<S: Simd>(simd: S, distances: &[Self]) -> f64;
 
+    /// 0 if there are none.
+    #[inline(always)]
+    fn largest<S: Simd>(_: S, distances: &[Self]) -> Self {
+        cast(distances.iter().fold(Self::zeroed().bits(), |max, cell| Ord::max(max, cell.bits())))
+    }
+
     /// The nearest value of a cell type that is known to be wide enough.
     #[inline(always)]
     fn to_cell<T: Cell>(self) -> T {
@@ -151,22 +160,49 @@ impl Distance for f64 {
 
     #[inline(always)]
     fn sum<S: Simd>(simd: S, distances: &[Self]) -> f64 {
-        // One running sum would wait on each of its own additions.
-        let (runs, rest) = distances.as_chunks::<32>();
-        let mut sums = [f64x8::splat(simd, 0.0); 4];
-        for run in runs {
-            for (sums, run) in sums.iter_mut().zip(run.as_chunks::<8>().0) {
-                *sums += f64x8::from_slice(simd, run);
-            }
-        }
-        let sums = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+        let (sums, rest) = fold_lanes(
+            simd,
+            distances,
+            #[inline(always)]
+            |a, b| a + b,
+        );
         sums.as_slice().iter().chain(rest).fold(0.0, |sum, distance| sum + distance)
+    }
+
+    /// Few processors have a maximum of 64-bit integers.
+    #[inline(always)]
+    fn largest<S: Simd>(simd: S, distances: &[Self]) -> Self {
+        let (maxima, rest) = fold_lanes(
+            simd,
+            distances,
+            #[inline(always)]
+            |a, b| a.max(b),
+        );
+        rest.iter().copied().fold(maxima.reduce_max(), greatest)
     }
 
     #[inline(always)]
     fn to_cell<T: Cell>(self) -> T {
         T::from_real(self)
     }
+}
+
+/// Joins `values` lane by lane, from 0, and gives those that are left over. It keeps four running
+/// vectors, since one would wait on each of its own steps.
+#[inline(always)]
+fn fold_lanes<S: Simd>(
+    simd: S,
+    values: &[f64],
+    join: impl Fn(f64x8<S>, f64x8<S>) -> f64x8<S>,
+) -> (f64x8<S>, &[f64]) {
+    let (runs, rest) = values.as_chunks::<32>();
+    let mut folds = [f64x8::splat(simd, 0.0); 4];
+    for run in runs {
+        for (fold, run) in folds.iter_mut().zip(run.as_chunks::<8>().0) {
+            *fold = join(*fold, f64x8::from_slice(simd, run));
+        }
+    }
+    (join(join(folds[0], folds[1]), join(folds[2], folds[3])), rest)
 }
 
 /// Sets `value` in the cells whose bit in `words` equals `bit`.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use bytemuck::{cast, cast_slice, cast_slice_mut};
+use bytemuck::cast_slice_mut;
 use fearless_simd::dispatch;
 
 use super::{
@@ -130,10 +130,10 @@ impl<'a> Sink<'a> {
         self.classify(width);
 
         // Most rows are wholly reached, and are then neither copied nor counted cell by cell.
-        let max = dispatch!(level, _ => cast_slice(row).iter().fold(D::zeroed().bits(), |max, &cell| Ord::max(max, cell)));
-        let row = if max <= limit {
+        let max = dispatch!(level, simd => D::largest(simd, row));
+        let row = if max.bits() <= limit {
             let sum = dispatch!(level, simd => D::sum(simd, row));
-            self.tally.cells.add_measured(level, self.at, row, (width, sum, cast(max)));
+            self.tally.cells.add_measured(level, self.at, row, (width, sum, max));
             row
         } else {
             let limited = copy_into(&mut self.limited, row);

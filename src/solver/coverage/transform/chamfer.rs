@@ -6,12 +6,13 @@
 
 use std::iter::successors;
 
+use fearless_simd::{f64x8, prelude::*};
+
 use crate::{
     grid::{Sealed, Shape},
     solver::{
         CellSize, Metric,
         coverage::{lanes::Distance, problem::Problem},
-        reals::least,
     },
 };
 
@@ -55,24 +56,39 @@ impl Chamfer {
 
     /// Turns octile `sums` into the distances that the `Ruler` gives for the same steps.
     #[inline(always)]
-    pub(super) fn measure<D: Distance>(self, size: CellSize, sums: &[D], distances: &mut [f64]) {
+    pub(super) fn measure<S: Simd, D: Distance>(
+        self,
+        simd: S,
+        size: CellSize,
+        sums: &[D],
+        distances: &mut [f64],
+    ) {
+        let ((runs, rest), (out, rest_out)) = (sums.as_chunks(), distances.as_chunks_mut());
+        for (out, sums) in out.iter_mut().zip(runs) {
+            *out = self.measure_run(simd, size, sums);
+        }
+        let last = std::array::from_fn(|lane| rest.get(lane).copied().unwrap_or(D::MARK));
+        rest_out.copy_from_slice(&self.measure_run(simd, size, &last)[..rest.len()]);
+    }
+
+    #[inline(always)]
+    fn measure_run<S: Simd, D: Distance>(self, simd: S, size: CellSize, sums: &[D; 8]) -> [f64; 8] {
         let (p, q) = (f64::from(self.straight), self.diagonal.map_or(0.0, f64::from));
         let (sign, diagonal) = (q * q - 2.0 * p * p, size.diagonal(Metric::Octile));
         // The diagonal steps are sum × sign × q modulo p. Every product is whole and below 2^53.
-        let (inverse, ratio, half) = (sign * q, sign * q / p, 0.5 / p);
-        for (distance, &whole) in distances.iter_mut().zip(sums) {
-            let sum = whole.real();
-            let quotient = (sum * ratio + half).floor();
-            let diagonals = sum * inverse - quotient * p;
-            let straights = quotient * q - sum * (2.0 * sign * p);
-            let length = least(diagonals * diagonal + straights * size.width, f64::MAX);
-            *distance = if whole == D::MARK { f64::MARK } else { length };
-        }
+        let sum = f64x8::from_fn(simd, |lane| sums[lane].real());
+        let quotient = sum.mul_add(sign * q / p, 0.5 / p).floor();
+        let diagonals = quotient.mul_add(-p, sum * (sign * q));
+        let straights = quotient.mul_add(q, sum * (-2.0 * sign * p));
+        let length = (diagonals * diagonal + straights * size.width).min(f64::MAX);
+        sum.simd_eq(D::MARK.real()).select(f64x8::splat(simd, f64::MARK), length).to_array()
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use fearless_simd::{Level, dispatch};
+
     use super::*;
     use crate::solver::coverage::ruler::{Offset, Ruler};
 
@@ -90,7 +106,7 @@ mod tests {
                 for cols in (shorter..=shorter + 1).filter(|&cols| cols >= rows) {
                     let (at, mut found) = (Offset { cols, rows }, [0.0]);
                     assert_eq!(sum(at).cmp(&sum(level)), ruler.compare(at, level));
-                    chamfer.measure(size, &[sum(at)], &mut found);
+                    dispatch!(Level::new(), simd => chamfer.measure(simd, size, &[sum(at)], &mut found));
                     assert_eq!(found[0].to_bits(), ruler.length(at).to_bits());
                 }
             }

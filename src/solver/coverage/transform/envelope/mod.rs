@@ -22,7 +22,7 @@ use crate::{
     solver::{
         Metric,
         coverage::{
-            lanes::{Key, MAX_LANES},
+            lanes::{Distance, Key, MAX_LANES},
             problem::Problem,
             report::{Sink, rows_at_once},
             ruler::Ruler,
@@ -94,10 +94,8 @@ impl<'a> Envelope<'a> {
         let rows = rows_within(problem, farthest.min(problem.distance_limit)) + 1;
         self.solve(problem, row, self.packing.key(rows + 1, 0));
 
-        let done = self.distances[self.filled..][..width].iter();
-        let most =
-            dispatch!(level, _ => done.fold(0, |most, distance| distance.to_bits().max(most)));
-        self.farthest_above = Some(f64::from_bits(most));
+        let done = &self.distances[self.filled..][..width];
+        self.farthest_above = Some(dispatch!(level, simd => f64::largest(simd, done)));
         self.filled += width;
         if self.filled + Out::SPARE == self.distances.len() || row.index + 1 == self.cells.rows.end
         {
