@@ -6,8 +6,20 @@ use crate::{
     solver::{Control, Metric},
 };
 
-const SHAPES: [(usize, usize); 9] =
-    [(1, 1), (3, 3), (1, 3000), (3, 999), (8, 17), (8, 501), (257, 17), (33, 33), (129, 65)];
+const SHAPES: [(usize, usize); 12] = [
+    (1, 1),
+    (3, 3),
+    (1, 3000),
+    (3, 999),
+    (7, 53),
+    (53, 15),
+    (8, 17),
+    (8, 501),
+    (257, 17),
+    (31, 53),
+    (33, 33),
+    (129, 65),
+];
 
 /// The counter sees only its own thread, so that is the whole pool.
 fn assert_within_memory(request: Request, what: &str) {
