@@ -21,28 +21,25 @@ mod stubs {
             .include_imports(true)
             .include_source_info(true)
             .open_file("gridsolve/v1/solver.proto")?;
-        let mut current = compiler.file_descriptor_set();
+        let mut contract = compiler.file_descriptor_set();
 
         // Without `json_name`, grpcurl prints other field names by reflection than from the files.
-        let messages = current.file.iter_mut().flat_map(|file| &mut file.message_type);
+        let messages = contract.file.iter_mut().flat_map(|file| &mut file.message_type);
         for field in messages.flat_map(|message| &mut message.field) {
             field.json_name = Some(lower_camel_case(field.name()));
         }
         let out = PathBuf::from(env::var("OUT_DIR")?);
-        fs::write(out.join("descriptors.bin"), current.encode_to_vec())?;
+        fs::write(out.join("descriptors.bin"), contract.encode_to_vec())?;
 
-        let client = || configure().bytes(".").build_server(false);
-        let frozen = FileDescriptorSet::decode(&fs::read("proto/release-0.1.binpb")?[..])?;
-        compile(client(), frozen, out.join("frozen"))?;
-        let open_ended = client().type_attribute(".", "#[non_exhaustive]");
-        compile(open_ended, current.clone(), out.join("current"))?;
+        let client = configure().bytes(".").build_server(false);
+        compile(client, contract.clone(), out.join("client"))?;
 
         // The server's stub is made apart from the client's, since it has a codec of its own.
         let server = configure()
             .build_client(false)
-            .extern_path(".gridsolve.v1", "crate::api::current")
+            .extern_path(".gridsolve.v1", "crate::api::v1")
             .codec_path("crate::server::wire::Codec");
-        compile(server, current, out.join("server"))
+        compile(server, contract, out.join("server"))
     }
 
     fn compile(

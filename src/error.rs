@@ -30,6 +30,12 @@ pub enum Error {
         /// The most that is allowed.
         allowed: u64,
     },
+    /// The call needs more memory than a server's budget allows any call.
+    #[error("{0}")]
+    OverBudget(String),
+    /// A server has too little memory or time free now. The call may be tried again.
+    #[error("{0}")]
+    Busy(String),
     /// [`Control::stop`](crate::solver::Control::stop) was called.
     #[error("the work was stopped")]
     Stopped,

@@ -3,10 +3,11 @@
 //! | To | Use | Cargo feature |
 //! |---|---|---|
 //! | Solve in this process | [`solver::stones`], [`solver::coverage`] or [`solver::game`], on a [`grid::Grid`] | None |
+//! | Find a latitude and longitude on a grid, or outline its cells | [`geo`] | `geo` |
 //! | Call a server | The client in [`api`] | `client` |
 //! | Run a server | [`server::Server`] | `server` |
 //!
-//! The default feature, `cli`, has both of those and the `gridsolve` command.
+//! The default feature, `cli`, has all of those and the `gridsolve` command.
 //!
 //! ```
 //! use gridsolve::{grid::Grid, solver::{Control, stones}};
@@ -25,6 +26,8 @@ pub mod cli;
 mod error;
 #[cfg(feature = "cli")]
 mod formats;
+#[cfg(feature = "geo")]
+pub mod geo;
 pub mod grid;
 #[cfg(feature = "server")]
 mod machine;

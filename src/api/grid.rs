@@ -1,22 +1,22 @@
 //! Grids, positions and the sizes of cells, to and from their messages.
 
-use super::current;
+use super::v1;
 use crate::{
     Result,
     grid::{CellType, Cells, Grid, GridError, Position, Shape},
     solver::CellSize,
 };
 
-const CELL_TYPES: [(current::CellType, CellType); 9] = [
-    (current::CellType::Bit, CellType::Bit),
-    (current::CellType::Uint8, CellType::Uint8),
-    (current::CellType::Uint16, CellType::Uint16),
-    (current::CellType::Uint32, CellType::Uint32),
-    (current::CellType::Int16, CellType::Int16),
-    (current::CellType::Int32, CellType::Int32),
-    (current::CellType::Int64, CellType::Int64),
-    (current::CellType::Float32, CellType::Float32),
-    (current::CellType::Float64, CellType::Float64),
+const CELL_TYPES: [(v1::CellType, CellType); 9] = [
+    (v1::CellType::Bit, CellType::Bit),
+    (v1::CellType::Uint8, CellType::Uint8),
+    (v1::CellType::Uint16, CellType::Uint16),
+    (v1::CellType::Uint32, CellType::Uint32),
+    (v1::CellType::Int16, CellType::Int16),
+    (v1::CellType::Int32, CellType::Int32),
+    (v1::CellType::Int64, CellType::Int64),
+    (v1::CellType::Float32, CellType::Float32),
+    (v1::CellType::Float64, CellType::Float64),
 ];
 
 /// The cell type with this number in the contract, if there is one.
@@ -24,17 +24,17 @@ pub(super) fn cell_type(number: i32) -> Option<CellType> {
     CELL_TYPES.iter().find(|(wire, _)| *wire as i32 == number).map(|&(_, cell_type)| cell_type)
 }
 
-impl From<CellType> for current::CellType {
+impl From<CellType> for v1::CellType {
     fn from(cell_type: CellType) -> Self {
         let pair = CELL_TYPES.iter().find(|(_, known)| *known == cell_type);
         pair.map_or(Self::Unspecified, |&(wire, _)| wire)
     }
 }
 
-impl TryFrom<current::Grid> for Grid {
+impl TryFrom<v1::Grid> for Grid {
     type Error = GridError;
 
-    fn try_from(grid: current::Grid) -> Result<Self, GridError> {
+    fn try_from(grid: v1::Grid) -> Result<Self, GridError> {
         if !grid.name.is_empty() {
             return Err(GridError("has a name, and only a server knows its cells".into()));
         }
@@ -52,7 +52,7 @@ impl TryFrom<current::Grid> for Grid {
     }
 }
 
-fn from_packed(shape: Shape, packed: current::PackedCells) -> Result<Grid, GridError> {
+fn from_packed(shape: Shape, packed: v1::PackedCells) -> Result<Grid, GridError> {
     match (cell_type(packed.cell_type), packed.cell_type) {
         (Some(cell_type), _) => Grid::packed(shape.rows(), shape.cols(), cell_type, packed.data),
         (None, 0) => Err(GridError("is packed, but has no cell_type".into())),
@@ -60,8 +60,8 @@ fn from_packed(shape: Shape, packed: current::PackedCells) -> Result<Grid, GridE
     }
 }
 
-fn from_sparse(shape: Shape, sparse: current::SparseCells) -> Result<Grid, GridError> {
-    let current::SparseCells { row_indices: rows, col_indices: cols, values, fill } = sparse;
+fn from_sparse(shape: Shape, sparse: v1::SparseCells) -> Result<Grid, GridError> {
+    let v1::SparseCells { row_indices: rows, col_indices: cols, values, fill, .. } = sparse;
     if rows.len() != values.len() || cols.len() != values.len() {
         return Err(GridError(format!(
             "has {} row_indices, {} col_indices and {} values; the lists must be equally long",
@@ -79,23 +79,24 @@ fn from_sparse(shape: Shape, sparse: current::SparseCells) -> Result<Grid, GridE
 }
 
 /// A dense grid is sent packed, without a copy, and a sparse one stays sparse.
-impl From<Grid> for current::Grid {
+impl From<Grid> for v1::Grid {
     fn from(grid: Grid) -> Self {
         let shape = grid.shape();
         let mut message = empty(shape);
         match grid.cells() {
             Cells::Packed { cell_type, data } => {
-                let cell_type = current::CellType::from(*cell_type).into();
-                message.packed = Some(current::PackedCells { cell_type, data: data.clone() });
+                let cell_type = v1::CellType::from(*cell_type).into();
+                message.packed = Some(v1::PackedCells { cell_type, data: data.clone() });
             }
             Cells::Gapped { .. } => message.values = grid.to_vec(),
             Cells::Sparse { listed, fill } => {
                 let positions = listed.iter().map(|&(index, _)| shape.position(index));
-                message.sparse = Some(current::SparseCells {
+                message.sparse = Some(v1::SparseCells {
                     row_indices: positions.clone().map(|at| at.row as i32).collect(),
                     col_indices: positions.map(|at| at.col as i32).collect(),
                     values: listed.iter().map(|&(_, value)| value).collect(),
                     fill: Some(*fill),
+                    ..Default::default()
                 });
             }
         }
@@ -103,28 +104,24 @@ impl From<Grid> for current::Grid {
     }
 }
 
-impl From<Position> for current::Position {
+impl From<Position> for v1::Position {
     fn from(at: Position) -> Self {
-        Self { row: Some(at.row as i32), col: Some(at.col as i32) }
+        Self { row: Some(at.row as i32), col: Some(at.col as i32), ..Default::default() }
     }
 }
 
-impl From<current::CellSize> for CellSize {
-    fn from(size: current::CellSize) -> Self {
+impl From<v1::CellSize> for CellSize {
+    fn from(size: v1::CellSize) -> Self {
         Self { width: size.width, height: size.height }
     }
 }
 
-fn empty(shape: Shape) -> current::Grid {
-    current::Grid { rows: shape.rows() as i32, cols: shape.cols() as i32, ..Default::default() }
+fn empty(shape: Shape) -> v1::Grid {
+    v1::Grid { rows: shape.rows() as i32, cols: shape.cols() as i32, ..Default::default() }
 }
 
 /// A dense grid of an answer, as `packed` or as `values`.
 #[cfg(feature = "server")]
-pub(super) fn answer(grid: Grid, packed: bool) -> current::Grid {
-    if packed {
-        grid.into()
-    } else {
-        current::Grid { values: grid.to_vec(), ..empty(grid.shape()) }
-    }
+pub(super) fn answer(grid: Grid, packed: bool) -> v1::Grid {
+    if packed { grid.into() } else { v1::Grid { values: grid.to_vec(), ..empty(grid.shape()) } }
 }

@@ -3,7 +3,7 @@
 //! A [`Grid`](crate::grid::Grid) converts to its message with `into`, and back with `try_into`.
 //!
 //! ```
-//! use gridsolve::api::current::{PlayGridGameRequest, solver_service_client::SolverServiceClient};
+//! use gridsolve::api::v1::{PlayGridGameRequest, solver_service_client::SolverServiceClient};
 //! use gridsolve::grid::Grid;
 //!
 //! # #[tokio::main]
@@ -14,15 +14,14 @@
 //! # let address = server.addresses().remove(0);
 //! # tokio::spawn(server.serve(std::future::pending()));
 //! let mut client = SolverServiceClient::connect(format!("http://{address}")).await?;
-//! let mut request = PlayGridGameRequest::default();
-//! request.points = Some(Grid::new(2, 3, vec![2_u8, 5, 4, 1, 5, 1])?.into());
+//! let points = Some(Grid::new(2, 3, vec![2_u8, 5, 4, 1, 5, 1])?.into());
+//! let request = PlayGridGameRequest { points, ..Default::default() };
 //! let reply = client.play_grid_game(request).await?;
 //! assert_eq!(reply.into_inner().second_robot_points, Some(4));
 //! # Ok(())
 //! # }
 //! ```
 
-pub mod current;
 mod grid;
 #[cfg(feature = "server")]
 pub(crate) mod jobs;

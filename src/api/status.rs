@@ -1,11 +1,15 @@
 //! Errors as the contract's statuses.
 
+use std::time::Duration;
+
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
 #[cfg(feature = "server")]
 use crate::grid::Shape;
 use crate::{Error, solver::Limit};
+
+const RETRY_MILLIS: u64 = 1000;
 
 impl From<Error> for Status {
     fn from(error: Error) -> Self {
@@ -18,6 +22,15 @@ impl From<Error> for Status {
             Error::OutOfRange(_) => Self::out_of_range(message),
             Error::TooLarge { limit, asked, .. } => {
                 Self::resource_exhausted(format!("{message} ({})", remedy(limit, asked)))
+            }
+            Error::OverBudget(_) => Self::resource_exhausted(message),
+            // The time to wait, as a `RetryInfo` and as gRPC's built-in retries read it.
+            Error::Busy(_) => {
+                let details =
+                    ErrorDetails::with_retry_info(Some(Duration::from_millis(RETRY_MILLIS)));
+                let mut status = Self::with_error_details(Code::Unavailable, message, details);
+                status.metadata_mut().insert("grpc-retry-pushback-ms", RETRY_MILLIS.into());
+                status
             }
             Error::Stopped => Self::cancelled(message),
             Error::Internal(_) => Self::internal(message),

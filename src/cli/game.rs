@@ -17,7 +17,7 @@ use super::{
     service::{Client, ServiceFlags, named},
 };
 use crate::{
-    api::current,
+    api::v1,
     formats::{
         counted,
         write::{
@@ -64,7 +64,7 @@ pub(super) async fn run(flags: &Flags, output: &Output) -> Result<(), Failure> {
         }
     };
     output.files.check(&flags.files())?;
-    let request = current::PlayGridGameRequest { points: Some(message) };
+    let request = v1::PlayGridGameRequest { points: Some(message) };
     let answer = flags.service.ask(&request, points.is_none(), Client::play_grid_game).await?;
 
     let score = answer.second_robot_points();

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use clap::ValueEnum;
 
-use crate::api::current;
+use crate::api::v1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub(super) enum Metric {
@@ -18,7 +18,7 @@ pub(super) enum Metric {
     Euclidean,
 }
 
-impl From<Metric> for current::Metric {
+impl From<Metric> for v1::Metric {
     fn from(metric: Metric) -> Self {
         match metric {
             Metric::Manhattan => Self::Manhattan,

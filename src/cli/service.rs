@@ -19,8 +19,8 @@ use super::{
 };
 use crate::{
     api::{
-        current::{self, solver_service_client::SolverServiceClient},
         status::right_shape,
+        v1::{self, solver_service_client::SolverServiceClient},
     },
     grid::Shape,
     server,
@@ -84,7 +84,7 @@ impl ServiceFlags {
     /// The shape of a grid that the server has. No method gives it, but the refusal of a wrong one
     /// does, before any work.
     pub(super) async fn shape_of(&self, name: &str) -> Result<Shape, Failure> {
-        let points = Some(current::Grid { rows: -1, ..named(name) });
+        let points = Some(v1::Grid { rows: -1, ..named(name) });
         let probe = async |client: &mut Client, request| {
             let Err(refusal) = client.play_grid_game(request).await else {
                 return Err(Status::internal("the server took a grid of -1 rows"));
@@ -96,7 +96,7 @@ impl ServiceFlags {
                 None => Err(refusal),
             }
         };
-        let answer = self.ask(&current::PlayGridGameRequest { points }, true, probe).await;
+        let answer = self.ask(&v1::PlayGridGameRequest { points }, true, probe).await;
         // The user knows nothing of the probe's field.
         answer.map_err(|Failure { exit, error }| match error.to_string().strip_prefix("points ") {
             Some(fault) => exit.because(anyhow!("the command {fault}")),
@@ -136,8 +136,8 @@ impl ServiceFlags {
 }
 
 /// A grid that the server has.
-pub(super) fn named(name: &str) -> current::Grid {
-    current::Grid { name: name.into(), ..Default::default() }
+pub(super) fn named(name: &str) -> v1::Grid {
+    v1::Grid { name: name.into(), ..Default::default() }
 }
 
 pub(super) struct Service {

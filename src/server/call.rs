@@ -68,11 +68,12 @@ pub(super) enum Turn {
 
 impl Call {
     pub(super) fn new(resources: Arc<Resources>, method: Method) -> Arc<Self> {
+        let reservation = resources.budget.open();
         Arc::new(Self {
-            reservation: resources.budget.open(),
+            control: Control::with_allowance(reservation.clone()),
+            reservation,
             resources,
             method,
-            control: Control::new(),
             work: Mutex::default(),
             heavy_reply: AtomicBool::new(false),
         })

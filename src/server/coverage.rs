@@ -22,8 +22,8 @@ use tonic::Status;
 use super::call::{Call, Turn};
 use crate::{
     api::{
-        current::{self, ComputeCoverageResponse, compute_coverage_response::Event},
         jobs::{BandTotals, CoverageJob, Job},
+        v1::{self, ComputeCoverageResponse, compute_coverage_response::Event},
     },
     solver::Control,
 };
@@ -41,7 +41,7 @@ pub(super) type Events = BoxStream<'static, Result<ComputeCoverageResponse, Stat
 /// Returns only once the call can no longer be turned away, since clients retry no stream that has
 /// started.
 pub(super) async fn stream(
-    (call, request): (Arc<Call>, Box<current::ComputeCoverageRequest>),
+    (call, request): (Arc<Call>, Box<v1::ComputeCoverageRequest>),
 ) -> Result<Events, Status> {
     let job: CoverageJob = call.check(request).await?;
     let ahead = reserve(&call, &job).await?;
@@ -212,8 +212,6 @@ impl Reporter {
         self.due = Instant::now() + PROGRESS_INTERVAL;
         self.stage = Stage::Answer { has_reported: true };
         let (done, total) = (Some(done as i64), self.control.progress().total as i64);
-        Some(ComputeCoverageResponse {
-            event: Some(Event::Progress(current::Progress { done, total })),
-        })
+        Some(ComputeCoverageResponse { event: Some(Event::Progress(v1::Progress { done, total })) })
     }
 }

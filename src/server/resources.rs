@@ -41,7 +41,7 @@ impl Resources {
         Ok(Self {
             threads,
             context: Context { limits: settings.limits(memory), grids },
-            budget: Budget::new(memory, for_grids),
+            budget: Budget::new(memory, for_grids, settings.queue_timeout),
             queue: Queue::new(settings.max_queued_calls, memory),
             turns: Turns::new(threads),
             pools: Pools::new(threads),

@@ -15,7 +15,7 @@ use super::{
     settings::Settings,
     solve::{SolverService, SolverServiceServer},
 };
-use crate::api::current;
+use crate::api::v1;
 
 /// Health and reflection requests hold a name and little else, and take no part of the budget.
 const MAX_SMALL_REQUEST: usize = 4 << 10;
@@ -49,7 +49,7 @@ pub(super) fn build(
     }
     let reflection = || {
         tonic_reflection::server::Builder::configure()
-            .register_encoded_file_descriptor_set(current::FILE_DESCRIPTOR_SET)
+            .register_encoded_file_descriptor_set(v1::FILE_DESCRIPTOR_SET)
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
     };
     let valid = "the descriptors were compiled with the crate";

@@ -14,8 +14,8 @@ use super::{
     wire::HEAVY_BYTES,
 };
 use crate::api::{
-    current,
     jobs::{GameJob, Job, StonesJob},
+    v1,
 };
 
 #[allow(unreachable_pub, clippy::all)]
@@ -34,22 +34,22 @@ impl SolverService for Solver {
 
     async fn spread_stones(
         &self,
-        request: Request<current::SpreadStonesRequest>,
-    ) -> Result<Response<current::SpreadStonesResponse>, Status> {
+        request: Request<v1::SpreadStonesRequest>,
+    ) -> Result<Response<v1::SpreadStonesResponse>, Status> {
         unary::<StonesJob>(open(request)?).await
     }
 
     async fn compute_coverage(
         &self,
-        request: Request<current::ComputeCoverageRequest>,
+        request: Request<v1::ComputeCoverageRequest>,
     ) -> Result<Response<coverage::Events>, Status> {
         coverage::stream(open(request)?).await.map(Response::new)
     }
 
     async fn play_grid_game(
         &self,
-        request: Request<current::PlayGridGameRequest>,
-    ) -> Result<Response<current::PlayGridGameResponse>, Status> {
+        request: Request<v1::PlayGridGameRequest>,
+    ) -> Result<Response<v1::PlayGridGameResponse>, Status> {
         unary::<GameJob>(open(request)?).await
     }
 }

@@ -4,22 +4,17 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use humantime::format_duration;
-use tonic::{Code, Status};
-use tonic_types::{ErrorDetails, StatusExt};
+use tonic::Status;
 
-const RETRY_MILLIS: u64 = 1000;
+use crate::Error;
 
-/// UNAVAILABLE, with the time to wait: as a `RetryInfo`, and as gRPC's built-in retries read it.
 pub(super) fn try_again(message: impl Into<String>) -> Status {
-    let details = ErrorDetails::with_retry_info(Some(Duration::from_millis(RETRY_MILLIS)));
-    let mut status = Status::with_error_details(Code::Unavailable, message, details);
-    status.metadata_mut().insert("grpc-retry-pushback-ms", RETRY_MILLIS.into());
-    status
+    Error::Busy(message.into()).into()
 }
 
 /// INVALID_ARGUMENT for a request that cannot even be decoded.
 pub(super) fn malformed(message: impl Into<String>) -> Status {
-    crate::Error::invalid("request", message).into()
+    Error::invalid("request", message).into()
 }
 
 pub(super) fn undecodable(error: prost::DecodeError) -> Status {

@@ -10,8 +10,8 @@ use super::{
 };
 use crate::{
     api::{
-        current::{self, solver_service_client::SolverServiceClient},
         jobs::{Context, GameJob, Job},
+        v1::{self, solver_service_client::SolverServiceClient},
     },
     grid::{Grid, Shape},
     solver::Control,
@@ -22,8 +22,8 @@ use crate::{
 struct Fragile(GameJob);
 
 impl Job for Fragile {
-    type Request = current::PlayGridGameRequest;
-    type Output = current::PlayGridGameResponse;
+    type Request = v1::PlayGridGameRequest;
+    type Output = v1::PlayGridGameResponse;
 
     fn check(request: Self::Request, context: &Context, control: &Control) -> Result<Self, Status> {
         GameJob::check(request, context, control).map(Self)
@@ -60,22 +60,22 @@ impl SolverService for FragileSolver {
 
     async fn spread_stones(
         &self,
-        request: Request<current::SpreadStonesRequest>,
-    ) -> Result<Response<current::SpreadStonesResponse>, Status> {
+        request: Request<v1::SpreadStonesRequest>,
+    ) -> Result<Response<v1::SpreadStonesResponse>, Status> {
         Solver.spread_stones(request).await
     }
 
     async fn compute_coverage(
         &self,
-        _: Request<current::ComputeCoverageRequest>,
+        _: Request<v1::ComputeCoverageRequest>,
     ) -> Result<Response<coverage::Events>, Status> {
         Ok(Response::new(Box::pin(futures_util::stream::poll_fn(|_| panic!("a bug")))))
     }
 
     async fn play_grid_game(
         &self,
-        request: Request<current::PlayGridGameRequest>,
-    ) -> Result<Response<current::PlayGridGameResponse>, Status> {
+        request: Request<v1::PlayGridGameRequest>,
+    ) -> Result<Response<v1::PlayGridGameResponse>, Status> {
         unary::<Fragile>(open(request)?).await
     }
 }
@@ -93,12 +93,12 @@ async fn a_call_that_panics_or_keeps_every_thread_harms_no_other() {
     let calls = async {
         let mut client = SolverServiceClient::connect(url).await.unwrap();
         let mut stream =
-            client.compute_coverage(current::ComputeCoverageRequest::default()).await.unwrap();
+            client.compute_coverage(v1::ComputeCoverageRequest::default()).await.unwrap();
         assert_eq!(stream.get_mut().message().await.unwrap_err().code(), Code::Internal);
 
         let play = async |rows, cols| {
             let points = Some(Grid::new(rows, cols, vec![1_u8; rows * cols]).unwrap().into());
-            client.clone().play_grid_game(current::PlayGridGameRequest { points }).await
+            client.clone().play_grid_game(v1::PlayGridGameRequest { points }).await
         };
         assert_eq!(play(1, 1).await.unwrap_err().code(), Code::Internal);
         assert_eq!(play(1, 2).await.unwrap_err().code(), Code::Internal);

@@ -1,8 +1,11 @@
 //! The handle through which a solver reports progress and learns that it should stop.
 
-use std::sync::{
-    Arc, Condvar, Mutex, PoisonError,
-    atomic::{AtomicU8, AtomicU64, Ordering::Relaxed},
+use std::{
+    fmt::Debug,
+    sync::{
+        Arc, Condvar, Mutex, PoisonError,
+        atomic::{AtomicU8, AtomicU64, Ordering::Relaxed},
+    },
 };
 
 use crate::{Error, Result};
@@ -34,6 +37,14 @@ struct State {
     changed: Condvar,
     done: AtomicU64,
     total: AtomicU64,
+    /// Without one, a solver may take any memory.
+    allowance: Option<Arc<dyn Allowance>>,
+}
+
+/// Whoever shares memory out among solvers.
+pub(crate) trait Allowance: Debug + Send + Sync {
+    /// Sets `bytes` more aside. It may wait for them, for as long as `control` allows.
+    fn grow(&self, bytes: u64, control: &Control) -> Result<()>;
 }
 
 /// Work done so far, in units that mean nothing but their ratio.
@@ -49,6 +60,16 @@ impl Control {
     /// A handle that has not been stopped.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    pub(crate) fn with_allowance(allowance: Arc<dyn Allowance>) -> Self {
+        Self(Arc::new(State { allowance: Some(allowance), ..State::default() }))
+    }
+
+    /// Solvers call this before they take `bytes` beyond the memory that they stated. Those are
+    /// held until the call ends. It takes a lock and may wait, so ask for much at a time.
+    pub(crate) fn reserve(&self, bytes: u64) -> Result<()> {
+        self.0.allowance.as_ref().map_or(Ok(()), |allowance| allowance.grow(bytes, self))
     }
 
     /// Makes the solver return [`Error::Stopped`], within about 100 ms.

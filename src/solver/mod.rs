@@ -8,11 +8,13 @@ mod control;
 mod counts;
 pub mod coverage;
 pub mod game;
+pub mod ground;
 mod limits;
 mod metric;
 mod reals;
 pub mod stones;
 
+pub(crate) use control::Allowance;
 pub use control::{Control, Progress};
 pub use limits::Limits;
 pub use metric::{CellSize, Metric};

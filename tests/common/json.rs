@@ -6,7 +6,7 @@
 use std::sync::LazyLock;
 
 use gridsolve::{
-    api::current::{self, solver_service_client::SolverServiceClient},
+    api::v1::{self, solver_service_client::SolverServiceClient},
     grid::Grid,
     server::{NamedGrid, Server, Settings},
 };
@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use tonic::{Status, transport::Channel};
 
 static POOL: LazyLock<DescriptorPool> =
-    LazyLock::new(|| DescriptorPool::decode(current::FILE_DESCRIPTOR_SET).unwrap());
+    LazyLock::new(|| DescriptorPool::decode(v1::FILE_DESCRIPTOR_SET).unwrap());
 
 pub(crate) struct Client(SolverServiceClient<Channel>);
 
@@ -54,7 +54,7 @@ impl Client {
     }
 
     pub(crate) async fn stones(&mut self, request: &Value) -> Result<Value, Status> {
-        let request: current::SpreadStonesRequest = message("SpreadStonesRequest", request);
+        let request: v1::SpreadStonesRequest = message("SpreadStonesRequest", request);
         Ok(to_json("SpreadStonesResponse", self.0.spread_stones(request).await?.get_ref()))
     }
 
@@ -66,7 +66,7 @@ impl Client {
 
     pub(crate) async fn cover(
         &mut self,
-        request: current::ComputeCoverageRequest,
+        request: v1::ComputeCoverageRequest,
     ) -> Result<Value, Status> {
         let mut stream = self.0.compute_coverage(request).await?.into_inner();
         let mut merged = json!({});
@@ -90,7 +90,7 @@ impl Client {
                     for (name, grid) in
                         body.as_object().unwrap().iter().filter(|(name, _)| *name != "origin")
                     {
-                        let grid = Grid::try_from(message::<current::Grid>("Grid", grid)).unwrap();
+                        let grid = Grid::try_from(message::<v1::Grid>("Grid", grid)).unwrap();
                         let cells = grid.to_vec::<f64>();
                         append(
                             &mut merged[name],

@@ -1,6 +1,6 @@
 //! What release 0.2 adds to the contract: travel, demand and named grids.
 
-use gridsolve::{api::current, grid::Grid, server::NamedGrid};
+use gridsolve::{api::v1, grid::Grid, server::NamedGrid};
 use serde_json::{Value, json};
 use tonic::Code;
 use tonic_types::StatusExt;
@@ -51,11 +51,11 @@ async fn events_come_in_the_order_of_the_contract() {
 }
 
 #[tokio::test]
-async fn a_request_of_the_first_release_gets_no_later_field() {
+async fn an_answer_has_only_what_was_asked_for() {
     let request = json!({"city": row(json!([1, 3, 0])), "include_nearest": true, "include_station_loads": true});
     let answer = Client::new().await.coverage(&request).await.unwrap();
     let absent = json!({"summary.demand": null, "station_loads.0.demand": null, "backup": null, "backup_distances": null});
-    assert_has(&answer, &absent, "0.1");
+    assert_has(&answer, &absent, "nothing more");
 }
 
 #[tokio::test]
@@ -63,9 +63,9 @@ async fn a_route_too_long_for_a_message_continues_in_the_next() {
     // Two rows whose obstacles alternate, so that the route turns in every other cell.
     let cols = 200_001;
     let cell = |cell: usize| if cell % cols % 4 == 1 + 2 * (cell / cols) { 3_u8 } else { 0 };
-    let mut request = current::ComputeCoverageRequest::default();
+    let mut request = v1::ComputeCoverageRequest::default();
     request.city = Some(Grid::new(2, cols, (0..2 * cols).map(cell).collect()).unwrap().into());
-    request.stations = vec![current::Station::default()];
+    request.stations = vec![v1::Station::default()];
     request.destinations =
         [cols - 1, 0].map(|col| gridsolve::grid::Position::new(0, col).into()).into();
     (request.include_routes, request.omit_distances) = (true, true);
@@ -250,9 +250,9 @@ async fn a_wide_packed_city_fits_the_budget_of_a_square_one() {
         Client::start(Vec::new(), |settings| settings.memory_budget = Some(96 << 20)).await;
     let (rows, cols) = (48, 200_001);
     let cells = (0..rows * cols).map(|cell| u8::from(cell % cols % 10 == 0)).collect();
-    let mut request = current::ComputeCoverageRequest::default();
+    let mut request = v1::ComputeCoverageRequest::default();
     request.city = Some(Grid::new(rows, cols, cells).unwrap().into());
-    request.window = Some(current::Window::default());
+    request.window = Some(v1::Window::default());
     request.window.as_mut().unwrap().rows = Some(1);
     let expected = json!({"summary.cells.max_distance": 5, "summary.stations": 48 * 20_001});
     assert_has(&client.cover(request).await.unwrap(), &expected, "48 x 200,001");

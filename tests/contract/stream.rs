@@ -146,15 +146,20 @@ async fn many_station_loads_come_in_several_messages_after_the_tiles() {
     // The listed station has the lower number, so it takes the cell that it shares.
     let expected = (0..=62_500).map(|number| {
         let cell = (number + 62_499) % 62_500;
-        let position = Some(v1::Position { row: Some(cell / 250), col: Some(cell % 250) });
+        let position = Some(v1::Position {
+            row: Some(cell / 250),
+            col: Some(cell % 250),
+            ..Default::default()
+        });
         v1::StationLoad {
             number: Some(number),
             position,
             cells: Some((number < 62_500).into()),
             buildings: Some(0),
+            ..Default::default()
         }
     });
-    assert!(batches.len() > 1 && loads.copied().eq(expected));
+    assert!(batches.len() > 1 && loads.cloned().eq(expected));
 }
 
 #[tokio::test]

@@ -63,7 +63,11 @@ async fn routes_through_berlin_have_their_published_lengths() {
         let [start_x, start_y, goal_x, goal_y, length] = numbers[..] else { panic!("{route}") };
         let request = v1::ComputeCoverageRequest {
             city: Some(city.clone()),
-            stations: vec![v1::Station { row: start_y as i32, col: start_x as i32 }],
+            stations: vec![v1::Station {
+                row: start_y as i32,
+                col: start_x as i32,
+                ..Default::default()
+            }],
             metric: v1::Metric::Octile.into(),
             window: Some(v1::Window {
                 row: goal_y as i32,

@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 use gridsolve::{
-    api::current::{self, solver_service_client::SolverServiceClient},
+    api::v1::{self, solver_service_client::SolverServiceClient},
     grid::Grid,
     server::{NamedGrid, Server, Settings},
 };
@@ -11,14 +11,14 @@ use tonic::{Code, Status, transport::Channel};
 
 use crate::support::*;
 
-fn named(name: &str) -> Option<current::Grid> {
-    let mut grid = current::Grid::default();
+fn named(name: &str) -> Option<v1::Grid> {
+    let mut grid = v1::Grid::default();
     grid.name = name.into();
     Some(grid)
 }
 
 async fn play_named(channel: &Channel, name: &str) -> Result<i64, Status> {
-    let mut request = current::PlayGridGameRequest::default();
+    let mut request = v1::PlayGridGameRequest::default();
     request.points = named(name);
     let reply = SolverServiceClient::new(channel.clone()).play_grid_game(request).await?;
     Ok(reply.get_ref().second_robot_points())

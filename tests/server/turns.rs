@@ -10,7 +10,7 @@ use crate::support::{problems::*, *};
 fn slow_search() -> v1::ComputeCoverageRequest {
     let costs = Some(Grid::sparse(1 << 13, 1 << 13, 1.5, []).unwrap().into());
     let city = Some(Grid::sparse(1 << 13, 1 << 13, 0.0, []).unwrap().into());
-    let stations = vec![v1::Station { row: 0, col: 0 }];
+    let stations = vec![v1::Station { row: 0, col: 0, ..Default::default() }];
     let metric = v1::Metric::Octile.into();
     v1::ComputeCoverageRequest {
         city,

@@ -113,11 +113,11 @@ type Grid struct {
 	// Only the cells that differ from the rest. The smallest form for a large,
 	// mostly uniform grid.
 	Sparse *SparseCells `protobuf:"bytes,5,opt,name=sparse,proto3" json:"sparse,omitempty"`
-	// Since 0.2. A grid that the server was started with (`serve --grid NAME=FILE`),
-	// so that a large one need not travel with every call. It counts as packed.
-	// `rows` and `cols` may be left out; a wrong shape or an unknown name is
-	// INVALID_ARGUMENT. Only its numbers are used, not its cell size. A cell with no
-	// data is +Infinity in costs and prices, -1 in `zones`, NaN in `elevations`, and
+	// A grid that the server was started with (`serve --grid NAME=FILE`), so that a
+	// large one need not travel with every call. It counts as packed, and keeps its
+	// file's placement. `rows` and `cols` may be left out; a wrong shape or an
+	// unknown name is INVALID_ARGUMENT. A cell with no data is +Infinity in costs and
+	// prices, -1 in `zones`, an obstacle in `elevations` and `classes`, and
 	// otherwise 0.
 	Name          string `protobuf:"bytes,6,opt,name=name,proto3" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -260,7 +260,12 @@ type SparseCells struct {
 	ColIndices []int32                `protobuf:"varint,2,rep,packed,name=col_indices,json=colIndices,proto3" json:"col_indices,omitempty"`
 	Values     []float64              `protobuf:"fixed64,3,rep,packed,name=values,proto3" json:"values,omitempty"`
 	// The value of every cell that is not listed. The default is 0.
-	Fill          *float64 `protobuf:"fixed64,4,opt,name=fill,proto3,oneof" json:"fill,omitempty"`
+	Fill *float64 `protobuf:"fixed64,4,opt,name=fill,proto3,oneof" json:"fill,omitempty"`
+	// On a map, these two may stand in place of the indices. Values that fall in
+	// one cell are then added up, and the grid's `rows` and `cols` may be left out
+	// if another grid gives them. Not for costs, prices, classes, zones or heights.
+	Lats          []float64 `protobuf:"fixed64,5,rep,packed,name=lats,proto3" json:"lats,omitempty"`
+	Lons          []float64 `protobuf:"fixed64,6,rep,packed,name=lons,proto3" json:"lons,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -323,12 +328,31 @@ func (x *SparseCells) GetFill() float64 {
 	return 0
 }
 
-// One cell. The server always sets both fields, so that a 0 shows in JSON. In a
-// request, one that is not set is 0.
+func (x *SparseCells) GetLats() []float64 {
+	if x != nil {
+		return x.Lats
+	}
+	return nil
+}
+
+func (x *SparseCells) GetLons() []float64 {
+	if x != nil {
+		return x.Lons
+	}
+	return nil
+}
+
+// One cell. The server always sets `row` and `col`, so that a 0 shows in JSON. In
+// a request, one that is not set is 0.
 type Position struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Row           *int32                 `protobuf:"varint,1,opt,name=row,proto3,oneof" json:"row,omitempty"`
-	Col           *int32                 `protobuf:"varint,2,opt,name=col,proto3,oneof" json:"col,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Row   *int32                 `protobuf:"varint,1,opt,name=row,proto3,oneof" json:"row,omitempty"`
+	Col   *int32                 `protobuf:"varint,2,opt,name=col,proto3,oneof" json:"col,omitempty"`
+	// On a map: degrees on WGS 84, both or neither. In a request they pick the cell
+	// that holds them, whatever `row` and `col` say; a longitude is from -180 to
+	// 360. In an answer they are the cell's centre, with `lon` from -180 to 180.
+	Lat           *float64 `protobuf:"fixed64,3,opt,name=lat,proto3,oneof" json:"lat,omitempty"`
+	Lon           *float64 `protobuf:"fixed64,4,opt,name=lon,proto3,oneof" json:"lon,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -377,6 +401,109 @@ func (x *Position) GetCol() int32 {
 	return 0
 }
 
+func (x *Position) GetLat() float64 {
+	if x != nil && x.Lat != nil {
+		return *x.Lat
+	}
+	return 0
+}
+
+func (x *Position) GetLon() float64 {
+	if x != nil && x.Lon != nil {
+		return *x.Lon
+	}
+	return 0
+}
+
+// Where a grid lies on the Earth, which makes it a map.
+//
+// Lengths on a map are metres on the ground, true to 1% in any projection. A
+// projected map that is that true everywhere keeps its own cell size, in metres,
+// as a GIS has it. On any other, a straight line over open ground is the geodesic,
+// to 0.5%, and METRIC_CHESSBOARD is refused. A map that goes round the Earth joins
+// its left and right edges. Cells that are off the Earth are obstacles.
+type Placement struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "EPSG:32736" or the like, WKT or a PROJ string. One that the server cannot
+	// convert is refused. If only its datum's shift is unknown, lengths are still
+	// measured, but answers have no `lat` or `lon`, and a request with those or with
+	// GeoJSON is refused. Left empty, the grid has a cell size and is not a map.
+	Crs string `protobuf:"bytes,1,opt,name=crs,proto3" json:"crs,omitempty"`
+	// The outer corner of the top left cell. In degrees, `left` is the longitude.
+	Left float64 `protobuf:"fixed64,2,opt,name=left,proto3" json:"left,omitempty"`
+	Top  float64 `protobuf:"fixed64,3,opt,name=top,proto3" json:"top,omitempty"`
+	// In the unit of `crs`: finite and above 0. Rows run down from `top`.
+	CellWidth     float64 `protobuf:"fixed64,4,opt,name=cell_width,json=cellWidth,proto3" json:"cell_width,omitempty"`
+	CellHeight    float64 `protobuf:"fixed64,5,opt,name=cell_height,json=cellHeight,proto3" json:"cell_height,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Placement) Reset() {
+	*x = Placement{}
+	mi := &file_gridsolve_v1_grid_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Placement) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Placement) ProtoMessage() {}
+
+func (x *Placement) ProtoReflect() protoreflect.Message {
+	mi := &file_gridsolve_v1_grid_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Placement.ProtoReflect.Descriptor instead.
+func (*Placement) Descriptor() ([]byte, []int) {
+	return file_gridsolve_v1_grid_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Placement) GetCrs() string {
+	if x != nil {
+		return x.Crs
+	}
+	return ""
+}
+
+func (x *Placement) GetLeft() float64 {
+	if x != nil {
+		return x.Left
+	}
+	return 0
+}
+
+func (x *Placement) GetTop() float64 {
+	if x != nil {
+		return x.Top
+	}
+	return 0
+}
+
+func (x *Placement) GetCellWidth() float64 {
+	if x != nil {
+		return x.CellWidth
+	}
+	return 0
+}
+
+func (x *Placement) GetCellHeight() float64 {
+	if x != nil {
+		return x.CellHeight
+	}
+	return 0
+}
+
 // A rectangle of one cell or more, wholly inside a grid.
 type Window struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -394,7 +521,7 @@ type Window struct {
 
 func (x *Window) Reset() {
 	*x = Window{}
-	mi := &file_gridsolve_v1_grid_proto_msgTypes[4]
+	mi := &file_gridsolve_v1_grid_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -406,7 +533,7 @@ func (x *Window) String() string {
 func (*Window) ProtoMessage() {}
 
 func (x *Window) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_grid_proto_msgTypes[4]
+	mi := &file_gridsolve_v1_grid_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -419,7 +546,7 @@ func (x *Window) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Window.ProtoReflect.Descriptor instead.
 func (*Window) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_grid_proto_rawDescGZIP(), []int{4}
+	return file_gridsolve_v1_grid_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Window) GetRow() int32 {
@@ -464,20 +591,34 @@ const file_gridsolve_v1_grid_proto_rawDesc = "" +
 	"\x04name\x18\x06 \x01(\tR\x04name\"V\n" +
 	"\vPackedCells\x123\n" +
 	"\tcell_type\x18\x01 \x01(\x0e2\x16.gridsolve.v1.CellTypeR\bcellType\x12\x12\n" +
-	"\x04data\x18\x02 \x01(\fR\x04data\"\x89\x01\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\"\xb1\x01\n" +
 	"\vSparseCells\x12\x1f\n" +
 	"\vrow_indices\x18\x01 \x03(\x05R\n" +
 	"rowIndices\x12\x1f\n" +
 	"\vcol_indices\x18\x02 \x03(\x05R\n" +
 	"colIndices\x12\x16\n" +
 	"\x06values\x18\x03 \x03(\x01R\x06values\x12\x17\n" +
-	"\x04fill\x18\x04 \x01(\x01H\x00R\x04fill\x88\x01\x01B\a\n" +
-	"\x05_fill\"H\n" +
+	"\x04fill\x18\x04 \x01(\x01H\x00R\x04fill\x88\x01\x01\x12\x12\n" +
+	"\x04lats\x18\x05 \x03(\x01R\x04lats\x12\x12\n" +
+	"\x04lons\x18\x06 \x03(\x01R\x04lonsB\a\n" +
+	"\x05_fill\"\x86\x01\n" +
 	"\bPosition\x12\x15\n" +
 	"\x03row\x18\x01 \x01(\x05H\x00R\x03row\x88\x01\x01\x12\x15\n" +
-	"\x03col\x18\x02 \x01(\x05H\x01R\x03col\x88\x01\x01B\x06\n" +
+	"\x03col\x18\x02 \x01(\x05H\x01R\x03col\x88\x01\x01\x12\x15\n" +
+	"\x03lat\x18\x03 \x01(\x01H\x02R\x03lat\x88\x01\x01\x12\x15\n" +
+	"\x03lon\x18\x04 \x01(\x01H\x03R\x03lon\x88\x01\x01B\x06\n" +
 	"\x04_rowB\x06\n" +
-	"\x04_col\"p\n" +
+	"\x04_colB\x06\n" +
+	"\x04_latB\x06\n" +
+	"\x04_lon\"\x83\x01\n" +
+	"\tPlacement\x12\x10\n" +
+	"\x03crs\x18\x01 \x01(\tR\x03crs\x12\x12\n" +
+	"\x04left\x18\x02 \x01(\x01R\x04left\x12\x10\n" +
+	"\x03top\x18\x03 \x01(\x01R\x03top\x12\x1d\n" +
+	"\n" +
+	"cell_width\x18\x04 \x01(\x01R\tcellWidth\x12\x1f\n" +
+	"\vcell_height\x18\x05 \x01(\x01R\n" +
+	"cellHeight\"p\n" +
 	"\x06Window\x12\x10\n" +
 	"\x03row\x18\x01 \x01(\x05R\x03row\x12\x10\n" +
 	"\x03col\x18\x02 \x01(\x05R\x03col\x12\x17\n" +
@@ -511,14 +652,15 @@ func file_gridsolve_v1_grid_proto_rawDescGZIP() []byte {
 }
 
 var file_gridsolve_v1_grid_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_gridsolve_v1_grid_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_gridsolve_v1_grid_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_gridsolve_v1_grid_proto_goTypes = []any{
 	(CellType)(0),       // 0: gridsolve.v1.CellType
 	(*Grid)(nil),        // 1: gridsolve.v1.Grid
 	(*PackedCells)(nil), // 2: gridsolve.v1.PackedCells
 	(*SparseCells)(nil), // 3: gridsolve.v1.SparseCells
 	(*Position)(nil),    // 4: gridsolve.v1.Position
-	(*Window)(nil),      // 5: gridsolve.v1.Window
+	(*Placement)(nil),   // 5: gridsolve.v1.Placement
+	(*Window)(nil),      // 6: gridsolve.v1.Window
 }
 var file_gridsolve_v1_grid_proto_depIdxs = []int32{
 	2, // 0: gridsolve.v1.Grid.packed:type_name -> gridsolve.v1.PackedCells
@@ -538,14 +680,14 @@ func file_gridsolve_v1_grid_proto_init() {
 	}
 	file_gridsolve_v1_grid_proto_msgTypes[2].OneofWrappers = []any{}
 	file_gridsolve_v1_grid_proto_msgTypes[3].OneofWrappers = []any{}
-	file_gridsolve_v1_grid_proto_msgTypes[4].OneofWrappers = []any{}
+	file_gridsolve_v1_grid_proto_msgTypes[5].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_gridsolve_v1_grid_proto_rawDesc), len(file_gridsolve_v1_grid_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -83,6 +83,64 @@ func (Masses) EnumDescriptor() ([]byte, []int) {
 	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{0}
 }
 
+// How `slope` changes a class's speed.
+type TravelMode int32
+
+const (
+	TravelMode_TRAVEL_MODE_UNSPECIFIED TravelMode = 0
+	// By the slope's `factors`.
+	TravelMode_TRAVEL_MODE_WALKING TravelMode = 1
+	// The rider keeps up the power that the flat takes, at up to twice the flat's
+	// speed. At v m/s and gradient g, that is v x (931 x (0.012 + g) + v x v / 4)
+	// watts. The factor is right to 0.5%, and gradients run from -2 to 2.
+	TravelMode_TRAVEL_MODE_BICYCLING TravelMode = 2
+	// Not at all, as if the class were `exempt`.
+	TravelMode_TRAVEL_MODE_MOTORIZED TravelMode = 3
+)
+
+// Enum value maps for TravelMode.
+var (
+	TravelMode_name = map[int32]string{
+		0: "TRAVEL_MODE_UNSPECIFIED",
+		1: "TRAVEL_MODE_WALKING",
+		2: "TRAVEL_MODE_BICYCLING",
+		3: "TRAVEL_MODE_MOTORIZED",
+	}
+	TravelMode_value = map[string]int32{
+		"TRAVEL_MODE_UNSPECIFIED": 0,
+		"TRAVEL_MODE_WALKING":     1,
+		"TRAVEL_MODE_BICYCLING":   2,
+		"TRAVEL_MODE_MOTORIZED":   3,
+	}
+)
+
+func (x TravelMode) Enum() *TravelMode {
+	p := new(TravelMode)
+	*p = x
+	return p
+}
+
+func (x TravelMode) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (TravelMode) Descriptor() protoreflect.EnumDescriptor {
+	return file_gridsolve_v1_solver_proto_enumTypes[1].Descriptor()
+}
+
+func (TravelMode) Type() protoreflect.EnumType {
+	return &file_gridsolve_v1_solver_proto_enumTypes[1]
+}
+
+func (x TravelMode) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use TravelMode.Descriptor instead.
+func (TravelMode) EnumDescriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{1}
+}
+
 // What makes one choice of sites better than another.
 type Goal int32
 
@@ -94,6 +152,12 @@ const (
 	// The least sum of weight x distance over open cells, where a cell that is
 	// farther than `radius`, or not reached, counts as that far: p-median.
 	Goal_GOAL_LEAST_DISTANCE Goal = 2
+	// The fewest sites that bring the wanted weight within `radius`: set covering.
+	// `before` is 0, and so is `after` if no site is needed.
+	Goal_GOAL_FEWEST_SITES Goal = 3
+	// The least distance within which the wanted weight is, or `radius` if that is
+	// less: p-center.
+	Goal_GOAL_LEAST_RADIUS Goal = 4
 )
 
 // Enum value maps for Goal.
@@ -102,11 +166,15 @@ var (
 		0: "GOAL_UNSPECIFIED",
 		1: "GOAL_MOST_COVERED",
 		2: "GOAL_LEAST_DISTANCE",
+		3: "GOAL_FEWEST_SITES",
+		4: "GOAL_LEAST_RADIUS",
 	}
 	Goal_value = map[string]int32{
 		"GOAL_UNSPECIFIED":    0,
 		"GOAL_MOST_COVERED":   1,
 		"GOAL_LEAST_DISTANCE": 2,
+		"GOAL_FEWEST_SITES":   3,
+		"GOAL_LEAST_RADIUS":   4,
 	}
 )
 
@@ -121,11 +189,11 @@ func (x Goal) String() string {
 }
 
 func (Goal) Descriptor() protoreflect.EnumDescriptor {
-	return file_gridsolve_v1_solver_proto_enumTypes[1].Descriptor()
+	return file_gridsolve_v1_solver_proto_enumTypes[2].Descriptor()
 }
 
 func (Goal) Type() protoreflect.EnumType {
-	return &file_gridsolve_v1_solver_proto_enumTypes[1]
+	return &file_gridsolve_v1_solver_proto_enumTypes[2]
 }
 
 func (x Goal) Number() protoreflect.EnumNumber {
@@ -134,14 +202,14 @@ func (x Goal) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Goal.Descriptor instead.
 func (Goal) EnumDescriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{1}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{2}
 }
 
 // How distance is measured.
 type Metric int32
 
 const (
-	// The same as METRIC_MANHATTAN.
+	// Each request gives its default.
 	Metric_METRIC_UNSPECIFIED Metric = 0
 	// Steps up, down, left and right.
 	Metric_METRIC_MANHATTAN Metric = 1
@@ -149,7 +217,13 @@ const (
 	Metric_METRIC_CHESSBOARD Metric = 2
 	// Diagonal steps too, as long as the cell's diagonal.
 	Metric_METRIC_OCTILE Metric = 3
-	// The straight line between cell centres. Takes no obstacles or costs.
+	// Travel in any direction. On open ground, the straight line between cell
+	// centres. On other ground, the cheapest path of straight legs between cells'
+	// centres and corners, from a set that is the same everywhere and both ways. A leg
+	// costs its length in each cell times that cell's cost, and along a side the
+	// cheaper cell's. So with no `slope` a distance is never below the true one, nor
+	// above OCTILE's; on square cells of one cost it is within 3% of the straight
+	// line, where OCTILE's is within 8.3%. Another release may come nearer.
 	Metric_METRIC_EUCLIDEAN Metric = 4
 )
 
@@ -182,11 +256,11 @@ func (x Metric) String() string {
 }
 
 func (Metric) Descriptor() protoreflect.EnumDescriptor {
-	return file_gridsolve_v1_solver_proto_enumTypes[2].Descriptor()
+	return file_gridsolve_v1_solver_proto_enumTypes[3].Descriptor()
 }
 
 func (Metric) Type() protoreflect.EnumType {
-	return &file_gridsolve_v1_solver_proto_enumTypes[2]
+	return &file_gridsolve_v1_solver_proto_enumTypes[3]
 }
 
 func (x Metric) Number() protoreflect.EnumNumber {
@@ -195,7 +269,7 @@ func (x Metric) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Metric.Descriptor instead.
 func (Metric) EnumDescriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{2}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{3}
 }
 
 // Say what is wanted with `target`, or with `at_least`, `at_most` or both. With
@@ -205,7 +279,8 @@ func (Metric) EnumDescriptor() ([]byte, []int) {
 // each grid of them totals less than 2^62.
 //
 // A request is "plain" if it has MASSES_COUNTS and METRIC_MANHATTAN, and sets no
-// `cell_size`, `costs` or prices, not even to their defaults.
+// `cell_size`, `placement`, `costs`, `land_cover` or prices, not even to their
+// defaults.
 //
 // With no obstacles or costs, time and limits follow the cells that hold stones,
 // want them or have room in `at_most`. So a few points may lie on a sparse grid of
@@ -230,12 +305,12 @@ type SpreadStonesRequest struct {
 	IncludePotentials bool `protobuf:"varint,7,opt,name=include_potentials,json=includePotentials,proto3" json:"include_potentials,omitempty"`
 	// What the numbers in `stones`, `target`, `at_least` and `at_most` are.
 	Masses Masses `protobuf:"varint,8,opt,name=masses,proto3,enum=gridsolve.v1.Masses" json:"masses,omitempty"`
-	// A unit of stones costs the length of its shortest path, as in coverage.
-	// Diagonal steps never cut an obstacle's corner.
+	// A unit of stones costs the length of its shortest path, as in coverage with no
+	// `cut_corners`. The default is MANHATTAN, or EUCLIDEAN where `stones` has `lats`.
 	Metric Metric `protobuf:"varint,9,opt,name=metric,proto3,enum=gridsolve.v1.Metric" json:"metric,omitempty"`
-	// With METRIC_EUCLIDEAN only: a unit costs the square of that length, and moves
-	// at most once. Under MASSES_SHARES, `total_cost` is then the square of the
-	// 2-Wasserstein distance.
+	// With METRIC_EUCLIDEAN on open ground only: a unit costs the square of that
+	// length, and moves at most once. Under MASSES_SHARES, `total_cost` is then the
+	// square of the 2-Wasserstein distance.
 	Squared bool `protobuf:"varint,10,opt,name=squared,proto3" json:"squared,omitempty"`
 	// The default is 1 by 1.
 	CellSize *CellSize `protobuf:"bytes,11,opt,name=cell_size,json=cellSize,proto3" json:"cell_size,omitempty"`
@@ -256,8 +331,15 @@ type SpreadStonesRequest struct {
 	// With `include_transfers`, return them as `transfer_columns`, which are
 	// smaller and much faster to decode.
 	TransfersAsColumns bool `protobuf:"varint,16,opt,name=transfers_as_columns,json=transfersAsColumns,proto3" json:"transfers_as_columns,omitempty"`
-	unknownFields      protoimpl.UnknownFields
-	sizeCache          protoimpl.SizeCache
+	// As in coverage, but only named `costs` or `classes` bring their own. Where
+	// `stones` has `lats` and nothing gives a shape or a placement, the map is the
+	// whole Earth, in cells centred on the millionths of a degree.
+	Placement *Placement `protobuf:"bytes,17,opt,name=placement,proto3" json:"placement,omitempty"`
+	// As in coverage.
+	LandCover     *LandCover `protobuf:"bytes,18,opt,name=land_cover,json=landCover,proto3" json:"land_cover,omitempty"`
+	Changes       []*Change  `protobuf:"bytes,19,rep,name=changes,proto3" json:"changes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SpreadStonesRequest) Reset() {
@@ -402,6 +484,27 @@ func (x *SpreadStonesRequest) GetTransfersAsColumns() bool {
 	return false
 }
 
+func (x *SpreadStonesRequest) GetPlacement() *Placement {
+	if x != nil {
+		return x.Placement
+	}
+	return nil
+}
+
+func (x *SpreadStonesRequest) GetLandCover() *LandCover {
+	if x != nil {
+		return x.LandCover
+	}
+	return nil
+}
+
+func (x *SpreadStonesRequest) GetChanges() []*Change {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
 // Each of `stones` against each of `targets`, all of one shape. If any pair has no
 // solution the call fails, and names it.
 type Batch struct {
@@ -480,14 +583,15 @@ type SpreadStonesResponse struct {
 	TotalCost *float64 `protobuf:"fixed64,4,opt,name=total_cost,json=totalCost,proto3,oneof" json:"total_cost,omitempty"`
 	// `total_cost` is within this of the true optimum. It is at most 10^-9 times the
 	// amount (the greater of the stones' total and the fewest wanted) times the
-	// greatest finite cost of a unit, in the plan or from a cell with stones to one
-	// where some may end. So a price that is not paid does not loosen it.
+	// greatest cost of a unit: in the plan or, with no costs, from a cell with stones
+	// to one where some may end. So a vast cost or price that is not paid does not
+	// loosen it.
 	ErrorBound *float64 `protobuf:"fixed64,5,opt,name=error_bound,json=errorBound,proto3,oneof" json:"error_bound,omitempty"`
 	// With `include_potentials`, unless the request is plain, the proof is two grids:
 	// p in `potentials` and q here. They have the form of `stones`, as FLOAT64 if
-	// packed and with a fill of 0 if sparse. p is 0 where there are no stones, and q
-	// where none may end. With c(a, b) the cost of a unit from a to b, these hold to
-	// rounding for every a with stones, b where some may end, and open cell x:
+	// packed and with a fill of 0 if sparse. With c(a, b) the cost of a unit from a to
+	// b, these hold to rounding for every a with stones, b where some may end, and
+	// open cell x:
 	//
 	//	p[a] - q[b] <= c(a, b)
 	//	p[a]        <= c(a, x) + remove_prices[x]
@@ -495,7 +599,9 @@ type SpreadStonesResponse struct {
 	//
 	// and `total_cost` is the sum of stones (as scaled) x p, less the sum of bound x
 	// q. A bound is the most where q is positive and the fewest where it is
-	// negative; q is never positive where there is no most.
+	// negative; q is never positive where there is no most. Unless the grids are
+	// sparse, the first line holds for all open a and b, so that p and -q are
+	// subgradients on empty cells too.
 	TargetPotentials *Grid `protobuf:"bytes,6,opt,name=target_potentials,json=targetPotentials,proto3" json:"target_potentials,omitempty"`
 	// For a batch: a row for each of its stones and a column for each target.
 	// Packed as FLOAT64, unless its first grid came as `values`.
@@ -817,35 +923,37 @@ func (x *TransferColumns) GetRemoved() []bool {
 	return nil
 }
 
-// Under MANHATTAN and CHESSBOARD with no `costs`, `cell_size`, `row_sizes`,
-// `slope` or delays, distances are whole numbers and exact. Other distances are
-// computed in doubles, and limits, thresholds and ties are judged on the computed
-// values, before they are rounded to `distance_type`. `thresholds` and `radius`
-// reach 10^-12 of themselves farther, so that fifty steps of 1.2 are within 60.
+// Under MANHATTAN and CHESSBOARD with no costs, cell sizes, `slope` or delays,
+// distances are whole numbers and exact. Other distances are computed in doubles,
+// and limits, thresholds and ties are judged on the computed values, before they
+// are rounded to `distance_type`. `thresholds` and every `radius` reach 10^-12 of
+// themselves farther, so that fifty steps of 1.2 are within 60.
 //
-// Obstacles, `costs`, `row_sizes`, `slope`, delays and `include_backup` take a
-// search of the city, which may round differently, and none of them goes with
-// EUCLIDEAN. A delay of any candidate in `siting` counts as a delay.
+// The ground is open if it has no obstacles, `costs`, `land_cover`, `changes`,
+// `row_sizes` or `slope`. Other ground takes a search of the city, which may round
+// differently. Except under EUCLIDEAN, so do delays, `include_backup` and a map
+// whose cells differ in size. A delay of any candidate counts as a delay.
 type ComputeCoverageRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// 0 is empty land, 1 a fire station, 2 a building and 3 an obstacle. Only
 	// obstacles block the way. With no station, no cell is reached. The default is
-	// empty land in the shape of `costs`, `elevations` or `weights`; all grids of a
-	// request have one shape.
+	// empty land in the shape of the request's other grids, which all have one shape.
 	City *Grid `protobuf:"bytes,1,opt,name=city,proto3" json:"city,omitempty"`
 	// More stations, which may share a cell but not stand on an obstacle. They are
 	// numbered from 0 in this order, and those in `city` follow, row by row.
 	Stations []*Station `protobuf:"bytes,2,rep,name=stations,proto3" json:"stations,omitempty"`
-	Metric   Metric     `protobuf:"varint,3,opt,name=metric,proto3,enum=gridsolve.v1.Metric" json:"metric,omitempty"`
+	// The default is MANHATTAN, or EUCLIDEAN with a placement or `land_cover`.
+	Metric Metric `protobuf:"varint,3,opt,name=metric,proto3,enum=gridsolve.v1.Metric" json:"metric,omitempty"`
 	// The cost of crossing each cell per unit of length, in the shape of `city`: a
 	// step costs its length times the mean of its two cells. 0 is free, and
 	// +Infinity makes the cell an obstacle. A negative cost or NaN is refused,
 	// except under an obstacle. Sparse costs must set `fill`. The default is 1.
 	Costs *Grid `protobuf:"bytes,4,opt,name=costs,proto3" json:"costs,omitempty"`
-	// The default is 1 by 1.
+	// The default is the placement's, or else 1 by 1.
 	CellSize *CellSize `protobuf:"bytes,5,opt,name=cell_size,json=cellSize,proto3" json:"cell_size,omitempty"`
 	// Let a diagonal step pass an obstacle's corner. By default both cells beside
-	// the step must be open, so that a diagonal wall does not leak.
+	// the step must be open, so that a diagonal wall does not leak. Under EUCLIDEAN
+	// a path may touch any corner, and this lets it pass between two that meet.
 	CutCorners bool `protobuf:"varint,6,opt,name=cut_corners,json=cutCorners,proto3" json:"cut_corners,omitempty"`
 	// From 0 up. Cells farther than this count as not reached, in the summary too;
 	// a cell exactly this far is reached. The default is no limit.
@@ -872,7 +980,8 @@ type ComputeCoverageRequest struct {
 	NarrowTiles bool `protobuf:"varint,13,opt,name=narrow_tiles,json=narrowTiles,proto3" json:"narrow_tiles,omitempty"`
 	// How much each cell matters, such as its people: finite, from 0 up. By
 	// default an open cell weighs 1 and an obstacle 0. `demand` is reported if any
-	// of `weights`, `thresholds`, `zones`, `include_backup` and `siting` is set.
+	// of `weights`, `thresholds`, `zones`, `include_backup`, `siting`, `assignment`
+	// and `access` is set.
 	Weights *Grid `protobuf:"bytes,14,opt,name=weights,proto3" json:"weights,omitempty"`
 	// Up to 256 distances for `Demand.within`: finite, from 0 up, strictly rising.
 	Thresholds []float64 `protobuf:"fixed64,15,rep,packed,name=thresholds,proto3" json:"thresholds,omitempty"`
@@ -898,11 +1007,39 @@ type ComputeCoverageRequest struct {
 	// is on an obstacle to the nearest open cell in a straight line, if that is at
 	// most this far by the size of the cell that it is on. A tie goes to the first,
 	// row by row. Answers give the positions as moved. With no such cell, a station
-	// or candidate is refused, and a destination stays and is not reached. Stations
+	// or candidate is misplaced, and a destination stays and is not reached. Stations
 	// in `city` never move.
 	SnapDistance *float64 `protobuf:"fixed64,22,opt,name=snap_distance,json=snapDistance,proto3,oneof" json:"snap_distance,omitempty"`
 	// Chooses places for new stations first.
-	Siting        *Siting `protobuf:"bytes,23,opt,name=siting,proto3" json:"siting,omitempty"`
+	Siting *Siting `protobuf:"bytes,23,opt,name=siting,proto3" json:"siting,omitempty"`
+	// Puts the grids on the Earth. The default is the placement of the grids that
+	// are named, which must agree, unless `cell_size` or `row_sizes` is set. Beside
+	// this field, either of those gives the lengths, and this only the places.
+	Placement *Placement `protobuf:"bytes,24,opt,name=placement,proto3" json:"placement,omitempty"`
+	// In place of `costs`. It needs a placement or cell sizes, in metres, and
+	// distances are then minutes.
+	LandCover *LandCover `protobuf:"bytes,25,opt,name=land_cover,json=landCover,proto3" json:"land_cover,omitempty"`
+	// On a map: changes to the ground for this call alone, made in this order.
+	Changes []*Change `protobuf:"bytes,26,rep,name=changes,proto3" json:"changes,omitempty"`
+	// A station, candidate or destination off the grid is misplaced, and so is a
+	// station or candidate on an obstacle. By default that is refused. With this, it
+	// keeps its number, reaches nothing, is never chosen, and has no `position` in
+	// the answer. Weights given by `lats` off the map are then left out.
+	SkipMisplaced bool `protobuf:"varint,27,opt,name=skip_misplaced,json=skipMisplaced,proto3" json:"skip_misplaced,omitempty"`
+	// Send `matrix_rows`: the distances between stations and `destinations`.
+	Matrix *Matrix `protobuf:"bytes,28,opt,name=matrix,proto3" json:"matrix,omitempty"`
+	// Work only as far as `trips`, `matrix_rows` and routes need. No tiles are sent,
+	// and the summary has only `stations` and `misplaced`. Whatever reports on other
+	// cells is refused.
+	DestinationsOnly bool `protobuf:"varint,29,opt,name=destinations_only,json=destinationsOnly,proto3" json:"destinations_only,omitempty"`
+	// Shares the weight out among the stations, within their capacities.
+	Assignment *Assignment `protobuf:"bytes,30,opt,name=assignment,proto3" json:"assignment,omitempty"`
+	// Scores each cell by the capacity that it can reach, for each unit of weight.
+	Access *Access `protobuf:"bytes,31,opt,name=access,proto3" json:"access,omitempty"`
+	// On a map: send `geojson`.
+	Features *Features `protobuf:"bytes,32,opt,name=features,proto3" json:"features,omitempty"`
+	// Send `catalog` and an empty summary. No other field may be set.
+	ListGrids     bool `protobuf:"varint,33,opt,name=list_grids,json=listGrids,proto3" json:"list_grids,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1098,12 +1235,603 @@ func (x *ComputeCoverageRequest) GetSiting() *Siting {
 	return nil
 }
 
+func (x *ComputeCoverageRequest) GetPlacement() *Placement {
+	if x != nil {
+		return x.Placement
+	}
+	return nil
+}
+
+func (x *ComputeCoverageRequest) GetLandCover() *LandCover {
+	if x != nil {
+		return x.LandCover
+	}
+	return nil
+}
+
+func (x *ComputeCoverageRequest) GetChanges() []*Change {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+func (x *ComputeCoverageRequest) GetSkipMisplaced() bool {
+	if x != nil {
+		return x.SkipMisplaced
+	}
+	return false
+}
+
+func (x *ComputeCoverageRequest) GetMatrix() *Matrix {
+	if x != nil {
+		return x.Matrix
+	}
+	return nil
+}
+
+func (x *ComputeCoverageRequest) GetDestinationsOnly() bool {
+	if x != nil {
+		return x.DestinationsOnly
+	}
+	return false
+}
+
+func (x *ComputeCoverageRequest) GetAssignment() *Assignment {
+	if x != nil {
+		return x.Assignment
+	}
+	return nil
+}
+
+func (x *ComputeCoverageRequest) GetAccess() *Access {
+	if x != nil {
+		return x.Access
+	}
+	return nil
+}
+
+func (x *ComputeCoverageRequest) GetFeatures() *Features {
+	if x != nil {
+		return x.Features
+	}
+	return nil
+}
+
+func (x *ComputeCoverageRequest) GetListGrids() bool {
+	if x != nil {
+		return x.ListGrids
+	}
+	return false
+}
+
+// The cost of each cell, from its class.
+type LandCover struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required. Whole numbers.
+	Classes *Grid `protobuf:"bytes,1,opt,name=classes,proto3" json:"classes,omitempty"`
+	// Each class that the grid holds, once; up to 4,096.
+	Speeds        []*ClassSpeed `protobuf:"bytes,2,rep,name=speeds,proto3" json:"speeds,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LandCover) Reset() {
+	*x = LandCover{}
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LandCover) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LandCover) ProtoMessage() {}
+
+func (x *LandCover) ProtoReflect() protoreflect.Message {
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LandCover.ProtoReflect.Descriptor instead.
+func (*LandCover) Descriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *LandCover) GetClasses() *Grid {
+	if x != nil {
+		return x.Classes
+	}
+	return nil
+}
+
+func (x *LandCover) GetSpeeds() []*ClassSpeed {
+	if x != nil {
+		return x.Speeds
+	}
+	return nil
+}
+
+type ClassSpeed struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As in `classes`.
+	Value int64 `protobuf:"varint,1,opt,name=value,proto3" json:"value,omitempty"`
+	// Required. On the flat: finite, from 0 up. 0 makes the class an obstacle.
+	KmPerHour *float64 `protobuf:"fixed64,2,opt,name=km_per_hour,json=kmPerHour,proto3,oneof" json:"km_per_hour,omitempty"`
+	// Required with `slope`.
+	Mode          TravelMode `protobuf:"varint,3,opt,name=mode,proto3,enum=gridsolve.v1.TravelMode" json:"mode,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ClassSpeed) Reset() {
+	*x = ClassSpeed{}
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ClassSpeed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ClassSpeed) ProtoMessage() {}
+
+func (x *ClassSpeed) ProtoReflect() protoreflect.Message {
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ClassSpeed.ProtoReflect.Descriptor instead.
+func (*ClassSpeed) Descriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ClassSpeed) GetValue() int64 {
+	if x != nil {
+		return x.Value
+	}
+	return 0
+}
+
+func (x *ClassSpeed) GetKmPerHour() float64 {
+	if x != nil && x.KmPerHour != nil {
+		return *x.KmPerHour
+	}
+	return 0
+}
+
+func (x *ClassSpeed) GetMode() TravelMode {
+	if x != nil {
+		return x.Mode
+	}
+	return TravelMode_TRAVEL_MODE_UNSPECIFIED
+}
+
+// A flooded bridge, a new road or a slow district.
+type Change struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A GeoJSON geometry, feature or collection. It takes every cell that it has a
+	// point inside, and the cells of a line each share a side with the one before:
+	// so a thin road can be followed, and a thin barrier does not leak. One that
+	// takes no cell is refused.
+	Geojson string `protobuf:"bytes,1,opt,name=geojson,proto3" json:"geojson,omitempty"`
+	// Required.
+	//
+	// Types that are valid to be assigned to Effect:
+	//
+	//	*Change_Close
+	//	*Change_CostFactor
+	//	*Change_Cost
+	//	*Change_LandClass
+	Effect        isChange_Effect `protobuf_oneof:"effect"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Change) Reset() {
+	*x = Change{}
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Change) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Change) ProtoMessage() {}
+
+func (x *Change) ProtoReflect() protoreflect.Message {
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Change.ProtoReflect.Descriptor instead.
+func (*Change) Descriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Change) GetGeojson() string {
+	if x != nil {
+		return x.Geojson
+	}
+	return ""
+}
+
+func (x *Change) GetEffect() isChange_Effect {
+	if x != nil {
+		return x.Effect
+	}
+	return nil
+}
+
+func (x *Change) GetClose() bool {
+	if x != nil {
+		if x, ok := x.Effect.(*Change_Close); ok {
+			return x.Close
+		}
+	}
+	return false
+}
+
+func (x *Change) GetCostFactor() float64 {
+	if x != nil {
+		if x, ok := x.Effect.(*Change_CostFactor); ok {
+			return x.CostFactor
+		}
+	}
+	return 0
+}
+
+func (x *Change) GetCost() float64 {
+	if x != nil {
+		if x, ok := x.Effect.(*Change_Cost); ok {
+			return x.Cost
+		}
+	}
+	return 0
+}
+
+func (x *Change) GetLandClass() int64 {
+	if x != nil {
+		if x, ok := x.Effect.(*Change_LandClass); ok {
+			return x.LandClass
+		}
+	}
+	return 0
+}
+
+type isChange_Effect interface {
+	isChange_Effect()
+}
+
+type Change_Close struct {
+	// The cells become obstacles. It must be true.
+	Close bool `protobuf:"varint,2,opt,name=close,proto3,oneof"`
+}
+
+type Change_CostFactor struct {
+	// Multiplies the open cells' costs. Finite, above 0.
+	CostFactor float64 `protobuf:"fixed64,3,opt,name=cost_factor,json=costFactor,proto3,oneof"`
+}
+
+type Change_Cost struct {
+	// Opens the cells, at this cost: finite, from 0 up. Not with `land_cover`.
+	Cost float64 `protobuf:"fixed64,4,opt,name=cost,proto3,oneof"`
+}
+
+type Change_LandClass struct {
+	// Gives the cells this class of `land_cover`, even if they were obstacles.
+	LandClass int64 `protobuf:"varint,5,opt,name=land_class,json=landClass,proto3,oneof"`
+}
+
+func (*Change_Close) isChange_Effect() {}
+
+func (*Change_CostFactor) isChange_Effect() {}
+
+func (*Change_Cost) isChange_Effect() {}
+
+func (*Change_LandClass) isChange_Effect() {}
+
+// Distances from each station on its own, with its delay, to each destination.
+// `distance_limit` applies. They equal a trip's, to rounding.
+type Matrix struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Keep only this many of each destination's nearest. The default, 0, keeps all.
+	Nearest       int32 `protobuf:"varint,1,opt,name=nearest,proto3" json:"nearest,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Matrix) Reset() {
+	*x = Matrix{}
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Matrix) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Matrix) ProtoMessage() {}
+
+func (x *Matrix) ProtoReflect() protoreflect.Message {
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Matrix.ProtoReflect.Descriptor instead.
+func (*Matrix) Descriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Matrix) GetNearest() int32 {
+	if x != nil {
+		return x.Nearest
+	}
+	return 0
+}
+
+// Serves the most weight that can be served from within `radius` with no station
+// past its `capacity`; and of all such ways, takes one with the least sum of weight
+// x distance. A cell's weight may be split. It is over the whole city, whatever
+// `window` and `distance_limit` are, and with any sites that were chosen. It adds
+// `served` to the tiles, station loads, zone reports and summary.
+type Assignment struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required. Finite, from 0 up.
+	Radius        *float64 `protobuf:"fixed64,1,opt,name=radius,proto3,oneof" json:"radius,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Assignment) Reset() {
+	*x = Assignment{}
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Assignment) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Assignment) ProtoMessage() {}
+
+func (x *Assignment) ProtoReflect() protoreflect.Message {
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Assignment.ProtoReflect.Descriptor instead.
+func (*Assignment) Descriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Assignment) GetRadius() float64 {
+	if x != nil && x.Radius != nil {
+		return *x.Radius
+	}
+	return 0
+}
+
+// Two-step floating catchment scores. A distance counts with the factor of the
+// first band that it is within, and with 0 past the last. A station's ratio is its
+// `capacity`, which is required, over the sum of weight x factor in its reach, or 0
+// if that sum is. A cell's score is the sum of ratio x factor over the stations. It
+// is over the whole city, as `assignment` is. It adds `access` to the tiles,
+// `ratio` to the station loads, and `mean_access` to zone reports and the summary.
+type Access struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// From 1 to 256, by strictly rising radius. One band gives 2SFCA, and more E2SFCA.
+	Bands         []*AccessBand `protobuf:"bytes,1,rep,name=bands,proto3" json:"bands,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Access) Reset() {
+	*x = Access{}
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Access) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Access) ProtoMessage() {}
+
+func (x *Access) ProtoReflect() protoreflect.Message {
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Access.ProtoReflect.Descriptor instead.
+func (*Access) Descriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Access) GetBands() []*AccessBand {
+	if x != nil {
+		return x.Bands
+	}
+	return nil
+}
+
+type AccessBand struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Finite, from 0 up.
+	Radius float64 `protobuf:"fixed64,1,opt,name=radius,proto3" json:"radius,omitempty"`
+	// Finite, above 0. The default is 1.
+	Factor        *float64 `protobuf:"fixed64,2,opt,name=factor,proto3,oneof" json:"factor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AccessBand) Reset() {
+	*x = AccessBand{}
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AccessBand) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AccessBand) ProtoMessage() {}
+
+func (x *AccessBand) ProtoReflect() protoreflect.Message {
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AccessBand.ProtoReflect.Descriptor instead.
+func (*AccessBand) Descriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *AccessBand) GetRadius() float64 {
+	if x != nil {
+		return x.Radius
+	}
+	return 0
+}
+
+func (x *AccessBand) GetFactor() float64 {
+	if x != nil && x.Factor != nil {
+		return *x.Factor
+	}
+	return 0
+}
+
+// What the GeoJSON holds. Each feature has the property `kind`. Polygons are valid,
+// and hold a cell's centre exactly if they are to hold the cell. All follow RFC
+// 7946, and are cut at the antimeridian. A feature with no cells is left out.
+type Features struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "isochrone": for each `threshold`, the window's cells within it.
+	Isochrones bool `protobuf:"varint,1,opt,name=isochrones,proto3" json:"isochrones,omitempty"`
+	// "service_area": for each `station`, the window's cells that it is nearest to.
+	ServiceAreas bool `protobuf:"varint,2,opt,name=service_areas,json=serviceAreas,proto3" json:"service_areas,omitempty"`
+	// "route": for each `destination` that is reached, with `station` and
+	// `distance`, a line in the direction of travel.
+	Routes        bool `protobuf:"varint,3,opt,name=routes,proto3" json:"routes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Features) Reset() {
+	*x = Features{}
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Features) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Features) ProtoMessage() {}
+
+func (x *Features) ProtoReflect() protoreflect.Message {
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Features.ProtoReflect.Descriptor instead.
+func (*Features) Descriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *Features) GetIsochrones() bool {
+	if x != nil {
+		return x.Isochrones
+	}
+	return false
+}
+
+func (x *Features) GetServiceAreas() bool {
+	if x != nil {
+		return x.ServiceAreas
+	}
+	return false
+}
+
+func (x *Features) GetRoutes() bool {
+	if x != nil {
+		return x.Routes
+	}
+	return false
+}
+
 // A step's gradient is its rise in the direction of travel, divided by its length.
 // The step costs its length times the mean, over its two cells, of the cell's cost
-// times a factor for that gradient.
+// times a factor for that gradient. Under EUCLIDEAN each leg is such a step, over
+// the cells that it crosses, and a corner is at the mean height of its open cells.
 type Slope struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required. In the unit of `cell_size`, and finite except under an obstacle.
+	// Required. In the unit of the cell size, and finite except under an obstacle.
 	Elevations *Grid `protobuf:"bytes,1,opt,name=elevations,proto3" json:"elevations,omitempty"`
 	// Two or more, by strictly rising gradient. Factors between them are
 	// interpolated in a straight line, and a step beyond the first or the last
@@ -1121,7 +1849,7 @@ type Slope struct {
 
 func (x *Slope) Reset() {
 	*x = Slope{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[6]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1133,7 +1861,7 @@ func (x *Slope) String() string {
 func (*Slope) ProtoMessage() {}
 
 func (x *Slope) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[6]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1146,7 +1874,7 @@ func (x *Slope) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Slope.ProtoReflect.Descriptor instead.
 func (*Slope) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{6}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Slope) GetElevations() *Grid {
@@ -1189,7 +1917,7 @@ type SlopeFactor struct {
 
 func (x *SlopeFactor) Reset() {
 	*x = SlopeFactor{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[7]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1201,7 +1929,7 @@ func (x *SlopeFactor) String() string {
 func (*SlopeFactor) ProtoMessage() {}
 
 func (x *SlopeFactor) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[7]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1214,7 +1942,7 @@ func (x *SlopeFactor) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SlopeFactor.ProtoReflect.Descriptor instead.
 func (*SlopeFactor) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{7}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *SlopeFactor) GetGradient() float64 {
@@ -1239,7 +1967,8 @@ func (x *SlopeFactor) GetFactor() float64 {
 // which counts steps and not time, may choose differently.
 type Siting struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required. From 1 to 10,000, and at most the number of candidates.
+	// From 1 to 10,000, and at most the number of candidates. Required, except under
+	// GOAL_FEWEST_SITES, which refuses it.
 	Count int32 `protobuf:"varint,1,opt,name=count,proto3" json:"count,omitempty"`
 	Goal  Goal  `protobuf:"varint,2,opt,name=goal,proto3,enum=gridsolve.v1.Goal" json:"goal,omitempty"`
 	// Required. Finite, from 0 up; see Goal.
@@ -1252,16 +1981,21 @@ type Siting struct {
 	// Finite, from 0 up. Stop once `bound` differs from `after` by at most this
 	// share of what is at stake. For covering, that is `after` less `before`. For
 	// distance, it is `after` over just the cells that some station or candidate has
-	// within `radius`. The default, 0, asks for the optimum. The search also stops
-	// at the server's limit.
-	MaxGap        float64 `protobuf:"fixed64,6,opt,name=max_gap,json=maxGap,proto3" json:"max_gap,omitempty"`
+	// within `radius`. For the other goals, it is `after`. The default, 0, asks for
+	// the optimum. The search also stops at the server's limit.
+	MaxGap float64 `protobuf:"fixed64,6,opt,name=max_gap,json=maxGap,proto3" json:"max_gap,omitempty"`
+	// Only for the two goals that have a wanted weight: that is this share of all the
+	// weight, above 0 and up to 1, less 10^-12 of itself. The default is all that the
+	// stations and candidates together have within `radius`. A share above that is
+	// refused, and the message gives the most that can be had.
+	Share         *float64 `protobuf:"fixed64,7,opt,name=share,proto3,oneof" json:"share,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Siting) Reset() {
 	*x = Siting{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[8]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1273,7 +2007,7 @@ func (x *Siting) String() string {
 func (*Siting) ProtoMessage() {}
 
 func (x *Siting) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[8]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1286,7 +2020,7 @@ func (x *Siting) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Siting.ProtoReflect.Descriptor instead.
 func (*Siting) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{8}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Siting) GetCount() int32 {
@@ -1331,22 +2065,34 @@ func (x *Siting) GetMaxGap() float64 {
 	return 0
 }
 
-// A fire station, by its cell.
+func (x *Siting) GetShare() float64 {
+	if x != nil && x.Share != nil {
+		return *x.Share
+	}
+	return 0
+}
+
+// A fire station, by its cell or its place.
 type Station struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Row   int32                  `protobuf:"varint,1,opt,name=row,proto3" json:"row,omitempty"`
 	Col   int32                  `protobuf:"varint,2,opt,name=col,proto3" json:"col,omitempty"`
-	// Since 0.2. Paths from this station start at this distance, such as a crew's
-	// time to turn out, so its own cell may belong to another station. Finite, from
-	// 0 up; 0 is no delay.
-	Delay         float64 `protobuf:"fixed64,3,opt,name=delay,proto3" json:"delay,omitempty"`
+	// Paths from this station start at this distance, such as a crew's time to turn
+	// out, so its own cell may belong to another station. Finite, from 0 up.
+	Delay float64 `protobuf:"fixed64,3,opt,name=delay,proto3" json:"delay,omitempty"`
+	// As in Position.
+	Lat *float64 `protobuf:"fixed64,4,opt,name=lat,proto3,oneof" json:"lat,omitempty"`
+	Lon *float64 `protobuf:"fixed64,5,opt,name=lon,proto3,oneof" json:"lon,omitempty"`
+	// The most weight that it can serve: finite, from 0 up. The default is no limit.
+	// Only `assignment` and `access` use it.
+	Capacity      *float64 `protobuf:"fixed64,6,opt,name=capacity,proto3,oneof" json:"capacity,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Station) Reset() {
 	*x = Station{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[9]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1358,7 +2104,7 @@ func (x *Station) String() string {
 func (*Station) ProtoMessage() {}
 
 func (x *Station) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[9]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1371,7 +2117,7 @@ func (x *Station) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Station.ProtoReflect.Descriptor instead.
 func (*Station) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{9}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Station) GetRow() int32 {
@@ -1395,6 +2141,27 @@ func (x *Station) GetDelay() float64 {
 	return 0
 }
 
+func (x *Station) GetLat() float64 {
+	if x != nil && x.Lat != nil {
+		return *x.Lat
+	}
+	return 0
+}
+
+func (x *Station) GetLon() float64 {
+	if x != nil && x.Lon != nil {
+		return *x.Lon
+	}
+	return 0
+}
+
+func (x *Station) GetCapacity() float64 {
+	if x != nil && x.Capacity != nil {
+		return *x.Capacity
+	}
+	return 0
+}
+
 // The size of a cell, in the unit that distances should have. Both are finite
 // and above 0.
 type CellSize struct {
@@ -1407,7 +2174,7 @@ type CellSize struct {
 
 func (x *CellSize) Reset() {
 	*x = CellSize{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[10]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1419,7 +2186,7 @@ func (x *CellSize) String() string {
 func (*CellSize) ProtoMessage() {}
 
 func (x *CellSize) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[10]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1432,7 +2199,7 @@ func (x *CellSize) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CellSize.ProtoReflect.Descriptor instead.
 func (*CellSize) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{10}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *CellSize) GetWidth() float64 {
@@ -1449,9 +2216,9 @@ func (x *CellSize) GetHeight() float64 {
 	return 0
 }
 
-// The order is sites, tiles, trips, station loads, zone reports and the summary,
-// with progress among them. A stream can fail after some tiles. Skip events that
-// you do not know.
+// The order is sites, tiles, trips, matrix rows, station loads, zone reports,
+// GeoJSON and the summary, with progress among them. A stream can fail after some
+// tiles. Skip events that you do not know.
 type ComputeCoverageResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Event:
@@ -1463,6 +2230,9 @@ type ComputeCoverageResponse struct {
 	//	*ComputeCoverageResponse_Sites
 	//	*ComputeCoverageResponse_Trips
 	//	*ComputeCoverageResponse_ZoneReports
+	//	*ComputeCoverageResponse_MatrixRows
+	//	*ComputeCoverageResponse_Geojson
+	//	*ComputeCoverageResponse_Catalog
 	Event         isComputeCoverageResponse_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1470,7 +2240,7 @@ type ComputeCoverageResponse struct {
 
 func (x *ComputeCoverageResponse) Reset() {
 	*x = ComputeCoverageResponse{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[11]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1482,7 +2252,7 @@ func (x *ComputeCoverageResponse) String() string {
 func (*ComputeCoverageResponse) ProtoMessage() {}
 
 func (x *ComputeCoverageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[11]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1495,7 +2265,7 @@ func (x *ComputeCoverageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ComputeCoverageResponse.ProtoReflect.Descriptor instead.
 func (*ComputeCoverageResponse) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{11}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ComputeCoverageResponse) GetEvent() isComputeCoverageResponse_Event {
@@ -1568,6 +2338,33 @@ func (x *ComputeCoverageResponse) GetZoneReports() *ZoneReports {
 	return nil
 }
 
+func (x *ComputeCoverageResponse) GetMatrixRows() *MatrixRows {
+	if x != nil {
+		if x, ok := x.Event.(*ComputeCoverageResponse_MatrixRows); ok {
+			return x.MatrixRows
+		}
+	}
+	return nil
+}
+
+func (x *ComputeCoverageResponse) GetGeojson() string {
+	if x != nil {
+		if x, ok := x.Event.(*ComputeCoverageResponse_Geojson); ok {
+			return x.Geojson
+		}
+	}
+	return ""
+}
+
+func (x *ComputeCoverageResponse) GetCatalog() *Catalog {
+	if x != nil {
+		if x, ok := x.Event.(*ComputeCoverageResponse_Catalog); ok {
+			return x.Catalog
+		}
+	}
+	return nil
+}
+
 type isComputeCoverageResponse_Event interface {
 	isComputeCoverageResponse_Event()
 }
@@ -1604,6 +2401,19 @@ type ComputeCoverageResponse_ZoneReports struct {
 	ZoneReports *ZoneReports `protobuf:"bytes,7,opt,name=zone_reports,json=zoneReports,proto3,oneof"`
 }
 
+type ComputeCoverageResponse_MatrixRows struct {
+	MatrixRows *MatrixRows `protobuf:"bytes,8,opt,name=matrix_rows,json=matrixRows,proto3,oneof"`
+}
+
+type ComputeCoverageResponse_Geojson struct {
+	// A piece of text. Joined in order, the pieces are one FeatureCollection.
+	Geojson string `protobuf:"bytes,9,opt,name=geojson,proto3,oneof"`
+}
+
+type ComputeCoverageResponse_Catalog struct {
+	Catalog *Catalog `protobuf:"bytes,10,opt,name=catalog,proto3,oneof"`
+}
+
 func (*ComputeCoverageResponse_Tile) isComputeCoverageResponse_Event() {}
 
 func (*ComputeCoverageResponse_Progress) isComputeCoverageResponse_Event() {}
@@ -1617,6 +2427,260 @@ func (*ComputeCoverageResponse_Sites) isComputeCoverageResponse_Event() {}
 func (*ComputeCoverageResponse_Trips) isComputeCoverageResponse_Event() {}
 
 func (*ComputeCoverageResponse_ZoneReports) isComputeCoverageResponse_Event() {}
+
+func (*ComputeCoverageResponse_MatrixRows) isComputeCoverageResponse_Event() {}
+
+func (*ComputeCoverageResponse_Geojson) isComputeCoverageResponse_Event() {}
+
+func (*ComputeCoverageResponse_Catalog) isComputeCoverageResponse_Event() {}
+
+// Some of the grids that the server holds. Together these messages list them all,
+// by name.
+type Catalog struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Grids         []*NamedGrid           `protobuf:"bytes,1,rep,name=grids,proto3" json:"grids,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Catalog) Reset() {
+	*x = Catalog{}
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Catalog) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Catalog) ProtoMessage() {}
+
+func (x *Catalog) ProtoReflect() protoreflect.Message {
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Catalog.ProtoReflect.Descriptor instead.
+func (*Catalog) Descriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *Catalog) GetGrids() []*NamedGrid {
+	if x != nil {
+		return x.Grids
+	}
+	return nil
+}
+
+type NamedGrid struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Rows  int32                  `protobuf:"varint,2,opt,name=rows,proto3" json:"rows,omitempty"`
+	Cols  int32                  `protobuf:"varint,3,opt,name=cols,proto3" json:"cols,omitempty"`
+	// Unset if its file gives none.
+	Placement *Placement `protobuf:"bytes,4,opt,name=placement,proto3" json:"placement,omitempty"`
+	// On a map: west, south, east and north in degrees, as in GeoJSON.
+	Bbox []float64 `protobuf:"fixed64,5,rep,packed,name=bbox,proto3" json:"bbox,omitempty"`
+	// Of its numbers, if its file says.
+	Unit          string `protobuf:"bytes,6,opt,name=unit,proto3" json:"unit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NamedGrid) Reset() {
+	*x = NamedGrid{}
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NamedGrid) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NamedGrid) ProtoMessage() {}
+
+func (x *NamedGrid) ProtoReflect() protoreflect.Message {
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NamedGrid.ProtoReflect.Descriptor instead.
+func (*NamedGrid) Descriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *NamedGrid) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *NamedGrid) GetRows() int32 {
+	if x != nil {
+		return x.Rows
+	}
+	return 0
+}
+
+func (x *NamedGrid) GetCols() int32 {
+	if x != nil {
+		return x.Cols
+	}
+	return 0
+}
+
+func (x *NamedGrid) GetPlacement() *Placement {
+	if x != nil {
+		return x.Placement
+	}
+	return nil
+}
+
+func (x *NamedGrid) GetBbox() []float64 {
+	if x != nil {
+		return x.Bbox
+	}
+	return nil
+}
+
+func (x *NamedGrid) GetUnit() string {
+	if x != nil {
+		return x.Unit
+	}
+	return ""
+}
+
+// Some of the destinations. Together these messages list them all, by number.
+type MatrixRows struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Rows          []*MatrixRow           `protobuf:"bytes,1,rep,name=rows,proto3" json:"rows,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MatrixRows) Reset() {
+	*x = MatrixRows{}
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MatrixRows) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MatrixRows) ProtoMessage() {}
+
+func (x *MatrixRows) ProtoReflect() protoreflect.Message {
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MatrixRows.ProtoReflect.Descriptor instead.
+func (*MatrixRows) Descriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *MatrixRows) GetRows() []*MatrixRow {
+	if x != nil {
+		return x.Rows
+	}
+	return nil
+}
+
+// The stations that reach one destination, nearest first; equals go by number.
+type MatrixRow struct {
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Destination *int32                 `protobuf:"varint,1,opt,name=destination,proto3,oneof" json:"destination,omitempty"`
+	Stations    []int32                `protobuf:"varint,2,rep,packed,name=stations,proto3" json:"stations,omitempty"`
+	Distances   []float64              `protobuf:"fixed64,3,rep,packed,name=distances,proto3" json:"distances,omitempty"`
+	// As in Trip.
+	Continues     bool `protobuf:"varint,4,opt,name=continues,proto3" json:"continues,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MatrixRow) Reset() {
+	*x = MatrixRow{}
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MatrixRow) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MatrixRow) ProtoMessage() {}
+
+func (x *MatrixRow) ProtoReflect() protoreflect.Message {
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MatrixRow.ProtoReflect.Descriptor instead.
+func (*MatrixRow) Descriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *MatrixRow) GetDestination() int32 {
+	if x != nil && x.Destination != nil {
+		return *x.Destination
+	}
+	return 0
+}
+
+func (x *MatrixRow) GetStations() []int32 {
+	if x != nil {
+		return x.Stations
+	}
+	return nil
+}
+
+func (x *MatrixRow) GetDistances() []float64 {
+	if x != nil {
+		return x.Distances
+	}
+	return nil
+}
+
+func (x *MatrixRow) GetContinues() bool {
+	if x != nil {
+		return x.Continues
+	}
+	return false
+}
 
 // A rectangle of the answer. Tiles cover the window exactly once, from the top
 // down. Each is as wide as the window, except that a row too large for a message
@@ -1633,17 +2697,21 @@ type Tile struct {
 	// to the lowest number where distances are whole, and under EUCLIDEAN without
 	// `cell_size`; otherwise it goes to any of the nearest, the same in any window.
 	Nearest *Grid `protobuf:"bytes,3,opt,name=nearest,proto3" json:"nearest,omitempty"`
-	// Since 0.2. As `distances` and `nearest`, for the cell's second station.
+	// As `distances` and `nearest`, for the cell's second station.
 	// `distance_limit` applies, and `narrow_tiles` does not.
 	BackupDistances *Grid `protobuf:"bytes,4,opt,name=backup_distances,json=backupDistances,proto3" json:"backup_distances,omitempty"`
 	Backup          *Grid `protobuf:"bytes,5,opt,name=backup,proto3" json:"backup,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// The cell's weight that `assignment` serves, and its `access` score. They come
+	// wherever `distances` do: as `values`, or with `distance_type` as FLOAT64.
+	Served        *Grid `protobuf:"bytes,6,opt,name=served,proto3" json:"served,omitempty"`
+	Access        *Grid `protobuf:"bytes,7,opt,name=access,proto3" json:"access,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Tile) Reset() {
 	*x = Tile{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[12]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1655,7 +2723,7 @@ func (x *Tile) String() string {
 func (*Tile) ProtoMessage() {}
 
 func (x *Tile) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[12]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1668,7 +2736,7 @@ func (x *Tile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tile.ProtoReflect.Descriptor instead.
 func (*Tile) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{12}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Tile) GetOrigin() *Position {
@@ -1706,6 +2774,20 @@ func (x *Tile) GetBackup() *Grid {
 	return nil
 }
 
+func (x *Tile) GetServed() *Grid {
+	if x != nil {
+		return x.Served
+	}
+	return nil
+}
+
+func (x *Tile) GetAccess() *Grid {
+	if x != nil {
+		return x.Access
+	}
+	return nil
+}
+
 // The answer to `siting`. `before`, `after` and `bound` are values of the goal.
 type Sites struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1722,14 +2804,17 @@ type Sites struct {
 	// Whether `bound` is `after`, to 10^-9 of `after`.
 	Optimal *bool `protobuf:"varint,6,opt,name=optimal,proto3,oneof" json:"optimal,omitempty"`
 	// How far `bound` is from `after`, as `max_gap` measures it; 0 if `optimal`.
-	Gap           *float64 `protobuf:"fixed64,7,opt,name=gap,proto3,oneof" json:"gap,omitempty"`
+	Gap *float64 `protobuf:"fixed64,7,opt,name=gap,proto3,oneof" json:"gap,omitempty"`
+	// What each adds to all the others: the weight that it alone has within `radius`
+	// (or within `after`, for the least radius), or the sum that it saves.
+	Gains         []float64 `protobuf:"fixed64,8,rep,packed,name=gains,proto3" json:"gains,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Sites) Reset() {
 	*x = Sites{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[13]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1741,7 +2826,7 @@ func (x *Sites) String() string {
 func (*Sites) ProtoMessage() {}
 
 func (x *Sites) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[13]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1754,7 +2839,7 @@ func (x *Sites) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sites.ProtoReflect.Descriptor instead.
 func (*Sites) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{13}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Sites) GetPositions() []*Position {
@@ -1806,6 +2891,13 @@ func (x *Sites) GetGap() float64 {
 	return 0
 }
 
+func (x *Sites) GetGains() []float64 {
+	if x != nil {
+		return x.Gains
+	}
+	return nil
+}
+
 // Some of the destinations. Together these messages list them all, by number.
 type TripList struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1816,7 +2908,7 @@ type TripList struct {
 
 func (x *TripList) Reset() {
 	*x = TripList{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[14]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1828,7 +2920,7 @@ func (x *TripList) String() string {
 func (*TripList) ProtoMessage() {}
 
 func (x *TripList) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[14]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1841,7 +2933,7 @@ func (x *TripList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TripList.ProtoReflect.Descriptor instead.
 func (*TripList) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{14}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *TripList) GetTrips() []*Trip {
@@ -1865,19 +2957,23 @@ type Trip struct {
 	// to the destination whichever way travel goes. Straight lines join them, along
 	// a row, a column or a diagonal except under EUCLIDEAN, and no cell is passed
 	// twice. It is one cell if the two are the same, and empty if the destination is
-	// not reached.
+	// not reached. Across a map's seam, columns go on below 0 or past the last.
 	RouteRows []int32 `protobuf:"varint,5,rep,packed,name=route_rows,json=routeRows,proto3" json:"route_rows,omitempty"`
 	RouteCols []int32 `protobuf:"varint,6,rep,packed,name=route_cols,json=routeCols,proto3" json:"route_cols,omitempty"`
 	// The route is too long for a message. The rest of its lists is in the next
 	// entry, which repeats the other fields.
-	Continues     bool `protobuf:"varint,7,opt,name=continues,proto3" json:"continues,omitempty"`
+	Continues bool `protobuf:"varint,7,opt,name=continues,proto3" json:"continues,omitempty"`
+	// In place of `route_rows` and `route_cols` under EUCLIDEAN on ground that is not
+	// open. A cell's centre is at whole numbers, so its corners are at halves.
+	LegRows       []float64 `protobuf:"fixed64,8,rep,packed,name=leg_rows,json=legRows,proto3" json:"leg_rows,omitempty"`
+	LegCols       []float64 `protobuf:"fixed64,9,rep,packed,name=leg_cols,json=legCols,proto3" json:"leg_cols,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Trip) Reset() {
 	*x = Trip{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[15]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1889,7 +2985,7 @@ func (x *Trip) String() string {
 func (*Trip) ProtoMessage() {}
 
 func (x *Trip) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[15]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1902,7 +2998,7 @@ func (x *Trip) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Trip.ProtoReflect.Descriptor instead.
 func (*Trip) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{15}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Trip) GetNumber() int32 {
@@ -1954,6 +3050,20 @@ func (x *Trip) GetContinues() bool {
 	return false
 }
 
+func (x *Trip) GetLegRows() []float64 {
+	if x != nil {
+		return x.LegRows
+	}
+	return nil
+}
+
+func (x *Trip) GetLegCols() []float64 {
+	if x != nil {
+		return x.LegCols
+	}
+	return nil
+}
+
 // Some of the zones. Together these messages list each zone that has a cell in
 // the window once, by rising number.
 type ZoneReports struct {
@@ -1965,7 +3075,7 @@ type ZoneReports struct {
 
 func (x *ZoneReports) Reset() {
 	*x = ZoneReports{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[16]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1977,7 +3087,7 @@ func (x *ZoneReports) String() string {
 func (*ZoneReports) ProtoMessage() {}
 
 func (x *ZoneReports) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[16]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1990,7 +3100,7 @@ func (x *ZoneReports) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ZoneReports.ProtoReflect.Descriptor instead.
 func (*ZoneReports) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{16}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ZoneReports) GetZones() []*ZoneReport {
@@ -2004,14 +3114,17 @@ type ZoneReport struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Zone  *int64                 `protobuf:"varint,1,opt,name=zone,proto3,oneof" json:"zone,omitempty"`
 	// Over the zone's cells in the window.
-	Demand        *Demand `protobuf:"bytes,2,opt,name=demand,proto3" json:"demand,omitempty"`
+	Demand *Demand `protobuf:"bytes,2,opt,name=demand,proto3" json:"demand,omitempty"`
+	Served *Served `protobuf:"bytes,3,opt,name=served,proto3" json:"served,omitempty"`
+	// The weighted mean of the scores, with 0 for obstacles; unset with no weight.
+	MeanAccess    *float64 `protobuf:"fixed64,4,opt,name=mean_access,json=meanAccess,proto3,oneof" json:"mean_access,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ZoneReport) Reset() {
 	*x = ZoneReport{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[17]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2023,7 +3136,7 @@ func (x *ZoneReport) String() string {
 func (*ZoneReport) ProtoMessage() {}
 
 func (x *ZoneReport) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[17]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2036,7 +3149,7 @@ func (x *ZoneReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ZoneReport.ProtoReflect.Descriptor instead.
 func (*ZoneReport) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{17}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ZoneReport) GetZone() int64 {
@@ -2053,6 +3166,74 @@ func (x *ZoneReport) GetDemand() *Demand {
 	return nil
 }
 
+func (x *ZoneReport) GetServed() *Served {
+	if x != nil {
+		return x.Served
+	}
+	return nil
+}
+
+func (x *ZoneReport) GetMeanAccess() float64 {
+	if x != nil && x.MeanAccess != nil {
+		return *x.MeanAccess
+	}
+	return 0
+}
+
+// The weight in a set of cells that `assignment` serves.
+type Served struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Weight *float64               `protobuf:"fixed64,1,opt,name=weight,proto3,oneof" json:"weight,omitempty"`
+	// Its weighted mean distance to where it is served; unset if `weight` is 0.
+	MeanDistance  *float64 `protobuf:"fixed64,2,opt,name=mean_distance,json=meanDistance,proto3,oneof" json:"mean_distance,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Served) Reset() {
+	*x = Served{}
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Served) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Served) ProtoMessage() {}
+
+func (x *Served) ProtoReflect() protoreflect.Message {
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Served.ProtoReflect.Descriptor instead.
+func (*Served) Descriptor() ([]byte, []int) {
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *Served) GetWeight() float64 {
+	if x != nil && x.Weight != nil {
+		return *x.Weight
+	}
+	return 0
+}
+
+func (x *Served) GetMeanDistance() float64 {
+	if x != nil && x.MeanDistance != nil {
+		return *x.MeanDistance
+	}
+	return 0
+}
+
 // How well the weight in a set of cells is served. Over several windows the sums
 // add up, to rounding, and the means combine by `reached`.
 type Demand struct {
@@ -2066,14 +3247,17 @@ type Demand struct {
 	// The weighted mean over that part; unset if `reached` is 0.
 	MeanDistance *float64 `protobuf:"fixed64,4,opt,name=mean_distance,json=meanDistance,proto3,oneof" json:"mean_distance,omitempty"`
 	// For each threshold, the part that is reached at that distance or nearer.
-	Within        []float64 `protobuf:"fixed64,5,rep,packed,name=within,proto3" json:"within,omitempty"`
+	Within []float64 `protobuf:"fixed64,5,rep,packed,name=within,proto3" json:"within,omitempty"`
+	// The worst served: over the reached cells of weight above 0, as in Reach.
+	MaxDistance   *float64  `protobuf:"fixed64,6,opt,name=max_distance,json=maxDistance,proto3,oneof" json:"max_distance,omitempty"`
+	Farthest      *Position `protobuf:"bytes,7,opt,name=farthest,proto3" json:"farthest,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Demand) Reset() {
 	*x = Demand{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[18]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2085,7 +3269,7 @@ func (x *Demand) String() string {
 func (*Demand) ProtoMessage() {}
 
 func (x *Demand) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[18]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2098,7 +3282,7 @@ func (x *Demand) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Demand.ProtoReflect.Descriptor instead.
 func (*Demand) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{18}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Demand) GetTotal() float64 {
@@ -2136,6 +3320,20 @@ func (x *Demand) GetWithin() []float64 {
 	return nil
 }
 
+func (x *Demand) GetMaxDistance() float64 {
+	if x != nil && x.MaxDistance != nil {
+		return *x.MaxDistance
+	}
+	return 0
+}
+
+func (x *Demand) GetFarthest() *Position {
+	if x != nil {
+		return x.Farthest
+	}
+	return nil
+}
+
 // Work done so far, in units that mean nothing but their ratio. `done` never
 // falls and `total` never changes.
 type Progress struct {
@@ -2148,7 +3346,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[19]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2160,7 +3358,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[19]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2173,7 +3371,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{19}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Progress) GetDone() int64 {
@@ -2200,7 +3398,7 @@ type StationLoads struct {
 
 func (x *StationLoads) Reset() {
 	*x = StationLoads{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[20]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2212,7 +3410,7 @@ func (x *StationLoads) String() string {
 func (*StationLoads) ProtoMessage() {}
 
 func (x *StationLoads) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[20]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2225,7 +3423,7 @@ func (x *StationLoads) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StationLoads.ProtoReflect.Descriptor instead.
 func (*StationLoads) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{20}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *StationLoads) GetStations() []*StationLoad {
@@ -2244,18 +3442,22 @@ type StationLoad struct {
 	Cells *int64 `protobuf:"varint,3,opt,name=cells,proto3,oneof" json:"cells,omitempty"`
 	// The buildings among those cells.
 	Buildings *int64 `protobuf:"varint,4,opt,name=buildings,proto3,oneof" json:"buildings,omitempty"`
-	// Since 0.2. Over those cells.
+	// Over those cells.
 	Demand *Demand `protobuf:"bytes,5,opt,name=demand,proto3" json:"demand,omitempty"`
-	// Since 0.2. Over the same cells, by their backup distances: how they would be
-	// served if this station closed.
-	IfClosed      *Demand `protobuf:"bytes,6,opt,name=if_closed,json=ifClosed,proto3" json:"if_closed,omitempty"`
+	// Over the same cells, by their backup distances: how they would be served if
+	// this station closed.
+	IfClosed *Demand `protobuf:"bytes,6,opt,name=if_closed,json=ifClosed,proto3" json:"if_closed,omitempty"`
+	// The window's weight that is assigned to it, nearest or not.
+	Served *Served `protobuf:"bytes,7,opt,name=served,proto3" json:"served,omitempty"`
+	// See Access.
+	Ratio         *float64 `protobuf:"fixed64,8,opt,name=ratio,proto3,oneof" json:"ratio,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *StationLoad) Reset() {
 	*x = StationLoad{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[21]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2267,7 +3469,7 @@ func (x *StationLoad) String() string {
 func (*StationLoad) ProtoMessage() {}
 
 func (x *StationLoad) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[21]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2280,7 +3482,7 @@ func (x *StationLoad) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StationLoad.ProtoReflect.Descriptor instead.
 func (*StationLoad) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{21}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *StationLoad) GetNumber() int32 {
@@ -2325,6 +3527,20 @@ func (x *StationLoad) GetIfClosed() *Demand {
 	return nil
 }
 
+func (x *StationLoad) GetServed() *Served {
+	if x != nil {
+		return x.Served
+	}
+	return nil
+}
+
+func (x *StationLoad) GetRatio() float64 {
+	if x != nil && x.Ratio != nil {
+		return *x.Ratio
+	}
+	return 0
+}
+
 type CoverageSummary struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// All stations, inside the window or not.
@@ -2333,15 +3549,19 @@ type CoverageSummary struct {
 	Cells *Reach `protobuf:"bytes,2,opt,name=cells,proto3" json:"cells,omitempty"`
 	// Over the buildings among those cells.
 	Buildings *Reach `protobuf:"bytes,3,opt,name=buildings,proto3" json:"buildings,omitempty"`
-	// Since 0.2. Over the window's cells.
-	Demand        *Demand `protobuf:"bytes,4,opt,name=demand,proto3" json:"demand,omitempty"`
+	// Over the window's cells; the last two as in ZoneReport.
+	Demand     *Demand  `protobuf:"bytes,4,opt,name=demand,proto3" json:"demand,omitempty"`
+	Served     *Served  `protobuf:"bytes,5,opt,name=served,proto3" json:"served,omitempty"`
+	MeanAccess *float64 `protobuf:"fixed64,6,opt,name=mean_access,json=meanAccess,proto3,oneof" json:"mean_access,omitempty"`
+	// With `skip_misplaced`: how many places were left out.
+	Misplaced     *int64 `protobuf:"varint,7,opt,name=misplaced,proto3,oneof" json:"misplaced,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CoverageSummary) Reset() {
 	*x = CoverageSummary{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[22]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2353,7 +3573,7 @@ func (x *CoverageSummary) String() string {
 func (*CoverageSummary) ProtoMessage() {}
 
 func (x *CoverageSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[22]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2366,7 +3586,7 @@ func (x *CoverageSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CoverageSummary.ProtoReflect.Descriptor instead.
 func (*CoverageSummary) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{22}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *CoverageSummary) GetStations() int64 {
@@ -2397,6 +3617,27 @@ func (x *CoverageSummary) GetDemand() *Demand {
 	return nil
 }
 
+func (x *CoverageSummary) GetServed() *Served {
+	if x != nil {
+		return x.Served
+	}
+	return nil
+}
+
+func (x *CoverageSummary) GetMeanAccess() float64 {
+	if x != nil && x.MeanAccess != nil {
+		return *x.MeanAccess
+	}
+	return 0
+}
+
+func (x *CoverageSummary) GetMisplaced() int64 {
+	if x != nil && x.Misplaced != nil {
+		return *x.Misplaced
+	}
+	return 0
+}
+
 // How well a set of cells is served. The last three fields are over the reached
 // cells, and unset when there are none.
 type Reach struct {
@@ -2413,7 +3654,7 @@ type Reach struct {
 
 func (x *Reach) Reset() {
 	*x = Reach{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[23]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2425,7 +3666,7 @@ func (x *Reach) String() string {
 func (*Reach) ProtoMessage() {}
 
 func (x *Reach) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[23]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2438,7 +3679,7 @@ func (x *Reach) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reach.ProtoReflect.Descriptor instead.
 func (*Reach) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{23}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *Reach) GetCount() int64 {
@@ -2488,7 +3729,7 @@ type PlayGridGameRequest struct {
 
 func (x *PlayGridGameRequest) Reset() {
 	*x = PlayGridGameRequest{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[24]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2500,7 +3741,7 @@ func (x *PlayGridGameRequest) String() string {
 func (*PlayGridGameRequest) ProtoMessage() {}
 
 func (x *PlayGridGameRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[24]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2513,7 +3754,7 @@ func (x *PlayGridGameRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlayGridGameRequest.ProtoReflect.Descriptor instead.
 func (*PlayGridGameRequest) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{24}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *PlayGridGameRequest) GetPoints() *Grid {
@@ -2537,7 +3778,7 @@ type PlayGridGameResponse struct {
 
 func (x *PlayGridGameResponse) Reset() {
 	*x = PlayGridGameResponse{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[25]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2549,7 +3790,7 @@ func (x *PlayGridGameResponse) String() string {
 func (*PlayGridGameResponse) ProtoMessage() {}
 
 func (x *PlayGridGameResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[25]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2562,7 +3803,7 @@ func (x *PlayGridGameResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlayGridGameResponse.ProtoReflect.Descriptor instead.
 func (*PlayGridGameResponse) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{25}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *PlayGridGameResponse) GetSecondRobotPoints() int64 {
@@ -2597,7 +3838,7 @@ type RobotPath struct {
 
 func (x *RobotPath) Reset() {
 	*x = RobotPath{}
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[26]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2609,7 +3850,7 @@ func (x *RobotPath) String() string {
 func (*RobotPath) ProtoMessage() {}
 
 func (x *RobotPath) ProtoReflect() protoreflect.Message {
-	mi := &file_gridsolve_v1_solver_proto_msgTypes[26]
+	mi := &file_gridsolve_v1_solver_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2622,7 +3863,7 @@ func (x *RobotPath) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RobotPath.ProtoReflect.Descriptor instead.
 func (*RobotPath) Descriptor() ([]byte, []int) {
-	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{26}
+	return file_gridsolve_v1_solver_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *RobotPath) GetDownAt() []int32 {
@@ -2636,7 +3877,7 @@ var File_gridsolve_v1_solver_proto protoreflect.FileDescriptor
 
 const file_gridsolve_v1_solver_proto_rawDesc = "" +
 	"\n" +
-	"\x19gridsolve/v1/solver.proto\x12\fgridsolve.v1\x1a\x17gridsolve/v1/grid.proto\"\xf5\x05\n" +
+	"\x19gridsolve/v1/solver.proto\x12\fgridsolve.v1\x1a\x17gridsolve/v1/grid.proto\"\x94\a\n" +
 	"\x13SpreadStonesRequest\x12*\n" +
 	"\x06stones\x18\x01 \x01(\v2\x12.gridsolve.v1.GridR\x06stones\x12*\n" +
 	"\x06target\x18\x02 \x01(\v2\x12.gridsolve.v1.GridR\x06target\x12-\n" +
@@ -2655,7 +3896,11 @@ const file_gridsolve_v1_solver_proto_rawDesc = "" +
 	"add_prices\x18\r \x01(\v2\x12.gridsolve.v1.GridR\taddPrices\x127\n" +
 	"\rremove_prices\x18\x0e \x01(\v2\x12.gridsolve.v1.GridR\fremovePrices\x12)\n" +
 	"\x05batch\x18\x0f \x01(\v2\x13.gridsolve.v1.BatchR\x05batch\x120\n" +
-	"\x14transfers_as_columns\x18\x10 \x01(\bR\x12transfersAsColumns\"a\n" +
+	"\x14transfers_as_columns\x18\x10 \x01(\bR\x12transfersAsColumns\x125\n" +
+	"\tplacement\x18\x11 \x01(\v2\x17.gridsolve.v1.PlacementR\tplacement\x126\n" +
+	"\n" +
+	"land_cover\x18\x12 \x01(\v2\x17.gridsolve.v1.LandCoverR\tlandCover\x12.\n" +
+	"\achanges\x18\x13 \x03(\v2\x14.gridsolve.v1.ChangeR\achanges\"a\n" +
 	"\x05Batch\x12*\n" +
 	"\x06stones\x18\x01 \x03(\v2\x12.gridsolve.v1.GridR\x06stones\x12,\n" +
 	"\atargets\x18\x02 \x03(\v2\x12.gridsolve.v1.GridR\atargets\"\xdf\x03\n" +
@@ -2702,7 +3947,7 @@ const file_gridsolve_v1_solver_proto_rawDesc = "" +
 	"unit_costs\x18\b \x03(\x01R\tunitCosts\x12\x14\n" +
 	"\x05added\x18\t \x03(\bR\x05added\x12\x18\n" +
 	"\aremoved\x18\n" +
-	" \x03(\bR\aremoved\"\xbe\b\n" +
+	" \x03(\bR\aremoved\"\x9a\f\n" +
 	"\x16ComputeCoverageRequest\x12&\n" +
 	"\x04city\x18\x01 \x01(\v2\x12.gridsolve.v1.GridR\x04city\x121\n" +
 	"\bstations\x18\x02 \x03(\v2\x15.gridsolve.v1.StationR\bstations\x12,\n" +
@@ -2730,9 +3975,60 @@ const file_gridsolve_v1_solver_proto_rawDesc = "" +
 	"\x05slope\x18\x14 \x01(\v2\x13.gridsolve.v1.SlopeR\x05slope\x123\n" +
 	"\trow_sizes\x18\x15 \x03(\v2\x16.gridsolve.v1.CellSizeR\browSizes\x12(\n" +
 	"\rsnap_distance\x18\x16 \x01(\x01H\x01R\fsnapDistance\x88\x01\x01\x12,\n" +
-	"\x06siting\x18\x17 \x01(\v2\x14.gridsolve.v1.SitingR\x06sitingB\x11\n" +
+	"\x06siting\x18\x17 \x01(\v2\x14.gridsolve.v1.SitingR\x06siting\x125\n" +
+	"\tplacement\x18\x18 \x01(\v2\x17.gridsolve.v1.PlacementR\tplacement\x126\n" +
+	"\n" +
+	"land_cover\x18\x19 \x01(\v2\x17.gridsolve.v1.LandCoverR\tlandCover\x12.\n" +
+	"\achanges\x18\x1a \x03(\v2\x14.gridsolve.v1.ChangeR\achanges\x12%\n" +
+	"\x0eskip_misplaced\x18\x1b \x01(\bR\rskipMisplaced\x12,\n" +
+	"\x06matrix\x18\x1c \x01(\v2\x14.gridsolve.v1.MatrixR\x06matrix\x12+\n" +
+	"\x11destinations_only\x18\x1d \x01(\bR\x10destinationsOnly\x128\n" +
+	"\n" +
+	"assignment\x18\x1e \x01(\v2\x18.gridsolve.v1.AssignmentR\n" +
+	"assignment\x12,\n" +
+	"\x06access\x18\x1f \x01(\v2\x14.gridsolve.v1.AccessR\x06access\x122\n" +
+	"\bfeatures\x18  \x01(\v2\x16.gridsolve.v1.FeaturesR\bfeatures\x12\x1d\n" +
+	"\n" +
+	"list_grids\x18! \x01(\bR\tlistGridsB\x11\n" +
 	"\x0f_distance_limitB\x10\n" +
-	"\x0e_snap_distance\"\xc5\x01\n" +
+	"\x0e_snap_distance\"k\n" +
+	"\tLandCover\x12,\n" +
+	"\aclasses\x18\x01 \x01(\v2\x12.gridsolve.v1.GridR\aclasses\x120\n" +
+	"\x06speeds\x18\x02 \x03(\v2\x18.gridsolve.v1.ClassSpeedR\x06speeds\"\x85\x01\n" +
+	"\n" +
+	"ClassSpeed\x12\x14\n" +
+	"\x05value\x18\x01 \x01(\x03R\x05value\x12#\n" +
+	"\vkm_per_hour\x18\x02 \x01(\x01H\x00R\tkmPerHour\x88\x01\x01\x12,\n" +
+	"\x04mode\x18\x03 \x01(\x0e2\x18.gridsolve.v1.TravelModeR\x04modeB\x0e\n" +
+	"\f_km_per_hour\"\x9e\x01\n" +
+	"\x06Change\x12\x18\n" +
+	"\ageojson\x18\x01 \x01(\tR\ageojson\x12\x16\n" +
+	"\x05close\x18\x02 \x01(\bH\x00R\x05close\x12!\n" +
+	"\vcost_factor\x18\x03 \x01(\x01H\x00R\n" +
+	"costFactor\x12\x14\n" +
+	"\x04cost\x18\x04 \x01(\x01H\x00R\x04cost\x12\x1f\n" +
+	"\n" +
+	"land_class\x18\x05 \x01(\x03H\x00R\tlandClassB\b\n" +
+	"\x06effect\"\"\n" +
+	"\x06Matrix\x12\x18\n" +
+	"\anearest\x18\x01 \x01(\x05R\anearest\"4\n" +
+	"\n" +
+	"Assignment\x12\x1b\n" +
+	"\x06radius\x18\x01 \x01(\x01H\x00R\x06radius\x88\x01\x01B\t\n" +
+	"\a_radius\"8\n" +
+	"\x06Access\x12.\n" +
+	"\x05bands\x18\x01 \x03(\v2\x18.gridsolve.v1.AccessBandR\x05bands\"L\n" +
+	"\n" +
+	"AccessBand\x12\x16\n" +
+	"\x06radius\x18\x01 \x01(\x01R\x06radius\x12\x1b\n" +
+	"\x06factor\x18\x02 \x01(\x01H\x00R\x06factor\x88\x01\x01B\t\n" +
+	"\a_factor\"g\n" +
+	"\bFeatures\x12\x1e\n" +
+	"\n" +
+	"isochrones\x18\x01 \x01(\bR\n" +
+	"isochrones\x12#\n" +
+	"\rservice_areas\x18\x02 \x01(\bR\fserviceAreas\x12\x16\n" +
+	"\x06routes\x18\x03 \x01(\bR\x06routes\"\xc5\x01\n" +
 	"\x05Slope\x122\n" +
 	"\n" +
 	"elevations\x18\x01 \x01(\v2\x12.gridsolve.v1.GridR\n" +
@@ -2742,7 +4038,7 @@ const file_gridsolve_v1_solver_proto_rawDesc = "" +
 	"\x0ftoward_stations\x18\x04 \x01(\bR\x0etowardStations\"A\n" +
 	"\vSlopeFactor\x12\x1a\n" +
 	"\bgradient\x18\x01 \x01(\x01R\bgradient\x12\x16\n" +
-	"\x06factor\x18\x02 \x01(\x01R\x06factor\"\xd8\x01\n" +
+	"\x06factor\x18\x02 \x01(\x01R\x06factor\"\xfd\x01\n" +
 	"\x06Siting\x12\x14\n" +
 	"\x05count\x18\x01 \x01(\x05R\x05count\x12&\n" +
 	"\x04goal\x18\x02 \x01(\x0e2\x12.gridsolve.v1.GoalR\x04goal\x12\x1b\n" +
@@ -2751,15 +4047,23 @@ const file_gridsolve_v1_solver_proto_rawDesc = "" +
 	"candidates\x18\x04 \x03(\v2\x15.gridsolve.v1.StationR\n" +
 	"candidates\x12\x18\n" +
 	"\aspacing\x18\x05 \x01(\x05R\aspacing\x12\x17\n" +
-	"\amax_gap\x18\x06 \x01(\x01R\x06maxGapB\t\n" +
-	"\a_radius\"C\n" +
+	"\amax_gap\x18\x06 \x01(\x01R\x06maxGap\x12\x19\n" +
+	"\x05share\x18\a \x01(\x01H\x01R\x05share\x88\x01\x01B\t\n" +
+	"\a_radiusB\b\n" +
+	"\x06_share\"\xaf\x01\n" +
 	"\aStation\x12\x10\n" +
 	"\x03row\x18\x01 \x01(\x05R\x03row\x12\x10\n" +
 	"\x03col\x18\x02 \x01(\x05R\x03col\x12\x14\n" +
-	"\x05delay\x18\x03 \x01(\x01R\x05delay\"8\n" +
+	"\x05delay\x18\x03 \x01(\x01R\x05delay\x12\x15\n" +
+	"\x03lat\x18\x04 \x01(\x01H\x00R\x03lat\x88\x01\x01\x12\x15\n" +
+	"\x03lon\x18\x05 \x01(\x01H\x01R\x03lon\x88\x01\x01\x12\x1f\n" +
+	"\bcapacity\x18\x06 \x01(\x01H\x02R\bcapacity\x88\x01\x01B\x06\n" +
+	"\x04_latB\x06\n" +
+	"\x04_lonB\v\n" +
+	"\t_capacity\"8\n" +
 	"\bCellSize\x12\x14\n" +
 	"\x05width\x18\x01 \x01(\x01R\x05width\x12\x16\n" +
-	"\x06height\x18\x02 \x01(\x01R\x06height\"\x9d\x03\n" +
+	"\x06height\x18\x02 \x01(\x01R\x06height\"\xa9\x04\n" +
 	"\x17ComputeCoverageResponse\x12(\n" +
 	"\x04tile\x18\x01 \x01(\v2\x12.gridsolve.v1.TileH\x00R\x04tile\x124\n" +
 	"\bprogress\x18\x02 \x01(\v2\x16.gridsolve.v1.ProgressH\x00R\bprogress\x12A\n" +
@@ -2767,14 +4071,39 @@ const file_gridsolve_v1_solver_proto_rawDesc = "" +
 	"\asummary\x18\x04 \x01(\v2\x1d.gridsolve.v1.CoverageSummaryH\x00R\asummary\x12+\n" +
 	"\x05sites\x18\x05 \x01(\v2\x13.gridsolve.v1.SitesH\x00R\x05sites\x12.\n" +
 	"\x05trips\x18\x06 \x01(\v2\x16.gridsolve.v1.TripListH\x00R\x05trips\x12>\n" +
-	"\fzone_reports\x18\a \x01(\v2\x19.gridsolve.v1.ZoneReportsH\x00R\vzoneReportsB\a\n" +
-	"\x05event\"\x81\x02\n" +
+	"\fzone_reports\x18\a \x01(\v2\x19.gridsolve.v1.ZoneReportsH\x00R\vzoneReports\x12;\n" +
+	"\vmatrix_rows\x18\b \x01(\v2\x18.gridsolve.v1.MatrixRowsH\x00R\n" +
+	"matrixRows\x12\x1a\n" +
+	"\ageojson\x18\t \x01(\tH\x00R\ageojson\x121\n" +
+	"\acatalog\x18\n" +
+	" \x01(\v2\x15.gridsolve.v1.CatalogH\x00R\acatalogB\a\n" +
+	"\x05event\"8\n" +
+	"\aCatalog\x12-\n" +
+	"\x05grids\x18\x01 \x03(\v2\x17.gridsolve.v1.NamedGridR\x05grids\"\xa6\x01\n" +
+	"\tNamedGrid\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04rows\x18\x02 \x01(\x05R\x04rows\x12\x12\n" +
+	"\x04cols\x18\x03 \x01(\x05R\x04cols\x125\n" +
+	"\tplacement\x18\x04 \x01(\v2\x17.gridsolve.v1.PlacementR\tplacement\x12\x12\n" +
+	"\x04bbox\x18\x05 \x03(\x01R\x04bbox\x12\x12\n" +
+	"\x04unit\x18\x06 \x01(\tR\x04unit\"9\n" +
+	"\n" +
+	"MatrixRows\x12+\n" +
+	"\x04rows\x18\x01 \x03(\v2\x17.gridsolve.v1.MatrixRowR\x04rows\"\x9a\x01\n" +
+	"\tMatrixRow\x12%\n" +
+	"\vdestination\x18\x01 \x01(\x05H\x00R\vdestination\x88\x01\x01\x12\x1a\n" +
+	"\bstations\x18\x02 \x03(\x05R\bstations\x12\x1c\n" +
+	"\tdistances\x18\x03 \x03(\x01R\tdistances\x12\x1c\n" +
+	"\tcontinues\x18\x04 \x01(\bR\tcontinuesB\x0e\n" +
+	"\f_destination\"\xd9\x02\n" +
 	"\x04Tile\x12.\n" +
 	"\x06origin\x18\x01 \x01(\v2\x16.gridsolve.v1.PositionR\x06origin\x120\n" +
 	"\tdistances\x18\x02 \x01(\v2\x12.gridsolve.v1.GridR\tdistances\x12,\n" +
 	"\anearest\x18\x03 \x01(\v2\x12.gridsolve.v1.GridR\anearest\x12=\n" +
 	"\x10backup_distances\x18\x04 \x01(\v2\x12.gridsolve.v1.GridR\x0fbackupDistances\x12*\n" +
-	"\x06backup\x18\x05 \x01(\v2\x12.gridsolve.v1.GridR\x06backup\"\xa6\x02\n" +
+	"\x06backup\x18\x05 \x01(\v2\x12.gridsolve.v1.GridR\x06backup\x12*\n" +
+	"\x06served\x18\x06 \x01(\v2\x12.gridsolve.v1.GridR\x06served\x12*\n" +
+	"\x06access\x18\a \x01(\v2\x12.gridsolve.v1.GridR\x06access\"\xbc\x02\n" +
 	"\x05Sites\x124\n" +
 	"\tpositions\x18\x01 \x03(\v2\x16.gridsolve.v1.PositionR\tpositions\x12+\n" +
 	"\x11candidate_indices\x18\x02 \x03(\x05R\x10candidateIndices\x12\x1b\n" +
@@ -2782,7 +4111,8 @@ const file_gridsolve_v1_solver_proto_rawDesc = "" +
 	"\x05after\x18\x04 \x01(\x01H\x01R\x05after\x88\x01\x01\x12\x19\n" +
 	"\x05bound\x18\x05 \x01(\x01H\x02R\x05bound\x88\x01\x01\x12\x1d\n" +
 	"\aoptimal\x18\x06 \x01(\bH\x03R\aoptimal\x88\x01\x01\x12\x15\n" +
-	"\x03gap\x18\a \x01(\x01H\x04R\x03gap\x88\x01\x01B\t\n" +
+	"\x03gap\x18\a \x01(\x01H\x04R\x03gap\x88\x01\x01\x12\x14\n" +
+	"\x05gains\x18\b \x03(\x01R\x05gainsB\t\n" +
 	"\a_beforeB\b\n" +
 	"\x06_afterB\b\n" +
 	"\x06_boundB\n" +
@@ -2790,7 +4120,7 @@ const file_gridsolve_v1_solver_proto_rawDesc = "" +
 	"\b_optimalB\x06\n" +
 	"\x04_gap\"4\n" +
 	"\bTripList\x12(\n" +
-	"\x05trips\x18\x01 \x03(\v2\x12.gridsolve.v1.TripR\x05trips\"\x97\x02\n" +
+	"\x05trips\x18\x01 \x03(\v2\x12.gridsolve.v1.TripR\x05trips\"\xcd\x02\n" +
 	"\x04Trip\x12\x1b\n" +
 	"\x06number\x18\x01 \x01(\x05H\x00R\x06number\x88\x01\x01\x122\n" +
 	"\bposition\x18\x02 \x01(\v2\x16.gridsolve.v1.PositionR\bposition\x12\x1d\n" +
@@ -2800,52 +4130,76 @@ const file_gridsolve_v1_solver_proto_rawDesc = "" +
 	"route_rows\x18\x05 \x03(\x05R\trouteRows\x12\x1d\n" +
 	"\n" +
 	"route_cols\x18\x06 \x03(\x05R\trouteCols\x12\x1c\n" +
-	"\tcontinues\x18\a \x01(\bR\tcontinuesB\t\n" +
+	"\tcontinues\x18\a \x01(\bR\tcontinues\x12\x19\n" +
+	"\bleg_rows\x18\b \x03(\x01R\alegRows\x12\x19\n" +
+	"\bleg_cols\x18\t \x03(\x01R\alegColsB\t\n" +
 	"\a_numberB\n" +
 	"\n" +
 	"\b_stationB\v\n" +
 	"\t_distance\"=\n" +
 	"\vZoneReports\x12.\n" +
-	"\x05zones\x18\x01 \x03(\v2\x18.gridsolve.v1.ZoneReportR\x05zones\"\\\n" +
+	"\x05zones\x18\x01 \x03(\v2\x18.gridsolve.v1.ZoneReportR\x05zones\"\xc0\x01\n" +
 	"\n" +
 	"ZoneReport\x12\x17\n" +
 	"\x04zone\x18\x01 \x01(\x03H\x00R\x04zone\x88\x01\x01\x12,\n" +
-	"\x06demand\x18\x02 \x01(\v2\x14.gridsolve.v1.DemandR\x06demandB\a\n" +
-	"\x05_zone\"\xe5\x01\n" +
+	"\x06demand\x18\x02 \x01(\v2\x14.gridsolve.v1.DemandR\x06demand\x12,\n" +
+	"\x06served\x18\x03 \x01(\v2\x14.gridsolve.v1.ServedR\x06served\x12$\n" +
+	"\vmean_access\x18\x04 \x01(\x01H\x01R\n" +
+	"meanAccess\x88\x01\x01B\a\n" +
+	"\x05_zoneB\x0e\n" +
+	"\f_mean_access\"l\n" +
+	"\x06Served\x12\x1b\n" +
+	"\x06weight\x18\x01 \x01(\x01H\x00R\x06weight\x88\x01\x01\x12(\n" +
+	"\rmean_distance\x18\x02 \x01(\x01H\x01R\fmeanDistance\x88\x01\x01B\t\n" +
+	"\a_weightB\x10\n" +
+	"\x0e_mean_distance\"\xd2\x02\n" +
 	"\x06Demand\x12\x19\n" +
 	"\x05total\x18\x01 \x01(\x01H\x00R\x05total\x88\x01\x01\x12&\n" +
 	"\fon_obstacles\x18\x02 \x01(\x01H\x01R\vonObstacles\x88\x01\x01\x12\x1d\n" +
 	"\areached\x18\x03 \x01(\x01H\x02R\areached\x88\x01\x01\x12(\n" +
 	"\rmean_distance\x18\x04 \x01(\x01H\x03R\fmeanDistance\x88\x01\x01\x12\x16\n" +
-	"\x06within\x18\x05 \x03(\x01R\x06withinB\b\n" +
+	"\x06within\x18\x05 \x03(\x01R\x06within\x12&\n" +
+	"\fmax_distance\x18\x06 \x01(\x01H\x04R\vmaxDistance\x88\x01\x01\x122\n" +
+	"\bfarthest\x18\a \x01(\v2\x16.gridsolve.v1.PositionR\bfarthestB\b\n" +
 	"\x06_totalB\x0f\n" +
 	"\r_on_obstaclesB\n" +
 	"\n" +
 	"\b_reachedB\x10\n" +
-	"\x0e_mean_distance\"B\n" +
+	"\x0e_mean_distanceB\x0f\n" +
+	"\r_max_distance\"B\n" +
 	"\bProgress\x12\x17\n" +
 	"\x04done\x18\x01 \x01(\x03H\x00R\x04done\x88\x01\x01\x12\x14\n" +
 	"\x05total\x18\x02 \x01(\x03R\x05totalB\a\n" +
 	"\x05_done\"E\n" +
 	"\fStationLoads\x125\n" +
-	"\bstations\x18\x01 \x03(\v2\x19.gridsolve.v1.StationLoadR\bstations\"\xa0\x02\n" +
+	"\bstations\x18\x01 \x03(\v2\x19.gridsolve.v1.StationLoadR\bstations\"\xf3\x02\n" +
 	"\vStationLoad\x12\x1b\n" +
 	"\x06number\x18\x01 \x01(\x05H\x00R\x06number\x88\x01\x01\x122\n" +
 	"\bposition\x18\x02 \x01(\v2\x16.gridsolve.v1.PositionR\bposition\x12\x19\n" +
 	"\x05cells\x18\x03 \x01(\x03H\x01R\x05cells\x88\x01\x01\x12!\n" +
 	"\tbuildings\x18\x04 \x01(\x03H\x02R\tbuildings\x88\x01\x01\x12,\n" +
 	"\x06demand\x18\x05 \x01(\v2\x14.gridsolve.v1.DemandR\x06demand\x121\n" +
-	"\tif_closed\x18\x06 \x01(\v2\x14.gridsolve.v1.DemandR\bifClosedB\t\n" +
+	"\tif_closed\x18\x06 \x01(\v2\x14.gridsolve.v1.DemandR\bifClosed\x12,\n" +
+	"\x06served\x18\a \x01(\v2\x14.gridsolve.v1.ServedR\x06served\x12\x19\n" +
+	"\x05ratio\x18\b \x01(\x01H\x03R\x05ratio\x88\x01\x01B\t\n" +
 	"\a_numberB\b\n" +
 	"\x06_cellsB\f\n" +
 	"\n" +
-	"_buildings\"\xcb\x01\n" +
+	"_buildingsB\b\n" +
+	"\x06_ratio\"\xe0\x02\n" +
 	"\x0fCoverageSummary\x12\x1f\n" +
 	"\bstations\x18\x01 \x01(\x03H\x00R\bstations\x88\x01\x01\x12)\n" +
 	"\x05cells\x18\x02 \x01(\v2\x13.gridsolve.v1.ReachR\x05cells\x121\n" +
 	"\tbuildings\x18\x03 \x01(\v2\x13.gridsolve.v1.ReachR\tbuildings\x12,\n" +
-	"\x06demand\x18\x04 \x01(\v2\x14.gridsolve.v1.DemandR\x06demandB\v\n" +
-	"\t_stations\"\x80\x02\n" +
+	"\x06demand\x18\x04 \x01(\v2\x14.gridsolve.v1.DemandR\x06demand\x12,\n" +
+	"\x06served\x18\x05 \x01(\v2\x14.gridsolve.v1.ServedR\x06served\x12$\n" +
+	"\vmean_access\x18\x06 \x01(\x01H\x01R\n" +
+	"meanAccess\x88\x01\x01\x12!\n" +
+	"\tmisplaced\x18\a \x01(\x03H\x02R\tmisplaced\x88\x01\x01B\v\n" +
+	"\t_stationsB\x0e\n" +
+	"\f_mean_accessB\f\n" +
+	"\n" +
+	"_misplaced\"\x80\x02\n" +
 	"\x05Reach\x12\x19\n" +
 	"\x05count\x18\x01 \x01(\x03H\x00R\x05count\x88\x01\x01\x12\x1d\n" +
 	"\areached\x18\x02 \x01(\x03H\x01R\areached\x88\x01\x01\x12(\n" +
@@ -2871,11 +4225,19 @@ const file_gridsolve_v1_solver_proto_rawDesc = "" +
 	"\x12MASSES_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rMASSES_COUNTS\x10\x01\x12\x12\n" +
 	"\x0eMASSES_AMOUNTS\x10\x02\x12\x11\n" +
-	"\rMASSES_SHARES\x10\x03*L\n" +
+	"\rMASSES_SHARES\x10\x03*x\n" +
+	"\n" +
+	"TravelMode\x12\x1b\n" +
+	"\x17TRAVEL_MODE_UNSPECIFIED\x10\x00\x12\x17\n" +
+	"\x13TRAVEL_MODE_WALKING\x10\x01\x12\x19\n" +
+	"\x15TRAVEL_MODE_BICYCLING\x10\x02\x12\x19\n" +
+	"\x15TRAVEL_MODE_MOTORIZED\x10\x03*z\n" +
 	"\x04Goal\x12\x14\n" +
 	"\x10GOAL_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11GOAL_MOST_COVERED\x10\x01\x12\x17\n" +
-	"\x13GOAL_LEAST_DISTANCE\x10\x02*v\n" +
+	"\x13GOAL_LEAST_DISTANCE\x10\x02\x12\x15\n" +
+	"\x11GOAL_FEWEST_SITES\x10\x03\x12\x15\n" +
+	"\x11GOAL_LEAST_RADIUS\x10\x04*v\n" +
 	"\x06Metric\x12\x16\n" +
 	"\x12METRIC_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10METRIC_MANHATTAN\x10\x01\x12\x15\n" +
@@ -2900,123 +4262,163 @@ func file_gridsolve_v1_solver_proto_rawDescGZIP() []byte {
 	return file_gridsolve_v1_solver_proto_rawDescData
 }
 
-var file_gridsolve_v1_solver_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_gridsolve_v1_solver_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
+var file_gridsolve_v1_solver_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
+var file_gridsolve_v1_solver_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
 var file_gridsolve_v1_solver_proto_goTypes = []any{
 	(Masses)(0),                     // 0: gridsolve.v1.Masses
-	(Goal)(0),                       // 1: gridsolve.v1.Goal
-	(Metric)(0),                     // 2: gridsolve.v1.Metric
-	(*SpreadStonesRequest)(nil),     // 3: gridsolve.v1.SpreadStonesRequest
-	(*Batch)(nil),                   // 4: gridsolve.v1.Batch
-	(*SpreadStonesResponse)(nil),    // 5: gridsolve.v1.SpreadStonesResponse
-	(*Transfer)(nil),                // 6: gridsolve.v1.Transfer
-	(*TransferColumns)(nil),         // 7: gridsolve.v1.TransferColumns
-	(*ComputeCoverageRequest)(nil),  // 8: gridsolve.v1.ComputeCoverageRequest
-	(*Slope)(nil),                   // 9: gridsolve.v1.Slope
-	(*SlopeFactor)(nil),             // 10: gridsolve.v1.SlopeFactor
-	(*Siting)(nil),                  // 11: gridsolve.v1.Siting
-	(*Station)(nil),                 // 12: gridsolve.v1.Station
-	(*CellSize)(nil),                // 13: gridsolve.v1.CellSize
-	(*ComputeCoverageResponse)(nil), // 14: gridsolve.v1.ComputeCoverageResponse
-	(*Tile)(nil),                    // 15: gridsolve.v1.Tile
-	(*Sites)(nil),                   // 16: gridsolve.v1.Sites
-	(*TripList)(nil),                // 17: gridsolve.v1.TripList
-	(*Trip)(nil),                    // 18: gridsolve.v1.Trip
-	(*ZoneReports)(nil),             // 19: gridsolve.v1.ZoneReports
-	(*ZoneReport)(nil),              // 20: gridsolve.v1.ZoneReport
-	(*Demand)(nil),                  // 21: gridsolve.v1.Demand
-	(*Progress)(nil),                // 22: gridsolve.v1.Progress
-	(*StationLoads)(nil),            // 23: gridsolve.v1.StationLoads
-	(*StationLoad)(nil),             // 24: gridsolve.v1.StationLoad
-	(*CoverageSummary)(nil),         // 25: gridsolve.v1.CoverageSummary
-	(*Reach)(nil),                   // 26: gridsolve.v1.Reach
-	(*PlayGridGameRequest)(nil),     // 27: gridsolve.v1.PlayGridGameRequest
-	(*PlayGridGameResponse)(nil),    // 28: gridsolve.v1.PlayGridGameResponse
-	(*RobotPath)(nil),               // 29: gridsolve.v1.RobotPath
-	(*Grid)(nil),                    // 30: gridsolve.v1.Grid
-	(*Position)(nil),                // 31: gridsolve.v1.Position
-	(*Window)(nil),                  // 32: gridsolve.v1.Window
-	(CellType)(0),                   // 33: gridsolve.v1.CellType
+	(TravelMode)(0),                 // 1: gridsolve.v1.TravelMode
+	(Goal)(0),                       // 2: gridsolve.v1.Goal
+	(Metric)(0),                     // 3: gridsolve.v1.Metric
+	(*SpreadStonesRequest)(nil),     // 4: gridsolve.v1.SpreadStonesRequest
+	(*Batch)(nil),                   // 5: gridsolve.v1.Batch
+	(*SpreadStonesResponse)(nil),    // 6: gridsolve.v1.SpreadStonesResponse
+	(*Transfer)(nil),                // 7: gridsolve.v1.Transfer
+	(*TransferColumns)(nil),         // 8: gridsolve.v1.TransferColumns
+	(*ComputeCoverageRequest)(nil),  // 9: gridsolve.v1.ComputeCoverageRequest
+	(*LandCover)(nil),               // 10: gridsolve.v1.LandCover
+	(*ClassSpeed)(nil),              // 11: gridsolve.v1.ClassSpeed
+	(*Change)(nil),                  // 12: gridsolve.v1.Change
+	(*Matrix)(nil),                  // 13: gridsolve.v1.Matrix
+	(*Assignment)(nil),              // 14: gridsolve.v1.Assignment
+	(*Access)(nil),                  // 15: gridsolve.v1.Access
+	(*AccessBand)(nil),              // 16: gridsolve.v1.AccessBand
+	(*Features)(nil),                // 17: gridsolve.v1.Features
+	(*Slope)(nil),                   // 18: gridsolve.v1.Slope
+	(*SlopeFactor)(nil),             // 19: gridsolve.v1.SlopeFactor
+	(*Siting)(nil),                  // 20: gridsolve.v1.Siting
+	(*Station)(nil),                 // 21: gridsolve.v1.Station
+	(*CellSize)(nil),                // 22: gridsolve.v1.CellSize
+	(*ComputeCoverageResponse)(nil), // 23: gridsolve.v1.ComputeCoverageResponse
+	(*Catalog)(nil),                 // 24: gridsolve.v1.Catalog
+	(*NamedGrid)(nil),               // 25: gridsolve.v1.NamedGrid
+	(*MatrixRows)(nil),              // 26: gridsolve.v1.MatrixRows
+	(*MatrixRow)(nil),               // 27: gridsolve.v1.MatrixRow
+	(*Tile)(nil),                    // 28: gridsolve.v1.Tile
+	(*Sites)(nil),                   // 29: gridsolve.v1.Sites
+	(*TripList)(nil),                // 30: gridsolve.v1.TripList
+	(*Trip)(nil),                    // 31: gridsolve.v1.Trip
+	(*ZoneReports)(nil),             // 32: gridsolve.v1.ZoneReports
+	(*ZoneReport)(nil),              // 33: gridsolve.v1.ZoneReport
+	(*Served)(nil),                  // 34: gridsolve.v1.Served
+	(*Demand)(nil),                  // 35: gridsolve.v1.Demand
+	(*Progress)(nil),                // 36: gridsolve.v1.Progress
+	(*StationLoads)(nil),            // 37: gridsolve.v1.StationLoads
+	(*StationLoad)(nil),             // 38: gridsolve.v1.StationLoad
+	(*CoverageSummary)(nil),         // 39: gridsolve.v1.CoverageSummary
+	(*Reach)(nil),                   // 40: gridsolve.v1.Reach
+	(*PlayGridGameRequest)(nil),     // 41: gridsolve.v1.PlayGridGameRequest
+	(*PlayGridGameResponse)(nil),    // 42: gridsolve.v1.PlayGridGameResponse
+	(*RobotPath)(nil),               // 43: gridsolve.v1.RobotPath
+	(*Grid)(nil),                    // 44: gridsolve.v1.Grid
+	(*Placement)(nil),               // 45: gridsolve.v1.Placement
+	(*Position)(nil),                // 46: gridsolve.v1.Position
+	(*Window)(nil),                  // 47: gridsolve.v1.Window
+	(CellType)(0),                   // 48: gridsolve.v1.CellType
 }
 var file_gridsolve_v1_solver_proto_depIdxs = []int32{
-	30, // 0: gridsolve.v1.SpreadStonesRequest.stones:type_name -> gridsolve.v1.Grid
-	30, // 1: gridsolve.v1.SpreadStonesRequest.target:type_name -> gridsolve.v1.Grid
-	30, // 2: gridsolve.v1.SpreadStonesRequest.at_least:type_name -> gridsolve.v1.Grid
-	30, // 3: gridsolve.v1.SpreadStonesRequest.at_most:type_name -> gridsolve.v1.Grid
-	30, // 4: gridsolve.v1.SpreadStonesRequest.obstacles:type_name -> gridsolve.v1.Grid
+	44, // 0: gridsolve.v1.SpreadStonesRequest.stones:type_name -> gridsolve.v1.Grid
+	44, // 1: gridsolve.v1.SpreadStonesRequest.target:type_name -> gridsolve.v1.Grid
+	44, // 2: gridsolve.v1.SpreadStonesRequest.at_least:type_name -> gridsolve.v1.Grid
+	44, // 3: gridsolve.v1.SpreadStonesRequest.at_most:type_name -> gridsolve.v1.Grid
+	44, // 4: gridsolve.v1.SpreadStonesRequest.obstacles:type_name -> gridsolve.v1.Grid
 	0,  // 5: gridsolve.v1.SpreadStonesRequest.masses:type_name -> gridsolve.v1.Masses
-	2,  // 6: gridsolve.v1.SpreadStonesRequest.metric:type_name -> gridsolve.v1.Metric
-	13, // 7: gridsolve.v1.SpreadStonesRequest.cell_size:type_name -> gridsolve.v1.CellSize
-	30, // 8: gridsolve.v1.SpreadStonesRequest.costs:type_name -> gridsolve.v1.Grid
-	30, // 9: gridsolve.v1.SpreadStonesRequest.add_prices:type_name -> gridsolve.v1.Grid
-	30, // 10: gridsolve.v1.SpreadStonesRequest.remove_prices:type_name -> gridsolve.v1.Grid
-	4,  // 11: gridsolve.v1.SpreadStonesRequest.batch:type_name -> gridsolve.v1.Batch
-	30, // 12: gridsolve.v1.Batch.stones:type_name -> gridsolve.v1.Grid
-	30, // 13: gridsolve.v1.Batch.targets:type_name -> gridsolve.v1.Grid
-	6,  // 14: gridsolve.v1.SpreadStonesResponse.transfers:type_name -> gridsolve.v1.Transfer
-	30, // 15: gridsolve.v1.SpreadStonesResponse.potentials:type_name -> gridsolve.v1.Grid
-	30, // 16: gridsolve.v1.SpreadStonesResponse.target_potentials:type_name -> gridsolve.v1.Grid
-	30, // 17: gridsolve.v1.SpreadStonesResponse.total_costs:type_name -> gridsolve.v1.Grid
-	7,  // 18: gridsolve.v1.SpreadStonesResponse.transfer_columns:type_name -> gridsolve.v1.TransferColumns
-	31, // 19: gridsolve.v1.Transfer.source:type_name -> gridsolve.v1.Position
-	31, // 20: gridsolve.v1.Transfer.destination:type_name -> gridsolve.v1.Position
-	30, // 21: gridsolve.v1.ComputeCoverageRequest.city:type_name -> gridsolve.v1.Grid
-	12, // 22: gridsolve.v1.ComputeCoverageRequest.stations:type_name -> gridsolve.v1.Station
-	2,  // 23: gridsolve.v1.ComputeCoverageRequest.metric:type_name -> gridsolve.v1.Metric
-	30, // 24: gridsolve.v1.ComputeCoverageRequest.costs:type_name -> gridsolve.v1.Grid
-	13, // 25: gridsolve.v1.ComputeCoverageRequest.cell_size:type_name -> gridsolve.v1.CellSize
-	32, // 26: gridsolve.v1.ComputeCoverageRequest.window:type_name -> gridsolve.v1.Window
-	33, // 27: gridsolve.v1.ComputeCoverageRequest.distance_type:type_name -> gridsolve.v1.CellType
-	30, // 28: gridsolve.v1.ComputeCoverageRequest.weights:type_name -> gridsolve.v1.Grid
-	30, // 29: gridsolve.v1.ComputeCoverageRequest.zones:type_name -> gridsolve.v1.Grid
-	31, // 30: gridsolve.v1.ComputeCoverageRequest.destinations:type_name -> gridsolve.v1.Position
-	9,  // 31: gridsolve.v1.ComputeCoverageRequest.slope:type_name -> gridsolve.v1.Slope
-	13, // 32: gridsolve.v1.ComputeCoverageRequest.row_sizes:type_name -> gridsolve.v1.CellSize
-	11, // 33: gridsolve.v1.ComputeCoverageRequest.siting:type_name -> gridsolve.v1.Siting
-	30, // 34: gridsolve.v1.Slope.elevations:type_name -> gridsolve.v1.Grid
-	10, // 35: gridsolve.v1.Slope.factors:type_name -> gridsolve.v1.SlopeFactor
-	30, // 36: gridsolve.v1.Slope.exempt:type_name -> gridsolve.v1.Grid
-	1,  // 37: gridsolve.v1.Siting.goal:type_name -> gridsolve.v1.Goal
-	12, // 38: gridsolve.v1.Siting.candidates:type_name -> gridsolve.v1.Station
-	15, // 39: gridsolve.v1.ComputeCoverageResponse.tile:type_name -> gridsolve.v1.Tile
-	22, // 40: gridsolve.v1.ComputeCoverageResponse.progress:type_name -> gridsolve.v1.Progress
-	23, // 41: gridsolve.v1.ComputeCoverageResponse.station_loads:type_name -> gridsolve.v1.StationLoads
-	25, // 42: gridsolve.v1.ComputeCoverageResponse.summary:type_name -> gridsolve.v1.CoverageSummary
-	16, // 43: gridsolve.v1.ComputeCoverageResponse.sites:type_name -> gridsolve.v1.Sites
-	17, // 44: gridsolve.v1.ComputeCoverageResponse.trips:type_name -> gridsolve.v1.TripList
-	19, // 45: gridsolve.v1.ComputeCoverageResponse.zone_reports:type_name -> gridsolve.v1.ZoneReports
-	31, // 46: gridsolve.v1.Tile.origin:type_name -> gridsolve.v1.Position
-	30, // 47: gridsolve.v1.Tile.distances:type_name -> gridsolve.v1.Grid
-	30, // 48: gridsolve.v1.Tile.nearest:type_name -> gridsolve.v1.Grid
-	30, // 49: gridsolve.v1.Tile.backup_distances:type_name -> gridsolve.v1.Grid
-	30, // 50: gridsolve.v1.Tile.backup:type_name -> gridsolve.v1.Grid
-	31, // 51: gridsolve.v1.Sites.positions:type_name -> gridsolve.v1.Position
-	18, // 52: gridsolve.v1.TripList.trips:type_name -> gridsolve.v1.Trip
-	31, // 53: gridsolve.v1.Trip.position:type_name -> gridsolve.v1.Position
-	20, // 54: gridsolve.v1.ZoneReports.zones:type_name -> gridsolve.v1.ZoneReport
-	21, // 55: gridsolve.v1.ZoneReport.demand:type_name -> gridsolve.v1.Demand
-	24, // 56: gridsolve.v1.StationLoads.stations:type_name -> gridsolve.v1.StationLoad
-	31, // 57: gridsolve.v1.StationLoad.position:type_name -> gridsolve.v1.Position
-	21, // 58: gridsolve.v1.StationLoad.demand:type_name -> gridsolve.v1.Demand
-	21, // 59: gridsolve.v1.StationLoad.if_closed:type_name -> gridsolve.v1.Demand
-	26, // 60: gridsolve.v1.CoverageSummary.cells:type_name -> gridsolve.v1.Reach
-	26, // 61: gridsolve.v1.CoverageSummary.buildings:type_name -> gridsolve.v1.Reach
-	21, // 62: gridsolve.v1.CoverageSummary.demand:type_name -> gridsolve.v1.Demand
-	31, // 63: gridsolve.v1.Reach.farthest:type_name -> gridsolve.v1.Position
-	30, // 64: gridsolve.v1.PlayGridGameRequest.points:type_name -> gridsolve.v1.Grid
-	29, // 65: gridsolve.v1.PlayGridGameResponse.first_robot:type_name -> gridsolve.v1.RobotPath
-	29, // 66: gridsolve.v1.PlayGridGameResponse.second_robot:type_name -> gridsolve.v1.RobotPath
-	3,  // 67: gridsolve.v1.SolverService.SpreadStones:input_type -> gridsolve.v1.SpreadStonesRequest
-	8,  // 68: gridsolve.v1.SolverService.ComputeCoverage:input_type -> gridsolve.v1.ComputeCoverageRequest
-	27, // 69: gridsolve.v1.SolverService.PlayGridGame:input_type -> gridsolve.v1.PlayGridGameRequest
-	5,  // 70: gridsolve.v1.SolverService.SpreadStones:output_type -> gridsolve.v1.SpreadStonesResponse
-	14, // 71: gridsolve.v1.SolverService.ComputeCoverage:output_type -> gridsolve.v1.ComputeCoverageResponse
-	28, // 72: gridsolve.v1.SolverService.PlayGridGame:output_type -> gridsolve.v1.PlayGridGameResponse
-	70, // [70:73] is the sub-list for method output_type
-	67, // [67:70] is the sub-list for method input_type
-	67, // [67:67] is the sub-list for extension type_name
-	67, // [67:67] is the sub-list for extension extendee
-	0,  // [0:67] is the sub-list for field type_name
+	3,  // 6: gridsolve.v1.SpreadStonesRequest.metric:type_name -> gridsolve.v1.Metric
+	22, // 7: gridsolve.v1.SpreadStonesRequest.cell_size:type_name -> gridsolve.v1.CellSize
+	44, // 8: gridsolve.v1.SpreadStonesRequest.costs:type_name -> gridsolve.v1.Grid
+	44, // 9: gridsolve.v1.SpreadStonesRequest.add_prices:type_name -> gridsolve.v1.Grid
+	44, // 10: gridsolve.v1.SpreadStonesRequest.remove_prices:type_name -> gridsolve.v1.Grid
+	5,  // 11: gridsolve.v1.SpreadStonesRequest.batch:type_name -> gridsolve.v1.Batch
+	45, // 12: gridsolve.v1.SpreadStonesRequest.placement:type_name -> gridsolve.v1.Placement
+	10, // 13: gridsolve.v1.SpreadStonesRequest.land_cover:type_name -> gridsolve.v1.LandCover
+	12, // 14: gridsolve.v1.SpreadStonesRequest.changes:type_name -> gridsolve.v1.Change
+	44, // 15: gridsolve.v1.Batch.stones:type_name -> gridsolve.v1.Grid
+	44, // 16: gridsolve.v1.Batch.targets:type_name -> gridsolve.v1.Grid
+	7,  // 17: gridsolve.v1.SpreadStonesResponse.transfers:type_name -> gridsolve.v1.Transfer
+	44, // 18: gridsolve.v1.SpreadStonesResponse.potentials:type_name -> gridsolve.v1.Grid
+	44, // 19: gridsolve.v1.SpreadStonesResponse.target_potentials:type_name -> gridsolve.v1.Grid
+	44, // 20: gridsolve.v1.SpreadStonesResponse.total_costs:type_name -> gridsolve.v1.Grid
+	8,  // 21: gridsolve.v1.SpreadStonesResponse.transfer_columns:type_name -> gridsolve.v1.TransferColumns
+	46, // 22: gridsolve.v1.Transfer.source:type_name -> gridsolve.v1.Position
+	46, // 23: gridsolve.v1.Transfer.destination:type_name -> gridsolve.v1.Position
+	44, // 24: gridsolve.v1.ComputeCoverageRequest.city:type_name -> gridsolve.v1.Grid
+	21, // 25: gridsolve.v1.ComputeCoverageRequest.stations:type_name -> gridsolve.v1.Station
+	3,  // 26: gridsolve.v1.ComputeCoverageRequest.metric:type_name -> gridsolve.v1.Metric
+	44, // 27: gridsolve.v1.ComputeCoverageRequest.costs:type_name -> gridsolve.v1.Grid
+	22, // 28: gridsolve.v1.ComputeCoverageRequest.cell_size:type_name -> gridsolve.v1.CellSize
+	47, // 29: gridsolve.v1.ComputeCoverageRequest.window:type_name -> gridsolve.v1.Window
+	48, // 30: gridsolve.v1.ComputeCoverageRequest.distance_type:type_name -> gridsolve.v1.CellType
+	44, // 31: gridsolve.v1.ComputeCoverageRequest.weights:type_name -> gridsolve.v1.Grid
+	44, // 32: gridsolve.v1.ComputeCoverageRequest.zones:type_name -> gridsolve.v1.Grid
+	46, // 33: gridsolve.v1.ComputeCoverageRequest.destinations:type_name -> gridsolve.v1.Position
+	18, // 34: gridsolve.v1.ComputeCoverageRequest.slope:type_name -> gridsolve.v1.Slope
+	22, // 35: gridsolve.v1.ComputeCoverageRequest.row_sizes:type_name -> gridsolve.v1.CellSize
+	20, // 36: gridsolve.v1.ComputeCoverageRequest.siting:type_name -> gridsolve.v1.Siting
+	45, // 37: gridsolve.v1.ComputeCoverageRequest.placement:type_name -> gridsolve.v1.Placement
+	10, // 38: gridsolve.v1.ComputeCoverageRequest.land_cover:type_name -> gridsolve.v1.LandCover
+	12, // 39: gridsolve.v1.ComputeCoverageRequest.changes:type_name -> gridsolve.v1.Change
+	13, // 40: gridsolve.v1.ComputeCoverageRequest.matrix:type_name -> gridsolve.v1.Matrix
+	14, // 41: gridsolve.v1.ComputeCoverageRequest.assignment:type_name -> gridsolve.v1.Assignment
+	15, // 42: gridsolve.v1.ComputeCoverageRequest.access:type_name -> gridsolve.v1.Access
+	17, // 43: gridsolve.v1.ComputeCoverageRequest.features:type_name -> gridsolve.v1.Features
+	44, // 44: gridsolve.v1.LandCover.classes:type_name -> gridsolve.v1.Grid
+	11, // 45: gridsolve.v1.LandCover.speeds:type_name -> gridsolve.v1.ClassSpeed
+	1,  // 46: gridsolve.v1.ClassSpeed.mode:type_name -> gridsolve.v1.TravelMode
+	16, // 47: gridsolve.v1.Access.bands:type_name -> gridsolve.v1.AccessBand
+	44, // 48: gridsolve.v1.Slope.elevations:type_name -> gridsolve.v1.Grid
+	19, // 49: gridsolve.v1.Slope.factors:type_name -> gridsolve.v1.SlopeFactor
+	44, // 50: gridsolve.v1.Slope.exempt:type_name -> gridsolve.v1.Grid
+	2,  // 51: gridsolve.v1.Siting.goal:type_name -> gridsolve.v1.Goal
+	21, // 52: gridsolve.v1.Siting.candidates:type_name -> gridsolve.v1.Station
+	28, // 53: gridsolve.v1.ComputeCoverageResponse.tile:type_name -> gridsolve.v1.Tile
+	36, // 54: gridsolve.v1.ComputeCoverageResponse.progress:type_name -> gridsolve.v1.Progress
+	37, // 55: gridsolve.v1.ComputeCoverageResponse.station_loads:type_name -> gridsolve.v1.StationLoads
+	39, // 56: gridsolve.v1.ComputeCoverageResponse.summary:type_name -> gridsolve.v1.CoverageSummary
+	29, // 57: gridsolve.v1.ComputeCoverageResponse.sites:type_name -> gridsolve.v1.Sites
+	30, // 58: gridsolve.v1.ComputeCoverageResponse.trips:type_name -> gridsolve.v1.TripList
+	32, // 59: gridsolve.v1.ComputeCoverageResponse.zone_reports:type_name -> gridsolve.v1.ZoneReports
+	26, // 60: gridsolve.v1.ComputeCoverageResponse.matrix_rows:type_name -> gridsolve.v1.MatrixRows
+	24, // 61: gridsolve.v1.ComputeCoverageResponse.catalog:type_name -> gridsolve.v1.Catalog
+	25, // 62: gridsolve.v1.Catalog.grids:type_name -> gridsolve.v1.NamedGrid
+	45, // 63: gridsolve.v1.NamedGrid.placement:type_name -> gridsolve.v1.Placement
+	27, // 64: gridsolve.v1.MatrixRows.rows:type_name -> gridsolve.v1.MatrixRow
+	46, // 65: gridsolve.v1.Tile.origin:type_name -> gridsolve.v1.Position
+	44, // 66: gridsolve.v1.Tile.distances:type_name -> gridsolve.v1.Grid
+	44, // 67: gridsolve.v1.Tile.nearest:type_name -> gridsolve.v1.Grid
+	44, // 68: gridsolve.v1.Tile.backup_distances:type_name -> gridsolve.v1.Grid
+	44, // 69: gridsolve.v1.Tile.backup:type_name -> gridsolve.v1.Grid
+	44, // 70: gridsolve.v1.Tile.served:type_name -> gridsolve.v1.Grid
+	44, // 71: gridsolve.v1.Tile.access:type_name -> gridsolve.v1.Grid
+	46, // 72: gridsolve.v1.Sites.positions:type_name -> gridsolve.v1.Position
+	31, // 73: gridsolve.v1.TripList.trips:type_name -> gridsolve.v1.Trip
+	46, // 74: gridsolve.v1.Trip.position:type_name -> gridsolve.v1.Position
+	33, // 75: gridsolve.v1.ZoneReports.zones:type_name -> gridsolve.v1.ZoneReport
+	35, // 76: gridsolve.v1.ZoneReport.demand:type_name -> gridsolve.v1.Demand
+	34, // 77: gridsolve.v1.ZoneReport.served:type_name -> gridsolve.v1.Served
+	46, // 78: gridsolve.v1.Demand.farthest:type_name -> gridsolve.v1.Position
+	38, // 79: gridsolve.v1.StationLoads.stations:type_name -> gridsolve.v1.StationLoad
+	46, // 80: gridsolve.v1.StationLoad.position:type_name -> gridsolve.v1.Position
+	35, // 81: gridsolve.v1.StationLoad.demand:type_name -> gridsolve.v1.Demand
+	35, // 82: gridsolve.v1.StationLoad.if_closed:type_name -> gridsolve.v1.Demand
+	34, // 83: gridsolve.v1.StationLoad.served:type_name -> gridsolve.v1.Served
+	40, // 84: gridsolve.v1.CoverageSummary.cells:type_name -> gridsolve.v1.Reach
+	40, // 85: gridsolve.v1.CoverageSummary.buildings:type_name -> gridsolve.v1.Reach
+	35, // 86: gridsolve.v1.CoverageSummary.demand:type_name -> gridsolve.v1.Demand
+	34, // 87: gridsolve.v1.CoverageSummary.served:type_name -> gridsolve.v1.Served
+	46, // 88: gridsolve.v1.Reach.farthest:type_name -> gridsolve.v1.Position
+	44, // 89: gridsolve.v1.PlayGridGameRequest.points:type_name -> gridsolve.v1.Grid
+	43, // 90: gridsolve.v1.PlayGridGameResponse.first_robot:type_name -> gridsolve.v1.RobotPath
+	43, // 91: gridsolve.v1.PlayGridGameResponse.second_robot:type_name -> gridsolve.v1.RobotPath
+	4,  // 92: gridsolve.v1.SolverService.SpreadStones:input_type -> gridsolve.v1.SpreadStonesRequest
+	9,  // 93: gridsolve.v1.SolverService.ComputeCoverage:input_type -> gridsolve.v1.ComputeCoverageRequest
+	41, // 94: gridsolve.v1.SolverService.PlayGridGame:input_type -> gridsolve.v1.PlayGridGameRequest
+	6,  // 95: gridsolve.v1.SolverService.SpreadStones:output_type -> gridsolve.v1.SpreadStonesResponse
+	23, // 96: gridsolve.v1.SolverService.ComputeCoverage:output_type -> gridsolve.v1.ComputeCoverageResponse
+	42, // 97: gridsolve.v1.SolverService.PlayGridGame:output_type -> gridsolve.v1.PlayGridGameResponse
+	95, // [95:98] is the sub-list for method output_type
+	92, // [92:95] is the sub-list for method input_type
+	92, // [92:92] is the sub-list for extension type_name
+	92, // [92:92] is the sub-list for extension extendee
+	0,  // [0:92] is the sub-list for field type_name
 }
 
 func init() { file_gridsolve_v1_solver_proto_init() }
@@ -3028,8 +4430,18 @@ func file_gridsolve_v1_solver_proto_init() {
 	file_gridsolve_v1_solver_proto_msgTypes[2].OneofWrappers = []any{}
 	file_gridsolve_v1_solver_proto_msgTypes[3].OneofWrappers = []any{}
 	file_gridsolve_v1_solver_proto_msgTypes[5].OneofWrappers = []any{}
-	file_gridsolve_v1_solver_proto_msgTypes[8].OneofWrappers = []any{}
-	file_gridsolve_v1_solver_proto_msgTypes[11].OneofWrappers = []any{
+	file_gridsolve_v1_solver_proto_msgTypes[7].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[8].OneofWrappers = []any{
+		(*Change_Close)(nil),
+		(*Change_CostFactor)(nil),
+		(*Change_Cost)(nil),
+		(*Change_LandClass)(nil),
+	}
+	file_gridsolve_v1_solver_proto_msgTypes[10].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[12].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[16].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[17].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[19].OneofWrappers = []any{
 		(*ComputeCoverageResponse_Tile)(nil),
 		(*ComputeCoverageResponse_Progress)(nil),
 		(*ComputeCoverageResponse_StationLoads)(nil),
@@ -3037,23 +4449,28 @@ func file_gridsolve_v1_solver_proto_init() {
 		(*ComputeCoverageResponse_Sites)(nil),
 		(*ComputeCoverageResponse_Trips)(nil),
 		(*ComputeCoverageResponse_ZoneReports)(nil),
+		(*ComputeCoverageResponse_MatrixRows)(nil),
+		(*ComputeCoverageResponse_Geojson)(nil),
+		(*ComputeCoverageResponse_Catalog)(nil),
 	}
-	file_gridsolve_v1_solver_proto_msgTypes[13].OneofWrappers = []any{}
-	file_gridsolve_v1_solver_proto_msgTypes[15].OneofWrappers = []any{}
-	file_gridsolve_v1_solver_proto_msgTypes[17].OneofWrappers = []any{}
-	file_gridsolve_v1_solver_proto_msgTypes[18].OneofWrappers = []any{}
-	file_gridsolve_v1_solver_proto_msgTypes[19].OneofWrappers = []any{}
-	file_gridsolve_v1_solver_proto_msgTypes[21].OneofWrappers = []any{}
-	file_gridsolve_v1_solver_proto_msgTypes[22].OneofWrappers = []any{}
 	file_gridsolve_v1_solver_proto_msgTypes[23].OneofWrappers = []any{}
 	file_gridsolve_v1_solver_proto_msgTypes[25].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[27].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[29].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[30].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[31].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[32].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[34].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[35].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[36].OneofWrappers = []any{}
+	file_gridsolve_v1_solver_proto_msgTypes[38].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_gridsolve_v1_solver_proto_rawDesc), len(file_gridsolve_v1_solver_proto_rawDesc)),
-			NumEnums:      3,
-			NumMessages:   27,
+			NumEnums:      4,
+			NumMessages:   40,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

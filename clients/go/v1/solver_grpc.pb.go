@@ -35,9 +35,8 @@ const (
 // the number of threads. Where several plans, proofs or paths are equally good,
 // another release may pick another.
 //
-// The response header `gridsolve-version` names the server's release. A server
-// that sends none is 0.1, and may silently ignore what is marked "Since 0.2". A
-// request that sets none of those fields gets none of them in its response.
+// The response header `gridsolve-version` names the server's release. A field that
+// the server does not know is refused, since ignoring it would change the answer.
 //
 // A call gives the optimum, to rounding, or an error. The one exception, `siting`,
 // proves how near the optimum it has come.
@@ -131,9 +130,8 @@ func (c *solverServiceClient) PlayGridGame(ctx context.Context, in *PlayGridGame
 // the number of threads. Where several plans, proofs or paths are equally good,
 // another release may pick another.
 //
-// The response header `gridsolve-version` names the server's release. A server
-// that sends none is 0.1, and may silently ignore what is marked "Since 0.2". A
-// request that sets none of those fields gets none of them in its response.
+// The response header `gridsolve-version` names the server's release. A field that
+// the server does not know is refused, since ignoring it would change the answer.
 //
 // A call gives the optimum, to rounding, or an error. The one exception, `siting`,
 // proves how near the optimum it has come.

@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use gridsolve::{api::current as api, server::fuzzing};
+use gridsolve::{api::v1 as api, server::fuzzing};
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
 use prost::Message;
 

@@ -5,13 +5,13 @@ use tonic::Status;
 use super::named::NamedGrids;
 use crate::{
     Error, Result,
-    api::current,
+    api::v1,
     grid::Grid,
     solver::{Limits, Metric},
 };
 
 /// A grid field of a request.
-type Field = Option<current::Grid>;
+type Field = Option<v1::Grid>;
 
 /// What a request is checked against. Clones share the grids.
 #[derive(Clone, Debug, Default)]
@@ -37,7 +37,7 @@ impl Context {
         grid: Field,
         gap: f64,
     ) -> Result<Option<Grid>, Status> {
-        let read = |grid: current::Grid| match grid.name.is_empty() {
+        let read = |grid: v1::Grid| match grid.name.is_empty() {
             true => Ok(Grid::try_from(grid).map_err(|error| error.in_field(field))?),
             false => self.grids.get(field, &grid, gap),
         };
@@ -64,7 +64,7 @@ impl Context {
     }
 
     /// The cells that a grid says it has, before it is checked.
-    pub(super) fn claimed_cells(&self, grid: Option<&current::Grid>) -> u64 {
+    pub(super) fn claimed_cells(&self, grid: Option<&v1::Grid>) -> u64 {
         let side = |count: i32| u64::from(count.unsigned_abs());
         grid.map_or(0, |grid| match self.grids.shape(&grid.name) {
             Some(shape) => shape.cells() as u64,
@@ -82,10 +82,10 @@ pub(super) fn unknown(field: &str, number: i32) -> Error {
 }
 
 pub(super) fn metric(number: i32) -> Result<Metric> {
-    Ok(match current::Metric::try_from(number).map_err(|_| unknown("metric", number))? {
-        current::Metric::Unspecified | current::Metric::Manhattan => Metric::Manhattan,
-        current::Metric::Chessboard => Metric::Chessboard,
-        current::Metric::Octile => Metric::Octile,
-        current::Metric::Euclidean => Metric::Euclidean,
+    Ok(match v1::Metric::try_from(number).map_err(|_| unknown("metric", number))? {
+        v1::Metric::Unspecified | v1::Metric::Manhattan => Metric::Manhattan,
+        v1::Metric::Chessboard => Metric::Chessboard,
+        v1::Metric::Octile => Metric::Octile,
+        v1::Metric::Euclidean => Metric::Euclidean,
     })
 }

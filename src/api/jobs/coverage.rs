@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Error, Result,
-    api::{current, grid},
+    api::{grid, v1},
     grid::{CellType, Grid, Position, Shape, Window},
     solver::{
         Control,
@@ -47,7 +47,7 @@ impl CoverageJob {
 }
 
 impl Job for CoverageJob {
-    type Request = current::ComputeCoverageRequest;
+    type Request = v1::ComputeCoverageRequest;
     type Output = Bands;
 
     /// Checking reads a bit for each cell of a named grid, and for some options every cell.
@@ -67,6 +67,7 @@ impl Job for CoverageJob {
     }
 
     fn check(message: Self::Request, context: &Context, control: &Control) -> Result<Self, Status> {
+        super::unbuilt::in_coverage(&message)?;
         let city = context.optional("city", message.city)?;
         let costs = context.filled("costs", "cost", message.costs, f64::INFINITY)?;
         let slope = message.slope.map(|message| slope(message, context)).transpose()?;
@@ -141,7 +142,7 @@ impl Job for CoverageJob {
 
 fn distance_type(number: i32) -> Result<Option<CellType>> {
     let known = || grid::cell_type(number).ok_or_else(|| unknown("distance_type", number));
-    (number != current::CellType::Unspecified as i32).then(known).transpose()
+    (number != v1::CellType::Unspecified as i32).then(known).transpose()
 }
 
 /// The city of a request that has none, in the shape of its other `grids`.
@@ -170,7 +171,7 @@ fn positions(
 /// Their positions, and their delays if any has one.
 fn stations(
     list: List,
-    stations: &[current::Station],
+    stations: &[v1::Station],
     city: Shape,
 ) -> Result<(Vec<Position>, Vec<f64>)> {
     let delays = stations.iter().map(|station| station.delay);
@@ -179,13 +180,11 @@ fn stations(
     Ok((positions(list, stations.iter().map(|station| (station.row, station.col)), city)?, delays))
 }
 
-fn slope(message: current::Slope, context: &Context) -> Result<Slope, Status> {
+fn slope(message: v1::Slope, context: &Context) -> Result<Slope, Status> {
     const FIELD: &str = "slope.elevations";
     let elevations = context.with_gaps(FIELD, message.elevations, f64::NAN)?;
-    let factor = |point: current::SlopeFactor| SlopeFactor {
-        gradient: point.gradient,
-        factor: point.factor,
-    };
+    let factor =
+        |point: v1::SlopeFactor| SlopeFactor { gradient: point.gradient, factor: point.factor };
     Ok(Slope {
         elevations: elevations.ok_or_else(|| missing(FIELD))?,
         factors: message.factors.into_iter().map(factor).collect(),
@@ -194,20 +193,22 @@ fn slope(message: current::Slope, context: &Context) -> Result<Slope, Status> {
     })
 }
 
-fn siting(message: current::Siting, city: Shape) -> Result<Siting> {
+fn siting(message: v1::Siting, city: Shape) -> Result<Siting> {
     let whole = |field: &str, number: i32| {
         usize::try_from(number).map_err(|_| {
             Error::invalid(field, format!("{field} is {number}; it must be at least 1"))
         })
     };
-    let goal =
-        current::Goal::try_from(message.goal).map_err(|_| unknown("siting.goal", message.goal));
+    let goal = v1::Goal::try_from(message.goal).map_err(|_| unknown("siting.goal", message.goal));
     let (candidates, delays) = stations(List::Candidates, &message.candidates, city)?;
     Ok(Siting {
         count: whole("siting.count", message.count)?,
         goal: match goal? {
-            current::Goal::Unspecified | current::Goal::MostCovered => Goal::MostCovered,
-            current::Goal::LeastDistance => Goal::LeastDistance,
+            v1::Goal::Unspecified | v1::Goal::MostCovered => Goal::MostCovered,
+            v1::Goal::LeastDistance => Goal::LeastDistance,
+            v1::Goal::FewestSites | v1::Goal::LeastRadius => {
+                return Err(unknown("siting.goal", message.goal));
+            }
         },
         radius: message.radius.ok_or_else(|| missing("siting.radius"))?,
         candidates,
@@ -218,7 +219,7 @@ fn siting(message: current::Siting, city: Shape) -> Result<Siting> {
 }
 
 /// The solver checks that the window lies inside the city.
-fn window(window: current::Window, city: Shape) -> Result<Window> {
+fn window(window: v1::Window, city: Shape) -> Result<Window> {
     let span = |name: &str, start: i32, length: Option<i32>, side: usize| -> Result<Range<usize>> {
         let refuse = |message: String| Error::invalid("window", message);
         let start = usize::try_from(start).ok().filter(|&start| start < side).ok_or_else(|| {
@@ -251,11 +252,11 @@ mod tests {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
         for (cols, list) in [513, 1025, 4097].into_iter().flat_map(|n| [(n, 0), (n, 1), (n, 2)]) {
             let row = |cells: Vec<u32>| Some(Grid::new(1, cols, cells).unwrap().into());
-            let message = current::ComputeCoverageRequest {
+            let message = v1::ComputeCoverageRequest {
                 city: row((0..cols).map(|col| u32::from(list == 0 || col == 0)).collect()),
                 include_station_loads: list == 0,
                 zones: row((0..cols as u32).collect()).filter(|_| list == 1),
-                destinations: vec![current::Position::default(); if list == 2 { cols } else { 0 }],
+                destinations: vec![v1::Position::default(); if list == 2 { cols } else { 0 }],
                 omit_distances: true,
                 ..Default::default()
             };

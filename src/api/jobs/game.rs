@@ -6,7 +6,7 @@ use tonic::Status;
 use super::{context::Context, job::Job};
 use crate::{
     Result,
-    api::current,
+    api::v1,
     grid::Shape,
     solver::{Control, game},
 };
@@ -20,8 +20,8 @@ pub(crate) struct GameJob {
 }
 
 impl Job for GameJob {
-    type Request = current::PlayGridGameRequest;
-    type Output = current::PlayGridGameResponse;
+    type Request = v1::PlayGridGameRequest;
+    type Output = v1::PlayGridGameResponse;
 
     fn cells_to_check(message: &Self::Request, context: &Context) -> u64 {
         context.claimed_cells(message.points.as_ref())
@@ -51,9 +51,8 @@ impl Job for GameJob {
     fn run(self, control: &Control) -> Result<Self::Output> {
         let solution = self.problem.solve(control)?;
         // Columns are below 2^30, so they read the same when signed.
-        let path =
-            |down_at: Vec<u32>| Some(current::RobotPath { down_at: bytemuck::cast_vec(down_at) });
-        Ok(current::PlayGridGameResponse {
+        let path = |down_at: Vec<u32>| Some(v1::RobotPath { down_at: bytemuck::cast_vec(down_at) });
+        Ok(v1::PlayGridGameResponse {
             second_robot_points: Some(solution.second_robot_points),
             first_robot: path(solution.first_robot),
             second_robot: path(solution.second_robot),

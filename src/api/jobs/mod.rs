@@ -11,6 +11,7 @@ mod narrow;
 mod reports;
 mod stones;
 mod tiles;
+mod unbuilt;
 
 pub(crate) use context::Context;
 pub(crate) use coverage::CoverageJob;

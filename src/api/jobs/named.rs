@@ -6,7 +6,7 @@ use tonic::Status;
 
 use crate::{
     Error, Result,
-    api::{current, status::wrong_shape},
+    api::{status::wrong_shape, v1},
     grid::{Cells, Grid, Shape, facts::Facts},
     solver::coverage::learn,
 };
@@ -58,12 +58,7 @@ impl NamedGrids {
     }
 
     /// The grid that the `message` in a `field` names, with `gap` in the cells that have no data.
-    pub(super) fn get(
-        &self,
-        field: &str,
-        message: &current::Grid,
-        gap: f64,
-    ) -> Result<Grid, Status> {
+    pub(super) fn get(&self, field: &str, message: &v1::Grid, gap: f64) -> Result<Grid, Status> {
         let refuse = |fault: String| Err(Error::invalid(field, format!("{field} {fault}")).into());
         if !message.values.is_empty() || message.packed.is_some() || message.sparse.is_some() {
             return refuse("sets more than one of values, packed, sparse and name".into());

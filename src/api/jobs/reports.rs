@@ -4,7 +4,7 @@ use std::{iter, sync::Arc};
 
 use crate::{
     Result,
-    api::current::{self, compute_coverage_response::Event},
+    api::v1::{self, compute_coverage_response::Event},
     solver::{
         Control,
         coverage::{
@@ -38,21 +38,23 @@ pub(super) fn ending(
     let per_message = MESSAGE_BYTES / (ENTRY_BYTES + 2 * demand_bytes);
 
     let loads = batches(totals.clone().station_loads().map(station_load), per_message)
-        .map(|stations| Event::StationLoads(current::StationLoads { stations }));
-    let zones = totals.zones().map(|report| current::ZoneReport {
+        .map(|stations| Event::StationLoads(v1::StationLoads { stations }));
+    let zones = totals.zones().map(|report| v1::ZoneReport {
         zone: Some(report.zone),
         demand: Some(report.demand.into()),
+        ..Default::default()
     });
     let zones =
-        batches(zones, per_message).map(|zones| Event::ZoneReports(current::ZoneReports { zones }));
+        batches(zones, per_message).map(|zones| Event::ZoneReports(v1::ZoneReports { zones }));
     // Totals that do not fit a double are not sent ahead of their refusal.
     let reports = loads.chain(zones).map(Ok).take(if summary.is_ok() { usize::MAX } else { 0 });
     let summary = summary.map(|summary| {
-        Event::Summary(current::CoverageSummary {
+        Event::Summary(v1::CoverageSummary {
             stations: Some(summary.stations as i64),
             cells: Some(summary.cells.into()),
             buildings: Some(summary.buildings.into()),
             demand: summary.demand.map(Into::into),
+            ..Default::default()
         })
     });
     let mut trips = Trips { coverage, control, next: 0, unfinished: None };
@@ -92,7 +94,7 @@ impl Trips {
             let (route_rows, route_cols): (Vec<_>, _) = part.unzip();
             turns += route_rows.len() + TURNS_PER_TRIP[usize::from(!route_rows.is_empty())];
             let continues = route.peek().is_some();
-            trips.push(current::Trip {
+            trips.push(v1::Trip {
                 number: Some(trip.number as i32),
                 position: Some(trip.position.into()),
                 station: Some(trip.station.map_or(-1, |station| station as i32)),
@@ -100,15 +102,16 @@ impl Trips {
                 route_rows,
                 route_cols,
                 continues,
+                ..Default::default()
             });
             self.unfinished = continues.then_some((trip, route));
         }
-        Ok((!trips.is_empty()).then_some(Event::Trips(current::TripList { trips })))
+        Ok((!trips.is_empty()).then_some(Event::Trips(v1::TripList { trips })))
     }
 }
 
 pub(super) fn sites(sites: &Sites) -> Event {
-    Event::Sites(current::Sites {
+    Event::Sites(v1::Sites {
         positions: sites.positions.iter().map(|&at| at.into()).collect(),
         candidate_indices: sites.candidate_indices.iter().map(|&index| index as i32).collect(),
         before: Some(sites.before),
@@ -116,23 +119,25 @@ pub(super) fn sites(sites: &Sites) -> Event {
         bound: Some(sites.bound),
         optimal: Some(sites.optimal),
         gap: Some(sites.gap),
+        ..Default::default()
     })
 }
 
-fn station_load((load, demand): (StationLoad, Option<StationDemand>)) -> current::StationLoad {
+fn station_load((load, demand): (StationLoad, Option<StationDemand>)) -> v1::StationLoad {
     let (demand, if_closed) =
         demand.map(|of_station| (of_station.demand, of_station.if_closed)).unzip();
-    current::StationLoad {
+    v1::StationLoad {
         number: Some(load.number as i32),
         position: Some(load.position.into()),
         cells: Some(load.cells as i64),
         buildings: Some(load.buildings as i64),
         demand: demand.map(Into::into),
         if_closed: if_closed.flatten().map(Into::into),
+        ..Default::default()
     }
 }
 
-impl From<Reach> for current::Reach {
+impl From<Reach> for v1::Reach {
     fn from(reach: Reach) -> Self {
         Self {
             count: Some(reach.count as i64),
@@ -144,7 +149,7 @@ impl From<Reach> for current::Reach {
     }
 }
 
-impl From<Demand> for current::Demand {
+impl From<Demand> for v1::Demand {
     fn from(demand: Demand) -> Self {
         Self {
             total: Some(demand.total),
@@ -152,6 +157,7 @@ impl From<Demand> for current::Demand {
             reached: Some(demand.reached),
             mean_distance: demand.mean_distance,
             within: demand.within,
+            ..Default::default()
         }
     }
 }

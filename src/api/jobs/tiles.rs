@@ -12,8 +12,8 @@ use super::{
 use crate::{
     Result,
     api::{
-        current::{self, ComputeCoverageResponse, compute_coverage_response::Event},
         grid,
+        v1::{self, ComputeCoverageResponse, compute_coverage_response::Event},
     },
     grid::{CellType, Grid},
     solver::{
@@ -42,7 +42,7 @@ pub(crate) struct Bands {
 
 /// One band's tile, if it has one, and its share of the summary.
 pub(crate) struct Band {
-    tile: Option<current::Tile>,
+    tile: Option<v1::Tile>,
     tally: Tally,
 }
 
@@ -98,12 +98,13 @@ impl Bands {
         };
         let max = tally.max_if_all_reached(band.cells()).filter(|_| self.form == Form::Narrow);
         let ([distances, backup_distances], [nearest, backup]) = (distances, numbers);
-        let tile = current::Tile {
+        let tile = v1::Tile {
             origin: Some(band.origin().into()),
             distances: message(output.distances, distances, max)?,
             nearest: message(Some(CellType::Int32), nearest, None)?,
             backup_distances: message(output.distances, backup_distances, None)?,
             backup: message(Some(CellType::Int32), backup, None)?,
+            ..Default::default()
         };
         let has_cells = tile.distances.is_some() || tile.nearest.is_some();
         Ok(Band { tile: has_cells.then_some(tile), tally })

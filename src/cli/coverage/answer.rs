@@ -13,7 +13,7 @@ use super::{
     tables, warnings, words,
 };
 use crate::{
-    api::current::{self, compute_coverage_response::Event},
+    api::v1::{self, compute_coverage_response::Event},
     cli::{
         console::{self, Progress},
         failure::Failure,
@@ -140,14 +140,14 @@ impl<'a> Answer<'a> {
         self.grids.each_ref().map(|grid| grid.is_wanted(&self.json))
     }
 
-    fn request(&self) -> current::ComputeCoverageRequest {
+    fn request(&self) -> v1::ComputeCoverageRequest {
         let (flags, wanted) = (self.flags, &self.flags.answer);
         let [distances, nearest, backup_distances, _] = self.wanted_grids();
         let draws = wanted.picture.is_some() || wanted.nearest_picture.is_some();
         let writes_routes = wanted.trips_file.as_deref().and_then(Format::of);
         let writes_routes = matches!(writes_routes, Some(Format::Json | Format::GeoJson));
-        current::ComputeCoverageRequest {
-            distance_type: current::CellType::from(self.grids[0].layer.cell_type).into(),
+        v1::ComputeCoverageRequest {
+            distance_type: v1::CellType::from(self.grids[0].layer.cell_type).into(),
             narrow_tiles: true,
             omit_distances: !distances && !backup_distances,
             include_nearest: nearest,
@@ -166,7 +166,7 @@ impl<'a> Answer<'a> {
     pub(super) async fn receive(
         &mut self,
         service: &Service,
-    ) -> Result<Option<current::CoverageSummary>, Failure> {
+    ) -> Result<Option<v1::CoverageSummary>, Failure> {
         let progress = Progress::start();
         let is_new = self.problem.is_new(self.flags);
         let mut stream = service.call(&self.request(), is_new, Client::compute_coverage).await?;
@@ -184,13 +184,13 @@ impl<'a> Answer<'a> {
                 Some(Event::StationLoads(list)) => self.lists.loads.extend(list.stations),
                 Some(Event::ZoneReports(list)) => self.lists.zones.extend(list.zones),
                 Some(Event::Summary(summary)) => return Ok(Some(summary)),
-                None => {}
+                _ => {}
             }
         }
         Ok(None)
     }
 
-    fn add_tile(&mut self, tile: current::Tile) -> Result<()> {
+    fn add_tile(&mut self, tile: v1::Tile) -> Result<()> {
         let start =
             self.problem.in_window(position(tile.origin)).map(|at| self.problem.shape.index(at));
         ensure!(start == Some(self.cells_received), "the server sent a tile out of order");
@@ -208,7 +208,7 @@ impl<'a> Answer<'a> {
     }
 
     /// Completes the files, and prints what comes after the tiles.
-    pub(super) fn finish(self, summary: current::CoverageSummary) -> Result<()> {
+    pub(super) fn finish(self, summary: v1::CoverageSummary) -> Result<()> {
         ensure!(
             self.wanted_grids() == [false; 4] || self.cells_received == self.problem.shape.cells(),
             "the server's tiles do not cover the grid"

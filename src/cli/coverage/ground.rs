@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::{city, flags::Flags, served::Input, slope::Slope, speeds::Speeds, terrain::Terrain};
 use crate::{
-    api::current,
+    api::v1,
     cli::{console, input::Reader},
     formats::{
         Notes, counted,
@@ -182,13 +182,13 @@ impl Ground {
     }
 
     /// The fields of a request that tell of the ground.
-    pub(super) fn request(&self) -> current::ComputeCoverageRequest {
-        let size = |[width, height]: [f64; 2]| current::CellSize { width, height };
+    pub(super) fn request(&self) -> v1::ComputeCoverageRequest {
+        let size = |[width, height]: [f64; 2]| v1::CellSize { width, height };
         let city = match &self.served_city {
             Some(name) => Input::Served(name.clone()),
             None => Input::Read(city::compact(&self.city.grid)),
         };
-        current::ComputeCoverageRequest {
+        v1::ComputeCoverageRequest {
             city: Some(city.message()),
             costs: self.costs.as_ref().map(Input::message),
             slope: self.slope.as_ref().map(Slope::message),

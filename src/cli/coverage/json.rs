@@ -13,7 +13,7 @@ use super::{
     tables::{self, Form, Table, demand_json},
 };
 use crate::{
-    api::current,
+    api::v1,
     cli::reply::position_json,
     formats::write::{Layer, Sink, records::text_or_null, text::Rows},
 };
@@ -98,7 +98,7 @@ fn write_list<T>(out: &mut impl Write, key: &str, table: &Table<T>) -> Result<()
     Ok(writeln!(out, ",")?)
 }
 
-fn sites_json(report: &Report, sites: &current::Sites) -> Value {
+fn sites_json(report: &Report, sites: &v1::Sites) -> Value {
     let (place, chosen) = (report.problem.ground.city.georeference.as_ref(), report.sites());
     json!({
         "positions": sites.positions.iter().map(|&at| position_json(Some(at), place)).collect::<Value>(),
@@ -117,7 +117,7 @@ fn sites_json(report: &Report, sites: &current::Sites) -> Value {
 
 fn summary_json(report: &Report) -> Value {
     let (summary, place) = (&report.summary, report.problem.ground.city.georeference.as_ref());
-    let reach = |reach: Option<current::Reach>| {
+    let reach = |reach: Option<v1::Reach>| {
         let reach = reach.unwrap_or_default();
         json!({
             "count": reach.count(),

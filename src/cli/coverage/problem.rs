@@ -14,7 +14,7 @@ use super::{
     terrain::Terrain,
 };
 use crate::{
-    api::current,
+    api::v1,
     cli::{console, input::Reader, lay::lay_grid, measure::Metric, output::degrees_for_geojson},
     formats::{
         crs::Crs,
@@ -149,23 +149,25 @@ impl Problem {
     }
 
     /// The request, less the choice of what to report.
-    pub(super) fn request(&self, flags: &Flags) -> current::ComputeCoverageRequest {
-        let station = |place: &Placed| current::Station {
+    pub(super) fn request(&self, flags: &Flags) -> v1::ComputeCoverageRequest {
+        let station = |place: &Placed| v1::Station {
             row: place.at.row as i32,
             col: place.at.col as i32,
             delay: place.number.unwrap_or(0.0),
+            ..Default::default()
         };
-        let siting = flags.siting.new_stations.map(|count| current::Siting {
+        let siting = flags.siting.new_stations.map(|count| v1::Siting {
             count,
-            goal: current::Goal::from(flags.siting.goal).into(),
+            goal: v1::Goal::from(flags.siting.goal).into(),
             radius: flags.siting.radius,
             candidates: self.candidates.iter().map(station).collect(),
             spacing: flags.siting.spacing.unwrap_or_default(),
             max_gap: flags.siting.max_gap.unwrap_or_default(),
+            ..Default::default()
         });
-        current::ComputeCoverageRequest {
+        v1::ComputeCoverageRequest {
             stations: self.stations.iter().map(station).collect(),
-            metric: current::Metric::from(flags.metric()).into(),
+            metric: v1::Metric::from(flags.metric()).into(),
             cut_corners: flags.cut_corners,
             distance_limit: flags.distance_limit,
             window: flags.window,
@@ -243,8 +245,8 @@ fn to_degrees(city: &Raster, flags: &Flags) -> Result<Option<ToDegrees>> {
 }
 
 /// The first cell and the size of a `window`, which is all of the `city` by default.
-fn window(window: Option<current::Window>, city: Shape) -> Result<(Position, Shape)> {
-    let current::Window { row, col, rows, cols } = window.unwrap_or_default();
+fn window(window: Option<v1::Window>, city: Shape) -> Result<(Position, Shape)> {
+    let v1::Window { row, col, rows, cols } = window.unwrap_or_default();
     let side = |start: i32, length: Option<i32>, whole: usize| {
         let room = whole as i64 - i64::from(start);
         let length = length.map_or(room, i64::from);

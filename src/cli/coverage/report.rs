@@ -2,7 +2,7 @@
 
 use super::{flags::Flags, places::Placed, problem::Problem};
 use crate::{
-    api::current,
+    api::v1,
     cli::reply::position,
     formats::{rounded, with_unit},
 };
@@ -10,15 +10,15 @@ use crate::{
 /// The stream's lists, as far as they have come.
 #[derive(Default)]
 pub(super) struct Lists {
-    pub(super) sites: Option<current::Sites>,
-    pub(super) trips: Vec<current::Trip>,
-    pub(super) loads: Vec<current::StationLoad>,
-    pub(super) zones: Vec<current::ZoneReport>,
+    pub(super) sites: Option<v1::Sites>,
+    pub(super) trips: Vec<v1::Trip>,
+    pub(super) loads: Vec<v1::StationLoad>,
+    pub(super) zones: Vec<v1::ZoneReport>,
 }
 
 impl Lists {
     /// Joins the pieces of a route that was too long for one message.
-    pub(super) fn add_trip(&mut self, trip: current::Trip) {
+    pub(super) fn add_trip(&mut self, trip: v1::Trip) {
         match self.trips.last_mut().filter(|last| last.continues) {
             Some(last) => {
                 last.route_rows.extend(trip.route_rows);
@@ -36,13 +36,13 @@ pub(super) struct Site<'a> {
     pub(super) number: usize,
     pub(super) candidate_index: i32,
     pub(super) place: &'a Placed,
-    pub(super) load: Option<&'a current::StationLoad>,
+    pub(super) load: Option<&'a v1::StationLoad>,
 }
 
 pub(super) struct Report<'a> {
     pub(super) flags: &'a Flags,
     pub(super) problem: &'a Problem,
-    pub(super) summary: current::CoverageSummary,
+    pub(super) summary: v1::CoverageSummary,
     pub(super) lists: Lists,
     /// The listed stations and then the new ones, where the service has put them.
     pub(super) stations: Vec<Placed>,
@@ -52,7 +52,7 @@ impl<'a> Report<'a> {
     pub(super) fn new(
         flags: &'a Flags,
         problem: &'a Problem,
-        summary: current::CoverageSummary,
+        summary: v1::CoverageSummary,
         lists: Lists,
     ) -> Self {
         let mut stations = problem.stations.clone();
@@ -91,7 +91,7 @@ impl<'a> Report<'a> {
         self.station(number).map_or("", |station| &station.name)
     }
 
-    pub(super) fn destination(&self, trip: &current::Trip) -> Option<&Placed> {
+    pub(super) fn destination(&self, trip: &v1::Trip) -> Option<&Placed> {
         self.problem.destinations.get(trip.number() as usize)
     }
 

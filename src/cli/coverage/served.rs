@@ -6,7 +6,7 @@ use anyhow::anyhow;
 
 use super::flags::Flags;
 use crate::{
-    api::current,
+    api::v1,
     cli::{failure::Failure, input::named_grid, service::named},
     grid::{Grid, Shape},
 };
@@ -49,7 +49,7 @@ impl<T> Input<T> {
 }
 
 impl Input {
-    pub(super) fn message(&self) -> current::Grid {
+    pub(super) fn message(&self) -> v1::Grid {
         match self {
             Self::Read(grid) => grid.clone().into(),
             Self::Served(name) => named(name),

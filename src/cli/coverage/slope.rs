@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::{flags::TravelFlags, served::Input};
 use crate::{
-    api::current,
+    api::v1,
     cli::{console, input::Reader},
     formats::lookup::Column,
     grid::{Grid, Position},
@@ -17,7 +17,7 @@ const STEEPEST_WALK: f64 = 2.0;
 
 pub(super) struct Slope {
     heights: Input,
-    factors: Vec<current::SlopeFactor>,
+    factors: Vec<v1::SlopeFactor>,
     exempt: Option<Grid>,
     toward_stations: bool,
 }
@@ -48,8 +48,8 @@ impl Slope {
         !(allowed.contains(&(rise / length)) || (is_exempt(station) && is_exempt(neighbour)))
     }
 
-    pub(super) fn message(&self) -> current::Slope {
-        current::Slope {
+    pub(super) fn message(&self) -> v1::Slope {
+        v1::Slope {
             elevations: Some(self.heights.message()),
             factors: self.factors.clone(),
             exempt: self.exempt.clone().map(Into::into),
@@ -59,7 +59,7 @@ impl Slope {
 }
 
 /// The table's factors, by rising gradient.
-fn read_factors(path: &Path, reader: &Reader) -> Result<Vec<current::SlopeFactor>> {
+fn read_factors(path: &Path, reader: &Reader) -> Result<Vec<v1::SlopeFactor>> {
     let records =
         reader.lookup(path, &[Column::number(&["gradient"]), Column::number(&["factor"])])?;
     console::about(path, |notes| {
@@ -73,7 +73,7 @@ fn read_factors(path: &Path, reader: &Reader) -> Result<Vec<current::SlopeFactor
                 "line {line}: the factor is {factor}, but factors are finite, from 0 up; \
                  end the table where slopes become too steep to take"
             );
-            rows.push((line, current::SlopeFactor { gradient, factor }));
+            rows.push((line, v1::SlopeFactor { gradient, factor }));
         }
         ensure!(rows.len() >= 2, "it needs two gradients or more");
         rows.sort_by(|a, b| a.1.gradient.total_cmp(&b.1.gradient));

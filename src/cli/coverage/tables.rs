@@ -10,7 +10,7 @@ use super::{
     report::{Report, Site},
 };
 use crate::{
-    api::current::{self, Demand},
+    api::v1::{self, Demand},
     cli::reply::{position, position_json},
     formats::write::{
         Format, Staging,
@@ -123,7 +123,7 @@ pub(super) fn demand_json(demand: &Demand) -> Value {
     fields.chain([("within", json!(demand.within))]).collect()
 }
 
-pub(super) fn loads<'a>(report: &'a Report<'a>, form: Form) -> Table<'a, current::StationLoad> {
+pub(super) fn loads<'a>(report: &'a Report<'a>, form: Form) -> Table<'a, v1::StationLoad> {
     let mut table = Table::new(report, form, &report.lists.loads);
     table.add("number", |load| load.number());
     table.add("name", |load| text_or_null(report.name(load.number())));
@@ -145,7 +145,7 @@ pub(super) fn loads<'a>(report: &'a Report<'a>, form: Form) -> Table<'a, current
     table
 }
 
-pub(super) fn trips<'a>(report: &'a Report<'a>, form: Form) -> Table<'a, current::Trip> {
+pub(super) fn trips<'a>(report: &'a Report<'a>, form: Form) -> Table<'a, v1::Trip> {
     let mut table = Table::new(report, form, &report.lists.trips);
     table.add("number", |trip| trip.number());
     table.add("name", |trip| report.destination(trip).map(|place| text_or_null(&place.name)));
@@ -165,7 +165,7 @@ pub(super) fn trips<'a>(report: &'a Report<'a>, form: Form) -> Table<'a, current
     table
 }
 
-pub(super) fn zones<'a>(report: &'a Report<'a>, form: Form) -> Table<'a, current::ZoneReport> {
+pub(super) fn zones<'a>(report: &'a Report<'a>, form: Form) -> Table<'a, v1::ZoneReport> {
     let mut table = Table::new(report, form, &report.lists.zones);
     table.add("zone", |zone| zone.zone());
     table.add_demand("demand", "", |zone| zone.demand.as_ref());
@@ -190,7 +190,7 @@ fn sites<'a>(report: &'a Report<'a>, form: Form, sites: &'a [Site<'a>]) -> Table
 }
 
 /// The cells at which a trip's route starts, turns and ends.
-pub(super) fn route(trip: &current::Trip) -> impl Iterator<Item = Position> {
+pub(super) fn route(trip: &v1::Trip) -> impl Iterator<Item = Position> {
     let turns = trip.route_rows.iter().zip(&trip.route_cols);
     turns.map(|(&row, &col)| Position::new(row.max(0) as usize, col.max(0) as usize))
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{flags::Flags, problem::Problem, words::precise};
 use crate::{
-    api::current,
+    api::v1,
     cli::{console, output::Output, reply},
     formats::{
         counted, printable,
@@ -19,7 +19,7 @@ use crate::{
 pub(super) fn write(
     flags: &Flags,
     problem: &Problem,
-    answer: current::SpreadStonesResponse,
+    answer: v1::SpreadStonesResponse,
     output: &Output,
 ) -> Result<()> {
     let names = |files: &[PathBuf]| files.iter().map(|file| console::name(file)).collect();

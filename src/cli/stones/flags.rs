@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
 
 use crate::{
-    api::current,
+    api::v1,
     cli::{
         classes::Values,
         input::InputFlags,
@@ -214,17 +214,17 @@ impl Flags {
     }
 
     /// A request with all that takes no file.
-    pub(super) fn request(&self) -> current::SpreadStonesRequest {
+    pub(super) fn request(&self) -> v1::SpreadStonesRequest {
         let AnswerFlags { potentials, potentials_file, target_potentials_file, .. } = &self.answer;
-        let masses = self.masses.map_or(current::Masses::Unspecified, |masses| match masses {
-            Masses::Counts => current::Masses::Counts,
-            Masses::Amounts => current::Masses::Amounts,
-            Masses::Shares => current::Masses::Shares,
+        let masses = self.masses.map_or(v1::Masses::Unspecified, |masses| match masses {
+            Masses::Counts => v1::Masses::Counts,
+            Masses::Amounts => v1::Masses::Amounts,
+            Masses::Shares => v1::Masses::Shares,
         });
         let include_transfers = !self.answer.omit_transfers && self.batch.is_empty();
-        current::SpreadStonesRequest {
+        v1::SpreadStonesRequest {
             masses: masses.into(),
-            metric: self.cost.metric.map_or(current::Metric::Unspecified, Into::into).into(),
+            metric: self.cost.metric.map_or(v1::Metric::Unspecified, Into::into).into(),
             squared: self.cost.squared,
             include_transfers,
             // They decode faster, but release 0.1 lacks them.

@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::{flags::Flags, problem::Problem, terrain::Terrain};
 use crate::{
-    api::current,
+    api::v1,
     cli::{console, input::Reader, service::named},
     formats::raster::Raster,
     grid::{Cell, Grid},
@@ -25,7 +25,7 @@ pub(super) fn load(flags: &Flags, terrain: Terrain, reader: &Reader) -> Result<P
     let prices = |flag, value: &Option<PathBuf>| {
         value.as_deref().map(|value| grids.prices(flag, value)).transpose()
     };
-    let mut request = current::SpreadStonesRequest {
+    let mut request = v1::SpreadStonesRequest {
         target: wanted("--target", &flags.target)?,
         at_least: wanted("--at-least", &flags.at_least)?,
         at_most: wanted("--at-most", &flags.at_most)?,
@@ -37,7 +37,7 @@ pub(super) fn load(flags: &Flags, terrain: Terrain, reader: &Reader) -> Result<P
         let stones = [Ok(first)].into_iter().chain(others.iter().map(|path| grids.stones(path)));
         let targets = flags.batch_targets.iter().map(|path| grids.stones(path));
         let (stones, targets) = (stones.collect::<Result<_>>()?, targets.collect::<Result<_>>()?);
-        request.batch = Some(current::Batch { stones, targets });
+        request.batch = Some(v1::Batch { stones, targets });
     } else {
         request.stones = Some(first);
     }
@@ -63,7 +63,7 @@ impl Grids<'_> {
         self.terrain.read(path, band, self.reader)?.into_amounts()
     }
 
-    fn stones(&self, path: &Path) -> Result<current::Grid> {
+    fn stones(&self, path: &Path) -> Result<v1::Grid> {
         match self.flags.service.served(path) {
             Some(name) => Ok(named(name)),
             None => self.counts(&self.read(path)?, path),
@@ -71,7 +71,7 @@ impl Grids<'_> {
     }
 
     /// A target or a bound, from a file or a number.
-    fn wanted(&self, flag: &str, value: &Path) -> Result<current::Grid> {
+    fn wanted(&self, flag: &str, value: &Path) -> Result<v1::Grid> {
         match (value.to_str().and_then(|text| text.parse::<i64>().ok()), number(flag, value)?) {
             (Some(count), _) => self.in_each_open_cell(count, 0),
             (None, Some(amount)) => self.in_each_open_cell(amount, 0.0),
@@ -79,7 +79,7 @@ impl Grids<'_> {
         }
     }
 
-    fn prices(&self, flag: &str, value: &Path) -> Result<current::Grid> {
+    fn prices(&self, flag: &str, value: &Path) -> Result<v1::Grid> {
         match (number(flag, value)?, self.flags.service.served(value)) {
             (Some(price), _) => self.in_each_open_cell(price, f64::INFINITY),
             (None, Some(name)) => Ok(named(name)),
@@ -87,7 +87,7 @@ impl Grids<'_> {
         }
     }
 
-    fn in_each_open_cell<T: Cell>(&self, value: T, elsewhere: T) -> Result<current::Grid> {
+    fn in_each_open_cell<T: Cell>(&self, value: T, elsewhere: T) -> Result<v1::Grid> {
         let Problem { shape, is_closed, .. } = self.problem;
         // A sparse grid holds doubles, which would round a count past 2^53.
         if is_closed.is_empty() && value.real() < 2_f64.powi(53) {
@@ -98,7 +98,7 @@ impl Grids<'_> {
     }
 
     /// The cells of `raster`, which was read from `path`. Only closed ones may lack data, and hold 0.
-    fn counts(&self, raster: &Raster, path: &Path) -> Result<current::Grid> {
+    fn counts(&self, raster: &Raster, path: &Path) -> Result<v1::Grid> {
         if raster.first_gap().is_none() {
             return Ok(raster.grid.clone().into());
         }

@@ -13,7 +13,7 @@ use super::{
     terrain::{Terrain, empty_problem},
 };
 use crate::{
-    api::current,
+    api::v1,
     cli::{console, input::Reader, lay::lay_grid},
     formats::{
         Notes, counted,
@@ -115,7 +115,7 @@ fn lay(places: &mut Places, flags: &Flags) -> Result<(Raster, Problem)> {
     let mut problem = empty_problem(&base, flags);
     problem.unit = base.georeference.as_ref().and_then(|place| place.crs.unit());
     if places.axes != Axes::Cells || flags.cost.cell_size.is_some() {
-        problem.request.cell_size = Some(current::CellSize { width, height });
+        problem.request.cell_size = Some(v1::CellSize { width, height });
     }
     Ok((base, problem))
 }
@@ -220,12 +220,7 @@ impl Quantity {
     }
 
     /// In a cell that places share, stones add up and the lowest price holds.
-    fn grid(
-        &self,
-        problem: &Problem,
-        placed: &[Placed],
-        values: Vec<f64>,
-    ) -> Result<current::Grid> {
+    fn grid(&self, problem: &Problem, placed: &[Placed], values: Vec<f64>) -> Result<v1::Grid> {
         let (shape, fill) = (problem.shape, if self.is_price { f64::INFINITY } else { 0.0 });
         let mut cells = BTreeMap::new();
         for (&(_, at), value) in placed.iter().zip(values) {

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use crate::{
-    api::current,
+    api::v1,
     cli::reply::{self, position},
     grid::{Grid, Position},
 };
@@ -36,8 +36,8 @@ pub(super) struct Transfer {
 
 impl Plan {
     pub(super) fn read(
-        answer: current::SpreadStonesResponse,
-        request: &current::SpreadStonesRequest,
+        answer: v1::SpreadStonesResponse,
+        request: &v1::SpreadStonesRequest,
     ) -> Result<Self> {
         let error_bound = answer.error_bound();
         let cost = answer.total_cost.map(|cost| Total::Cost { cost, error_bound });
@@ -57,8 +57,8 @@ impl Plan {
     }
 }
 
-impl From<current::Transfer> for Transfer {
-    fn from(message: current::Transfer) -> Self {
+impl From<v1::Transfer> for Transfer {
+    fn from(message: v1::Transfer) -> Self {
         Self {
             source: position(message.source),
             destination: position(message.destination),
@@ -72,14 +72,18 @@ impl From<current::Transfer> for Transfer {
 }
 
 /// A column is empty where its field does not apply.
-fn rows(columns: &current::TransferColumns) -> impl Iterator<Item = current::Transfer> {
+fn rows(columns: &v1::TransferColumns) -> impl Iterator<Item = v1::Transfer> {
     fn at<T: Copy + Default>(column: &[T], index: usize) -> T {
         column.get(index).copied().unwrap_or_default()
     }
     let cell = |rows: &[i32], cols: &[i32], index| {
-        Some(current::Position { row: Some(at(rows, index)), col: Some(at(cols, index)) })
+        Some(v1::Position {
+            row: Some(at(rows, index)),
+            col: Some(at(cols, index)),
+            ..Default::default()
+        })
     };
-    (0..columns.source_rows.len()).map(move |index| current::Transfer {
+    (0..columns.source_rows.len()).map(move |index| v1::Transfer {
         source: cell(&columns.source_rows, &columns.source_cols, index),
         destination: cell(&columns.destination_rows, &columns.destination_cols, index),
         stones: at(&columns.stones, index),

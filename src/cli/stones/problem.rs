@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    api::current::{self, Masses, Metric},
+    api::v1::{self, Masses, Metric},
     formats::{georeference::Georeference, printable},
     grid::{Position, Shape},
 };
@@ -17,7 +17,7 @@ pub(super) struct Problem {
     pub(super) is_closed: Vec<bool>,
     /// By their cells' indices. Empty unless the stones came as a table of places.
     pub(super) places: BTreeMap<usize, Listed>,
-    pub(super) request: current::SpreadStonesRequest,
+    pub(super) request: v1::SpreadStonesRequest,
 }
 
 /// A place of the table. Those that share a cell are one, with the line and the id of the first.
@@ -76,7 +76,7 @@ impl Problem {
 
     /// Whether a server of release 0.1 would ignore part of the request.
     pub(super) fn is_new(&self) -> bool {
-        let current::SpreadStonesRequest { stones, target, at_least, at_most, obstacles, .. } =
+        let v1::SpreadStonesRequest { stones, target, at_least, at_most, obstacles, .. } =
             &self.request;
         let mut grids = [stones, target, at_least, at_most, obstacles].into_iter().flatten();
         !self.is_plain() || self.request.batch.is_some() || grids.any(|grid| !grid.name.is_empty())

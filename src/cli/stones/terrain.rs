@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::{flags::Flags, problem::Problem};
 use crate::{
-    api::current,
+    api::v1,
     cli::{
         console,
         failure::Failure,
@@ -199,6 +199,6 @@ fn measure_cells(problem: &mut Problem, flags: &Flags, notes: &mut Notes) -> Res
         }
         (None, None) => return Ok(()),
     };
-    problem.request.cell_size = Some(current::CellSize { width: size[0], height: size[1] });
+    problem.request.cell_size = Some(v1::CellSize { width: size[0], height: size[1] });
     Ok(())
 }

@@ -10,7 +10,7 @@ use super::{
     problem::Problem,
 };
 use crate::{
-    api::current::Masses,
+    api::v1::Masses,
     cli::{
         console,
         failure::{Exit, Failure},

@@ -11,23 +11,33 @@
 
 use std::{
     collections::BTreeMap,
+    fmt,
+    pin::pin,
     sync::{
         Arc, Mutex,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
+    thread,
+    time::{Duration, Instant},
 };
 
 use bytesize::ByteSize;
+use futures_util::FutureExt;
 use tokio::sync::oneshot;
-use tonic::Status;
 
-use crate::{server::status::try_again, sync::lock};
+use crate::{
+    Error, Result,
+    solver::{Allowance, Control},
+    sync::lock,
+};
 
 const MAX_MARGIN: u64 = 64 << 20;
 /// The margin has room for this many of the largest small calls.
 const SMALL_CALLS_IN_MARGIN: u64 = 16;
 /// Giving back this much is not worth taking the lock.
 const NEGLIGIBLE: u64 = 16 << 10;
+/// How often a solver's thread that waits for memory looks whether it has come.
+const GROWTH_POLL: Duration = Duration::from_millis(5);
 
 pub(crate) struct Budget {
     /// What the named grids hold for good.
@@ -38,6 +48,8 @@ pub(crate) struct Budget {
     for_large: u64,
     /// The most that a small call holds.
     small: u64,
+    /// How long a running call may wait for more.
+    patience: Duration,
     ledger: Mutex<Ledger>,
 }
 
@@ -71,7 +83,7 @@ struct Waiter {
 }
 
 impl Budget {
-    pub(crate) fn new(total: u64, for_grids: u64) -> Arc<Self> {
+    pub(crate) fn new(total: u64, for_grids: u64, patience: Duration) -> Arc<Self> {
         let margin = (total / 16).min(MAX_MARGIN);
         let small = margin / SMALL_CALLS_IN_MARGIN;
         Arc::new(Self {
@@ -79,6 +91,7 @@ impl Budget {
             total,
             for_large: total - margin,
             small,
+            patience,
             ledger: Mutex::default(),
         })
     }
@@ -112,7 +125,12 @@ impl Budget {
         ledger.calls += 1;
         let call = ledger.calls;
         ledger.accounts.insert(call, Account::default());
-        Arc::new(Reservation { budget: self.clone(), call, held: AtomicU64::new(0) })
+        Arc::new(Reservation {
+            budget: self.clone(),
+            call,
+            held: AtomicU64::new(0),
+            growing: Mutex::default(),
+        })
     }
 
     fn ceiling(&self, claim: Claim) -> u64 {
@@ -193,6 +211,8 @@ pub(crate) struct Reservation {
     call: u64,
     /// A copy of the ledger's figure, so that reading it takes no lock.
     held: AtomicU64,
+    /// Held by the thread that is adding to it, since a call has one place in the line.
+    growing: Mutex<()>,
 }
 
 impl Reservation {
@@ -201,7 +221,7 @@ impl Reservation {
     }
 
     /// Holds `wanted` bytes in all, waiting if that is more than before and they are not free.
-    pub(crate) async fn resize(&self, wanted: u64) -> Result<(), Status> {
+    pub(crate) async fn resize(&self, wanted: u64) -> Result<()> {
         let spare = self.held().checked_sub(wanted);
         if spare.is_none_or(|spare| spare > NEGLIGIBLE.min(self.budget.small)) {
             self.claim(wanted).await?;
@@ -210,14 +230,14 @@ impl Reservation {
         Ok(())
     }
 
-    async fn claim(&self, wanted: u64) -> Result<(), Status> {
+    async fn claim(&self, wanted: u64) -> Result<()> {
         let Self { budget, call, .. } = self;
         if wanted > budget.for_large {
             let grids = match budget.for_grids {
                 0 => String::new(),
                 bytes => format!(", less {} of named grids,", ByteSize(bytes)),
             };
-            return Err(Status::resource_exhausted(format!(
+            return Err(Error::OverBudget(format!(
                 "the call needs {} of memory, but a budget of {}{grids} allows one call {}; \
                  raise --memory-budget",
                 ByteSize(wanted),
@@ -239,7 +259,7 @@ impl Reservation {
             verdict
         };
         let _leave_line = LeaveLine(self);
-        verdict.await.map_err(|_| try_again("the server is short of memory; try again"))
+        verdict.await.map_err(|_| short_of_memory())
     }
 
     /// Says that the call has what it needs to finish.
@@ -252,6 +272,34 @@ impl Reservation {
         change(&mut ledger);
         self.budget.serve_line(&mut ledger);
     }
+}
+
+impl Allowance for Reservation {
+    fn grow(&self, bytes: u64, control: &Control) -> Result<()> {
+        let (_growing, started) = (lock(&self.growing), Instant::now());
+        let mut grown = pin!(self.resize(self.held().saturating_add(bytes)));
+        loop {
+            if let Some(verdict) = grown.as_mut().now_or_never() {
+                return verdict;
+            }
+            // Any other thread is the reactor's, which must not sleep.
+            if rayon::current_thread_index().is_none() || started.elapsed() > self.budget.patience {
+                return Err(short_of_memory());
+            }
+            thread::sleep(GROWTH_POLL);
+            control.check()?;
+        }
+    }
+}
+
+impl fmt::Debug for Reservation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} bytes for call {}", self.held(), self.call)
+    }
+}
+
+fn short_of_memory() -> Error {
+    Error::Busy("the server is short of memory; try again".into())
 }
 
 impl Drop for Reservation {
@@ -273,11 +321,10 @@ impl Drop for LeaveLine<'_> {
 
 #[cfg(test)]
 mod tests {
-    use std::{pin::pin, task::Poll};
+    use std::task::Poll;
 
-    use futures_util::{FutureExt, future::join_all, poll};
+    use futures_util::{future::join_all, poll};
     use proptest::prelude::*;
-    use tonic::Code;
 
     use super::*;
 
@@ -292,12 +339,12 @@ mod tests {
 
     #[tokio::test]
     async fn of_two_calls_that_wait_for_each_other_the_younger_gives_way() {
-        let budget = Budget::new(TOTAL, 0);
+        let budget = Budget::new(TOTAL, 0, Duration::MAX);
         let (older, younger) = (holding(&budget, 300), holding(&budget, 300));
         let mut older_grows = pin!(older.resize(1400));
         assert!(poll!(&mut older_grows).is_pending());
 
-        assert_eq!(younger.resize(1400).await.unwrap_err().code(), Code::Unavailable);
+        assert_eq!(younger.resize(1400).await, Err(short_of_memory()));
         drop(younger);
         older_grows.await.unwrap();
         assert_eq!(budget.used(), 1400);
@@ -305,7 +352,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_small_call_passes_a_full_budget_and_its_line() {
-        let budget = Budget::new(TOTAL, 0);
+        let budget = Budget::new(TOTAL, 0, Duration::MAX);
         let (_running, queued) = (holding(&budget, 1500), budget.open());
         let mut waits = pin!(queued.resize(7));
         assert!(poll!(&mut waits).is_pending());
@@ -314,7 +361,7 @@ mod tests {
 
     #[tokio::test]
     async fn later_calls_pass_a_large_one_only_while_they_cannot_starve_it() {
-        let budget = Budget::new(TOTAL, 0);
+        let budget = Budget::new(TOTAL, 0, Duration::MAX);
         let running = holding(&budget, 700);
         running.settle();
         let large = budget.open();
@@ -330,12 +377,30 @@ mod tests {
 
     #[tokio::test]
     async fn requests_in_arrival_leave_room_for_solving() {
-        let budget = Budget::new(TOTAL, 0);
+        let budget = Budget::new(TOTAL, 0, Duration::MAX);
         let (first, second) = (holding(&budget, 500), budget.open());
         let mut waits = pin!(second.resize(500));
         assert!(poll!(&mut waits).is_pending());
         first.settle();
         assert!(matches!(poll!(&mut waits), Poll::Ready(Ok(()))));
+    }
+
+    #[test]
+    fn a_running_solver_grows_once_others_end_and_never_past_the_budget() {
+        let budget = Budget::new(TOTAL, 0, Duration::MAX);
+        let (solver, other) = (holding(&budget, 100), holding(&budget, 600));
+        let control = Control::with_allowance(solver.clone());
+        assert_eq!(control.reserve(1000), Err(short_of_memory()));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+        let release = || {
+            while lock(&budget.ledger).line.is_empty() {
+                thread::yield_now();
+            }
+            drop(other);
+        };
+        pool.join(|| control.reserve(1000), release).0.unwrap();
+        assert_eq!((solver.held(), budget.used()), (1100, 1100));
+        assert!(matches!(control.reserve(401), Err(Error::OverBudget(_))));
     }
 
     proptest! {
@@ -352,7 +417,7 @@ mod tests {
                 1..30,
             ),
         ) {
-            let budget = Budget::new(TOTAL, 0);
+            let budget = Budget::new(TOTAL, 0, Duration::MAX);
             let call = async |steps: &Vec<u64>| {
                 let reservation = budget.open();
                 for &bytes in steps {
@@ -360,7 +425,7 @@ mod tests {
                     assert!(budget.used() <= TOTAL);
                     futures_util::pending!();
                 }
-                Ok::<_, Status>(())
+                Ok::<_, Error>(())
             };
             let mut all = pin!(join_all(calls.iter().map(call)));
             let ends = (0..1000).find_map(|_| all.as_mut().now_or_never()).expect("a deadlock");

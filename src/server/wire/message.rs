@@ -61,7 +61,7 @@ mod tests {
     use tonic::{Streaming, codec::Codec as _};
 
     use super::*;
-    use crate::{api::current::PackedCells, server::wire::Codec};
+    use crate::{api::v1::PackedCells, server::wire::Codec};
 
     #[tokio::test]
     async fn tonic_decodes_packed_cells_where_they_were_received() {

@@ -17,7 +17,7 @@ use prost_types::{
 use tonic::Status;
 
 use crate::{
-    api::current::{CellType, FILE_DESCRIPTOR_SET},
+    api::v1::{CellType, FILE_DESCRIPTOR_SET},
     server::{method::Method, status::undecodable},
     solver::Control,
 };
@@ -183,7 +183,7 @@ mod tests {
     use prost::Message;
 
     use super::*;
-    use crate::api::current::{
+    use crate::api::v1::{
         Batch, ComputeCoverageRequest as Coverage, Grid, PackedCells, Siting, Slope, SparseCells,
         SpreadStonesRequest as Stones,
     };

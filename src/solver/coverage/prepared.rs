@@ -155,7 +155,7 @@ impl Coverage {
                 tree.nearest(problem, position).map(|(station, at, distance)| {
                     if problem.output.routes {
                         route = Box::new(
-                            straight_route(problem.terrain.metric, at, position).into_iter(),
+                            straight_route(problem.ground.metric, at, position).into_iter(),
                         );
                     }
                     (station, distance)

@@ -1,7 +1,7 @@
 //! Requests of any size that use the options of release 0.2, with answers that follow from their
 //! construction.
 
-use gridsolve::api::current::{ComputeCoverageRequest, SpreadStonesRequest};
+use gridsolve::api::v1::{ComputeCoverageRequest, SpreadStonesRequest};
 use serde_json::{Value, json};
 use tonic::Status;
 

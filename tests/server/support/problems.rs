@@ -58,8 +58,13 @@ pub(crate) fn wide_game(bytes: u64) -> (PlayGridGameRequest, i64) {
 /// Every stone starts in one corner and spreads over a square. Also gives the fewest moves.
 pub(crate) fn heap_of_stones(side: i32) -> (SpreadStonesRequest, i64) {
     let (row_indices, col_indices, n) = (vec![0], vec![0], i64::from(side));
-    let sparse =
-        v1::SparseCells { row_indices, col_indices, values: vec![(n * n) as f64], fill: None };
+    let sparse = v1::SparseCells {
+        row_indices,
+        col_indices,
+        values: vec![(n * n) as f64],
+        fill: None,
+        ..Default::default()
+    };
     let stones = v1::Grid { rows: side, cols: side, sparse: Some(sparse), ..Default::default() };
     (SpreadStonesRequest { stones: Some(stones), ..Default::default() }, n * n * (n - 1))
 }
@@ -92,7 +97,7 @@ const STATIONS: [(i32, i32); 3] = [(3, 5), (700, 20), (20_000, 30_000)];
 pub(crate) fn window(rows: i32, cols: i32) -> ComputeCoverageRequest {
     ComputeCoverageRequest {
         city: uniform(1_000_000, 1_000_000, 0.0),
-        stations: STATIONS.map(|(row, col)| v1::Station { row, col }).into(),
+        stations: STATIONS.map(|(row, col)| v1::Station { row, col, ..Default::default() }).into(),
         window: Some(v1::Window { row: 0, col: 0, rows: Some(rows), cols: Some(cols) }),
         distance_type: v1::CellType::Uint32.into(),
         ..Default::default()
@@ -124,6 +129,12 @@ impl WindowCheck {
     pub(crate) fn add(&mut self, message: ComputeCoverageResponse, stride: usize) {
         assert!(!self.complete, "a message follows the summary");
         match message.event.unwrap() {
+            Event::Sites(_)
+            | Event::Trips(_)
+            | Event::ZoneReports(_)
+            | Event::MatrixRows(_)
+            | Event::Geojson(_)
+            | Event::Catalog(_) => panic!("an event that was not asked for"),
             Event::Progress(progress) => self.progress.push(progress),
             Event::StationLoads(_) => panic!("nobody asked for station loads"),
             Event::Summary(summary) => {

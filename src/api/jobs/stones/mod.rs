@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Error, Result,
-    api::current,
+    api::v1,
     grid::{Grid, Shape},
     solver::{
         Control,
@@ -25,8 +25,8 @@ pub(crate) struct StonesJob {
 }
 
 impl Job for StonesJob {
-    type Request = current::SpreadStonesRequest;
-    type Output = current::SpreadStonesResponse;
+    type Request = v1::SpreadStonesRequest;
+    type Output = v1::SpreadStonesResponse;
 
     fn cells_to_check(message: &Self::Request, context: &Context) -> u64 {
         let batch =
@@ -37,6 +37,7 @@ impl Job for StonesJob {
     }
 
     fn check(message: Self::Request, context: &Context, control: &Control) -> Result<Self, Status> {
+        super::unbuilt::in_stones(&message)?;
         let first = message.stones.as_ref().or_else(|| message.batch.as_ref()?.stones.first());
         let (form, as_columns) =
             (first.map_or(Form::Values, Form::of), message.transfers_as_columns);
@@ -66,7 +67,7 @@ impl Job for StonesJob {
     }
 }
 
-fn request(message: current::SpreadStonesRequest, context: &Context) -> Result<Request, Status> {
+fn request(message: v1::SpreadStonesRequest, context: &Context) -> Result<Request, Status> {
     let mut request = match (message.batch, message.stones) {
         (None, stones) => Request::new(context.required("stones", stones)?),
         (Some(batch), None) => Request::for_batch(
@@ -96,16 +97,16 @@ fn request(message: current::SpreadStonesRequest, context: &Context) -> Result<R
     Ok(request)
 }
 
-fn list(field: &str, grids: Vec<current::Grid>, context: &Context) -> Result<Vec<Grid>, Status> {
+fn list(field: &str, grids: Vec<v1::Grid>, context: &Context) -> Result<Vec<Grid>, Status> {
     let grid = |(index, grid)| context.required(&format!("{field}[{index}]"), Some(grid));
     grids.into_iter().enumerate().map(grid).collect()
 }
 
 fn masses(number: i32) -> Result<Masses> {
-    Ok(match current::Masses::try_from(number).map_err(|_| context::unknown("masses", number))? {
-        current::Masses::Unspecified | current::Masses::Counts => Masses::Counts,
-        current::Masses::Amounts => Masses::Amounts,
-        current::Masses::Shares => Masses::Shares,
+    Ok(match v1::Masses::try_from(number).map_err(|_| context::unknown("masses", number))? {
+        v1::Masses::Unspecified | v1::Masses::Counts => Masses::Counts,
+        v1::Masses::Amounts => Masses::Amounts,
+        v1::Masses::Shares => Masses::Shares,
     })
 }
 
@@ -123,23 +124,22 @@ mod tests {
         let sparse = |step| {
             let cells =
                 heights(step).enumerate().map(|(i, x)| (Position::new(i / side, i % side), x));
-            current::Grid::from(Grid::sparse(side, side, 0.0, cells).unwrap())
+            v1::Grid::from(Grid::sparse(side, side, 0.0, cells).unwrap())
         };
-        let packed =
-            |step| current::Grid::from(Grid::new(side, side, heights(step).collect()).unwrap());
+        let packed = |step| v1::Grid::from(Grid::new(side, side, heights(step).collect()).unwrap());
         let values =
-            |step| current::Grid { values: heights(step).collect(), packed: None, ..packed(step) };
-        let forms: [&dyn Fn(usize) -> current::Grid; 3] = [&sparse, &packed, &values];
+            |step| v1::Grid { values: heights(step).collect(), packed: None, ..packed(step) };
+        let forms: [&dyn Fn(usize) -> v1::Grid; 3] = [&sparse, &packed, &values];
         for (form, options) in
             forms.into_iter().flat_map(|form| (0..16).map(move |bits| (form, bits)))
         {
-            let message = current::SpreadStonesRequest {
+            let message = v1::SpreadStonesRequest {
                 stones: Some(form(1)),
                 target: Some(form(101)),
                 include_transfers: options & 1 > 0,
                 transfers_as_columns: options & 2 > 0,
                 include_potentials: options & 4 > 0,
-                masses: if options & 8 > 0 { current::Masses::Shares.into() } else { 0 },
+                masses: if options & 8 > 0 { v1::Masses::Shares.into() } else { 0 },
                 ..Default::default()
             };
             let job = StonesJob::check(message, &Context::default(), &control).unwrap();

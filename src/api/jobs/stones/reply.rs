@@ -1,7 +1,7 @@
 //! A solution of stones as a response, and the memory that takes.
 
 use crate::{
-    api::{current, grid},
+    api::{grid, v1},
     grid::{Grid, Position},
     solver::stones::{Masses, PricedTransfer, Problem, Request, Solution, Transfer},
 };
@@ -19,10 +19,10 @@ pub(super) enum Form {
 }
 
 impl Form {
-    pub(super) fn of(grid: &current::Grid) -> Self {
+    pub(super) fn of(grid: &v1::Grid) -> Self {
         match grid {
-            current::Grid { sparse: Some(_), .. } => Self::Sparse,
-            current::Grid { values, .. } if values.is_empty() => Self::Packed,
+            v1::Grid { sparse: Some(_), .. } => Self::Sparse,
+            v1::Grid { values, .. } if values.is_empty() => Self::Packed,
             _ => Self::Values,
         }
     }
@@ -62,7 +62,7 @@ impl Layout {
         let grids = 1 + u64::from(!self.is_plain);
         let cells = grids * problem.most_potentials() + problem.pairs();
         let transfer =
-            if self.as_columns { COLUMN_BYTES } else { size_of::<current::Transfer>() as u64 };
+            if self.as_columns { COLUMN_BYTES } else { size_of::<v1::Transfer>() as u64 };
         let (cell, encoded_cell) = if self.form == Form::Sparse { (16, 18) } else { (8, 8) };
         let response = transfers * transfer + cells * cell;
         let encoding =
@@ -70,9 +70,9 @@ impl Layout {
         1024 + response + encoding.max(problem.solution_bytes())
     }
 
-    pub(super) fn response(&self, solution: Solution) -> current::SpreadStonesResponse {
+    pub(super) fn response(&self, solution: Solution) -> v1::SpreadStonesResponse {
         let grid = |grid: Grid| grid::answer(grid, self.form != Form::Values);
-        let mut response = current::SpreadStonesResponse {
+        let mut response = v1::SpreadStonesResponse {
             total_moves: (self.is_plain && !self.is_batch).then_some(solution.total_moves),
             total_cost: solution.total_cost,
             error_bound: solution.error_bound,
@@ -91,9 +91,9 @@ impl Layout {
         response
     }
 
-    fn priced_columns(&self, transfers: &[PricedTransfer]) -> current::TransferColumns {
+    fn priced_columns(&self, transfers: &[PricedTransfer]) -> v1::TransferColumns {
         let only_if = |applies: bool| if applies { transfers } else { &[] }.iter();
-        current::TransferColumns {
+        v1::TransferColumns {
             stones: only_if(self.has_counts).map(|transfer| transfer.stones).collect(),
             amounts: transfers.iter().map(|transfer| transfer.amount).collect(),
             unit_costs: transfers.iter().map(|transfer| transfer.unit_cost).collect(),
@@ -104,8 +104,8 @@ impl Layout {
     }
 }
 
-fn plain_message(transfer: &Transfer) -> current::Transfer {
-    current::Transfer {
+fn plain_message(transfer: &Transfer) -> v1::Transfer {
+    v1::Transfer {
         source: Some(transfer.source.into()),
         destination: Some(transfer.destination.into()),
         stones: transfer.stones,
@@ -114,8 +114,8 @@ fn plain_message(transfer: &Transfer) -> current::Transfer {
     }
 }
 
-fn priced_message(transfer: &PricedTransfer) -> current::Transfer {
-    current::Transfer {
+fn priced_message(transfer: &PricedTransfer) -> v1::Transfer {
+    v1::Transfer {
         source: Some(transfer.source.into()),
         destination: Some(transfer.destination.into()),
         stones: transfer.stones,
@@ -127,16 +127,16 @@ fn priced_message(transfer: &PricedTransfer) -> current::Transfer {
     }
 }
 
-fn plain_columns(transfers: &[Transfer]) -> current::TransferColumns {
-    current::TransferColumns {
+fn plain_columns(transfers: &[Transfer]) -> v1::TransferColumns {
+    v1::TransferColumns {
         stones: transfers.iter().map(|transfer| transfer.stones).collect(),
         steps: transfers.iter().map(|transfer| transfer.steps as i32).collect(),
         ..end_columns(transfers.iter().map(|transfer| [transfer.source, transfer.destination]))
     }
 }
 
-fn end_columns(ends: impl Iterator<Item = [Position; 2]> + Clone) -> current::TransferColumns {
-    current::TransferColumns {
+fn end_columns(ends: impl Iterator<Item = [Position; 2]> + Clone) -> v1::TransferColumns {
+    v1::TransferColumns {
         source_rows: ends.clone().map(|[source, _]| source.row as i32).collect(),
         source_cols: ends.clone().map(|[source, _]| source.col as i32).collect(),
         destination_rows: ends.clone().map(|[_, destination]| destination.row as i32).collect(),

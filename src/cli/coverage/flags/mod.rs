@@ -10,7 +10,7 @@ use std::{
 use clap::{ArgGroup, Args, value_parser};
 
 use crate::{
-    api::current,
+    api::v1,
     cli::{
         classes::Values,
         input::InputFlags,
@@ -62,7 +62,7 @@ pub(in crate::cli) struct Flags {
     pub(super) distance_limit: Option<f64>,
     /// Report only the rectangle that starts at ROW,COL [default size: to the far corner]
     #[arg(long, value_name = "ROW,COL[,ROWS,COLS]", value_parser = parse_window)]
-    pub(super) window: Option<current::Window>,
+    pub(super) window: Option<v1::Window>,
     /// An empty city of this size, in place of FILE
     #[arg(long, value_name = "ROWSxCOLS", value_parser = parse_shape)]
     #[arg(conflicts_with_all = ["file", "costs", "land_cover", "elevations"])]

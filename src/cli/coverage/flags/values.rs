@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 
 use crate::{
-    api::current,
+    api::v1,
     cli::measure::{numbers, parse_distance, sides},
     grid::{CellType, Position, Shape},
 };
@@ -16,7 +16,7 @@ pub(in crate::cli::coverage) enum Goal {
     LeastDistance,
 }
 
-impl From<Goal> for current::Goal {
+impl From<Goal> for v1::Goal {
     fn from(goal: Goal) -> Self {
         match goal {
             Goal::MostCovered => Self::MostCovered,
@@ -52,13 +52,13 @@ impl From<DistanceType> for CellType {
     }
 }
 
-pub(super) fn parse_window(text: &str) -> Result<current::Window, &'static str> {
+pub(super) fn parse_window(text: &str) -> Result<v1::Window, &'static str> {
     match numbers(text, &[','])[..] {
         [row @ 0..=i32::MAX, col @ 0..=i32::MAX] => {
-            Ok(current::Window { row, col, rows: None, cols: None })
+            Ok(v1::Window { row, col, rows: None, cols: None })
         }
         [row @ 0..=i32::MAX, col @ 0..=i32::MAX, rows, cols] => {
-            Ok(current::Window { row, col, rows: Some(rows), cols: Some(cols) })
+            Ok(v1::Window { row, col, rows: Some(rows), cols: Some(cols) })
         }
         _ => Err("expected two or four whole numbers, such as 100,200,50,50"),
     }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::columns::{self, cells};
 use crate::{
-    api::current::{Demand, StationLoad},
+    api::v1::{Demand, StationLoad},
     cli::{
         coverage::report::{Report, share},
         reply::position,

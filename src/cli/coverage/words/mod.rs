@@ -11,7 +11,7 @@ use std::{
 
 use super::{problem::Problem, report::Report};
 use crate::{
-    api::current,
+    api::v1,
     cli::{console, reply::position},
     formats::{counted, printable, rounded},
 };
@@ -95,7 +95,7 @@ fn write_summary(out: &mut impl Write, report: &Report) -> io::Result<()> {
             writeln!(out, "{}.", describe_reach(reach, noun, report))?;
         }
     }
-    let served = |load: &current::StationLoad| match &load.demand {
+    let served = |load: &v1::StationLoad| match &load.demand {
         Some(demand) => demand.reached(),
         None => load.cells() as f64,
     };
@@ -116,7 +116,7 @@ fn describe_station(number: i32, report: &Report) -> String {
     }
 }
 
-fn describe_reach(reach: current::Reach, noun: &str, report: &Report) -> String {
+fn describe_reach(reach: v1::Reach, noun: &str, report: &Report) -> String {
     let reached = format!("Reached {} of {}", reach.reached(), counted(reach.count(), noun));
     let Some((mean, most)) = reach.mean_distance.zip(reach.max_distance) else { return reached };
     let (mean, most, at) = (report.distance(mean), report.distance(most), position(reach.farthest));
@@ -133,7 +133,7 @@ fn write_trips(out: &mut impl Write, report: &Report) -> io::Result<()> {
     let reached = trips.iter().filter(|trip| trip.distance.is_some()).count();
     write!(out, "\nReached {reached} of {}", counted(trips.len(), "destination"))?;
     if trips.len() > MOST_ROWS {
-        let length = |trip: &current::Trip| trip.distance.unwrap_or(f64::INFINITY);
+        let length = |trip: &v1::Trip| trip.distance.unwrap_or(f64::INFINITY);
         trips.sort_by(|a, b| length(b).total_cmp(&length(a)));
         trips.truncate(MOST_ROWS / 2);
         write!(out, ". --trips-file lists them all; the farthest are")?;

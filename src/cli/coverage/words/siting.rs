@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::columns::{self, cells};
 use crate::{
-    api::current::{Demand, Sites},
+    api::v1::{Demand, Sites},
     cli::coverage::{
         flags::Goal,
         report::{Report, Site, share},

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::survey::{RUN, Survey};
+use crate::solver::ground::{RUN, Survey};
 use crate::{
     Error, Result,
     grid::{Cells, Grid, Shape, Window},

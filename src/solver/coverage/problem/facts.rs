@@ -2,7 +2,8 @@
 
 use fearless_simd::Level;
 
-use super::{city::classes, survey::Survey};
+use super::city::classes;
+use crate::solver::ground::Survey;
 use crate::{
     Result,
     grid::{Grid, cell_set::CellSet, facts::Facts},

@@ -3,34 +3,31 @@
 mod city;
 mod demand;
 mod facts;
-mod obstacles;
 mod output;
 mod places;
 mod siting;
-mod slope;
-mod survey;
-mod terrain;
 
+use self::places::on_obstacle;
 pub(super) use self::{
     city::City,
     demand::{Population, with_slack},
     siting::Choice,
-    slope::Relief,
-    terrain::Terrain,
 };
 pub(crate) use self::{facts::learn, output::Output, places::List};
-use self::{places::on_obstacle, survey::Survey};
 use super::{request::Request, tuning::Tuning};
 use crate::{
     Error, Result,
     grid::{CellType, Position, Shape, Window},
-    solver::{Control, Limit, Limits, Metric},
+    solver::{
+        Control, Limit, Limits, Metric,
+        ground::{Ground, Survey},
+    },
 };
 
 #[derive(Clone, Debug)]
 pub(super) struct Problem {
     pub(super) city: City,
-    pub(super) terrain: Terrain,
+    pub(super) ground: Ground,
     /// The request's own list, on open cells, which is numbered first.
     pub(super) stations: Vec<Position>,
     /// Empty if no station and no candidate has a delay, and otherwise one for each of `stations`.
@@ -76,17 +73,17 @@ impl Problem {
         }
 
         let (survey, has_delays) = (Survey { level: tuning.level, control }, request.has_delays());
-        let terrain = Terrain::check(&mut request, obstacles, survey)?;
+        let ground = Ground::check(&mut request, obstacles, survey)?;
         let population = Population::check(&mut request, &window, survey)?;
         let Request { mut stations, mut delays, mut destinations, siting, .. } = request;
         delays.resize(if has_delays { stations.len() } else { 0 }, 0.0);
-        List::Stations.settle(&mut stations, &terrain, snap_distance, control)?;
-        List::Destinations.settle(&mut destinations, &terrain, snap_distance, control)?;
-        let choice = |siting| Choice::check(siting, &terrain, snap_distance, limits, control);
+        List::Stations.settle(&mut stations, &ground, snap_distance, control)?;
+        List::Destinations.settle(&mut destinations, &ground, snap_distance, control)?;
+        let choice = |siting| Choice::check(siting, &ground, snap_distance, limits, control);
         let problem = Self {
             city,
             siting: siting.map(choice).transpose()?,
-            terrain,
+            ground,
             stations,
             delays,
             has_delays,
@@ -110,7 +107,7 @@ impl Problem {
             Limits { stations, ..self.limits }
                 .check(Limit::Stations, self.station_count() as u64)?;
         }
-        let Terrain { obstacles, shape, .. } = &self.terrain;
+        let Ground { obstacles, shape, .. } = &self.ground;
         if obstacles.by_cost.is_empty() {
             return Ok(());
         }
@@ -118,12 +115,12 @@ impl Problem {
             return Ok(());
         };
         let number = self.stations.len() + self.city.stations.count_before(cell);
-        let fault = on_obstacle(&self.terrain, shape.position(cell), None);
+        let fault = on_obstacle(&self.ground, shape.position(cell), None);
         Err(Error::invalid("city", format!("station {number} {fault}")))
     }
 
     pub(super) fn shape(&self) -> Shape {
-        self.terrain.shape
+        self.ground.shape
     }
 
     /// The request's own stations, with the sites that are still to be chosen.
@@ -148,7 +145,7 @@ impl Problem {
 
     /// Whether a distance is a count of steps times the width of a cell.
     pub(super) fn counts_steps(&self) -> bool {
-        self.terrain.has_equal_steps() && !self.has_delays
+        self.ground.has_equal_steps() && !self.has_delays
     }
 
     /// The memory that it holds beyond the request's.
@@ -156,7 +153,7 @@ impl Problem {
         let zones = self.population.as_ref().map_or(0, |population| population.zone_numbers.len());
         self.city.stations.bytes()
             + self.city.buildings.bytes()
-            + self.terrain.obstacles.bytes()
+            + self.ground.obstacles.bytes()
             + (self.listed_count() + self.destinations.len()) * size_of::<Position>()
             + (self.delays.len() + zones) * size_of::<f64>()
     }
@@ -166,7 +163,7 @@ impl Problem {
     pub(super) fn before_siting(&self, limit: f64) -> Self {
         Self {
             city: self.city.clone(),
-            terrain: self.terrain.clone(),
+            ground: self.ground.clone(),
             stations: self.stations.clone(),
             delays: self.delays.clone(),
             destinations: Vec::new(),

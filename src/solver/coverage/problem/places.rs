@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use super::terrain::Terrain;
+use crate::solver::ground::Ground;
 use crate::{
     Error, Result,
     grid::{Position, Shape, cell_set::members},
@@ -55,23 +55,23 @@ impl List {
     pub(super) fn settle(
         self,
         places: &mut [Position],
-        terrain: &Terrain,
+        ground: &Ground,
         snap_distance: Option<f64>,
         control: &Control,
     ) -> Result<()> {
         for (number, at) in places.iter_mut().enumerate() {
             control.check()?;
-            if !terrain.shape.contains(*at) {
-                return Err(self.outside(number, *at, terrain.shape));
+            if !ground.shape.contains(*at) {
+                return Err(self.outside(number, *at, ground.shape));
             }
-            if !terrain.obstacles.contains(terrain.shape.index(*at)) {
+            if !ground.obstacles.contains(ground.shape.index(*at)) {
                 continue;
             }
-            let snap = |within| nearest_open(terrain, *at, within, control);
+            let snap = |within| nearest_open(ground, *at, within, control);
             match snap_distance.map(snap).transpose()?.flatten() {
                 Some(open) => *at = open,
                 None if self == Self::Destinations => {}
-                None => return Err(self.refuse(number, on_obstacle(terrain, *at, snap_distance))),
+                None => return Err(self.refuse(number, on_obstacle(ground, *at, snap_distance))),
             }
         }
         Ok(())
@@ -79,8 +79,8 @@ impl List {
 }
 
 /// The rest of a sentence about a place at `at`, which is an obstacle.
-pub(super) fn on_obstacle(terrain: &Terrain, at: Position, snap_distance: Option<f64>) -> String {
-    let is_costly = terrain.costs.as_ref().and_then(|costs| costs.get(at)) == Some(f64::INFINITY);
+pub(super) fn on_obstacle(ground: &Ground, at: Position, snap_distance: Option<f64>) -> String {
+    let is_costly = ground.costs.as_ref().and_then(|costs| costs.get(at)) == Some(f64::INFINITY);
     let cause = if is_costly { ", since its cost is infinite" } else { "" };
     let remedy = match snap_distance {
         Some(within) => format!("no open cell is within the snap_distance of {within}"),
@@ -92,12 +92,12 @@ pub(super) fn on_obstacle(terrain: &Terrain, at: Position, snap_distance: Option
 /// The first of the nearest open cells in a straight line, if it is at most `within` away. The
 /// circle that is scanned doubles until it holds one.
 fn nearest_open(
-    terrain: &Terrain,
+    ground: &Ground,
     at: Position,
     within: f64,
     control: &Control,
 ) -> Result<Option<Position>> {
-    let (shape, size) = (terrain.shape, terrain.size_in(at.row));
+    let (shape, size) = (ground.shape, ground.size_in(at.row));
     let ruler = Ruler::new(Metric::Euclidean, size);
     let offset = |open: Position| Offset::between(at, open);
     let (mut radius, mut words) = (size.width.min(size.height), Vec::new());
@@ -114,7 +114,7 @@ fn nearest_open(
         for row in rows {
             control.check()?;
             let first = row * shape.cols();
-            terrain.obstacles.read(first + cols.start..first + cols.end, &mut words);
+            ground.obstacles.read(first + cols.start..first + cols.end, &mut words);
             words.iter_mut().for_each(|word| *word = !*word);
             let open = members(cols.start, &words).take_while(|&col| col < cols.end);
             if let Some(col) = open.min_by_key(|col| col.abs_diff(at.col)) {

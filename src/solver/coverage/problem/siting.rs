@@ -1,6 +1,7 @@
 //! The contract's `Siting`, checked.
 
-use super::{places::List, terrain::Terrain};
+use super::places::List;
+use crate::solver::ground::Ground;
 use crate::{
     Error, Result,
     grid::{Position, cell_set::members},
@@ -31,7 +32,7 @@ pub(crate) struct Choice {
 impl Choice {
     pub(super) fn check(
         siting: Siting,
-        terrain: &Terrain,
+        ground: &Ground,
         snap_distance: Option<f64>,
         limits: Limits,
         control: &Control,
@@ -58,13 +59,13 @@ impl Choice {
         }
         limits.check(Limit::Candidates, listed.len() as u64)?;
         List::Candidates.check_delays(&mut delays, listed.len())?;
-        List::Candidates.settle(&mut listed, terrain, snap_distance, control)?;
+        List::Candidates.settle(&mut listed, ground, snap_distance, control)?;
 
         let spacing = spacing.unwrap_or(1);
         let mut candidate_count = listed.len();
         if listed.is_empty() {
             // Lest a vast city be counted to its end, the limit is checked on the way.
-            for_each_spaced(terrain, spacing, control, |cells| {
+            for_each_spaced(ground, spacing, control, |cells| {
                 candidate_count += cells.len();
                 limits.check(Limit::Candidates, candidate_count as u64)
             })?;
@@ -80,11 +81,11 @@ impl Choice {
     }
 
     /// Each candidate's cell. A city that is sited has fewer than 2^32.
-    pub(crate) fn cells(&self, terrain: &Terrain, control: &Control) -> Result<Vec<u32>> {
+    pub(crate) fn cells(&self, ground: &Ground, control: &Control) -> Result<Vec<u32>> {
         let mut cells = Vec::with_capacity(self.candidate_count);
-        cells.extend(self.listed.iter().map(|&at| terrain.shape.index(at) as u32));
+        cells.extend(self.listed.iter().map(|&at| ground.shape.index(at) as u32));
         if self.listed.is_empty() {
-            for_each_spaced(terrain, self.spacing, control, |more| {
+            for_each_spaced(ground, self.spacing, control, |more| {
                 cells.extend_from_slice(more);
                 Ok(())
             })?;
@@ -99,19 +100,19 @@ impl Choice {
 
 /// Visits the open cells whose row and column are multiples of `spacing`, some at a time.
 fn for_each_spaced(
-    terrain: &Terrain,
+    ground: &Ground,
     spacing: usize,
     control: &Control,
     mut visit: impl FnMut(&[u32]) -> Result<()>,
 ) -> Result<()> {
     const RUN: usize = 1 << 14;
-    let (rows, cols) = (terrain.shape.rows(), terrain.shape.cols());
+    let (rows, cols) = (ground.shape.rows(), ground.shape.cols());
     let (mut words, mut cells) = (Vec::new(), Vec::new());
     for first in (0..rows).step_by(spacing).map(|row| row * cols) {
         for start in (0..cols).step_by(RUN) {
             control.check()?;
             let end = cols.min(start + RUN);
-            terrain.obstacles.read(first + start..first + end, &mut words);
+            ground.obstacles.read(first + start..first + end, &mut words);
             words.iter_mut().for_each(|word| *word = !*word);
             cells.clear();
             if spacing == 1 {

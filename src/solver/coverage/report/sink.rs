@@ -84,7 +84,7 @@ impl<'a> Sink<'a> {
 
     /// Takes a row that counts steps, each as long as a cell is wide.
     pub(crate) fn push_steps<D: Distance>(&mut self, steps: &[D], numbers: &[i32]) {
-        let size = self.problem.terrain.cell_size.width;
+        let size = self.problem.ground.cell_size.width;
         if size == 1.0 {
             return self.push(steps, numbers);
         }
@@ -110,7 +110,7 @@ impl<'a> Sink<'a> {
     /// Takes the second labels of the row that comes next, none of them past the distance limit.
     pub(crate) fn push_backup<D: Distance>(&mut self, row: &[D], numbers: &[i32]) {
         let (problem, level) = (self.problem, self.problem.tuning.level);
-        let size = if problem.counts_steps() { problem.terrain.cell_size.width } else { 1.0 };
+        let size = if problem.counts_steps() { problem.ground.cell_size.width } else { 1.0 };
         let lengths = &mut self.backup_distances;
         lengths.clear();
         dispatch!(level, _ => lengths.extend(row.iter().map(|distance| distance.length(size))));
@@ -179,14 +179,14 @@ impl<'a> Sink<'a> {
 
     /// Counts the row's cells and buildings, and leaves its buildings' bits if it has any.
     fn classify(&mut self, width: usize) {
-        let Problem { city, terrain, .. } = self.problem;
+        let Problem { city, ground, .. } = self.problem;
         let start = self.at;
         self.tally.cells.count += width as u64;
-        if terrain.obstacles.is_empty() && city.buildings.is_empty() {
+        if ground.obstacles.is_empty() && city.buildings.is_empty() {
             return;
         }
         let (obstacles, buildings) = dispatch!(self.problem.tuning.level, _ => {
-            terrain.obstacles.read(start..start + width, &mut self.obstacles);
+            ground.obstacles.read(start..start + width, &mut self.obstacles);
             city.buildings.read(start..start + width, &mut self.buildings);
             // An infinite cost makes an obstacle of a building too.
             self.buildings.iter_mut().zip(&self.obstacles).for_each(|(building, obstacle)| *building &= !obstacle);

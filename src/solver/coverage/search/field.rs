@@ -48,9 +48,9 @@ impl Field {
         // The mark for a step that cannot be taken is past any limit.
         let limit = problem.distance_limit.min(f64::MAX);
         if problem.counts_steps() {
-            let most = most_steps(limit, problem.terrain.cell_size.width);
+            let most = most_steps(limit, problem.ground.cell_size.width);
             with::<Equal>(problem, labels, most, control).map(Self::Steps)
-        } else if problem.terrain.relief.is_some() {
+        } else if problem.ground.relief.is_some() {
             with::<Sloped>(problem, labels, limit, control).map(Self::Lengths)
         } else {
             with::<Weighted>(problem, labels, limit, control).map(Self::Lengths)
@@ -112,7 +112,7 @@ impl Field {
         let (distance, number) = match self {
             Self::Steps(blocks) => {
                 let (steps, number) = blocks.label(at, 0);
-                (steps.length(problem.terrain.cell_size.width), number)
+                (steps.length(problem.ground.cell_size.width), number)
             }
             Self::Lengths(blocks) => blocks.label(at, 0),
         };
@@ -143,7 +143,7 @@ fn search<'a, S: StepCost<'a>, const LABELS: usize>(
     limit: S::Distance,
     control: &Control,
 ) -> Result<Blocks<S::Distance>> {
-    let mut search = Search::<S, LABELS>::new(&problem.terrain, problem.tuning, limit, None)?;
+    let mut search = Search::<S, LABELS>::new(&problem.ground, problem.tuning, limit, None)?;
     for (number, at) in problem.all_stations().enumerate() {
         control.check()?;
         let delay = problem.delays.get(number).map(|&delay| S::Distance::from_real(delay));
@@ -160,7 +160,7 @@ fn search<'a, S: StepCost<'a>, const LABELS: usize>(
         if is_watched {
             let is_settled = |&at: &Position| {
                 search.blocks.label(at, LABELS.max(1) - 1).0 < nearest
-                    || problem.terrain.obstacles.contains(problem.shape().index(at))
+                    || problem.ground.obstacles.contains(problem.shape().index(at))
             };
             while unsettled.next_if(is_settled).is_some() {
                 control.check()?;

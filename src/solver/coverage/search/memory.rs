@@ -8,11 +8,11 @@ use super::{
     tiling::Tiling,
     visit,
 };
-use crate::solver::coverage::problem::{Problem, Terrain};
+use crate::solver::{coverage::problem::Problem, ground::Ground};
 
 /// The most blocks that searches from `seeds` cells enter within `limit`.
-pub(super) fn blocks_within(terrain: &Terrain, tiling: Tiling, seeds: usize, limit: f64) -> usize {
-    let steps = terrain.steps_within(limit);
+pub(super) fn blocks_within(ground: &Ground, tiling: Tiling, seeds: usize, limit: f64) -> usize {
+    let steps = ground.steps_within(limit);
     let span = |block: usize, city: usize| {
         ((2.0 * steps / block as f64) as usize).saturating_add(2).min(city.div_ceil(block))
     };
@@ -35,7 +35,7 @@ pub(super) fn of_blocks(
 pub(crate) fn of_search(problem: &Problem, labels: usize) -> usize {
     let tiling = Tiling::new(problem.shape(), problem.tuning.block_side);
     let blocks =
-        blocks_within(&problem.terrain, tiling, problem.station_count(), problem.distance_limit);
+        blocks_within(&problem.ground, tiling, problem.station_count(), problem.distance_limit);
     let distance_bytes = if problem.counts_steps() { size_of::<u32>() } else { size_of::<f64>() };
     let round = blocks.div_ceil(4).min(MAX_ROUND);
     // A cell of the rim takes a few offers in each layer, in lists that grow by doubling.

@@ -28,10 +28,10 @@ enum Kind<'a> {
 impl<'a> Probe<'a> {
     /// `old` has each cell's distance from the stations that there are.
     pub(crate) fn new(problem: &'a Problem, old: &'a [f64], radius: f64) -> Result<Self> {
-        let Problem { terrain, tuning, .. } = problem;
-        let search = match terrain.relief {
-            None => Kind::Weighted(Search::new(terrain, *tuning, radius, Some(old))?),
-            Some(_) => Kind::Sloped(Search::new(terrain, *tuning, radius, Some(old))?),
+        let Problem { ground, tuning, .. } = problem;
+        let search = match ground.relief {
+            None => Kind::Weighted(Search::new(ground, *tuning, radius, Some(old))?),
+            Some(_) => Kind::Sloped(Search::new(ground, *tuning, radius, Some(old))?),
         };
         Ok(Self { search, old })
     }
@@ -39,7 +39,7 @@ impl<'a> Probe<'a> {
     /// The most bytes that one takes.
     pub(crate) fn memory(problem: &Problem, radius: f64) -> usize {
         let tiling = Tiling::new(problem.shape(), problem.tuning.block_side);
-        let blocks = super::memory::blocks_within(&problem.terrain, tiling, 1, radius);
+        let blocks = super::memory::blocks_within(&problem.ground, tiling, 1, radius);
         let scratch =
             MAX_LOADED.min(tiling.blocks()) * steps::BYTES_PER_PLACE + visit::BYTES_PER_PLACE;
         super::memory::of_blocks(tiling, blocks + MAX_KEPT, size_of::<f64>(), 0)

@@ -23,7 +23,8 @@ use crate::{
     grid::{Position, Sealed},
     solver::{
         Control,
-        coverage::{lanes::Distance, problem::Terrain, tuning::Tuning},
+        coverage::{lanes::Distance, tuning::Tuning},
+        ground::Ground,
     },
     sync::lock,
 };
@@ -40,15 +41,15 @@ pub(super) const MAX_LOADED: usize = 16;
 
 pub(super) struct Search<'a, S: StepCost<'a>, const LABELS: usize> {
     pub(super) blocks: Blocks<S::Distance>,
-    ground: Ground<'a, S>,
+    shared: Shared<'a, S>,
     /// Slots by the bits of their nearest waiting label. An entry that differs is out of date.
     heap: BinaryHeap<Reverse<(<S::Distance as Distance>::Bits, u32)>>,
     waiting_blocks: usize,
 }
 
 /// What every visit reads.
-struct Ground<'a, S: StepCost<'a>> {
-    terrain: &'a Terrain,
+struct Shared<'a, S: StepCost<'a>> {
+    ground: &'a Ground,
     tiling: Tiling,
     level: Level,
     limit: S::Distance,
@@ -77,16 +78,16 @@ struct Task<D> {
 impl<'a, S: StepCost<'a>, const LABELS: usize> Search<'a, S, LABELS> {
     /// With a `ceiling`, the search is one of many that each stay on their own thread.
     pub(super) fn new(
-        terrain: &'a Terrain,
+        ground: &'a Ground,
         tuning: Tuning,
         limit: S::Distance,
         ceiling: Option<&'a [S::Distance]>,
     ) -> Result<Self> {
-        let tiling = Tiling::new(terrain.shape, tuning.block_side);
+        let tiling = Tiling::new(ground.shape, tuning.block_side);
         Ok(Self {
             blocks: Blocks::new(tiling)?,
-            ground: Ground {
-                terrain,
+            shared: Shared {
+                ground,
                 tiling,
                 level: tuning.level,
                 limit,
@@ -99,8 +100,8 @@ impl<'a, S: StepCost<'a>, const LABELS: usize> Search<'a, S, LABELS> {
     }
 
     pub(super) fn seed(&mut self, at: Position, distance: S::Distance, number: i32) {
-        if distance <= self.ground.limit {
-            let (block, place) = self.ground.tiling.locate(at);
+        if distance <= self.shared.limit {
+            let (block, place) = self.shared.tiling.locate(at);
             self.deliver(block, Offer { distance, number, place: place as u16, via: SEED | RISES });
         }
     }
@@ -112,8 +113,8 @@ impl<'a, S: StepCost<'a>, const LABELS: usize> Search<'a, S, LABELS> {
         if !slot.is_made() {
             // It is made on its first visit, which any thread may pay for.
             slot.inbox.push(offer);
-            if slot.inbox.len() * PLACES_PER_KEPT_OFFER >= self.ground.tiling.places() {
-                self.ground.make::<LABELS>(slot);
+            if slot.inbox.len() * PLACES_PER_KEPT_OFFER >= self.shared.tiling.places() {
+                self.shared.make::<LABELS>(slot);
             }
         } else if slot.cells.offer::<LABELS>(offer) == 0 {
             return;
@@ -153,7 +154,7 @@ impl<'a, S: StepCost<'a>, const LABELS: usize> Search<'a, S, LABELS> {
 
     /// Visits some of the nearest blocks.
     pub(super) fn take_round(&mut self, control: &Control) -> Result<()> {
-        let is_alone = self.ground.ceiling.is_some();
+        let is_alone = self.shared.ceiling.is_some();
         let most = if is_alone { 1 } else { (self.waiting_blocks / SHARE).clamp(1, MAX_ROUND) };
         let mut round = Vec::with_capacity(most);
         while round.len() < most && self.nearest_waiting().is_some() {
@@ -162,7 +163,7 @@ impl<'a, S: StepCost<'a>, const LABELS: usize> Search<'a, S, LABELS> {
             self.waiting_blocks -= 1;
         }
         let is_shared = round.len() >= MIN_PARALLEL && rayon::current_num_threads() > 1;
-        let outboxes = self.run(round, is_shared, Ground::visit::<LABELS>, control)?;
+        let outboxes = self.run(round, is_shared, Shared::visit::<LABELS>, control)?;
 
         // Taking offers touches cells that are out of the cache, so the threads share that too.
         let mut addressed = Vec::new();
@@ -193,11 +194,11 @@ impl<'a, S: StepCost<'a>, const LABELS: usize> Search<'a, S, LABELS> {
         &mut self,
         mut tasks: Vec<Task<S::Distance>>,
         is_shared: bool,
-        turn: impl Fn(&Ground<'a, S>, &mut Task<S::Distance>) + Sync,
+        turn: impl Fn(&Shared<'a, S>, &mut Task<S::Distance>) + Sync,
         control: &Control,
     ) -> Result<Vec<Task<S::Distance>>> {
-        let ground = &self.ground;
-        let turn = |task: &mut Task<_>| control.check().map(|()| turn(ground, task));
+        let shared = &self.shared;
+        let turn = |task: &mut Task<_>| control.check().map(|()| turn(shared, task));
         match is_shared {
             true => tasks.par_iter_mut().with_max_len(1).try_for_each(turn)?,
             false => tasks.iter_mut().try_for_each(turn)?,
@@ -210,11 +211,11 @@ impl<'a, S: StepCost<'a>, const LABELS: usize> Search<'a, S, LABELS> {
     }
 }
 
-impl<'a, S: StepCost<'a>> Ground<'a, S> {
+impl<'a, S: StepCost<'a>> Shared<'a, S> {
     /// Gives a slot its cells, and them the offers that it has kept.
     fn make<const LABELS: usize>(&self, slot: &mut Slot<S::Distance>) {
         let moves =
-            dispatch!(self.level, simd => moves(simd, self.terrain, self.tiling, slot.block));
+            dispatch!(self.level, simd => moves(simd, self.ground, self.tiling, slot.block));
         slot.cells = Block::new(moves, LABELS);
         if let Some(ceiling) = self.ceiling {
             for (cell, places) in self.tiling.rows(slot.block, 1) {
@@ -264,7 +265,7 @@ impl<'a, S: StepCost<'a>> Ground<'a, S> {
         let most = if self.ceiling.is_some() { MAX_LOADED } else { 1 };
         let mut last = match loaded.iter().position(|entry| entry.0 == block) {
             Some(index) => loaded.remove(index),
-            None if loaded.len() < most => (usize::MAX, S::new(self.terrain, self.tiling)),
+            None if loaded.len() < most => (usize::MAX, S::new(self.ground, self.tiling)),
             None => loaded.remove(0),
         };
         if mem::replace(&mut last.0, block) != block {

@@ -7,10 +7,8 @@ use crate::{
     grid::{Grid, Sealed},
     solver::{
         CellSize, Metric,
-        coverage::{
-            lanes::{Distance, to_whole},
-            problem::{Relief, Terrain},
-        },
+        coverage::lanes::{Distance, to_whole},
+        ground::{Ground, Relief},
         reals::least,
     },
 };
@@ -22,7 +20,7 @@ pub(super) const BYTES_PER_PLACE: usize = 4 * size_of::<f64>();
 pub(super) trait StepCost<'a>: Send {
     type Distance: Distance;
 
-    fn new(terrain: &'a Terrain, tiling: Tiling) -> Self;
+    fn new(ground: &'a Ground, tiling: Tiling) -> Self;
     fn load(&mut self, block: usize);
     /// The metric, if every step counts 1.
     #[inline(always)]
@@ -63,8 +61,8 @@ pub(super) struct Equal(Metric);
 impl StepCost<'_> for Equal {
     type Distance = u32;
 
-    fn new(terrain: &Terrain, _: Tiling) -> Self {
-        Self(terrain.metric)
+    fn new(ground: &Ground, _: Tiling) -> Self {
+        Self(ground.metric)
     }
 
     #[inline(always)]
@@ -106,7 +104,7 @@ impl StepCost<'_> for Equal {
 
 /// A step's length times the mean of its two cells' costs.
 pub(super) struct Weighted<'a> {
-    terrain: &'a Terrain,
+    ground: &'a Ground,
     tiling: Tiling,
     half_costs: Vec<f64>,
     /// Of the steps from each row of the block, or from all rows if they are alike.
@@ -129,9 +127,9 @@ struct Lengths {
     by_lane: [[f64; 4]; 3],
 }
 
-fn lengths_from(terrain: &Terrain, row: usize) -> Lengths {
+fn lengths_from(ground: &Ground, row: usize) -> Lengths {
     let by_step = STEPS.map(|(down, right)| {
-        let (from, to) = (terrain.size_in(row), terrain.size_in(row.saturating_add_signed(down)));
+        let (from, to) = (ground.size_in(row), ground.size_in(row.saturating_add_signed(down)));
         let size = CellSize {
             width: from.width.midpoint(to.width),
             height: from.height.midpoint(to.height),
@@ -139,7 +137,7 @@ fn lengths_from(terrain: &Terrain, row: usize) -> Lengths {
         match (down, right) {
             (0, _) => size.width,
             (_, 0) => size.height,
-            _ => size.diagonal(terrain.metric),
+            _ => size.diagonal(ground.metric),
         }
     });
     let mut by_lane = [[0.0; 4]; 3];
@@ -161,25 +159,25 @@ fn copy_block(grid: &Grid, tiling: Tiling, block: usize, copy: &mut [f64]) {
 impl<'a> StepCost<'a> for Weighted<'a> {
     type Distance = f64;
 
-    fn new(terrain: &'a Terrain, tiling: Tiling) -> Self {
-        let by_row = usize::from(!terrain.row_sizes.is_empty());
+    fn new(ground: &'a Ground, tiling: Tiling) -> Self {
+        let by_row = usize::from(!ground.row_sizes.is_empty());
         Self {
-            terrain,
+            ground,
             tiling,
             half_costs: vec![0.5; tiling.places()],
-            lengths: vec![lengths_from(terrain, 0); 1 + by_row * tiling.height],
+            lengths: vec![lengths_from(ground, 0); 1 + by_row * tiling.height],
             row_reciprocal: by_row * (1_usize << 20).div_ceil(tiling.stride()),
         }
     }
 
     #[inline(always)]
     fn load(&mut self, block: usize) {
-        if let Some(costs) = &self.terrain.costs {
+        if let Some(costs) = &self.ground.costs {
             copy_block(costs, self.tiling, block, &mut self.half_costs);
             self.half_costs.iter_mut().for_each(|cost| *cost /= 2.0);
         }
         for (row, lengths) in (self.tiling.corner(block).row..).zip(&mut self.lengths[1..]) {
-            *lengths = lengths_from(self.terrain, row);
+            *lengths = lengths_from(self.ground, row);
         }
     }
 
@@ -241,17 +239,17 @@ pub(super) struct Sloped<'a> {
 impl<'a> StepCost<'a> for Sloped<'a> {
     type Distance = f64;
 
-    fn new(terrain: &'a Terrain, tiling: Tiling) -> Self {
-        let relief = terrain.relief.as_ref().expect("only a terrain with relief is sloped");
+    fn new(ground: &'a Ground, tiling: Tiling) -> Self {
+        let relief = ground.relief.as_ref().expect("only a ground with relief is sloped");
         let [half_costs, heights, exempt] = [0.5, 0.0, 0.0].map(|fill| vec![fill; tiling.places()]);
-        Self { relief, least: Weighted::new(terrain, tiling), half_costs, heights, exempt }
+        Self { relief, least: Weighted::new(ground, tiling), half_costs, heights, exempt }
     }
 
     #[inline(always)]
     fn load(&mut self, block: usize) {
-        let Weighted { terrain, tiling, .. } = self.least;
+        let Weighted { ground, tiling, .. } = self.least;
         self.least.load(block);
-        if terrain.costs.is_some() {
+        if ground.costs.is_some() {
             self.half_costs.copy_from_slice(&self.least.half_costs);
         }
         copy_block(&self.relief.elevations, tiling, block, &mut self.heights);

@@ -44,7 +44,7 @@ impl Clients {
             if let Some(grid) = grid {
                 grid.read(block.start, &mut run[..block.len()]);
             }
-            problem.terrain.obstacles.read(block.clone(), &mut obstacles);
+            problem.ground.obstacles.read(block.clone(), &mut obstacles);
             for (offset, (cell, &weight)) in block.zip(&run).enumerate() {
                 before.push(cells.len() as u32);
                 if weight == 0.0 || obstacles[offset / 64] >> (offset % 64) & 1 == 1 {

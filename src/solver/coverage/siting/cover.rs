@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::{
     random::split_mix,
-    set_maker::{Ground, SetMaker},
+    set_maker::{Inputs, SetMaker},
     sets::CoverSet,
 };
 use crate::{
@@ -33,12 +33,12 @@ const LIMITS: [Limit; 2] = [Limit::SitingMemory, Limit::CoverageCells];
 
 /// The sets of the candidates at `cells`. Each advances the progress by `units`.
 pub(super) fn sets(
-    ground: Ground,
+    inputs: Inputs,
     cells: &[u32],
     units: u64,
     control: &Control,
 ) -> Result<Vec<CoverSet>> {
-    let limits = ground.problem.limits;
+    let limits = inputs.problem.limits;
     // The bytes and the visited cells so far.
     let totals = [AtomicU64::new(0), AtomicU64::new(0)];
     // A set that does not fit is still counted.
@@ -53,7 +53,7 @@ pub(super) fn sets(
 
     let sampled = sample(cells.len());
     let mut firsts = vec![CoverSet::default(); sampled.len()];
-    share(ground, &mut firsts, |maker, index, set| {
+    share(inputs, &mut firsts, |maker, index, set| {
         *set = make(maker, sampled[index])?.unwrap_or_default();
         Ok(())
     })?;
@@ -74,7 +74,7 @@ pub(super) fn sets(
 
     let mut sets = vec![CoverSet::default(); cells.len()];
     sampled.iter().zip(firsts).for_each(|(&candidate, set)| sets[candidate] = set);
-    share(ground, &mut sets, |maker, candidate, set| {
+    share(inputs, &mut sets, |maker, candidate, set| {
         if sampled.binary_search(&candidate).is_err() {
             *set = make(maker, candidate)?.unwrap_or_default();
         }
@@ -95,7 +95,7 @@ fn sample(candidates: usize) -> Vec<usize> {
 
 /// Calls `fill` with each of `sets` and its index. Each thread keeps one [`SetMaker`].
 fn share(
-    ground: Ground,
+    inputs: Inputs,
     sets: &mut [CoverSet],
     fill: impl Fn(&mut SetMaker, usize, &mut CoverSet) -> Result<()> + Sync,
 ) -> Result<()> {
@@ -104,7 +104,7 @@ fn share(
     let batches = Mutex::new((0..).step_by(size).zip(sets.chunks_mut(size)));
     let next = || lock(&batches).next();
     (0..threads).into_par_iter().try_for_each(|_| {
-        let mut maker = SetMaker::new(ground)?;
+        let mut maker = SetMaker::new(inputs)?;
         while let Some((first, batch)) = next() {
             (first..).zip(batch).try_for_each(|(index, set)| fill(&mut maker, index, set))?;
         }

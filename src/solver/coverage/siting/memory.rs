@@ -19,7 +19,7 @@ const WAITING_BYTES: (u64, u64) = (1 << 20, 256 << 20);
 /// The most bytes that choosing takes, beyond the problem and the old stations' distances.
 pub(crate) fn most(problem: &Problem, choice: &Choice) -> u64 {
     let (shape, reach) = (problem.shape(), with_slack(choice.radius));
-    let steps = problem.terrain.steps_within(reach);
+    let steps = problem.ground.steps_within(reach);
     let span = |side: usize| ((2.0 * steps + 1.0) as u64).min(side as u64);
     let (rows, area) = (span(shape.rows()), span(shape.rows()) * span(shape.cols()));
     let is_outline = choice.goal == Goal::MostCovered && !problem.needs_search;

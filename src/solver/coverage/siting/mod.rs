@@ -34,7 +34,7 @@ mod tests;
 pub(super) use self::memory::most as memory;
 use self::{
     branch::Terms, clients::Clients, effort::Effort, incumbent::Stake, node::Node,
-    set_maker::Ground,
+    set_maker::Inputs,
 };
 use super::{
     problem::{Choice, Problem, with_slack},
@@ -64,10 +64,10 @@ pub(super) fn choose(
     old: Vec<f64>,
     control: &Control,
 ) -> Result<Sites> {
-    let cells = choice.cells(&problem.terrain, control)?;
+    let cells = choice.cells(&problem.ground, control)?;
     let mut clients = Clients::find(problem, choice, &old, control)?;
-    let ground = Ground { problem, choice, clients: &clients, old: &old };
-    let sets = cover::sets(ground, &cells, units_per_candidate(problem, choice), control)?;
+    let inputs = Inputs { problem, choice, clients: &clients, old: &old };
+    let sets = cover::sets(inputs, &cells, units_per_candidate(problem, choice), control)?;
     let unreached = clients.write_off_unreached(&sets, &old, with_slack(choice.radius), control)?;
     let (weights, caps, before) = clients.into_parts();
     drop(old);

@@ -22,7 +22,7 @@ use crate::{
 
 /// What every candidate's set is made from.
 #[derive(Clone, Copy)]
-pub(super) struct Ground<'a> {
+pub(super) struct Inputs<'a> {
     pub(super) problem: &'a Problem,
     pub(super) choice: &'a Choice,
     pub(super) clients: &'a Clients,
@@ -30,7 +30,7 @@ pub(super) struct Ground<'a> {
     pub(super) old: &'a [f64],
 }
 
-impl Ground<'_> {
+impl Inputs<'_> {
     fn cost(&self, client: u32, distance: f64) -> f64 {
         self.clients.weights[client as usize] * distance.min(self.choice.radius)
     }
@@ -38,7 +38,7 @@ impl Ground<'_> {
 
 /// Makes sets one after another, on one thread.
 pub(super) struct SetMaker<'a> {
-    ground: Ground<'a>,
+    inputs: Inputs<'a>,
     method: Method<'a>,
     builder: SetBuilder,
 }
@@ -49,15 +49,15 @@ enum Method<'a> {
 }
 
 impl<'a> SetMaker<'a> {
-    pub(super) fn new(ground: Ground<'a>) -> Result<Self> {
-        let reach = with_slack(ground.choice.radius);
-        let method = if ground.problem.needs_search {
-            let probe = Probe::new(ground.problem, ground.old, reach)?;
+    pub(super) fn new(inputs: Inputs<'a>) -> Result<Self> {
+        let reach = with_slack(inputs.choice.radius);
+        let method = if inputs.problem.needs_search {
+            let probe = Probe::new(inputs.problem, inputs.old, reach)?;
             Method::Search(Box::new(Searcher { probe, runs: Vec::new(), costs: Vec::new() }))
         } else {
-            Method::Disc(Disc::new(ground.problem, reach))
+            Method::Disc(Disc::new(inputs.problem, reach))
         };
-        Ok(Self { ground, method, builder: SetBuilder::default() })
+        Ok(Self { inputs, method, builder: SetBuilder::default() })
     }
 
     /// The set of a candidate at a cell, and the number of cells that were visited to make it.
@@ -68,12 +68,12 @@ impl<'a> SetMaker<'a> {
         control: &Control,
     ) -> Result<(CoverSet, usize)> {
         control.check()?;
-        let Self { ground, method, builder } = self;
-        let at = ground.problem.shape().position(cell);
+        let Self { inputs, method, builder } = self;
+        let at = inputs.problem.shape().position(cell);
         let visited = match method {
-            Method::Disc(disc) => disc.paint(ground, at, builder, control)?,
+            Method::Disc(disc) => disc.paint(inputs, at, builder, control)?,
             Method::Search(searcher) => {
-                searcher.search(ground, (at, ground.choice.delay(candidate)), builder, control)?
+                searcher.search(inputs, (at, inputs.choice.delay(candidate)), builder, control)?
             }
         };
         Ok((builder.take(), visited))
@@ -88,7 +88,7 @@ struct Disc {
 
 impl Disc {
     fn new(problem: &Problem, reach: f64) -> Self {
-        let ruler = Ruler::new(problem.terrain.metric, problem.terrain.cell_size);
+        let ruler = Ruler::new(problem.ground.metric, problem.ground.cell_size);
         let is_within = |rows, cols| ruler.length(Offset { rows, cols }) <= reach;
         let width = |rows| {
             let (mut within, mut beyond) = (0, problem.shape().cols() as u32);
@@ -104,31 +104,31 @@ impl Disc {
 
     fn paint(
         &self,
-        ground: &Ground,
+        inputs: &Inputs,
         at: Position,
         builder: &mut SetBuilder,
         control: &Control,
     ) -> Result<usize> {
-        let (shape, mut visited) = (ground.problem.shape(), 0);
+        let (shape, mut visited) = (inputs.problem.shape(), 0);
         let height = self.widths.len();
         for row in (at.row + 1).saturating_sub(height)..shape.rows().min(at.row + height) {
             let (rows, first) = (row.abs_diff(at.row), row * shape.cols());
             let width = self.widths[rows] as usize;
             let cols = at.col.saturating_sub(width)..shape.cols().min(at.col + width + 1);
-            let run = ground.clients.among(first + cols.start..first + cols.end);
+            let run = inputs.clients.among(first + cols.start..first + cols.end);
             visited += 1;
-            if ground.choice.goal == Goal::MostCovered {
+            if inputs.choice.goal == Goal::MostCovered {
                 builder.push_run(run);
                 continue;
             }
             control.check()?;
             visited += run.len();
             for client in run {
-                let cell = ground.clients.cells[client as usize] as usize;
+                let cell = inputs.clients.cells[client as usize] as usize;
                 let cols = (cell - first).abs_diff(at.col) as u32;
                 let distance = self.ruler.length(Offset { rows: rows as u32, cols });
-                if distance < ground.old[cell] {
-                    builder.push(client, ground.cost(client, distance));
+                if distance < inputs.old[cell] {
+                    builder.push(client, inputs.cost(client, distance));
                 }
             }
         }
@@ -146,17 +146,17 @@ struct Searcher<'a> {
 impl Searcher<'_> {
     fn search(
         &mut self,
-        ground: &Ground,
+        inputs: &Inputs,
         (at, delay): (Position, f64),
         builder: &mut SetBuilder,
         control: &Control,
     ) -> Result<usize> {
         let Self { probe, runs, costs } = self;
-        let (has_costs, mut visited) = (ground.choice.goal == Goal::LeastDistance, 0);
+        let (has_costs, mut visited) = (inputs.choice.goal == Goal::LeastDistance, 0);
         costs.clear();
         probe.run(at, delay, control, |cell, distance| {
             visited += 1;
-            let client = ground.clients.among(cell..cell + 1);
+            let client = inputs.clients.among(cell..cell + 1);
             if client.is_empty() {
                 return;
             }
@@ -165,7 +165,7 @@ impl Searcher<'_> {
                 _ => runs.push((client.clone(), costs.len() as u32)),
             }
             if has_costs {
-                costs.push(ground.cost(client.start, distance));
+                costs.push(inputs.cost(client.start, distance));
             }
         })?;
         runs.sort_unstable_by_key(|(run, _)| run.start);

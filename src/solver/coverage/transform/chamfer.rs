@@ -27,8 +27,8 @@ impl Chamfer {
 
     /// `None` unless cells are square, a path is made of steps, and every sum fits in 32 bits.
     pub(super) fn of(problem: &Problem) -> Option<Self> {
-        match problem.terrain.metric {
-            _ if !problem.terrain.cell_size.is_square() => None,
+        match problem.ground.metric {
+            _ if !problem.ground.cell_size.is_square() => None,
             Metric::Manhattan => Some(Self::MANHATTAN),
             Metric::Chessboard => Some(Self { straight: 1, diagonal: Some(1) }),
             Metric::Octile => Self::octile(problem.shape()),

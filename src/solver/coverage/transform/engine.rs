@@ -64,7 +64,7 @@ impl<K: Key> Engine<K> {
         control: &Control,
     ) -> Result<Self> {
         let packing = Packing { number_bits: number_bits(problem), chamfer: method.chamfer() };
-        let ruler = Ruler::new(problem.terrain.metric, problem.terrain.cell_size);
+        let ruler = Ruler::new(problem.ground.metric, problem.ground.cell_size);
         let source = match method.has_checkpoints {
             true => Source::Bits(Checkpoints::new(problem, method, layout, packing, control)?),
             false => Source::List(Sides::new(&list, layout, ruler, control)?),

@@ -68,7 +68,7 @@ impl StationList {
         }
         // Under chessboard, a station that is not its column's nearest can tie with the nearest.
         let hides_ties =
-            problem.terrain.metric == Metric::Chessboard && problem.output.is_numbered();
+            problem.ground.metric == Metric::Chessboard && problem.output.is_numbered();
         let lowest = if hides_ties { tree_of_minima(&stations) } else { Vec::new() };
         Ok(Self { stations, cols, starts, lowest })
     }

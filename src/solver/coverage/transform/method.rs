@@ -34,7 +34,7 @@ impl Method {
     pub(crate) fn choose(problem: &Problem, band_cols: usize) -> Self {
         let (stations, city, tuning) = (&problem.city.stations, problem.shape(), problem.tuning);
         let is_packed = stations.is_bits()
-            && stations.count() > tuning.most_listed(city, problem.terrain.metric);
+            && stations.count() > tuning.most_listed(city, problem.ground.metric);
         // Checkpoints take time and memory for the whole city, which a long list repays in a large
         // window.
         let is_crowded = stations.holes().is_none()
@@ -90,5 +90,5 @@ pub(super) fn number_bits(problem: &Problem) -> usize {
 
 /// A station more rows away than this is farther than `distance`, with a margin for rounding.
 pub(super) fn rows_within(problem: &Problem, distance: f64) -> usize {
-    ((distance / problem.terrain.cell_size.height).min(f64::from(u32::MAX)) + 1.0) as usize
+    ((distance / problem.ground.cell_size.height).min(f64::from(u32::MAX)) + 1.0) as usize
 }

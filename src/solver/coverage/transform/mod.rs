@@ -99,7 +99,7 @@ fn most_steps_from(problem: &Problem, station: &Station) -> usize {
     let farthest = |at: u32, span: &std::ops::Range<usize>| {
         span.start.abs_diff(at as usize).max((span.end - 1).abs_diff(at as usize)) as f64
     };
-    let (window, size) = (&problem.window, problem.terrain.cell_size);
+    let (window, size) = (&problem.window, problem.ground.cell_size);
     let manhattan = farthest(station.row, &window.rows) * size.height
         + farthest(station.col, &window.cols) * size.width;
     rows_within(problem, manhattan)
@@ -108,7 +108,7 @@ fn most_steps_from(problem: &Problem, station: &Station) -> usize {
 /// The same, given the longest run of the city's cells, row by row, that has no station.
 fn most_steps_across_gaps(problem: &Problem) -> usize {
     let (stations, city, size) =
-        (&problem.city.stations, problem.shape(), problem.terrain.cell_size);
+        (&problem.city.stations, problem.shape(), problem.ground.cell_size);
     if stations.holes().is_some() {
         return usize::MAX;
     }

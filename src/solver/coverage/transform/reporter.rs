@@ -66,7 +66,7 @@ impl<K: Key> Reporter<K> {
             return sink.push_steps(sums, &self.numbers);
         }
         let distances = aligned(&mut self.distances, sums.len());
-        dispatch!(level, simd => chamfer.measure(simd, problem.terrain.cell_size, sums, distances));
+        dispatch!(level, simd => chamfer.measure(simd, problem.ground.cell_size, sums, distances));
         sink.push(distances, &self.numbers);
     }
 }

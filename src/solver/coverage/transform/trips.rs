@@ -50,7 +50,7 @@ impl StationTree {
         sort_by_key(&mut stations, |&station| station, control)?;
         stations.dedup_by_key(|&mut [row, col, _]| (row, col));
         build(&mut stations, bounds, control)?;
-        let ruler = Ruler::new(problem.terrain.metric, problem.terrain.cell_size);
+        let ruler = Ruler::new(problem.ground.metric, problem.ground.cell_size);
         Ok(Self { stations, bounds, ruler })
     }
 
@@ -59,9 +59,9 @@ impl StationTree {
         let mut best = None;
         self.descend(&self.stations, self.bounds, [at.row as u32, at.col as u32], &mut best);
         let (offset, [row, col, number]) = best?;
-        let distance = match problem.terrain.metric {
+        let distance = match problem.ground.metric {
             Metric::Manhattan if problem.counts_steps() => {
-                (offset.rows + offset.cols).length(problem.terrain.cell_size.width)
+                (offset.rows + offset.cols).length(problem.ground.cell_size.width)
             }
             _ => self.ruler.length(offset),
         };

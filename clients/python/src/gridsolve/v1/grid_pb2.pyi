@@ -54,24 +54,46 @@ class PackedCells(_message.Message):
     def __init__(self, cell_type: _Optional[_Union[CellType, str]] = ..., data: _Optional[bytes] = ...) -> None: ...
 
 class SparseCells(_message.Message):
-    __slots__ = ("row_indices", "col_indices", "values", "fill")
+    __slots__ = ("row_indices", "col_indices", "values", "fill", "lats", "lons")
     ROW_INDICES_FIELD_NUMBER: _ClassVar[int]
     COL_INDICES_FIELD_NUMBER: _ClassVar[int]
     VALUES_FIELD_NUMBER: _ClassVar[int]
     FILL_FIELD_NUMBER: _ClassVar[int]
+    LATS_FIELD_NUMBER: _ClassVar[int]
+    LONS_FIELD_NUMBER: _ClassVar[int]
     row_indices: _containers.RepeatedScalarFieldContainer[int]
     col_indices: _containers.RepeatedScalarFieldContainer[int]
     values: _containers.RepeatedScalarFieldContainer[float]
     fill: float
-    def __init__(self, row_indices: _Optional[_Iterable[int]] = ..., col_indices: _Optional[_Iterable[int]] = ..., values: _Optional[_Iterable[float]] = ..., fill: _Optional[float] = ...) -> None: ...
+    lats: _containers.RepeatedScalarFieldContainer[float]
+    lons: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, row_indices: _Optional[_Iterable[int]] = ..., col_indices: _Optional[_Iterable[int]] = ..., values: _Optional[_Iterable[float]] = ..., fill: _Optional[float] = ..., lats: _Optional[_Iterable[float]] = ..., lons: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Position(_message.Message):
-    __slots__ = ("row", "col")
+    __slots__ = ("row", "col", "lat", "lon")
     ROW_FIELD_NUMBER: _ClassVar[int]
     COL_FIELD_NUMBER: _ClassVar[int]
+    LAT_FIELD_NUMBER: _ClassVar[int]
+    LON_FIELD_NUMBER: _ClassVar[int]
     row: int
     col: int
-    def __init__(self, row: _Optional[int] = ..., col: _Optional[int] = ...) -> None: ...
+    lat: float
+    lon: float
+    def __init__(self, row: _Optional[int] = ..., col: _Optional[int] = ..., lat: _Optional[float] = ..., lon: _Optional[float] = ...) -> None: ...
+
+class Placement(_message.Message):
+    __slots__ = ("crs", "left", "top", "cell_width", "cell_height")
+    CRS_FIELD_NUMBER: _ClassVar[int]
+    LEFT_FIELD_NUMBER: _ClassVar[int]
+    TOP_FIELD_NUMBER: _ClassVar[int]
+    CELL_WIDTH_FIELD_NUMBER: _ClassVar[int]
+    CELL_HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    crs: str
+    left: float
+    top: float
+    cell_width: float
+    cell_height: float
+    def __init__(self, crs: _Optional[str] = ..., left: _Optional[float] = ..., top: _Optional[float] = ..., cell_width: _Optional[float] = ..., cell_height: _Optional[float] = ...) -> None: ...
 
 class Window(_message.Message):
     __slots__ = ("row", "col", "rows", "cols")

@@ -66,8 +66,8 @@ impl<'a> Envelope<'a> {
         list: &'a StationList,
         cells: &'a Window,
     ) -> Self {
-        let (terrain, is_numbered) = (&problem.terrain, problem.output.is_numbered());
-        let solver = match terrain.metric == Metric::Euclidean && terrain.cell_size.is_square() {
+        let (ground, is_numbered) = (&problem.ground, problem.output.is_numbered());
+        let solver = match ground.metric == Metric::Euclidean && ground.cell_size.is_square() {
             true if is_numbered => Solver::Double(Bisection::new(problem, packing, cells)),
             true => Solver::Single(Bisection::new(problem, packing, cells)),
             false => Oblong::new(problem, packing, ruler).map_or(Solver::Stack, Solver::Oblong),
@@ -169,7 +169,7 @@ impl<'a> Envelope<'a> {
         for (best, keys) in best.iter_mut().zip(keys.chunks(STRETCH)) {
             *best = lowest(keys);
         }
-        let (size, mut bound) = (problem.terrain.cell_size, f64::INFINITY);
+        let (size, mut bound) = (problem.ground.cell_size, f64::INFINITY);
         for length in (0..=best.len().ilog2()).map(|doublings| 1 << doublings) {
             let stretches = best.chunks_exact(length).chain(best.rchunks(length).take(1));
             if let Some(worst) = stretches.map(lowest).max().filter(|&worst| worst != K::FAR) {

@@ -40,10 +40,10 @@ pub(super) struct Oblong {
 impl Oblong {
     /// `None` under another metric, or if the city is too large or its cells too flat for doubles.
     pub(super) fn new(problem: &Problem, packing: Packing, ruler: Ruler) -> Option<Self> {
-        let (city, size) = (problem.shape(), problem.terrain.cell_size);
+        let (city, size) = (problem.shape(), problem.ground.cell_size);
         let aspect = size.height / size.width;
         let widths = city.rows() as f64 * aspect + city.cols() as f64;
-        let suits = problem.terrain.metric == Metric::Euclidean
+        let suits = problem.ground.metric == Metric::Euclidean
             && widths < MOST_WIDTHS
             && aspect > MOST_WIDTHS.recip();
         let (level, (candidates, cols, lowest, winners)) =

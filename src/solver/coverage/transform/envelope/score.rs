@@ -37,7 +37,7 @@ pub(super) struct Scales {
 
 impl Scales {
     pub(super) fn new(problem: &Problem, packing: Packing) -> Self {
-        let (cell_size, numbers) = (problem.terrain.cell_size.width, 1_u64 << packing.number_bits);
+        let (cell_size, numbers) = (problem.ground.cell_size.width, 1_u64 << packing.number_bits);
         Self { packing, cell_size, numbers: numbers as f64 }
     }
 

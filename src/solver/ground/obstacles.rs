@@ -8,8 +8,8 @@ use crate::{Result, grid::cell_set::CellSet, solver::Control};
 /// The two kinds are kept apart, since joining two named grids' sets would cost a pass over both.
 #[derive(Clone, Debug)]
 pub(crate) struct Obstacles {
-    pub(super) of_city: CellSet,
-    pub(super) by_cost: CellSet,
+    pub(crate) of_city: CellSet,
+    pub(crate) by_cost: CellSet,
 }
 
 impl Obstacles {
@@ -21,7 +21,7 @@ impl Obstacles {
         self.of_city.contains(cell) || self.by_cost.contains(cell)
     }
 
-    pub(super) fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         self.of_city.bytes() + self.by_cost.bytes()
     }
 
@@ -40,7 +40,7 @@ impl Obstacles {
     }
 
     /// The first of `cells` that is an obstacle if `blocked`, or else the first that is open.
-    pub(super) fn first_among(
+    pub(crate) fn first_among(
         &self,
         cells: &CellSet,
         blocked: bool,

@@ -4,7 +4,7 @@ use super::{obstacles::Obstacles, survey::Survey};
 use crate::{
     Error, Result,
     grid::Grid,
-    solver::coverage::request::{Slope, SlopeFactor},
+    solver::coverage::{Slope, SlopeFactor},
 };
 
 const MAX_FACTORS: usize = 1 << 16;
@@ -23,7 +23,7 @@ pub(crate) struct Relief {
 }
 
 impl Relief {
-    pub(super) fn check(slope: Slope, obstacles: &Obstacles, survey: Survey) -> Result<Self> {
+    pub(crate) fn check(slope: Slope, obstacles: &Obstacles, survey: Survey) -> Result<Self> {
         let Slope { elevations, factors, exempt, toward_stations } = slope;
         check_factors(&factors)?;
         let grids = [("slope.elevations", Some(&elevations)), ("slope.exempt", exempt.as_ref())];

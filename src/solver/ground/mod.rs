@@ -1,14 +1,22 @@
 //! All that the cost of a step depends on, checked.
 
-use super::{obstacles::Obstacles, slope::Relief, survey::Survey};
+mod obstacles;
+mod slope;
+mod survey;
+
+pub(crate) use self::{
+    obstacles::Obstacles,
+    slope::Relief,
+    survey::{RUN, Survey},
+};
 use crate::{
     Error, Result,
     grid::{Grid, Shape, cell_set::CellSet},
-    solver::{CellSize, Metric, coverage::request::Request},
+    solver::{CellSize, Metric, coverage::Request},
 };
 
 #[derive(Clone, Debug)]
-pub(crate) struct Terrain {
+pub(crate) struct Ground {
     pub(crate) shape: Shape,
     pub(crate) metric: Metric,
     /// 1 by 1 if there are row sizes.
@@ -24,9 +32,9 @@ pub(crate) struct Terrain {
     least_step: f64,
 }
 
-impl Terrain {
+impl Ground {
     /// Takes its parts out of `request`, whose grids have the city's shape.
-    pub(super) fn check(request: &mut Request, of_city: CellSet, survey: Survey) -> Result<Self> {
+    pub(crate) fn check(request: &mut Request, of_city: CellSet, survey: Survey) -> Result<Self> {
         let (shape, metric) = (request.city.shape(), request.metric);
         let cell_size = request.cell_size.unwrap_or(CellSize::UNIT).check("cell_size", metric)?;
         check_row_sizes(request)?;

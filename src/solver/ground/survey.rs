@@ -14,17 +14,17 @@ use crate::{
 };
 
 /// The cells that are read at a time, and those that one task reads.
-pub(super) const RUN: usize = 1 << 12;
+pub(crate) const RUN: usize = 1 << 12;
 const TASK: usize = 1 << 18;
 
 #[derive(Clone, Copy)]
-pub(super) struct Survey<'a> {
-    pub(super) level: Level,
-    pub(super) control: &'a Control,
+pub(crate) struct Survey<'a> {
+    pub(crate) level: Level,
+    pub(crate) control: &'a Control,
 }
 
 impl Survey<'_> {
-    pub(super) fn extremes(self, grid: &Grid) -> Result<Extremes> {
+    pub(crate) fn extremes(self, grid: &Grid) -> Result<Extremes> {
         let cells = grid.shape().cells();
         match (grid.facts(), grid.cells()) {
             (Some(facts), Cells::Gapped { fill, .. }) => {
@@ -50,7 +50,7 @@ impl Survey<'_> {
     }
 
     /// The cells that are NaN or infinite, in a grid with these `extremes`.
-    pub(super) fn not_finite(self, grid: &Grid, extremes: Extremes) -> Result<CellSet> {
+    pub(crate) fn not_finite(self, grid: &Grid, extremes: Extremes) -> Result<CellSet> {
         let fills_gaps = matches!(grid.cells(), Cells::Gapped { fill, .. } if fill.is_finite());
         match grid.facts() {
             _ if extremes.are_finite() => Ok(CellSet::empty(grid.shape().cells())),
@@ -60,7 +60,7 @@ impl Survey<'_> {
     }
 
     /// The cells whose value passes `test`.
-    pub(super) fn cells_where(
+    pub(crate) fn cells_where(
         self,
         grid: &Grid,
         test: impl Fn(f64) -> bool + Sync,

@@ -1,0 +1,1 @@
+//! Where a cell lies on the Earth.
