@@ -72,6 +72,10 @@ pub enum Limit {
     Zones,
     /// `batch_cells`.
     BatchCells,
+    /// `matrix_pairs`.
+    MatrixPairs,
+    /// `assignment_pairs`.
+    AssignmentPairs,
 }
 
 impl fmt::Display for Limit {
@@ -86,6 +90,8 @@ impl fmt::Display for Limit {
             Self::Candidates => "candidates",
             Self::Zones => "zones",
             Self::BatchCells => "cells in a batch of stones",
+            Self::MatrixPairs => "pairs in a matrix",
+            Self::AssignmentPairs => "pairs of a station and a cell in an assignment",
         })
     }
 }

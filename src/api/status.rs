@@ -51,6 +51,10 @@ fn remedy(limit: Limit, asked: u64) -> &'static str {
         }
         Limit::Destinations | Limit::Candidates | Limit::Zones => "--max-places",
         Limit::BatchCells => "--max-batch-cells",
+        Limit::MatrixPairs => {
+            "--max-matrix-pairs; or keep only the nearest, or send fewer destinations"
+        }
+        Limit::AssignmentPairs => "--max-assignment-pairs; or use a smaller radius",
     }
 }
 

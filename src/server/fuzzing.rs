@@ -26,6 +26,8 @@ const LIMITS: Limits = Limits {
     siting_memory: 1 << 24,
     places: 1 << 10,
     batch_cells: 1 << 13,
+    matrix_pairs: 1 << 12,
+    assignment_pairs: 1 << 16,
 };
 /// The one grid that requests can name, which has a cell with no data.
 pub const NAME: &str = "land";

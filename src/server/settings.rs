@@ -88,6 +88,18 @@ pub struct Settings {
     #[arg(value_parser = parse_count, help_heading = "Limits")]
     pub max_batch_cells: u64,
 
+    /// The most pairs of a station and a destination that a matrix keeps
+    #[arg(long, env = "GRIDSOLVE_MAX_MATRIX_PAIRS", value_name = "N")]
+    #[arg(default_value_t = Limits::default().matrix_pairs)]
+    #[arg(value_parser = parse_count, help_heading = "Limits")]
+    pub max_matrix_pairs: u64,
+
+    /// The most pairs of a station and a cell with weight within an assignment's radius
+    #[arg(long, env = "GRIDSOLVE_MAX_ASSIGNMENT_PAIRS", value_name = "N")]
+    #[arg(default_value_t = Limits::default().assignment_pairs)]
+    #[arg(value_parser = parse_count, help_heading = "Limits")]
+    pub max_assignment_pairs: u64,
+
     /// The most steps in the game's search
     #[arg(long, env = "GRIDSOLVE_MAX_GAME_STEPS", value_name = "N")]
     #[arg(default_value_t = Limits::default().game_steps)]
@@ -265,6 +277,8 @@ impl Settings {
             siting_memory: memory / 2,
             places: self.max_places,
             batch_cells: self.max_batch_cells,
+            matrix_pairs: self.max_matrix_pairs,
+            assignment_pairs: self.max_assignment_pairs,
         }
     }
 

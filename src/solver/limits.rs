@@ -23,6 +23,10 @@ pub struct Limits {
     pub places: u64,
     /// The most work in a batch of stones: its pairs times the cells of one pair.
     pub batch_cells: u64,
+    /// The most pairs of a station and a destination in a matrix, of those that it keeps.
+    pub matrix_pairs: u64,
+    /// The most pairs of a station and a cell with weight within an assignment's radius.
+    pub assignment_pairs: u64,
 }
 
 impl Default for Limits {
@@ -36,13 +40,20 @@ impl Default for Limits {
             siting_memory: 4 << 30,
             places: 1 << 24,
             batch_cells: 1 << 30,
+            matrix_pairs: 1 << 30,
+            assignment_pairs: 1 << 29,
         }
     }
 }
 
 impl Limits {
     pub(crate) fn check(&self, limit: Limit, asked: u64) -> Result<()> {
-        let allowed = match limit {
+        let allowed = self.allowed(limit);
+        if asked > allowed { Err(Error::TooLarge { limit, asked, allowed }) } else { Ok(()) }
+    }
+
+    pub(crate) fn allowed(&self, limit: Limit) -> u64 {
+        match limit {
             Limit::CoverageCells => self.coverage_cells,
             Limit::Stations => self.stations,
             Limit::StonesCells => self.stones_cells,
@@ -50,7 +61,8 @@ impl Limits {
             Limit::SitingMemory => self.siting_memory,
             Limit::Destinations | Limit::Candidates | Limit::Zones => self.places,
             Limit::BatchCells => self.batch_cells,
-        };
-        if asked > allowed { Err(Error::TooLarge { limit, asked, allowed }) } else { Ok(()) }
+            Limit::MatrixPairs => self.matrix_pairs,
+            Limit::AssignmentPairs => self.assignment_pairs,
+        }
     }
 }
