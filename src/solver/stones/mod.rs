@@ -19,7 +19,7 @@ mod problem;
 mod request;
 #[cfg(test)]
 mod samples;
-mod simplex;
+pub(crate) mod simplex;
 mod sites;
 mod solution;
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! The network simplex's spanning tree, rooted at the ground, and its pivots.
+//! The network simplex's spanning tree and its pivots.
 //!
 //! The tree is *strongly feasible* (Cunningham, Mathematical Programming 11, 1976): every node can
 //! send something to the root. So degenerate pivots, which here are very many, never cycle.
@@ -7,7 +7,12 @@
 //! nearly all of the time. This tree keeps no potentials. A pivot finds its arc's reduced cost by
 //! adding up the cycle, which it has to walk anyway, and so needs only each node's parent.
 
-use super::network::{ARTIFICIAL, Arc, Carried, GROUND, Node};
+use std::cmp::Ordering;
+
+use super::{
+    cost::Cost,
+    network::{Arc, Carried, Node, ROOT},
+};
 use crate::{
     Result,
     solver::{
@@ -24,12 +29,12 @@ const UNLIMITED: u64 = u64::MAX;
 
 /// A node's arc to its parent: all that a climb reads.
 #[derive(Clone, Copy)]
-struct Link {
+struct Link<C> {
     parent: u32,
     /// When a climb last passed here.
     mark: u32,
     /// The node's potential less its parent's: the arc's cost, negated if the arc points down.
-    rise: i64,
+    rise: C,
 }
 
 /// How much more a node's arc to its parent can carry each way.
@@ -52,17 +57,17 @@ impl Residual {
 }
 
 /// A guess at the optimal tree. Any guess will do.
-pub(super) struct Start<'a> {
-    pub(super) forest: &'a [Arc],
+pub(crate) struct Start<'a, C = i64> {
+    pub(crate) forest: &'a [Arc<C>],
     /// Whether those arcs may be taken against their direction too, at the same cost.
-    pub(super) is_two_way: bool,
-    /// The nodes that hang from the ground, the surest first.
-    pub(super) roots: &'a [u32],
+    pub(crate) is_two_way: bool,
+    /// The nodes that hang from the root, the surest first.
+    pub(crate) roots: &'a [u32],
     /// The nodes that have room and fill it.
-    pub(super) is_full: Vec<bool>,
+    pub(crate) is_full: Vec<bool>,
 }
 
-/// The arc by which a node hangs from the ground.
+/// The arc by which a node hangs from the root.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Tie {
     Room,
@@ -70,10 +75,10 @@ pub(super) enum Tie {
     Remove,
 }
 
-pub(super) struct Basis<'a> {
-    pub(super) nodes: &'a [Node],
+pub(super) struct Basis<'a, C = i64> {
+    pub(super) nodes: &'a [Node<C>],
     /// By node, and then the root's.
-    links: Vec<Link>,
+    links: Vec<Link<C>>,
     residuals: Vec<Residual>,
     /// Whether the arc into the node's room is outside the tree, at its upper bound.
     pub(super) is_full: Vec<bool>,
@@ -85,13 +90,13 @@ pub(super) struct Basis<'a> {
     order: Vec<u32>,
 }
 
-impl<'a> Basis<'a> {
+impl<'a, C: Cost> Basis<'a, C> {
     /// The tree nearest to `start` that is strongly feasible.
-    pub(super) fn new(nodes: &'a [Node], start: Start, control: &Control) -> Result<Self> {
+    pub(super) fn new(nodes: &'a [Node<C>], start: Start<C>, control: &Control) -> Result<Self> {
         let count = nodes.len();
         let mut basis = Self {
             nodes,
-            links: tabulate(count + 1, control, |_| Link { parent: NONE, mark: 0, rise: 0 })?,
+            links: tabulate(count + 1, control, |_| Link { parent: NONE, mark: 0, rise: C::ZERO })?,
             residuals: tabulate(count, control, |_| Residual::default())?,
             is_full: start.is_full,
             clock: 1,
@@ -100,7 +105,7 @@ impl<'a> Basis<'a> {
         };
         let arcs = basis.span(start.forest, start.roots, control)?;
 
-        // From the leaves up, each node passes its balance to its parent, or else to the ground.
+        // From the leaves up, each node passes its balance to its parent, or else to the root.
         let mut balances = tabulate(count, control, |node| {
             let Node { surplus, room, .. } = nodes[node];
             surplus - if basis.is_full[node] { room } else { 0 }
@@ -122,7 +127,7 @@ impl<'a> Basis<'a> {
     }
 
     /// Sets the parents and the order by searching the `forest`, and gives each node's arc in it.
-    fn span(&mut self, forest: &[Arc], roots: &[u32], control: &Control) -> Result<Vec<u32>> {
+    fn span(&mut self, forest: &[Arc<C>], roots: &[u32], control: &Control) -> Result<Vec<u32>> {
         // Each node's arcs form a list, threaded through their two ends.
         let (mut first, mut next) = (vec![NONE; self.nodes.len()], vec![NONE; 2 * forest.len()]);
         for (number, arc) in forest.iter().enumerate() {
@@ -154,18 +159,18 @@ impl<'a> Basis<'a> {
         Ok(arcs)
     }
 
-    /// Hangs `node` from the ground, by the arc that suits its `balance`.
+    /// Hangs `node` from the root, by the arc that suits its `balance`.
     fn tie(&mut self, node: usize, balance: i64) {
         let Node { room, add, remove, .. } = self.nodes[node];
         let held = balance + if self.is_full[node] { room } else { 0 };
         self.is_full[node] = room > 0 && held >= room;
         self.links[node].parent = self.root();
         (self.links[node].rise, self.residuals[node]) = if held < 0 {
-            (-add.min(ARTIFICIAL), Residual::carrying(held))
+            (-add.min(C::ARTIFICIAL), Residual::carrying(held))
         } else if held < room {
-            (0, Residual { up: (room - held) as u64, down: held as u64 })
+            (C::ZERO, Residual { up: (room - held) as u64, down: held as u64 })
         } else {
-            (remove.min(ARTIFICIAL), Residual::carrying(held - room))
+            (remove.min(C::ARTIFICIAL), Residual::carrying(held - room))
         };
     }
 
@@ -186,11 +191,11 @@ impl<'a> Basis<'a> {
     /// Computes every potential, the root's last.
     ///
     /// Far from the optimum they may wrap. That is harmless: on the way down the tree, the first
-    /// to pass [`CEILING`](super::network::CEILING) has not wrapped, and violates its price.
-    pub(super) fn potentials(&mut self, potentials: &mut [i64], control: &Control) -> Result<()> {
+    /// to pass [`Cost::CEILING`] has not wrapped, and violates its price.
+    pub(super) fn potentials(&mut self, potentials: &mut [C], control: &Control) -> Result<()> {
         let (now, root) = (self.now(1), self.nodes.len());
         self.clock += 1;
-        (self.links[root].mark, potentials[root]) = (now, 0);
+        (self.links[root].mark, potentials[root]) = (now, C::ZERO);
         let (links, [stack, order]) = (&mut self.links[..], &mut self.trails);
         let mut placed = 0;
         for block in blocks(root) {
@@ -253,13 +258,13 @@ impl<'a> Basis<'a> {
     /// Brings `arc` into the tree if its reduced cost is below `-tolerance`. An arc of no cost at
     /// the root is the one into a node's room, or back out of it.
     #[inline(always)]
-    pub(super) fn try_pivot(&mut self, arc: Arc, tolerance: i64, most: u32) -> Attempt {
+    pub(super) fn try_pivot(&mut self, arc: Arc<C>, tolerance: C, most: u32) -> Attempt {
         let Some(lengths) = self.climb([arc.from, arc.to], most) else { return Attempt::TooLong };
         let climbed = |side: usize| {
             let trail = self.trails[side][..lengths[side]].iter();
-            trail.map(|&node| i128::from(self.links[node as usize].rise)).sum::<i128>()
+            trail.map(|&node| self.links[node as usize].rise)
         };
-        if climbed(0) - climbed(1) <= (arc.cost + tolerance).into() {
+        if C::sum(climbed(0).chain(climbed(1).map(C::neg))) <= (arc.cost + tolerance).into() {
             return Attempt::Needless { cycle: lengths[0] + lengths[1] };
         }
         self.pivot(arc, lengths);
@@ -269,11 +274,12 @@ impl<'a> Basis<'a> {
     /// Sends all it can round the cycle: down the first trail, along `arc` and up the second. The
     /// last arc on that way to be blocked leaves, which keeps the tree strongly feasible.
     #[inline(always)]
-    fn pivot(&mut self, arc: Arc, lengths: [usize; 2]) {
+    fn pivot(&mut self, arc: Arc<C>, lengths: [usize; 2]) {
         let root = self.root();
         let Self { nodes, links, residuals, is_full, trails, .. } = self;
         let trails = [&trails[0][..lengths[0]], &trails[1][..lengths[1]]];
-        let room = (arc.cost == 0 && arc.from.max(arc.to) == root).then(|| arc.from.min(arc.to));
+        let room =
+            (arc.cost == C::ZERO && arc.from.max(arc.to) == root).then(|| arc.from.min(arc.to));
         let capacity = room.map_or(UNLIMITED, |node| nodes[node as usize].room as u64);
 
         let (mut amount, mut leaving) = (capacity, None);
@@ -308,7 +314,7 @@ impl<'a> Basis<'a> {
             _ => (arc.from, -arc.cost, along.reversed()),
         };
         let top = trails[side][index] as usize;
-        if links[top].parent == root && links[top].rise == 0 {
+        if links[top].parent == root && links[top].rise == C::ZERO {
             is_full[top] = residuals[top].up == 0;
         }
         for &node in &trails[side][..=index] {
@@ -319,13 +325,13 @@ impl<'a> Basis<'a> {
         }
     }
 
-    /// How `node` hangs from the ground, if it does.
+    /// How `node` hangs from the root, if it does.
     pub(super) fn tie_of(&self, node: usize) -> Option<Tie> {
         let Link { parent, rise, .. } = self.links[node];
-        (parent == self.root()).then_some(match rise {
-            ..0 => Tie::Add,
-            0 => Tie::Room,
-            1.. => Tie::Remove,
+        (parent == self.root()).then_some(match rise.cmp(&C::ZERO) {
+            Ordering::Less => Tie::Add,
+            Ordering::Equal => Tie::Room,
+            Ordering::Greater => Tie::Remove,
         })
     }
 
@@ -343,7 +349,7 @@ impl<'a> Basis<'a> {
         let nodes = (0..self.nodes.len()).filter(|&node| self.tie_of(node) != Some(Tie::Room));
         nodes.map(|node| {
             let (parent, Residual { up, down }) = (self.links[node].parent, self.residuals[node]);
-            let (node, parent) = (node as u32, if parent == self.root() { GROUND } else { parent });
+            let (node, parent) = (node as u32, if parent == self.root() { ROOT } else { parent });
             let (from, to) = if up > down { (node, parent) } else { (parent, node) };
             Carried { from, to, amount: up.min(down) as i64 }
         })

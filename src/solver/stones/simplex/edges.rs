@@ -7,7 +7,8 @@
 
 use super::{
     basis::{Basis, Start, Tie},
-    network::{Arc, CEILING, Flow, GROUND, Node},
+    cost::Cost,
+    network::{Arc, Flow, Node, ROOT},
     pricing::{Pool, Simplex},
 };
 use crate::{
@@ -22,23 +23,23 @@ const COARSEST: usize = 24;
 const NONE: u32 = u32::MAX;
 
 /// The cheapest flow among `nodes` that lie row by row in `cols` columns.
-pub(crate) fn cheapest(
-    nodes: &[Node],
+pub(crate) fn cheapest<C: Cost>(
+    nodes: &[Node<C>],
     cols: usize,
-    edges: &[Arc],
+    edges: &[Arc<C>],
     control: &Control,
-) -> Result<Flow> {
+) -> Result<Flow<C>> {
     let places =
         tabulate(nodes.len(), control, |cell| [cell / cols, cell % cols].map(|i| i as u32))?;
     Ok(solve(nodes, places, edges, control)?.into_flow())
 }
 
-fn solve<'a>(
-    nodes: &'a [Node],
+fn solve<'a, C: Cost>(
+    nodes: &'a [Node<C>],
     places: Vec<[u32; 2]>,
-    edges: &[Arc],
+    edges: &[Arc<C>],
     control: &Control,
-) -> Result<Simplex<'a>> {
+) -> Result<Simplex<'a, C>> {
     let mut guess = Guess { forest: vec![], roots: vec![], is_full: vec![false; nodes.len()] };
     if edges.len() > COARSEST {
         let (clusters, places) = Clusters::find(places, edges, control)?;
@@ -50,32 +51,33 @@ fn solve<'a>(
     let start = Start { forest: &forest, is_two_way: true, roots: &roots, is_full };
     let mut simplex = Simplex::new(Basis::new(nodes, start, control)?);
     drop((forest, roots));
-    simplex.optimize(Pool { arcs: edges, is_two_way: true, tolerance: 0 }, control)?;
+    simplex.optimize(Pool { arcs: edges, is_two_way: true, tolerance: C::ZERO }, control)?;
     Ok(simplex)
 }
 
 /// A fine node's place in its cluster.
 #[derive(Clone, Copy)]
-struct Member {
+struct Member<C> {
     /// [`NONE`] if the node has no edges.
     cluster: u32,
     /// The first edge of its path to the anchor, and that path's cost.
     edge: u32,
-    depth: i64,
+    depth: C,
 }
 
-struct Clusters(Vec<Member>);
+struct Clusters<C>(Vec<Member<C>>);
 
-impl Clusters {
+impl<C: Cost> Clusters<C> {
     /// The clusters, and their places on the coarse grid.
     fn find(
         places: Vec<[u32; 2]>,
-        edges: &[Arc],
+        edges: &[Arc<C>],
         control: &Control,
     ) -> Result<(Self, Vec<[u32; 2]>)> {
         let block = |node: u32| places[node as usize].map(|coordinate| coordinate / 2);
         // Each node's key is its cheapest edge's cost. The least key spreads through each cluster.
-        let mut keys = tabulate(places.len(), control, |node| (i64::MAX, node as u32))?;
+        let no_edge = C::CEILING + C::CEILING;
+        let mut keys = tabulate(places.len(), control, |node| (no_edge, node as u32))?;
         let mut inner = Vec::with_capacity(edges.len());
         for (number, &Arc { from, to, cost }) in edges.iter().enumerate() {
             control.check()?;
@@ -86,7 +88,7 @@ impl Clusters {
                 inner.push(number as u32);
             }
         }
-        let alone = Member { cluster: NONE, edge: NONE, depth: 0 };
+        let alone = Member { cluster: NONE, edge: NONE, depth: C::ZERO };
         let mut members = tabulate(places.len(), control, |_| alone)?;
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
@@ -94,7 +96,7 @@ impl Clusters {
                 control.check()?;
                 let Arc { from, to, cost } = edges[edge as usize];
                 for (near, far) in [(from as usize, to as usize), (to as usize, from as usize)] {
-                    let depth = CEILING.min(members[near].depth + cost);
+                    let depth = C::CEILING.min(members[near].depth + cost);
                     if (keys[near], depth) < (keys[far], members[far].depth) {
                         (keys[far], members[far]) = (keys[near], Member { edge, depth, ..alone });
                         has_changed = true;
@@ -107,7 +109,7 @@ impl Clusters {
         let mut coarse_places = Vec::with_capacity(places.len());
         for (node, &(cheapest, anchor)) in keys.iter().enumerate() {
             control.check()?;
-            if cheapest < i64::MAX && members[anchor as usize].cluster == NONE {
+            if cheapest < no_edge && members[anchor as usize].cluster == NONE {
                 members[anchor as usize].cluster = coarse_places.len() as u32;
                 coarse_places.push(block(anchor));
             }
@@ -118,21 +120,21 @@ impl Clusters {
     }
 }
 
-struct Coarse {
-    nodes: Vec<Node>,
+struct Coarse<C> {
+    nodes: Vec<Node<C>>,
     /// Each runs from its lower end, and those from one node are together.
-    edges: Vec<Arc>,
+    edges: Vec<Arc<C>>,
     /// For each of them, the fine edge by which it passes from one cluster to the other.
     crossings: Vec<u32>,
     /// For each node, its first edge.
     starts: Vec<u32>,
 }
 
-impl Coarse {
+impl<C: Cost> Coarse<C> {
     fn new(
-        fine: &[Node],
-        fine_edges: &[Arc],
-        Clusters(members): &Clusters,
+        fine: &[Node<C>],
+        fine_edges: &[Arc<C>],
+        Clusters(members): &Clusters<C>,
         count: usize,
         control: &Control,
     ) -> Result<Self> {
@@ -145,7 +147,7 @@ impl Coarse {
             let Arc { from, to, cost } = fine_edges[edge];
             let [one, other] = [from, to].map(|end| members[end as usize]);
             let (from, to) = (one.cluster.min(other.cluster), one.cluster.max(other.cluster));
-            Arc { from, to, cost: CEILING.min(one.depth + cost + other.depth) }
+            Arc { from, to, cost: C::CEILING.min(one.depth + cost + other.depth) }
         };
         // A list for each cluster, of the fine edges that lead to later ones.
         let (mut starts, mut next) = (vec![NONE; count], vec![NONE; fine_edges.len()]);
@@ -158,7 +160,7 @@ impl Coarse {
                 crossing += 1;
             }
         }
-        let mut edges: Vec<Arc> = Vec::with_capacity(crossing);
+        let mut edges: Vec<Arc<C>> = Vec::with_capacity(crossing);
         let mut crossings = Vec::with_capacity(crossing);
         // For each cluster, the latest edge that leads to it.
         let mut latest = vec![NONE; count];
@@ -192,31 +194,31 @@ impl Coarse {
 }
 
 /// What a [`Start`] borrows.
-struct Guess {
-    forest: Vec<Arc>,
+struct Guess<C> {
+    forest: Vec<Arc<C>>,
     roots: Vec<u32>,
     is_full: Vec<bool>,
 }
 
-impl Guess {
+impl<C: Cost> Guess<C> {
     fn refine(
         &mut self,
-        nodes: &[Node],
-        edges: &[Arc],
-        Clusters(members): &Clusters,
-        coarse: &Coarse,
-        basis: &Basis,
+        nodes: &[Node<C>],
+        edges: &[Arc<C>],
+        Clusters(members): &Clusters<C>,
+        coarse: &Coarse<C>,
+        basis: &Basis<C>,
         control: &Control,
     ) -> Result<()> {
         self.forest.reserve_exact(nodes.len());
-        let between = basis.arcs().filter(|arc| arc.from.max(arc.to) != GROUND);
+        let between = basis.arcs().filter(|arc| arc.from.max(arc.to) != ROOT);
         let crossings = between.filter_map(|arc| coarse.crossing(arc.from, arc.to));
         for edge in crossings.chain(members.iter().map(|member| member.edge)) {
             control.check()?;
             self.forest.extend(edges.get(edge as usize));
         }
 
-        // A cluster that hangs from the ground does so by the member that suits its tie best.
+        // A cluster that hangs from the root does so by the member that suits its tie best.
         let mut kept = tabulate(coarse.nodes.len(), control, |cluster| basis.kept(cluster))?;
         self.roots = vec![NONE; coarse.nodes.len()];
         for (number, (node, member)) in nodes.iter().zip(members).enumerate() {

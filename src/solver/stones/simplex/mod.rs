@@ -2,7 +2,8 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `network` | Nodes, arcs and flows, and the ground node that stands for bounds and prices |
+//! | `network` | Nodes, arcs and flows, and the root that stands for bounds and prices |
+//! | `cost` | The integers that hold costs |
 //! | `basis` | The spanning tree and its pivots |
 //! | `pricing` | The choice of the arcs that enter |
 //! | `edges` | A grid's own edges: for obstacles, costs, and dense grids under a metric of steps |
@@ -11,6 +12,7 @@
 //! Both sources solve the problem at half the scale first, and start from that answer's tree.
 
 mod basis;
+mod cost;
 pub(super) mod edges;
 mod kd_tree;
 mod network;
@@ -18,8 +20,29 @@ pub(super) mod pairs;
 mod pricing;
 mod ruler;
 
+use self::{
+    basis::Basis,
+    pricing::{Pool, Simplex},
+};
+pub(crate) use self::{
+    basis::Start,
+    network::{ARTIFICIAL, Arc, CEILING, Carried, Flow, Node, ROOT, UNBOUNDED},
+};
 pub(super) use self::{
     kd_tree::{KdTree, arrange},
-    network::{ARTIFICIAL, Arc, CEILING, Carried, Flow, GROUND, Node, UNBOUNDED},
     ruler::{Point, Ruler},
 };
+use crate::{Result, solver::Control};
+
+/// The cheapest flow over one-way `arcs`, none of which is left violated by more than `tolerance`.
+pub(crate) fn cheapest_flow(
+    nodes: &[Node],
+    arcs: &[Arc],
+    tolerance: i64,
+    start: Start,
+    control: &Control,
+) -> Result<Flow> {
+    let mut simplex = Simplex::new(Basis::new(nodes, start, control)?);
+    simplex.optimize(Pool { arcs, is_two_way: false, tolerance }, control)?;
+    Ok(simplex.into_flow())
+}

@@ -1,34 +1,34 @@
 //! A minimum-cost flow problem in integers.
 //!
 //! Each node has a surplus, and may keep from none of it up to its room. Arcs carry any amount.
-//! One more node, the *ground*, takes what is kept or removed and gives what is added. Its
+//! One more node, the *root*, takes what is kept or removed and gives what is added. Its
 //! potential is 0, and along no arc may the potential fall by more than the arc's cost.
 
-/// No cost is higher. A caller scales costs so that the optimum pays nothing near [`ARTIFICIAL`],
-/// and cuts any that would pass this, infinite ones too.
-pub(crate) const CEILING: i64 = 1 << 60;
+use super::cost::Cost;
 
-/// The price at which a start may add or remove anywhere, so that every start is feasible.
-pub(crate) const ARTIFICIAL: i64 = CEILING / 2;
+/// The limits of costs in 64 bits.
+pub(crate) const CEILING: i64 = Cost::CEILING;
+pub(crate) const ARTIFICIAL: i64 = Cost::ARTIFICIAL;
 
 /// More room than there are stones.
 pub(crate) const UNBOUNDED: i64 = 1 << 62;
 
-/// The ground, as an end of a [`Carried`].
-pub(crate) const GROUND: u32 = u32::MAX;
+/// The root, as an end of a [`Carried`].
+pub(crate) const ROOT: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Node {
+pub(crate) struct Node<C = i64> {
     /// Its stones, less the fewest that it may end with.
     pub(crate) surplus: i64,
     pub(crate) room: i64,
-    /// Prices are at least 1, so that keeping is preferred to a free trade with the ground.
-    pub(crate) add: i64,
-    pub(crate) remove: i64,
+    /// Prices are at least 1, so that keeping is preferred to a free trade with the root.
+    pub(crate) add: C,
+    pub(crate) remove: C,
 }
 
-impl Node {
-    pub(crate) const EMPTY: Self = Self { surplus: 0, room: 0, add: CEILING, remove: CEILING };
+impl<C: Cost> Node<C> {
+    pub(crate) const EMPTY: Self =
+        Self { surplus: 0, room: 0, add: C::CEILING, remove: C::CEILING };
 
     /// Takes `other` in, as a part of one coarse node.
     pub(super) fn absorb(&mut self, other: &Self) {
@@ -47,13 +47,13 @@ impl Node {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Arc {
+pub(crate) struct Arc<C = i64> {
     pub(crate) from: u32,
     pub(crate) to: u32,
-    pub(crate) cost: i64,
+    pub(crate) cost: C,
 }
 
-/// What an arc carries. From [`GROUND`] it is added, and to there removed.
+/// What an arc carries. From [`ROOT`] it is added, and to there removed.
 #[derive(Clone, Copy)]
 pub(crate) struct Carried {
     pub(crate) from: u32,
@@ -62,8 +62,8 @@ pub(crate) struct Carried {
 }
 
 /// The cheapest flow, and the potentials that prove it.
-pub(crate) struct Flow {
+pub(crate) struct Flow<C = i64> {
     /// The arcs that carry something.
     pub(crate) arcs: Vec<Carried>,
-    pub(crate) potentials: Vec<i64>,
+    pub(crate) potentials: Vec<C>,
 }

@@ -10,7 +10,7 @@ use std::ops::Range;
 use super::{
     basis::{Basis, Start},
     kd_tree::KdTree,
-    network::{Arc, CEILING, Flow, GROUND, Node},
+    network::{Arc, CEILING, Flow, Node, ROOT},
     pricing::{Pool, Simplex},
     ruler::{Point, Ruler},
 };
@@ -214,7 +214,7 @@ impl Pairs {
             }
         }
         let mut used = Vec::with_capacity(coarse.nodes.len());
-        used.extend(solved.arcs().filter(|arc| arc.from.max(arc.to) != GROUND));
+        used.extend(solved.arcs().filter(|arc| arc.from.max(arc.to) != ROOT));
         let tied = (0..coarse.nodes.len()).filter(|&parent| solved.tie_of(parent).is_some());
         let tied: Vec<_> = tied.map(|parent| children(parent).end as u32 - 1).collect();
         drop(solved);

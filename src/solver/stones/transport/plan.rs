@@ -14,7 +14,7 @@ use crate::{
         stones::{
             paths::{Acyclic, deliver},
             request::{Masses, Request},
-            simplex::{Carried, GROUND},
+            simplex::{Carried, ROOT},
             solution::PricedTransfer,
         },
     },
@@ -34,12 +34,12 @@ struct Graph<'a> {
 
 impl<'a> Graph<'a> {
     fn new(model: &impl Model, arcs: &'a [Carried], control: &Control) -> Result<Self> {
-        let is_trade = |arc: &&Carried| arc.from.max(arc.to) == GROUND;
+        let is_trade = |arc: &&Carried| arc.from.max(arc.to) == ROOT;
         let mut trades = Vec::with_capacity(arcs.iter().filter(is_trade).count());
         let ends = tabulate(arcs.len(), control, |arc| {
             let Carried { from, to, .. } = arcs[arc];
             [from, to].map(|end| match end {
-                GROUND => {
+                ROOT => {
                     trades.push(from.min(to));
                     (model.nodes() + trades.len() - 1) as u32
                 }

@@ -14,15 +14,15 @@ use crate::{
     Error, Result,
     solver::{
         Control,
-        stones::simplex::{CEILING, Carried, Flow, GROUND, Node},
+        stones::simplex::{CEILING, Carried, Flow, Node, ROOT},
     },
 };
 
 /// The true cost of each unit that `arc` carries.
 pub(super) fn unit_cost(model: &impl Model, arc: &Carried) -> f64 {
     match (arc.from as usize, arc.to as usize) {
-        (_, node) if arc.from == GROUND => model.price(node, Trade::Add).0,
-        (node, _) if arc.to == GROUND => model.price(node, Trade::Remove).0,
+        (_, node) if arc.from == ROOT => model.price(node, Trade::Add).0,
+        (node, _) if arc.to == ROOT => model.price(node, Trade::Remove).0,
         (from, to) => model.cost(from, to),
     }
 }
@@ -53,7 +53,7 @@ pub(super) fn lower(
         let most = if kept < node.room.into() { 0 } else { limit(node.remove) };
         allow(number, [least, most], node.surplus != 0 || node.room > 0);
     }
-    for arc in flow.arcs.iter().filter(|arc| arc.from.max(arc.to) == GROUND) {
+    for arc in flow.arcs.iter().filter(|arc| arc.from.max(arc.to) == ROOT) {
         let node = arc.from.min(arc.to) as usize;
         allow(node, [flow.potentials[node]; 2], false);
     }
