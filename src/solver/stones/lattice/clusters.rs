@@ -7,11 +7,11 @@
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use super::{
-    board::{Room, Stock},
     flow::Flow,
     graph::{Edge, Graph},
     halves::quarters,
     network::{DOWN, LEFT, Link, Network, RIGHT, UP},
+    supplies::{Room, Supplies},
 };
 use crate::{
     Result,
@@ -47,14 +47,14 @@ struct Crossing {
 
 pub(super) struct Coarse {
     pub(super) graph: Graph,
-    pub(super) stock: Stock,
+    pub(super) supplies: Supplies,
     members: Vec<Member>,
     /// By coarse edge.
     crossings: Vec<Crossing>,
 }
 
 impl Coarse {
-    pub(super) fn new(fine: &impl Network, stock: &Stock, control: &Control) -> Result<Self> {
+    pub(super) fn new(fine: &impl Network, supplies: &Supplies, control: &Control) -> Result<Self> {
         let Clusters { members, order, places } = Clusters::find(fine, control)?;
         let longest = (LONGEST_PATH / places.len().max(1)) as i32;
 
@@ -91,9 +91,9 @@ impl Coarse {
         crossings.shrink_to_fit();
         drop((order, latest));
 
-        let stock =
-            stock.gathered(|counts| gather(fine, &members, counts, places.len(), control))?;
-        Ok(Self { graph: Graph::new(places, &edges, control)?, stock, members, crossings })
+        let supplies =
+            supplies.gathered(|counts| gather(fine, &members, counts, places.len(), control))?;
+        Ok(Self { graph: Graph::new(places, &edges, control)?, supplies, members, crossings })
     }
 
     /// A fine flow that obeys the two rules and follows the `coarse` one.
@@ -103,9 +103,9 @@ impl Coarse {
         coarse: &Flow,
         control: &Control,
     ) -> Result<Flow> {
-        let Self { graph, stock, members, crossings } = self;
-        let most = if let Room::Unbounded = stock.room { 0 } else { i32::MAX };
-        drop((graph, stock));
+        let Self { graph, supplies, members, crossings } = self;
+        let most = if let Room::Unbounded = supplies.room { 0 } else { i32::MAX };
+        drop((graph, supplies));
         let potentials = interpolate(fine, &members, &coarse.potentials, most, control)?;
 
         // Paths may overlap in opposite directions, so count downhill as positive, and only then

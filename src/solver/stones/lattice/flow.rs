@@ -1,4 +1,4 @@
-//! A flow of stones with its potentials, and a draft of one that is being mended.
+//! A flow of stones with its potentials, and a partial one that is being repaired.
 //!
 //! Each node has a whole-number potential, and the ends of an edge differ by at most its length.
 //! An edge is *tight* if they differ by exactly that. Two rules hold throughout:
@@ -14,8 +14,8 @@
 use rayon::prelude::*;
 
 use super::{
-    board::{Room, Stock},
     network::{Link, Network},
+    supplies::{Room, Supplies},
 };
 use crate::{
     Result,
@@ -52,7 +52,7 @@ impl Flow {
 pub(super) type Sign = i32;
 
 /// A flow that obeys the two rules, but may leave nodes unbalanced.
-pub(super) struct Draft<'a, N> {
+pub(super) struct PartialFlow<'a, N> {
     pub(super) network: &'a N,
     pub(super) room: Room<&'a [i64]>,
     pub(super) control: &'a Control,
@@ -62,19 +62,19 @@ pub(super) struct Draft<'a, N> {
     pub(super) held: &'a mut [i64],
 }
 
-impl<N: Network> Draft<'_, N> {
-    /// Drafts `flow` for as long as `mend` takes.
+impl<N: Network> PartialFlow<'_, N> {
+    /// Lends `flow` as a partial one for as long as `repair` takes.
     pub(super) fn with<T>(
         network: &N,
-        stock: &Stock,
+        supplies: &Supplies,
         flow: &mut Flow,
         control: &Control,
-        mend: impl FnOnce(&mut Draft<N>) -> Result<T>,
+        repair: impl FnOnce(&mut PartialFlow<N>) -> Result<T>,
     ) -> Result<T> {
-        let (held, room) = (&mut zeroed(network.nodes())?, stock.room.from(0));
+        let (held, room) = (&mut zeroed(network.nodes())?, supplies.room.from(0));
         let shortfalls = in_blocks(held.par_chunks_mut(BLOCK), control, |first, held| {
             (first..).zip(held).fold(0, |shortfall, (node, held)| {
-                let mut left = i128::from(stock.surplus[node]);
+                let mut left = i128::from(supplies.surplus[node]);
                 network.for_each_link(
                     node,
                     #[inline(always)]
@@ -86,19 +86,19 @@ impl<N: Network> Draft<'_, N> {
             })
         })?;
         let Flow { potentials, moving } = flow;
-        let mut draft = Draft { network, room, control, potentials, moving, held };
+        let mut partial = PartialFlow { network, room, control, potentials, moving, held };
 
         // No count can pass the stones plus the shortfall, and the shortfall only falls. If a poor
         // start puts that sum at risk of wrapping, keep only its potentials.
         if shortfalls.into_iter().sum::<i128>() >= TOTAL_LIMIT.into() {
-            draft.moving.fill(0);
-            draft.held.copy_from_slice(&stock.surplus);
+            partial.moving.fill(0);
+            partial.held.copy_from_slice(&supplies.surplus);
         }
-        mend(&mut draft)
+        repair(&mut partial)
     }
 
-    /// The drafts of the two `parts` that the network splits into.
-    pub(super) fn split<'b>(&'b mut self, parts: &'b [N; 2]) -> [Draft<'b, N>; 2] {
+    /// The flows of the two `parts` that the network splits into.
+    pub(super) fn split<'b>(&'b mut self, parts: &'b [N; 2]) -> [PartialFlow<'b, N>; 2] {
         let (nodes, control) = (parts[0].nodes(), self.control);
         let (potentials, held) =
             (self.potentials.split_at_mut(nodes), self.held.split_at_mut(nodes));
@@ -106,7 +106,7 @@ impl<N: Network> Draft<'_, N> {
         [(0, 0, potentials.0, moving.0, held.0), (1, nodes, potentials.1, moving.1, held.1)].map(
             |(part, first, potentials, moving, held)| {
                 let (network, room) = (&parts[part], self.room.from(first));
-                Draft { network, room, control, potentials, moving, held }
+                PartialFlow { network, room, control, potentials, moving, held }
             },
         )
     }

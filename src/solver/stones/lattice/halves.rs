@@ -4,10 +4,10 @@
 //! cell shares its counts among the kept cells around it, and takes its potential from them.
 
 use super::{
-    board::Stock,
     cells::Lattice,
     flow::Flow,
     network::{DOWN, Network, RIGHT},
+    supplies::Supplies,
 };
 use crate::{
     Result,
@@ -17,15 +17,15 @@ use crate::{
 
 pub(super) struct Halves {
     pub(super) lattice: Lattice,
-    pub(super) stock: Stock,
+    pub(super) supplies: Supplies,
 }
 
 impl Halves {
     /// The coarse grid has no obstacles, whatever the `fine` one has.
-    pub(super) fn new(fine: &Lattice, stock: &Stock, control: &Control) -> Result<Self> {
+    pub(super) fn new(fine: &Lattice, supplies: &Supplies, control: &Control) -> Result<Self> {
         let shape = Shape::new(fine.shape().rows().div_ceil(2), fine.shape().cols().div_ceil(2))?;
         let lattice = Lattice::new(shape, |_| true, control)?;
-        let stock = stock.gathered(|counts| {
+        let supplies = supplies.gathered(|counts| {
             let mut sums = vec![0; lattice.nodes()];
             fine.for_each_cell(control, |_, node, at| {
                 for (kept, share) in
@@ -36,13 +36,13 @@ impl Halves {
             })?;
             Ok(sums)
         })?;
-        Ok(Self { lattice, stock })
+        Ok(Self { lattice, supplies })
     }
 
     /// A fine flow that obeys the two rules, with the `coarse` one on the kept rows and columns.
     pub(super) fn refine(self, fine: &Lattice, coarse: Flow, control: &Control) -> Result<Flow> {
-        let Self { lattice, stock } = self;
-        drop(stock);
+        let Self { lattice, supplies } = self;
+        drop(supplies);
         let mut flow = Flow::still(fine);
         fine.for_each_cell(control, |_, node, at| {
             let around = around(&lattice, at);

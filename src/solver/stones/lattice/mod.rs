@@ -3,7 +3,6 @@
 //! This is a minimum-cost flow on the grid's own edges. Its dual gives each cell a whole-number
 //! potential, which proves the answer. The work is done in memory linear in the cells.
 
-mod board;
 mod cells;
 mod clusters;
 mod flow;
@@ -18,12 +17,13 @@ mod proof;
 mod pseudoflow;
 mod push_relabel;
 mod regions;
+mod supplies;
 #[cfg(test)]
 mod tests;
 mod walls;
 
-use self::board::Board;
-pub(super) use self::board::{Room, Stock};
+use self::supplies::Board;
+pub(super) use self::supplies::{Room, Supplies};
 use super::{
     request::Request,
     solution::{Solution, total_moves},
@@ -36,7 +36,7 @@ use crate::{
 
 /// The most bytes that solving holds at once for each cell, the solution included.
 pub(super) fn bytes_per_cell(has_obstacles: bool, include_transfers: bool) -> u64 {
-    // The board and its flow take 37 bytes a node. Starting or mending the flow takes 55 more, and
+    // The board and its flow take 37 bytes a node. Starting or repairing the flow takes 55 more, and
     // splitting it into at most two transfers a node 143. Among obstacles, the coarse graphs have at
     // most 2.5 nodes and 2 edges a cell in all, and take less than 235.
     let bytes: u64 = 37
@@ -60,7 +60,7 @@ pub(super) fn solve(request: &Request, control: &Control) -> Result<Solution> {
     }
     let board = Board::read(request, control)?;
     regions::check(request, &board, control)?;
-    let flow = multiscale::cheapest(&board.lattice, &board.stock, control)?;
+    let flow = multiscale::cheapest(&board.lattice, &board.supplies, control)?;
     let total_moves = total_moves(proof::verify(&board, &flow, control)?)?;
     let mut solution = Solution { total_moves, ..Solution::default() };
     if request.include_transfers {
@@ -74,17 +74,17 @@ pub(super) fn solve(request: &Request, control: &Control) -> Result<Solution> {
     Ok(solution)
 }
 
-/// Finds and proves the cheapest flow for a `stock` that has a plan in every region. Tells `carry`
+/// Finds and proves the cheapest flow for `supplies` that have a plan in every region. Tells `carry`
 /// from which cell to which how many stones move, and gives the potentials.
 pub(super) fn proven_flow(
     shape: Shape,
     is_open: impl Fn(usize) -> bool,
-    stock: Stock,
+    supplies: Supplies,
     control: &Control,
     mut carry: impl FnMut(usize, usize, i64),
 ) -> Result<Vec<i32>> {
-    let board = Board::new(shape, is_open, &{ stock }, control)?;
-    let flow = multiscale::cheapest(&board.lattice, &board.stock, control)?;
+    let board = Board::new(shape, is_open, &{ supplies }, control)?;
+    let flow = multiscale::cheapest(&board.lattice, &board.supplies, control)?;
     proof::verify(&board, &flow, control)?;
     board.lattice.for_each_cell(control, |cell, node, _| {
         let [_, _, right, down] = board.lattice.around(node);

@@ -1,5 +1,5 @@
 //! The cheapest flow of stones, by a primal-dual method: a start that obeys the rules of a flow and
-//! is wrong only locally, and then mending.
+//! is wrong only locally, and then repairing.
 //!
 //! | Start | For |
 //! |---|---|
@@ -8,21 +8,22 @@
 //! | `pdhg`: an answer in real numbers | Noise, tight bounds and scattered obstacles |
 //! | `clusters`: half the scale, with true path lengths | Walls and mazes |
 //!
-//! The first two are tried on a short budget, since what mending costs is the best test of a start.
-//! `pseudoflow` mends from small patches up, and often finishes in its first turn. If not, it takes
+//! The first two are tried on a short budget, since what repairing costs is the best test of a start.
+//! `pseudoflow` repairs from small patches up, and often finishes in its first turn. If not, it takes
 //! turns with `push_relabel`, which searches the whole grid again and again, with budgets that double.
 
 use super::{
-    board::{Room, Stock},
     cells::Lattice,
     clusters::Coarse,
-    flow::{Draft, Flow},
+    flow::{Flow, PartialFlow},
     halves::Halves,
     line,
     network::Network,
     pdhg,
     pseudoflow::{self, Budget},
-    push_relabel, walls,
+    push_relabel,
+    supplies::{Room, Supplies},
+    walls,
 };
 use crate::{Result, solver::Control};
 
@@ -63,101 +64,109 @@ const LOOSE_TURNS: Turns = Turns { pseudoflow: LONG_TURN, rounds: 200 };
 /// Also the one turn on a coarse graph, which push-relabel cannot search.
 const LONG_TURN: Budget = Budget { steps: 4000, splits: 2.5 };
 
-/// The cheapest flow for a `stock` that has a plan.
-pub(super) fn cheapest(lattice: &Lattice, stock: &Stock, control: &Control) -> Result<Flow> {
-    let (shape, is_bounded) = (lattice.shape(), !matches!(stock.room, Room::None));
+/// The cheapest flow for `supplies` that have a plan.
+pub(super) fn cheapest(lattice: &Lattice, supplies: &Supplies, control: &Control) -> Result<Flow> {
+    let (shape, is_bounded) = (lattice.shape(), !matches!(supplies.room, Room::None));
     if !is_bounded && line::is_line(shape) {
-        return line::flow(lattice, &stock.surplus, control);
+        return line::flow(lattice, &supplies.surplus, control);
     }
     if shape.rows() < LEAST_ROWS
         || shape.cols() < LEAST_COLS
-        || !pdhg::suits(lattice, stock, control)?
+        || !pdhg::suits(lattice, supplies, control)?
         || walls::has_walls(lattice, control)?
     {
-        return by_scales(lattice, stock, control);
+        return by_scales(lattice, supplies, control);
     }
-    if has_few_moves(stock)
-        && let Some(flow) = attempt(lattice, stock, Flow::still(lattice), STILL_TRIAL, control)?
+    if has_few_moves(supplies)
+        && let Some(flow) = attempt(lattice, supplies, Flow::still(lattice), STILL_TRIAL, control)?
     {
         return Ok(flow);
     }
     if !is_bounded
         && lattice.obstacles() <= shape.cells() / FEW
-        && let Some(flow) = attempt_halves(lattice, stock, control)?
+        && let Some(flow) = attempt_halves(lattice, supplies, control)?
     {
         return Ok(flow);
     }
     let turns = if is_bounded { TIGHT_TURNS } else { TURNS };
-    finish(lattice, stock, pdhg::start(lattice, stock, control)?, turns, control)
+    finish(lattice, supplies, pdhg::start(lattice, supplies, control)?, turns, control)
 }
 
-fn has_few_moves(stock: &Stock) -> bool {
-    let counts = stock.surplus.iter().enumerate();
+fn has_few_moves(supplies: &Supplies) -> bool {
+    let counts = supplies.surplus.iter().enumerate();
     let mut unbalanced =
-        counts.filter(|&(node, surplus)| !(0..=stock.room.at(node)).contains(surplus));
-    unbalanced.nth(stock.surplus.len() / FEW).is_none()
+        counts.filter(|&(node, surplus)| !(0..=supplies.room.at(node)).contains(surplus));
+    unbalanced.nth(supplies.surplus.len() / FEW).is_none()
 }
 
-/// The cheapest flow, if the `trial` is enough to mend `flow`.
+/// The cheapest flow, if the `trial` is enough to repair `flow`.
 fn attempt<N: Network>(
     network: &N,
-    stock: &Stock,
+    supplies: &Supplies,
     mut flow: Flow,
     trial: Budget,
     control: &Control,
 ) -> Result<Option<Flow>> {
-    let mend = |draft: &mut Draft<N>| pseudoflow::mend(draft, trial);
-    Ok(Draft::with(network, stock, &mut flow, control, mend)?.then_some(flow))
+    let repair = |partial: &mut PartialFlow<N>| pseudoflow::repair(partial, trial);
+    Ok(PartialFlow::with(network, supplies, &mut flow, control, repair)?.then_some(flow))
 }
 
 /// The cheapest flow, if it is easy to find at every scale.
-fn attempt_halves(lattice: &Lattice, stock: &Stock, control: &Control) -> Result<Option<Flow>> {
-    let halves = Halves::new(lattice, stock, control)?;
+fn attempt_halves(
+    lattice: &Lattice,
+    supplies: &Supplies,
+    control: &Control,
+) -> Result<Option<Flow>> {
+    let halves = Halves::new(lattice, supplies, control)?;
     let coarse = match halves.lattice.nodes() <= SMALL {
-        true => Some(by_scales(&halves.lattice, &halves.stock, control)?),
-        false => attempt_halves(&halves.lattice, &halves.stock, control)?,
+        true => Some(by_scales(&halves.lattice, &halves.supplies, control)?),
+        false => attempt_halves(&halves.lattice, &halves.supplies, control)?,
     };
     let Some(coarse) = coarse else { return Ok(None) };
     let trial = if lattice.nodes() <= 8 * SMALL { SMALL_HALVES_TRIAL } else { HALVES_TRIAL };
-    attempt(lattice, stock, halves.refine(lattice, coarse, control)?, trial, control)
+    attempt(lattice, supplies, halves.refine(lattice, coarse, control)?, trial, control)
 }
 
 /// The cheapest flow, from coarser ones at any cost.
-fn by_scales(lattice: &Lattice, stock: &Stock, control: &Control) -> Result<Flow> {
+fn by_scales(lattice: &Lattice, supplies: &Supplies, control: &Control) -> Result<Flow> {
     let start = if lattice.obstacles() > 0 || lattice.nodes() <= COARSEST {
-        start_from_clusters(lattice, stock, control)?
+        start_from_clusters(lattice, supplies, control)?
     } else {
-        let halves = Halves::new(lattice, stock, control)?;
-        let coarse = by_scales(&halves.lattice, &halves.stock, control)?;
+        let halves = Halves::new(lattice, supplies, control)?;
+        let coarse = by_scales(&halves.lattice, &halves.supplies, control)?;
         halves.refine(lattice, coarse, control)?
     };
-    let turns = if let Room::None = stock.room { TURNS } else { LOOSE_TURNS };
-    finish(lattice, stock, start, turns, control)
+    let turns = if let Room::None = supplies.room { TURNS } else { LOOSE_TURNS };
+    finish(lattice, supplies, start, turns, control)
 }
 
 /// A start from the graph of clusters. That graph's flow need not be perfect, so it gets one turn.
-fn start_from_clusters<N: Network>(network: &N, stock: &Stock, control: &Control) -> Result<Flow> {
+fn start_from_clusters<N: Network>(
+    network: &N,
+    supplies: &Supplies,
+    control: &Control,
+) -> Result<Flow> {
     if network.nodes() <= COARSEST {
         return Ok(Flow::still(network));
     }
-    let coarse = Coarse::new(network, stock, control)?;
-    let mut flow = start_from_clusters(&coarse.graph, &coarse.stock, control)?;
-    Draft::with(&coarse.graph, &coarse.stock, &mut flow, control, |draft| {
-        pseudoflow::mend(draft, LONG_TURN)
+    let coarse = Coarse::new(network, supplies, control)?;
+    let mut flow = start_from_clusters(&coarse.graph, &coarse.supplies, control)?;
+    PartialFlow::with(&coarse.graph, &coarse.supplies, &mut flow, control, |partial| {
+        pseudoflow::repair(partial, LONG_TURN)
     })?;
     coarse.refine(network, &flow, control)
 }
 
-/// Mends `flow` until it is the cheapest.
+/// Repairs `flow` until it is the cheapest.
 fn finish(
     lattice: &Lattice,
-    stock: &Stock,
+    supplies: &Supplies,
     mut flow: Flow,
     Turns { pseudoflow: mut turn, mut rounds }: Turns,
     control: &Control,
 ) -> Result<Flow> {
-    Draft::with(lattice, stock, &mut flow, control, |draft| {
-        while !(pseudoflow::mend(draft, turn)? || push_relabel::mend(draft, rounds)?) {
+    PartialFlow::with(lattice, supplies, &mut flow, control, |partial| {
+        while !(pseudoflow::repair(partial, turn)? || push_relabel::repair(partial, rounds)?) {
             turn = Budget { steps: 2 * turn.steps, splits: 2.0 * turn.splits };
             rounds *= 2;
         }
@@ -170,7 +179,7 @@ fn finish(
 mod tests {
     use super::*;
     use crate::solver::stones::{
-        lattice::{board::Board, proof},
+        lattice::{proof, supplies::Board},
         samples::noise,
     };
 
@@ -178,25 +187,28 @@ mod tests {
     #[test]
     fn trials_pass_on_a_slope_and_on_a_few_short_moves_and_fail_on_noise() {
         let control = Control::new();
-        let Board { lattice, mut stock } =
+        let Board { lattice, mut supplies } =
             Board::read(&noise(1, (60, 60), 0, 0.0), &control).unwrap();
-        let passes = |stock: &Stock| {
-            let still = attempt(&lattice, stock, Flow::still(&lattice), STILL_TRIAL, &control);
-            [still.unwrap().is_some(), attempt_halves(&lattice, stock, &control).unwrap().is_some()]
+        let passes = |supplies: &Supplies| {
+            let still = attempt(&lattice, supplies, Flow::still(&lattice), STILL_TRIAL, &control);
+            [
+                still.unwrap().is_some(),
+                attempt_halves(&lattice, supplies, &control).unwrap().is_some(),
+            ]
         };
-        assert_eq!((has_few_moves(&stock), passes(&stock)), (false, [false, false]));
+        assert_eq!((has_few_moves(&supplies), passes(&supplies)), (false, [false, false]));
 
         for (node, at) in lattice.cells() {
-            stock.surplus[node] = 1000 * (at.row + 2 * at.col) as i64 - 88_500;
+            supplies.surplus[node] = 1000 * (at.row + 2 * at.col) as i64 - 88_500;
         }
-        assert_eq!((has_few_moves(&stock), passes(&stock)), (false, [false, true]));
+        assert_eq!((has_few_moves(&supplies), passes(&supplies)), (false, [false, true]));
 
-        stock.surplus.fill(0);
+        supplies.surplus.fill(0);
         for (row, col) in [(1, 20), (18, 31), (36, 2)] {
-            stock.surplus[lattice.node(row, col)] = 5;
-            stock.surplus[lattice.node(row, col + 2)] = -5;
+            supplies.surplus[lattice.node(row, col)] = 5;
+            supplies.surplus[lattice.node(row, col + 2)] = -5;
         }
-        assert!(has_few_moves(&stock) && passes(&stock)[0]);
+        assert!(has_few_moves(&supplies) && passes(&supplies)[0]);
     }
 
     /// Each method must be able to finish alone, from any start, or taking turns could stall.
@@ -209,12 +221,13 @@ mod tests {
             let board = Board::read(&noise(seed, (17, 13), slack, pillars), &control).unwrap();
             let moves = [true, false].map(|by_pseudoflow| {
                 let mut flow = Flow::still(&board.lattice);
-                let mend = |draft: &mut Draft<_>| match by_pseudoflow {
-                    true => pseudoflow::mend(draft, Budget { steps: 100_000, splits: 1000.0 }),
-                    false => push_relabel::mend(draft, 100_000),
+                let repair = |partial: &mut PartialFlow<_>| match by_pseudoflow {
+                    true => pseudoflow::repair(partial, Budget { steps: 100_000, splits: 1000.0 }),
+                    false => push_relabel::repair(partial, 100_000),
                 };
                 assert!(
-                    Draft::with(&board.lattice, &board.stock, &mut flow, &control, mend).unwrap()
+                    PartialFlow::with(&board.lattice, &board.supplies, &mut flow, &control, repair)
+                        .unwrap()
                 );
                 proof::verify(&board, &flow, &control).unwrap()
             });
@@ -229,7 +242,7 @@ mod tests {
             let board = Board::read(&noise(4, shape, slack, pillars), &control).unwrap();
             let [alone, shared] = [1, 3].map(|threads| {
                 let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-                pool.install(|| cheapest(&board.lattice, &board.stock, &control).unwrap())
+                pool.install(|| cheapest(&board.lattice, &board.supplies, &control).unwrap())
             });
             proof::verify(&board, &shared, &control).unwrap();
             assert!(alone.potentials == shared.potentials && alone.moving == shared.moving);

@@ -1,6 +1,6 @@
 //! Turning a flow on the lattice into transfers.
 
-use super::{board::Board, cells::Lattice, flow::Flow, network::Network};
+use super::{cells::Lattice, flow::Flow, network::Network, supplies::Board};
 use crate::{
     Result,
     solver::{

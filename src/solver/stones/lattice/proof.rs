@@ -6,7 +6,7 @@
 
 use rayon::prelude::*;
 
-use super::{board::Board, flow::Flow, network::Network};
+use super::{flow::Flow, network::Network, supplies::Board};
 use crate::{
     Error, Result,
     solver::{
@@ -40,7 +40,7 @@ pub(super) fn verify(board: &Board, flow: &Flow, control: &Control) -> Result<i1
 /// The stones that leave `node` and its share of the bound, if all is legal there.
 #[inline(always)]
 fn verify_node(board: &Board, flow: &Flow, node: usize) -> Option<[i128; 2]> {
-    let (surplus, room) = (board.stock.surplus[node], board.stock.room.at(node));
+    let (surplus, room) = (board.supplies.surplus[node], board.supplies.room.at(node));
     let potential = flow.potentials[node];
     let (mut kept, mut moves, mut steepest) = (i128::from(surplus), 0, 0);
     board.lattice.for_each_link(

@@ -1,4 +1,4 @@
-//! Mending a flow on the grid by push-relabel, in rounds that each relabel all of it.
+//! Repairing a flow on the grid by push-relabel, in rounds that each relabel all of it.
 //!
 //! A round searches outward from every cell that can take stones. If some excess is out of reach,
 //! the cells that were not reached rise by 1 and the search goes on. Its steps are then heights
@@ -11,10 +11,10 @@
 use std::{collections::VecDeque, hint::select_unpredictable};
 
 use super::{
-    board::Room,
     cells::Lattice,
-    flow::{Draft, Sign},
+    flow::{PartialFlow, Sign},
     network::{Link, Network, Side},
+    supplies::Room,
 };
 use crate::{
     Result,
@@ -30,9 +30,9 @@ const RISES: usize = 4;
 /// Heights go stale as edges run dry, so a round ends after one discharge for this many cells.
 const CELLS_PER_DISCHARGE: usize = 4;
 
-/// Mends the draft until it is balanced, and says so, or for `budget` rounds.
-pub(super) fn mend(draft: &mut Draft<Lattice>, budget: u64) -> Result<bool> {
-    let mut method = PushRelabel::new(draft)?;
+/// Repairs the flow until it is balanced, and says so, or for `budget` rounds.
+pub(super) fn repair(partial: &mut PartialFlow<Lattice>, budget: u64) -> Result<bool> {
+    let mut method = PushRelabel::new(partial)?;
     for _ in 0..budget {
         method.list_terminals()?;
         let Some(sign) = method.commoner_sign()? else { return Ok(true) };
@@ -52,11 +52,11 @@ impl Slopes {
     const CARRYING: u8 = 8;
 
     #[inline(always)]
-    fn of(draft: &Draft<Lattice>, cell: usize) -> Self {
+    fn of(partial: &PartialFlow<Lattice>, cell: usize) -> Self {
         let mut slopes = Self(0);
-        for link in draft.network.around(cell) {
-            slopes.set_fall(link.side, draft.fall(cell, link.to as usize, 1));
-            slopes.set_carrying(link.side, draft.moving[link.edge as usize] > 0);
+        for link in partial.network.around(cell) {
+            slopes.set_fall(link.side, partial.fall(cell, link.to as usize, 1));
+            slopes.set_carrying(link.side, partial.moving[link.edge as usize] > 0);
         }
         slopes
     }
@@ -86,7 +86,7 @@ impl Slopes {
 }
 
 struct PushRelabel<'a, 'b> {
-    draft: &'a mut Draft<'b, Lattice>,
+    partial: &'a mut PartialFlow<'b, Lattice>,
     slopes: Vec<Slopes>,
     heights: Vec<u32>,
     /// The cells that may have an excess or room. After the first few rounds they are few.
@@ -108,10 +108,10 @@ struct PushRelabel<'a, 'b> {
 }
 
 impl<'a, 'b> PushRelabel<'a, 'b> {
-    fn new(draft: &'a mut Draft<'b, Lattice>) -> Result<Self> {
-        let cells = draft.network.nodes();
+    fn new(partial: &'a mut PartialFlow<'b, Lattice>) -> Result<Self> {
+        let cells = partial.network.nodes();
         Ok(Self {
-            slopes: tabulate(cells, draft.control, |cell| Slopes::of(draft, cell))?,
+            slopes: tabulate(cells, partial.control, |cell| Slopes::of(partial, cell))?,
             heights: vec![0; cells],
             terminals: Vec::with_capacity(cells),
             order: vec![0; cells + 1],
@@ -122,16 +122,16 @@ impl<'a, 'b> PushRelabel<'a, 'b> {
             unreached: Vec::with_capacity(cells),
             seeds: Vec::with_capacity(cells),
             active: VecDeque::with_capacity(cells),
-            draft,
+            partial,
         })
     }
 
     fn list_terminals(&mut self) -> Result<()> {
         const RUN: usize = 32;
         self.terminals.clear();
-        let is_bounded = !matches!(self.draft.room, Room::None);
-        for (first, run) in (0..).step_by(RUN).zip(self.draft.held.chunks(RUN)) {
-            self.draft.control.check()?;
+        let is_bounded = !matches!(self.partial.room, Room::None);
+        for (first, run) in (0..).step_by(RUN).zip(self.partial.held.chunks(RUN)) {
+            self.partial.control.check()?;
             if is_bounded || run.iter().fold(0, |any, held| any | held) != 0 {
                 let cells = (first..).zip(run).filter(|&(_, &held)| is_bounded || held != 0);
                 self.terminals.extend(cells.map(|(cell, _)| cell));
@@ -145,9 +145,9 @@ impl<'a, 'b> PushRelabel<'a, 'b> {
     fn commoner_sign(&self) -> Result<Option<Sign>> {
         let (mut over, mut under) = (0, 0);
         for &cell in &self.terminals {
-            self.draft.control.check()?;
-            over += usize::from(self.draft.excess(cell as usize, 1) > 0);
-            under += usize::from(self.draft.excess(cell as usize, -1) > 0);
+            self.partial.control.check()?;
+            over += usize::from(self.partial.excess(cell as usize, 1) > 0);
+            under += usize::from(self.partial.excess(cell as usize, -1) > 0);
         }
         Ok((over + under > 0).then_some(if over > under { 1 } else { -1 }))
     }
@@ -157,14 +157,14 @@ impl<'a, 'b> PushRelabel<'a, 'b> {
         (self.reached, self.expanded) = (0, 0);
         self.sought.clear();
         for block in blocks(self.heights.len()) {
-            self.draft.control.check()?;
+            self.partial.control.check()?;
             self.heights[block.clone()].fill(UNSEEN);
             self.was_active[block].fill(false);
         }
         for index in 0..self.terminals.len() {
-            self.draft.control.check()?;
+            self.partial.control.check()?;
             let cell = self.terminals[index];
-            match self.draft.excess(cell as usize, sign) {
+            match self.partial.excess(cell as usize, sign) {
                 ..0 => self.reach(cell, 0),
                 0 => {}
                 1.. => {
@@ -178,7 +178,7 @@ impl<'a, 'b> PushRelabel<'a, 'b> {
             while let Some(&cell) = self.sought.last()
                 && self.heights[cell as usize] != UNSEEN
             {
-                self.draft.control.check()?;
+                self.partial.control.check()?;
                 self.sought.pop();
             }
             if self.sought.is_empty() {
@@ -189,7 +189,7 @@ impl<'a, 'b> PushRelabel<'a, 'b> {
             }
             self.raise(sign)?;
             for index in 0..self.seeds.len() {
-                self.draft.control.check()?;
+                self.partial.control.check()?;
                 let (height, cell) = self.seeds[index];
                 self.expand(height, sign)?;
                 if self.heights[cell as usize] == UNSEEN {
@@ -211,7 +211,7 @@ impl<'a, 'b> PushRelabel<'a, 'b> {
     /// Follows the edges of the reached cells that are lower than `limit`, breadth first.
     #[inline(always)]
     fn expand(&mut self, limit: u32, sign: Sign) -> Result<()> {
-        let (lattice, control) = (self.draft.network, self.draft.control);
+        let (lattice, control) = (self.partial.network, self.partial.control);
         let (heights, order, slopes) =
             (&mut self.heights[..], &mut self.order[..], &self.slopes[..]);
         let (mut expanded, mut reached) = (self.expanded, self.reached);
@@ -241,9 +241,9 @@ impl<'a, 'b> PushRelabel<'a, 'b> {
     fn list_unreached(&mut self) -> Result<()> {
         self.unreached.clear();
         for block in blocks(self.heights.len()) {
-            self.draft.control.check()?;
+            self.partial.control.check()?;
             let is_listed = |&cell: &usize| {
-                self.heights[cell] == UNSEEN && !self.draft.network.is_isolated(cell)
+                self.heights[cell] == UNSEEN && !self.partial.network.is_isolated(cell)
             };
             self.unreached.extend(block.filter(is_listed).map(|cell| cell as u32));
         }
@@ -255,19 +255,19 @@ impl<'a, 'b> PushRelabel<'a, 'b> {
         self.seeds.clear();
         let mut kept = 0;
         for index in 0..self.unreached.len() {
-            self.draft.control.check()?;
+            self.partial.control.check()?;
             let cell = self.unreached[index] as usize;
             if self.heights[cell] != UNSEEN {
                 continue;
             }
             self.unreached[kept] = cell as u32;
             kept += 1;
-            self.draft.potentials[cell] += sign;
-            let mut height = if self.draft.excess(cell, sign) < 0 { 0 } else { UNSEEN };
-            for Link { to, side, .. } in self.draft.network.around(cell) {
+            self.partial.potentials[cell] += sign;
+            let mut height = if self.partial.excess(cell, sign) < 0 { 0 } else { UNSEEN };
+            for Link { to, side, .. } in self.partial.network.around(cell) {
                 let to = to as usize;
                 if self.heights[to] != UNSEEN {
-                    let fall = self.draft.fall(cell, to, 1);
+                    let fall = self.partial.fall(cell, to, 1);
                     self.slopes[cell].set_fall(side, fall);
                     self.slopes[to].set_fall(3 - side, -fall);
                     height = height.min(if fall == sign { self.heights[to] + 1 } else { UNSEEN });
@@ -281,7 +281,7 @@ impl<'a, 'b> PushRelabel<'a, 'b> {
         // Seeds in order give the least heights. Any order is correct, so a long list is sorted
         // in parts, between which the work can stop.
         for seeds in self.seeds.chunks_mut(1 << 17) {
-            self.draft.control.check()?;
+            self.partial.control.check()?;
             seeds.sort_unstable();
         }
         Ok(())
@@ -291,9 +291,9 @@ impl<'a, 'b> PushRelabel<'a, 'b> {
     fn sweep(&mut self, sign: Sign) -> Result<()> {
         self.active.clear();
         for index in (0..self.reached).rev() {
-            self.draft.control.check()?;
+            self.partial.control.check()?;
             let cell = self.order[index] as usize;
-            while self.was_active[cell] && self.draft.excess(cell, sign) > 0 {
+            while self.was_active[cell] && self.partial.excess(cell, sign) > 0 {
                 let (height, side) = self.lowest_outlet(cell, sign);
                 if height >= self.heights[cell] {
                     self.active.push_back(cell as u32);
@@ -308,10 +308,10 @@ impl<'a, 'b> PushRelabel<'a, 'b> {
     /// Runs first-in-first-out push-relabel, while the heights are fresh enough to be a guide.
     fn discharge(&mut self, sign: Sign) -> Result<()> {
         for _ in 0..self.reached / CELLS_PER_DISCHARGE {
-            self.draft.control.check()?;
+            self.partial.control.check()?;
             let Some(cell) = self.active.pop_front() else { break };
             let cell = cell as usize;
-            while self.draft.excess(cell, sign) > 0 {
+            while self.partial.excess(cell, sign) > 0 {
                 let (height, side) = self.lowest_outlet(cell, sign);
                 if height == UNSEEN {
                     break;
@@ -337,7 +337,7 @@ impl<'a, 'b> PushRelabel<'a, 'b> {
             u64::from(height) << 2 | u64::from(link.side)
         };
         let [up, left, right, down] =
-            self.draft.network.through(cell, self.slopes[cell].outlets(sign));
+            self.partial.network.through(cell, self.slopes[cell].outlets(sign));
         let lowest = key(up).min(key(left)).min(key(right).min(key(down)));
         ((lowest >> 2) as u32, lowest as Side & 3)
     }
@@ -346,18 +346,18 @@ impl<'a, 'b> PushRelabel<'a, 'b> {
     /// an excess, and had none before.
     #[inline(always)]
     fn send(&mut self, cell: usize, side: Side, sign: Sign) -> Option<u32> {
-        let draft = &mut *self.draft;
-        let link = draft.network.link(cell, side);
+        let partial = &mut *self.partial;
+        let link = partial.network.link(cell, side);
         let to = link.to as usize;
-        let (excess, theirs) = (draft.excess(cell, sign), draft.excess(to, sign));
-        let moving = &mut draft.moving[link.edge as usize];
+        let (excess, theirs) = (partial.excess(cell, sign), partial.excess(to, sign));
+        let moving = &mut partial.moving[link.edge as usize];
         let is_downhill = self.slopes[cell].downhill(sign) >> side & 1 == 1;
         let stones = select_unpredictable(is_downhill, excess, excess.min(*moving));
         *moving += select_unpredictable(is_downhill, stones, -stones);
         self.slopes[cell].set_carrying(side, *moving > 0);
         self.slopes[to].set_carrying(3 - side, *moving > 0);
-        draft.held[cell] -= i64::from(sign) * stones;
-        draft.held[to] += i64::from(sign) * stones;
+        partial.held[cell] -= i64::from(sign) * stones;
+        partial.held[to] += i64::from(sign) * stones;
         self.was_active[to] = true;
         (theirs <= 0 && theirs + stones > 0).then_some(link.to)
     }

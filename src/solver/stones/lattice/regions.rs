@@ -1,6 +1,6 @@
 //! Refusing a plain request in which obstacles enclose a region that has no plan.
 
-use super::{board::Board, network::Network};
+use super::{network::Network, supplies::Board};
 use crate::{
     Result,
     solver::{
@@ -28,8 +28,8 @@ pub(super) fn check(request: &Request, board: &Board, control: &Control) -> Resu
         while let Some(&node) = region.get(visited) {
             control.check()?;
             visited += 1;
-            surplus += board.stock.surplus[node as usize];
-            room = room.saturating_add(board.stock.room.at(node as usize));
+            surplus += board.supplies.surplus[node as usize];
+            room = room.saturating_add(board.supplies.room.at(node as usize));
             for link in board.lattice.around(node as usize) {
                 if std::mem::take(&mut unseen[link.to as usize]) {
                     region.push(link.to);

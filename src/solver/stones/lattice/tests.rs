@@ -1,6 +1,6 @@
 //! The proof, which no request can make fail.
 
-use super::{board::Board, flow::Flow, multiscale::cheapest, proof};
+use super::{flow::Flow, multiscale::cheapest, proof, supplies::Board};
 use crate::{
     Error,
     grid::Grid,
@@ -15,7 +15,7 @@ fn a_tampered_answer_fails_its_proof() {
     let control = Control::new();
     let board = Board::read(&noise(2, (5, 6), 0, 1.0), &control).unwrap();
     let verify = |tamper: &dyn Fn(&mut Flow)| {
-        let mut flow = cheapest(&board.lattice, &board.stock, &control).unwrap();
+        let mut flow = cheapest(&board.lattice, &board.supplies, &control).unwrap();
         tamper(&mut flow);
         proof::verify(&board, &flow, &control)
     };

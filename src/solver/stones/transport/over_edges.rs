@@ -14,7 +14,7 @@ use crate::{
         blocks::{tabulate, zeroed},
         counts::TOTAL_LIMIT,
         stones::{
-            lattice::{self, Room, Stock},
+            lattice::{self, Room, Supplies},
             request::Request,
             simplex::{Arc, Carried, Node, edges},
             sites::Comparison,
@@ -63,8 +63,8 @@ pub(super) fn solve(
     let ledger = Ledger::read(comparison, terrain.cells(), &terrain.regions, region_of, control)?;
     let reach = reach(terrain, &ledger, control)?;
     let ticks = Ticks::new(reach)?;
-    let solved = match stock(request, terrain, &ledger)? {
-        Some(stock) => by_lattice(terrain, &ledger, stock, control)?,
+    let solved = match supplies(request, terrain, &ledger)? {
+        Some(supplies) => by_lattice(terrain, &ledger, supplies, control)?,
         None => by_simplex(terrain, &ledger, ticks, control)?,
     };
 
@@ -119,7 +119,7 @@ fn reach(terrain: &Terrain, ledger: &Ledger, control: &Control) -> Result<Reach>
 }
 
 /// The ledger as the lattice solver takes it, if it can.
-fn stock(request: &Request, terrain: &Terrain, ledger: &Ledger) -> Result<Option<Stock>> {
+fn supplies(request: &Request, terrain: &Terrain, ledger: &Ledger) -> Result<Option<Supplies>> {
     if !suits_lattice(request) {
         return Ok(None);
     }
@@ -139,19 +139,20 @@ fn stock(request: &Request, terrain: &Terrain, ledger: &Ledger) -> Result<Option
     }
     let mut surplus = zeroed(terrain.cells())?;
     ledger.entries.iter().for_each(|entry| surplus[entry.cell] = entry.surplus());
-    Ok(Some(Stock { surplus, room }))
+    Ok(Some(Supplies { surplus, room }))
 }
 
 fn by_lattice(
     terrain: &Terrain,
     ledger: &Ledger,
-    stock: Stock,
+    supplies: Supplies,
     control: &Control,
 ) -> Result<Solved> {
     let Geometry { shape, size, .. } = terrain.geometry;
     let mut arcs = Vec::with_capacity(2 * terrain.cells());
     let carry = |from, to, amount| arcs.push(Carried { from: from as u32, to: to as u32, amount });
-    let steps = lattice::proven_flow(shape, |cell| terrain.is_open(cell), stock, control, carry)?;
+    let steps =
+        lattice::proven_flow(shape, |cell| terrain.is_open(cell), supplies, control, carry)?;
     let potentials = ledger.entries.iter().map(|entry| f64::from(steps[entry.cell]) * size.width);
     Ok(Solved { arcs, potentials: potentials.collect(), gap: 0.0 })
 }

@@ -16,9 +16,9 @@ use crate::{
         Control,
         blocks::tabulate,
         stones::lattice::{
-            board::{Room, Stock},
             cells::Lattice,
             network::{DOWN, Network, RIGHT},
+            supplies::{Room, Supplies},
         },
     },
 };
@@ -62,7 +62,7 @@ pub(super) struct Band {
     runs: Vec<Run>,
     /// A bit for each cell that has an edge to its right, and for each that has one downward.
     edges: Vec<[u16; 2]>,
-    /// Empty if the stock has none.
+    /// Empty if the supplies has none.
     rooms: Vec<Rooms>,
     /// The flows foreseen into the next row, and the imbalance of the last four rows.
     scratch: Vec<Lanes>,
@@ -72,7 +72,7 @@ impl Band {
     /// With no flow, in units of one stone. Each room holds its `share`.
     pub(super) fn new(
         lattice: &Lattice,
-        stock: &Stock,
+        supplies: &Supplies,
         (own, share): (Range<usize>, f64),
         control: &Control,
     ) -> Result<Self> {
@@ -81,7 +81,7 @@ impl Band {
         let width = grid.cols().div_ceil(LANES);
         let len = rows.len() * width;
         let mut runs = tabulate(len + width, control, |_| Run::default())?;
-        let bounded = if matches!(stock.room, Room::None) { 0 } else { len };
+        let bounded = if matches!(supplies.room, Room::None) { 0 } else { len };
         let mut rooms = tabulate(bounded, control, |_| Rooms::default())?;
         let mut edges = vec![[0; 2]; len];
         for (first, row) in (0..).step_by(width).zip(rows.clone()) {
@@ -89,12 +89,12 @@ impl Band {
                 control.check()?;
                 let (node, run, lane) = (lattice.node(row, col), first + col / LANES, col % LANES);
                 let is_joined = f32::from(!lattice.is_isolated(node));
-                runs[run].surplus.0[lane] = stock.surplus[node] as f32 * is_joined;
+                runs[run].surplus.0[lane] = supplies.surplus[node] as f32 * is_joined;
                 edges[run][0] |= u16::from(lattice.has_edge(node, RIGHT)) << lane;
                 edges[run][1] |=
                     u16::from(lattice.has_edge(node, DOWN) & (row + 1 < rows.end)) << lane;
                 if let Some(Rooms { room, kept }) = rooms.get_mut(run) {
-                    room.0[lane] = stock.room.at(node) as f32 * is_joined;
+                    room.0[lane] = supplies.room.at(node) as f32 * is_joined;
                     kept.0[lane] = room.0[lane] * share as f32;
                 }
             }

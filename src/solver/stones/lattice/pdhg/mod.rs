@@ -28,9 +28,9 @@ use fearless_simd::Level;
 pub(super) use self::rooms::suits;
 use self::{band::Step, state::State};
 use super::{
-    board::{Room, Stock},
     cells::Lattice,
     flow::Flow,
+    supplies::{Room, Supplies},
 };
 use crate::{Result, solver::Control};
 
@@ -46,10 +46,11 @@ const INTAKE: f64 = 1.2;
 /// Those two are set again after this many steps, and then whenever the steps have doubled.
 const FIRST_TUNING: usize = 16;
 
-pub(super) fn start(lattice: &Lattice, stock: &Stock, control: &Control) -> Result<Flow> {
-    let mut state = State::new(lattice, stock, (Level::new(), state::band_rows(lattice)), control)?;
+pub(super) fn start(lattice: &Lattice, supplies: &Supplies, control: &Control) -> Result<Flow> {
+    let mut state =
+        State::new(lattice, supplies, (Level::new(), state::band_rows(lattice)), control)?;
     let cells = lattice.shape().cells() as f64;
-    let intake_for = |potential: f64| match stock.room {
+    let intake_for = |potential: f64| match supplies.room {
         Room::None => 0.0,
         _ => (INTAKE / (potential * potential)).min(1.0) as f32,
     };
@@ -75,5 +76,5 @@ pub(super) fn start(lattice: &Lattice, stock: &Stock, control: &Control) -> Resu
     for relaxation in [1.0, 1.0, 1.0, 0.0] {
         state.step(Step { relaxation, intake }, control)?;
     }
-    rounding::round(state, lattice, stock, control)
+    rounding::round(state, lattice, supplies, control)
 }

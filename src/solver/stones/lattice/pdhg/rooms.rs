@@ -5,9 +5,9 @@ use crate::{
     solver::{
         Control,
         stones::lattice::{
-            board::{Room, Stock},
             cells::Lattice,
             network::Network,
+            supplies::{Room, Supplies},
         },
     },
 };
@@ -22,55 +22,56 @@ fn joined(lattice: &Lattice) -> impl Iterator<Item = usize> {
 }
 
 /// The share of all the room that is to be filled.
-pub(super) fn share(lattice: &Lattice, stock: &Stock, control: &Control) -> Result<f64> {
-    if matches!(stock.room, Room::None) {
+pub(super) fn share(lattice: &Lattice, supplies: &Supplies, control: &Control) -> Result<f64> {
+    if matches!(supplies.room, Room::None) {
         return Ok(0.0);
     }
     let (mut surplus, mut room) = (0.0, 0.0);
     for node in joined(lattice) {
         control.check()?;
-        surplus += stock.surplus[node] as f64;
-        room += stock.room.at(node) as f64;
+        surplus += supplies.surplus[node] as f64;
+        room += supplies.room.at(node) as f64;
     }
     Ok(surplus / room.max(1.0))
 }
 
-/// Whether the method suits the stock. All rooms take stones in at one slow rate, so it does not
+/// Whether the method suits the supplies. All rooms take stones in at one slow rate, so it does not
 /// where a few of them have to change by a great deal.
-pub(crate) fn suits(lattice: &Lattice, stock: &Stock, control: &Control) -> Result<bool> {
-    if matches!(stock.room, Room::None) {
+pub(crate) fn suits(lattice: &Lattice, supplies: &Supplies, control: &Control) -> Result<bool> {
+    if matches!(supplies.room, Room::None) {
         return Ok(true);
     }
-    let share = share(lattice, stock, control)?;
+    let share = share(lattice, supplies, control)?;
     let (mut count, mut total, mut largest, mut imbalance) = (0.0, 0.0, 0, 0.0);
     for node in joined(lattice) {
         control.check()?;
-        let room = stock.room.at(node);
+        let room = supplies.room.at(node);
         (count, total, largest) = (count + 1.0, total + room as f64, room.max(largest));
-        imbalance += (stock.surplus[node] as f64 - share * room as f64).abs();
+        imbalance += (supplies.surplus[node] as f64 - share * room as f64).abs();
     }
     let is_tight = share.min(1.0 - share) * total <= TIGHT * imbalance;
-    Ok(is_tight || matches!(stock.room, Room::Each(_)) && largest as f64 * count <= ALIKE * total)
+    Ok(is_tight
+        || matches!(supplies.room, Room::Each(_)) && largest as f64 * count <= ALIKE * total)
 }
 
 /// Shifts the potentials so that the rooms above 0 could not hold more than all the stones, and
 /// those from 0 up could hold them all. In nearly full rooms, that level is the last to settle.
 pub(super) fn level(
     lattice: &Lattice,
-    stock: &Stock,
+    supplies: &Supplies,
     potentials: &mut [i32],
     control: &Control,
 ) -> Result<()> {
     const REACH: i32 = 64;
-    if matches!(stock.room, Room::None) {
+    if matches!(supplies.room, Room::None) {
         return Ok(());
     }
     let (mut rooms, mut stones) = ([0_i128; 2 * REACH as usize + 1], 0);
     for node in joined(lattice) {
         control.check()?;
         rooms[(potentials[node].clamp(-REACH, REACH) + REACH) as usize] +=
-            i128::from(stock.room.at(node));
-        stones += i128::from(stock.surplus[node]);
+            i128::from(supplies.room.at(node));
+        stones += i128::from(supplies.surplus[node]);
     }
     let mut levels = (-REACH..REACH + 1).zip(rooms).rev();
     let level = levels.find(|&(_, room)| {
@@ -78,7 +79,7 @@ pub(super) fn level(
         stones <= 0 && room > 0
     });
     let level = level.map_or(0, |(level, _)| level);
-    let most = if let Room::Unbounded = stock.room { 0 } else { i32::MAX };
+    let most = if let Room::Unbounded = supplies.room { 0 } else { i32::MAX };
     for node in joined(lattice) {
         control.check()?;
         potentials[node] = most.min(potentials[node] - level);

@@ -8,10 +8,10 @@ use crate::{
     solver::{
         Control,
         stones::lattice::{
-            board::{Room, Stock},
             cells::Lattice,
             flow::Flow,
             network::{DOWN, Network, RIGHT},
+            supplies::{Room, Supplies},
         },
     },
 };
@@ -22,12 +22,12 @@ const FARTHEST: i32 = 1 << 28;
 pub(super) fn round(
     state: State,
     lattice: &Lattice,
-    stock: &Stock,
+    supplies: &Supplies,
     control: &Control,
 ) -> Result<Flow> {
     let mut cut = cut(&state, lattice, control)?;
     // Rooms fill above 0, so that must round to itself.
-    cut -= f32::from(!matches!(stock.room, Room::None) && cut > 0.0);
+    cut -= f32::from(!matches!(supplies.room, Room::None) && cut > 0.0);
 
     // For now, a flow is negative if it runs up or to the left.
     let mut flow = Flow::still(lattice);
@@ -44,7 +44,7 @@ pub(super) fn round(
         }
     }
     drop(state);
-    rooms::level(lattice, stock, &mut flow.potentials, control)?;
+    rooms::level(lattice, supplies, &mut flow.potentials, control)?;
     lower_cliffs(lattice, &mut flow.potentials, control)?;
     for node in 0..lattice.nodes() {
         control.check()?;

@@ -13,7 +13,7 @@ use crate::{
     Result,
     solver::{
         Control,
-        stones::lattice::{board::Stock, cells::Lattice},
+        stones::lattice::{cells::Lattice, supplies::Supplies},
     },
 };
 
@@ -41,13 +41,13 @@ impl State {
     /// With no flow, and all rooms equally full. `band_rows` is even.
     pub(super) fn new(
         lattice: &Lattice,
-        stock: &Stock,
+        supplies: &Supplies,
         (level, band_rows): (Level, usize),
         control: &Control,
     ) -> Result<Self> {
-        let (rows, share) = (lattice.shape().rows(), rooms::share(lattice, stock, control)?);
+        let (rows, share) = (lattice.shape().rows(), rooms::share(lattice, supplies, control)?);
         let band = |first: usize| {
-            Band::new(lattice, stock, (first..rows.min(first + band_rows), share), control)
+            Band::new(lattice, supplies, (first..rows.min(first + band_rows), share), control)
         };
         let bands =
             (0..rows).into_par_iter().step_by(band_rows).map(band).collect::<Result<_>>()?;

@@ -10,7 +10,7 @@ use super::{
 use crate::solver::{
     levels,
     stones::{
-        lattice::{board::Board, flow::Draft, network::Network},
+        lattice::{flow::PartialFlow, network::Network, supplies::Board},
         samples::noise,
     },
 };
@@ -46,7 +46,7 @@ fn plain_rises(held: &[f64], (rows, cols): (usize, usize), level: usize, shift: 
 
 /// The potentials after some steps from nothing, a whole grid at a time, in doubles.
 fn plain_potentials(
-    Board { lattice, stock }: &Board,
+    Board { lattice, supplies }: &Board,
     unit: f64,
     step: Step,
     steps: usize,
@@ -57,7 +57,7 @@ fn plain_potentials(
         lattice.cells().map(|(node, _)| joined(node) as f64 / unit).collect()
     };
     let (surplus, rooms) =
-        (by_cell(&|node| stock.surplus[node]), by_cell(&|node| stock.room.at(node)));
+        (by_cell(&|node| supplies.surplus[node]), by_cell(&|node| supplies.room.at(node)));
     let share = surplus.iter().sum::<f64>() / rooms.iter().sum::<f64>().max(1e-9);
     let mut kept: Vec<_> = rooms.iter().map(|room| room * share).collect();
     let (mut potentials, mut flows) = (vec![0.0; shape.cells()], vec![0.0_f64; lattice.edges()]);
@@ -97,7 +97,7 @@ fn every_instruction_set_and_every_cut_takes_the_same_steps_as_the_plain_method(
         let step = Step { relaxation: RELAXATION, intake: slack as f32 / 400.0 };
         let potentials = |level, band_rows| {
             let mut state =
-                State::new(&board.lattice, &board.stock, (level, band_rows), &control).unwrap();
+                State::new(&board.lattice, &board.supplies, (level, band_rows), &control).unwrap();
             state.rescale(500.0, 1.0);
             for step in [step; 8].into_iter().chain([Step { relaxation: 0.0, ..step }]) {
                 state.step(step, &control).unwrap();
@@ -122,17 +122,20 @@ fn the_start_leaves_little_of_noise_to_mend_at_any_scale_of_counts() {
     for (seed, scale, slack, pillars) in
         [(1, 1, 0, 0.0), (2, 1 << 35, 0, 0.6), (3, 1, 5, 0.0), (4, 1, 200, 0.6)]
     {
-        let Board { lattice, mut stock } =
+        let Board { lattice, mut supplies } =
             Board::read(&noise(seed, (49, 70), slack, pillars), &control).unwrap();
-        stock.surplus.iter_mut().for_each(|surplus| *surplus *= scale);
-        let [before, after] = [Flow::still(&lattice), start(&lattice, &stock, &control).unwrap()]
-            .map(|mut flow| {
-                let wrong = |draft: &mut Draft<_>| {
-                    let wrong = |node| draft.excess(node, 1).max(draft.excess(node, -1)).max(0);
-                    Ok((0..lattice.nodes()).map(wrong).sum::<i64>())
-                };
-                Draft::with(&lattice, &stock, &mut flow, &control, wrong).unwrap()
-            });
+        supplies.surplus.iter_mut().for_each(|surplus| *surplus *= scale);
+        let [before, after] =
+            [Flow::still(&lattice), start(&lattice, &supplies, &control).unwrap()].map(
+                |mut flow| {
+                    let wrong = |partial: &mut PartialFlow<_>| {
+                        let wrong =
+                            |node| partial.excess(node, 1).max(partial.excess(node, -1)).max(0);
+                        Ok((0..lattice.nodes()).map(wrong).sum::<i64>())
+                    };
+                    PartialFlow::with(&lattice, &supplies, &mut flow, &control, wrong).unwrap()
+                },
+            );
         assert!(after < before / 10, "seed {seed}: {after} of {before} is left");
     }
 }

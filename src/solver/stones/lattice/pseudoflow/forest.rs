@@ -13,7 +13,7 @@ use super::{
 use crate::{
     Error, Result,
     solver::stones::lattice::{
-        flow::{Draft, Sign},
+        flow::{PartialFlow, Sign},
         network::{Link, Network},
     },
 };
@@ -73,7 +73,7 @@ enum Across {
 }
 
 pub(super) struct Forest<'a, 'b, 'c, N> {
-    draft: &'a mut Draft<'b, N>,
+    partial: &'a mut PartialFlow<'b, N>,
     trees: Trees<'c>,
     /// The roots that may be unbalanced. A tree's class is the logarithm of its size.
     queue: Queue,
@@ -96,17 +96,17 @@ pub(super) struct Forest<'a, 'b, 'c, N> {
 
 impl<'a, 'b, 'c, N: Network> Forest<'a, 'b, 'c, N> {
     pub(super) fn new(
-        draft: &'a mut Draft<'b, N>,
+        partial: &'a mut PartialFlow<'b, N>,
         trees: Trees<'c>,
         budget: Budget,
         work: Work,
     ) -> Self {
-        let nodes = draft.network.nodes();
+        let nodes = partial.network.nodes();
         // A small network gets more than its share, since finishing it is quicker than changing over.
         let share = nodes.max(256);
         Self {
             trees,
-            draft,
+            partial,
             queue: Queue::new(nodes),
             entries: vec![0; nodes],
             search: 0,
@@ -126,10 +126,10 @@ impl<'a, 'b, 'c, N: Network> Forest<'a, 'b, 'c, N> {
     /// Lets those of `nodes` wait that are the roots of unbalanced trees.
     pub(super) fn enqueue(&mut self, mut nodes: impl Iterator<Item = usize>) -> Result<()> {
         nodes.try_for_each(|node| {
-            if self.trees.parents[node] == NONE && self.draft.imbalance(node).is_some() {
+            if self.trees.parents[node] == NONE && self.partial.imbalance(node).is_some() {
                 self.queue.push(node, self.trees.size(node).ilog2());
             }
-            self.draft.control.check()
+            self.partial.control.check()
         })
     }
 
@@ -142,7 +142,7 @@ impl<'a, 'b, 'c, N: Network> Forest<'a, 'b, 'c, N> {
             {
                 return Ok(false);
             }
-            self.draft.control.check()?;
+            self.partial.control.check()?;
             self.serve(root, class)?;
         }
         Ok(true)
@@ -153,7 +153,7 @@ impl<'a, 'b, 'c, N: Network> Forest<'a, 'b, 'c, N> {
     #[inline(always)]
     fn serve(&mut self, root: usize, class: u32) -> Result<()> {
         // A root on a cut may be best off crossing it, so it waits for the whole network.
-        if self.trees.parents[root] != NONE || self.draft.network.is_on_cut(root) {
+        if self.trees.parents[root] != NONE || self.partial.network.is_on_cut(root) {
             return Ok(());
         }
         let size = self.trees.size(root);
@@ -161,7 +161,7 @@ impl<'a, 'b, 'c, N: Network> Forest<'a, 'b, 'c, N> {
             self.queue.push(root, size.ilog2());
             return Ok(());
         }
-        let Some(sign) = self.draft.imbalance(root) else { return Ok(()) };
+        let Some(sign) = self.partial.imbalance(root) else { return Ok(()) };
         if size == 1
             && let Some(exit) = self.exit_of_one(root, sign)
         {
@@ -173,10 +173,10 @@ impl<'a, 'b, 'c, N: Network> Forest<'a, 'b, 'c, N> {
     /// The exit of a lone node, if it needs no search. Most merges are of this kind.
     #[inline(always)]
     fn exit_of_one(&self, node: usize, sign: Sign) -> Option<Exit> {
-        let excess = self.draft.excess(node, sign);
+        let excess = self.partial.excess(node, sign);
         let (mut widest, mut onto) = (0, (NONE, 0));
-        for link in self.draft.network.links(node) {
-            let width = self.draft.width(node, link, excess, sign);
+        for link in self.partial.network.links(node) {
+            let width = self.partial.width(node, link, excess, sign);
             onto = select_unpredictable(width > widest, (link.to, link.edge), onto);
             widest = widest.max(width);
         }
@@ -210,7 +210,7 @@ impl<'a, 'b, 'c, N: Network> Forest<'a, 'b, 'c, N> {
             return Ok(());
         }
         // What lies beyond a cut is not known here, so nothing beside it can be raised.
-        if self.visited.iter().any(|&node| self.draft.network.is_on_cut(node as usize)) {
+        if self.visited.iter().any(|&node| self.partial.network.is_on_cut(node as usize)) {
             return Ok(());
         }
         self.queue.push(first, class);
@@ -234,8 +234,8 @@ impl<'a, 'b, 'c, N: Network> Forest<'a, 'b, 'c, N> {
     /// and cuts off branches that no stone can enter.
     #[inline(always)]
     fn search_tree(&mut self, root: usize, sign: Sign, too_large: i32) -> Result<Found> {
-        let (network, control) = (self.draft.network, self.draft.control);
-        let excess = self.draft.excess(root, sign);
+        let (network, control) = (self.partial.network, self.partial.control);
+        let excess = self.partial.excess(root, sign);
         let start = self.visited.len();
         self.visit(root);
         let (mut exit, mut next) = (None, start);
@@ -246,7 +246,7 @@ impl<'a, 'b, 'c, N: Network> Forest<'a, 'b, 'c, N> {
         {
             control.check()?;
             next += 1;
-            if self.draft.excess(node as usize, sign) < 0 {
+            if self.partial.excess(node as usize, sign) < 0 {
                 exit = Some(Exit { node, onto: (NONE, 0) });
                 break;
             }
@@ -254,7 +254,7 @@ impl<'a, 'b, 'c, N: Network> Forest<'a, 'b, 'c, N> {
             for link in network.links(node as usize) {
                 let to = link.to as usize;
                 let is_child = self.trees.parents[to] == node;
-                let width = self.draft.width(node as usize, link, excess, sign);
+                let width = self.partial.width(node as usize, link, excess, sign);
                 if is_child && width > 0 {
                     self.visit(to);
                 } else if is_child {
@@ -299,7 +299,7 @@ impl<'a, 'b, 'c, N: Network> Forest<'a, 'b, 'c, N> {
     /// Brings sizes up to date for the tree that was visited from `start` on.
     fn add_gains(&mut self, start: usize) -> Result<()> {
         for &node in self.visited[start..].iter().rev() {
-            self.draft.control.check()?;
+            self.partial.control.check()?;
             let gain = std::mem::take(&mut self.gains[node as usize]);
             self.trees.branches[node as usize].size += gain;
             if let Some(above) = self.gains.get_mut(self.trees.parents[node as usize] as usize) {
@@ -320,7 +320,7 @@ impl<'a, 'b, 'c, N: Network> Forest<'a, 'b, 'c, N> {
         while self.searches[top] != self.search {
             let (parent, size) = (self.trees.parents[top], self.trees.size(top));
             if parent == NONE {
-                let theirs = self.draft.excess(top, sign);
+                let theirs = self.partial.excess(top, sign);
                 if theirs == 0 {
                     return Ok(Across::Balanced(size));
                 } else if theirs < 0
@@ -333,14 +333,14 @@ impl<'a, 'b, 'c, N: Network> Forest<'a, 'b, 'c, N> {
             } else if size >= too_large {
                 return Ok(Across::Open);
             } else {
-                self.draft.control.check()?;
+                self.partial.control.check()?;
                 self.work.steps += 1;
                 top = parent as usize;
             }
         }
         let mut below = entry;
         while below != top {
-            self.draft.control.check()?;
+            self.partial.control.check()?;
             self.searches[below] = self.search;
             below = self.trees.parents[below] as usize;
         }
@@ -353,29 +353,29 @@ impl<'a, 'b, 'c, N: Network> Forest<'a, 'b, 'c, N> {
         for (mut node, sign) in [(link.to as usize, sign), (node, -sign)] {
             while self.trees.parents[node] != NONE {
                 let parent = self.trees.parents[node];
-                self.draft.control.check()?;
+                self.partial.control.check()?;
                 self.work.steps += 1;
-                let moving = self.draft.moving[self.trees.branches[node].edge as usize];
-                if self.draft.fall(node, parent as usize, sign) < 0 && moving < excess {
+                let moving = self.partial.moving[self.trees.branches[node].edge as usize];
+                if self.partial.fall(node, parent as usize, sign) < 0 && moving < excess {
                     return Ok(false);
                 }
                 node = parent as usize;
             }
         }
-        Ok(self.draft.width(node, link, excess, sign) >= excess)
+        Ok(self.partial.width(node, link, excess, sign) >= excess)
     }
 
     /// Hangs the tree at `root` from its `exit`, and pushes its excess as far up as it will go.
     #[inline(always)]
     fn merge(&mut self, root: usize, exit: Exit, sign: Sign) -> Result<()> {
-        let (control, entry) = (self.draft.control, exit.onto.0 as usize);
-        let (size, mut stones) = (self.trees.size(root), self.draft.excess(root, sign));
+        let (control, entry) = (self.partial.control, exit.onto.0 as usize);
+        let (size, mut stones) = (self.trees.size(root), self.partial.excess(root, sign));
         self.trees.hang(exit.node, exit.onto, size, control)?;
         if let Some(entries) = self.entries.get_mut(entry) {
             *entries = entries.saturating_add(1);
         }
 
-        let Draft { potentials, moving, held, .. } = &mut *self.draft;
+        let PartialFlow { potentials, moving, held, .. } = &mut *self.partial;
         let parents = &mut self.trees.parents[..];
         let (branches, potentials) =
             (&mut self.trees.branches[..parents.len()], &potentials[..parents.len()]);
@@ -411,12 +411,12 @@ impl<'a, 'b, 'c, N: Network> Forest<'a, 'b, 'c, N> {
     fn raise_group(&mut self, sign: Sign) -> Result<()> {
         let mut rise = i32::MAX;
         for &node in &self.visited {
-            self.draft.control.check()?;
+            self.partial.control.check()?;
             let node = node as usize;
-            rise = rise.min(self.draft.rise_to_room(node, sign).unwrap_or(i32::MAX));
-            for link in self.draft.network.links(node) {
+            rise = rise.min(self.partial.rise_to_room(node, sign).unwrap_or(i32::MAX));
+            for link in self.partial.network.links(node) {
                 if self.searches[link.to as usize] != self.search {
-                    rise = rise.min(link.length - self.draft.fall(node, link.to as usize, sign));
+                    rise = rise.min(link.length - self.partial.fall(node, link.to as usize, sign));
                 }
             }
         }
@@ -424,8 +424,8 @@ impl<'a, 'b, 'c, N: Network> Forest<'a, 'b, 'c, N> {
             return Err(Error::Internal("stones have nowhere to go".into()));
         }
         for &node in &self.visited {
-            self.draft.control.check()?;
-            self.draft.potentials[node as usize] += sign * rise;
+            self.partial.control.check()?;
+            self.partial.potentials[node as usize] += sign * rise;
         }
         Ok(())
     }
@@ -437,7 +437,7 @@ mod tests {
     use crate::solver::{
         Control,
         stones::{
-            lattice::{board::Board, halves::Halves, multiscale::cheapest},
+            lattice::{halves::Halves, multiscale::cheapest, supplies::Board},
             samples::noise,
         },
     };
@@ -449,11 +449,11 @@ mod tests {
         for (seed, divisor) in (0..).zip([300, 600].repeat(100)) {
             let mut board = Board::read(&noise(seed, (9, 11), 0, 0.0), &control).unwrap();
             // Small counts make many balanced trees, and a coarse flow makes edges of many widths.
-            let Board { lattice, stock } = &mut board;
-            stock.surplus.iter_mut().for_each(|surplus| *surplus /= divisor);
-            stock.surplus[0] -= stock.surplus.iter().sum::<i64>();
-            let halves = Halves::new(lattice, stock, &control).unwrap();
-            let coarse = cheapest(&halves.lattice, &halves.stock, &control).unwrap();
+            let Board { lattice, supplies } = &mut board;
+            supplies.surplus.iter_mut().for_each(|surplus| *surplus /= divisor);
+            supplies.surplus[0] -= supplies.surplus.iter().sum::<i64>();
+            let halves = Halves::new(lattice, supplies, &control).unwrap();
+            let coarse = cheapest(&halves.lattice, &halves.supplies, &control).unwrap();
             let mut flow = halves.refine(lattice, coarse, &control).unwrap();
             let check = |mut forest: Forest<_>| {
                 forest.enqueue(0..99)?;
@@ -471,9 +471,9 @@ mod tests {
                 Ok(())
             };
             let budget = Budget { steps: 0, splits: 0.0 };
-            Draft::with(&*lattice, stock, &mut flow, &control, |draft| {
+            PartialFlow::with(&*lattice, supplies, &mut flow, &control, |partial| {
                 Trees::with(99, &control, |trees| {
-                    check(Forest::new(draft, trees, budget, Work::default()))
+                    check(Forest::new(partial, trees, budget, Work::default()))
                 })
             })
             .unwrap();

@@ -45,14 +45,14 @@ impl<T: Deref<Target = [i64]>> Room<T> {
 
 /// Every way of saying what is wanted, reduced to one: each node is to keep from none of its
 /// surplus up to its room.
-pub(crate) struct Stock {
+pub(crate) struct Supplies {
     /// A node's stones, less the fewest that it may end with.
     pub(crate) surplus: Vec<i64>,
     pub(crate) room: Room,
 }
 
-impl Stock {
-    /// The stock of another network, given a way to `gather` counts onto its nodes.
+impl Supplies {
+    /// The supplies of another network, given a way to `gather` counts onto its nodes.
     pub(super) fn gathered(&self, gather: impl Fn(&[i64]) -> Result<Vec<i64>>) -> Result<Self> {
         let room = match &self.room {
             Room::None => Room::None,
@@ -66,20 +66,20 @@ impl Stock {
 /// An obstacle is a cell with no edges and no surplus.
 pub(super) struct Board {
     pub(super) lattice: Lattice,
-    pub(super) stock: Stock,
+    pub(super) supplies: Supplies,
 }
 
 impl Board {
-    /// Both `is_open` and `stock` go by cell, row by row.
+    /// Both `is_open` and `supplies` go by cell, row by row.
     pub(super) fn new(
         shape: Shape,
         is_open: impl Fn(usize) -> bool,
-        stock: &Stock,
+        supplies: &Supplies,
         control: &Control,
     ) -> Result<Self> {
         let lattice = Lattice::new(shape, is_open, control)?;
-        let stock = stock.gathered(|counts| lattice.by_node(counts, control))?;
-        Ok(Self { lattice, stock })
+        let supplies = supplies.gathered(|counts| lattice.by_node(counts, control))?;
+        Ok(Self { lattice, supplies })
     }
 
     /// Expands a request that has been checked.
@@ -114,6 +114,6 @@ impl Board {
                 beyond_fewest(at_most, "at_most", &mut room[block.clone()])?;
             }
         }
-        Self::new(shape, |cell| open[cell], &Stock { surplus, room }, control)
+        Self::new(shape, |cell| open[cell], &Supplies { surplus, room }, control)
     }
 }
