@@ -14,7 +14,8 @@ use super::console::{self, is_stdin, name};
 use crate::formats::{
     Notes,
     lookup::{self, Column, Record},
-    options::{Band, Decimal, ReadOptions, Separator},
+    memory::TooLarge,
+    options::{Band, Decimal, ReadOptions, Separator, Setting},
     places::{self, Columns, Places},
     raster::Raster,
     read::read,
@@ -119,7 +120,12 @@ impl<'a> Reader<'a> {
         };
         let sidecars =
             if is_stdin(path) { Sidecars::none() } else { Sidecars { path, read: &read } };
-        console::about(path, |notes| parse(source, sidecars, notes))
+        console::about(path, |notes| {
+            parse(source, sidecars, notes).map_err(|error| match error.is::<TooLarge>() {
+                true => error,
+                false => anyhow::anyhow!(with_flags(&format!("{error:#}"))),
+            })
+        })
     }
 
     fn source(&self, path: &Path) -> Result<Source> {
@@ -201,4 +207,21 @@ impl<'a> Reader<'a> {
 pub(super) fn check_line_up(one: (&Path, &Raster), other: (&Path, &Raster)) -> Result<()> {
     let names = || format!("{} and {} do not line up", name(one.0), name(other.0));
     one.1.check_lines_up(other.1).with_context(names)
+}
+
+/// A reader's `message`, with the flag for each setting that it points to.
+fn with_flags(message: &str) -> String {
+    let flags = [
+        (Setting::Band, "--band"),
+        (Setting::Crs, "--crs"),
+        (Setting::Decimal, "--decimal"),
+        (Setting::Header, "--header"),
+        (Setting::Headings, "--place-columns"),
+        (Setting::Index, "--index"),
+        (Setting::Layer, "--layer"),
+        (Setting::MaxCells, "--max-file-cells"),
+        (Setting::MemoryBudget, "--memory-budget"),
+        (Setting::Separator, "--separator"),
+    ];
+    flags.iter().fold(message.into(), |text, (mark, flag)| text.replace(&mark.to_string(), flag))
 }

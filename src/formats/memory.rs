@@ -40,12 +40,12 @@ fn check_limits(needs: usize, budget: Option<u64>) -> Result<(), TooLarge> {
 }
 
 /// Refuses work that will take about `needs` bytes, in pieces, if they are not to be had.
-pub(super) fn check(needs: usize, budget: Option<u64>) -> Result<()> {
+pub(crate) fn check(needs: usize, budget: Option<u64>) -> Result<()> {
     Ok(reserve(&mut std::hint::black_box(Vec::<u8>::new()), needs, budget)?)
 }
 
 /// Makes room for `more` items.
-pub(super) fn reserve<T>(
+pub(crate) fn reserve<T>(
     items: &mut Vec<T>,
     more: usize,
     budget: Option<u64>,
@@ -55,7 +55,7 @@ pub(super) fn reserve<T>(
     items.try_reserve_exact(more).map_err(|_| TooLarge::for_process(needs))
 }
 
-pub(super) fn zeroed<T: Zeroable>(count: usize) -> Result<Vec<T>> {
+pub(crate) fn zeroed<T: Zeroable>(count: usize) -> Result<Vec<T>> {
     let needs = count.saturating_mul(size_of::<T>());
     check_limits(needs, None)?;
     Ok(bytemuck::try_zeroed_vec(count).map_err(|()| TooLarge::for_process(needs))?)

@@ -1,11 +1,33 @@
 //! What the user has said about a file, and the limits on what it may claim.
 
-use std::num::NonZeroUsize;
+use std::{fmt, num::NonZeroUsize};
 
 use anyhow::{Result, ensure};
 
 use super::{Notes, counted};
 use crate::grid::Shape;
+
+/// Something that the user can say about a file. In a message it stands as a mark, which the
+/// caller replaces with its own way to say it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Setting {
+    Band,
+    Crs,
+    Decimal,
+    Header,
+    Headings,
+    Index,
+    Layer,
+    MaxCells,
+    MemoryBudget,
+    Separator,
+}
+
+impl fmt::Display for Setting {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "⟦{self:?}⟧")
+    }
+}
 
 /// What stands between the fields of a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

@@ -32,7 +32,7 @@ impl Source {
         Ok(Self::Bytes(bytes))
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         match self {
             Self::File { length, .. } => *length,
             Self::Bytes(bytes) => bytes.len(),
@@ -40,7 +40,7 @@ impl Source {
     }
 
     /// From the start.
-    pub(super) fn stream(&self) -> io::Result<Box<dyn Read + '_>> {
+    pub(crate) fn stream(&self) -> io::Result<Box<dyn Read + '_>> {
         Ok(match self {
             Self::File { file, .. } => {
                 let mut file = file;
@@ -52,7 +52,7 @@ impl Source {
     }
 
     /// The first bytes, up to `most`.
-    pub(super) fn head(&self, most: usize) -> io::Result<Vec<u8>> {
+    pub(crate) fn head(&self, most: usize) -> io::Result<Vec<u8>> {
         let mut head = Vec::with_capacity(most.min(self.len()));
         self.stream()?.take(most as u64).read_to_end(&mut head)?;
         Ok(head)

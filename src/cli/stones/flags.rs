@@ -97,10 +97,10 @@ pub(super) struct CostFlags {
     #[arg(long, value_name = "FILE")]
     pub(super) costs: Option<PathBuf>,
     /// The price of a new stone in each cell; there are none where it has no data
-    #[arg(long, alias = "add-price", value_name = "FILE|N", allow_negative_numbers = true)]
+    #[arg(long, value_name = "FILE|N", allow_negative_numbers = true)]
     pub(super) add_prices: Option<PathBuf>,
     /// The price of discarding a stone in each cell; none may be where it has no data
-    #[arg(long, alias = "remove-price", value_name = "FILE|N", allow_negative_numbers = true)]
+    #[arg(long, value_name = "FILE|N", allow_negative_numbers = true)]
     pub(super) remove_prices: Option<PathBuf>,
 }
 
@@ -112,7 +112,7 @@ pub(super) struct PlaceFlags {
     #[arg(long, value_name = "COLUMN")]
     pub(super) count: Option<String>,
     /// Name the table's columns in order, such as name,lat,lon,bikes
-    #[arg(long, alias = "station-columns", value_name = "NAMES", value_delimiter = ',')]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     #[arg(requires = "count")]
     pub(super) place_columns: Vec<String>,
     /// The column that holds the places' names [default: found from the header]
