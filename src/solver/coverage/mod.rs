@@ -11,8 +11,8 @@
 //! the demand and the station loads. The cut depends on the request alone, and bands are summed in
 //! order, so the answer is the same on any processor and any number of threads.
 
+mod banding;
 mod lanes;
-mod layout;
 mod plan;
 mod prepared;
 mod problem;
@@ -25,19 +25,23 @@ mod solution;
 mod solve;
 #[cfg(test)]
 mod tests;
+mod totals;
 mod transform;
+mod trips;
 mod tuning;
 
 pub(crate) use self::{
     plan::Plan,
-    prepared::{Coverage, Route, Totals},
+    prepared::Coverage,
     problem::{List, learn},
-    report::{Cells, Tally},
+    report::{RowReader, Tally, TileCells},
+    totals::Totals,
+    trips::{Route, RouteKind},
 };
 pub use self::{
-    request::{Goal, Request, Siting, Slope, SlopeFactor},
+    request::{Access, AccessBand, Assignment, Goal, Matrix, Request, Siting, Slope, SlopeFactor},
     solution::{
-        Demand, Reach, Sites, Solution, StationDemand, StationLoad, Summary, Trip, ZoneReport,
+        Demand, MatrixRow, Reach, Served, Sites, Solution, StationLoad, Summary, Trip, ZoneReport,
     },
     solve::{solve, solve_into},
 };

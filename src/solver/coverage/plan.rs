@@ -1,12 +1,12 @@
 //! The one place that picks a problem's engine, its bands and its memory.
 
 use super::{
-    layout::Layout,
+    banding::Banding,
     problem::{Choice, Output, Problem, with_slack},
-    report::{Ledgers, MAX_BAND_CELLS, rows_at_once},
+    report::{DemandTotals, MAX_BAND_CELLS, rows_at_once},
     request::Request,
     search, siting,
-    transform::{self, Method},
+    transform::{self, Method, StationTree},
     tuning::Tuning,
 };
 use crate::{
@@ -23,13 +23,16 @@ const TALL_BAND_ROWS: usize = 1 << 6;
 /// for each.
 const COLS_PER_CITY_ROW: usize = 1 << 5;
 /// The most that one message of trips, loads or zones takes, as it is built and encoded.
-const MESSAGE_BYTES: usize = 6 << 20;
-/// One of its entries takes up to 256 bytes, in a list that holds three times that as it doubles.
-const ENTRY_BYTES: usize = 3 * 256;
+const MESSAGE_BYTES: usize = 8 << 20;
+/// One of its entries takes up to 512 bytes, in a list that holds three times that as it doubles.
+const ENTRY_BYTES: usize = 3 * 512;
 
+/// Which engine is to run, and how.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Engine {
+pub(super) enum Approach {
     Transform(Method),
+    /// Open ground with no window.
+    TripsOnly,
     /// Each cell keeps so many labels.
     Search {
         labels: usize,
@@ -40,8 +43,8 @@ pub(super) enum Engine {
 #[derive(Debug)]
 pub(crate) struct Plan {
     pub(super) problem: Problem,
-    pub(super) engine: Engine,
-    pub(super) layout: Layout,
+    pub(super) approach: Approach,
+    pub(super) banding: Banding,
     /// For siting, the plan for the distances from the stations that there are.
     pub(super) before: Option<Box<Plan>>,
 }
@@ -60,22 +63,24 @@ impl Plan {
 
     fn of(problem: Problem) -> Self {
         let band_cells = band_cells(&problem);
-        let (engine, band_rows, band_cols) = if problem.needs_search {
+        let (approach, band_rows, band_cols) = if problem.needs_search {
             let labels = usize::from(problem.has_numbers()) * problem.output.layers();
-            (Engine::Search { labels }, band_cells / problem.window.cols.len(), band_cells)
+            (Approach::Search { labels }, band_cells / problem.window.cols.len().max(1), band_cells)
+        } else if problem.output.destinations_only {
+            (Approach::TripsOnly, 1, 1)
         } else {
             let band_cols = transform_band_cols(&problem, band_cells);
             let method = Method::choose(&problem, band_cols);
-            let first = Layout::new(problem.window.clone(), 1, band_cols).band(0);
+            let first = Banding::new(problem.window.clone(), 1, band_cols).largest();
             let swept = method.swept_cols(problem.shape(), &first).len();
             let is_one_row = problem.output.has_tiles() && first.cols != problem.window.cols;
             let band_rows = if is_one_row { 1 } else { MAX_BAND_ROWS.min(band_cells / swept) };
-            (Engine::Transform(method), band_rows, band_cols)
+            (Approach::Transform(method), band_rows, band_cols)
         };
-        let layout = Layout::new(problem.window.clone(), band_rows, band_cols);
+        let banding = Banding::new(problem.window.clone(), band_rows, band_cols);
         let radius = problem.siting.as_ref().map(|siting| with_slack(siting.radius));
         let before = radius.map(|radius| Box::new(Self::of(problem.before_siting(radius))));
-        Self { problem, engine, layout, before }
+        Self { problem, approach, banding, before }
     }
 
     fn siting(&self) -> Option<(&Choice, &Self)> {
@@ -111,12 +116,13 @@ impl Plan {
     /// The most bytes that the problem and all that bands share take, beyond the request's own.
     pub(crate) fn memory(&self) -> u64 {
         let problem = &self.problem;
-        let engine = match self.engine {
-            Engine::Transform(method) => transform::memory(problem, method, &self.layout),
-            Engine::Search { labels } => search::memory(problem, labels),
+        let engine = match self.approach {
+            Approach::Transform(method) => transform::memory(problem, method, &self.banding),
+            Approach::TripsOnly => StationTree::memory(problem),
+            Approach::Search { labels } => search::memory(problem, labels),
         };
-        let loads = usize::from(problem.output.station_loads) * problem.station_count();
-        let solving = engine + loads * 2 * size_of::<u64>() + Ledgers::memory(problem);
+        let loads = usize::from(problem.output.station_loads) * problem.numbered_stations();
+        let solving = engine + loads * 2 * size_of::<u64>() + DemandTotals::memory(problem);
         let siting = self.siting().map_or(0, |(choice, before)| {
             let bands = rayon::current_num_threads() as u64 * before.scratch_memory();
             let most = (before.memory() + bands).max(siting::memory(problem, choice));
@@ -129,36 +135,42 @@ impl Plan {
 
     /// One message's worth of trips, loads or zones on their way out.
     fn report_memory(&self, loads: usize) -> usize {
-        let Problem { destinations, population, output, .. } = &self.problem;
+        let Problem { destinations, numbers, population, output, .. } = &self.problem;
         let (zones, demand) = population.as_ref().map_or((0, 0), |population| {
-            (population.zone_numbers.len(), 16 * population.thresholds.len() + 128)
+            (population.zone_numbers.len(), 16 * population.thresholds.len() + 256)
         });
         let route = usize::from(output.routes) * 24 * self.shape().cells().min(MESSAGE_BYTES);
-        let trips = destinations.len().saturating_mul(ENTRY_BYTES + route);
+        let trips = (destinations.len() + numbers.destinations.misplaced())
+            .saturating_mul(ENTRY_BYTES + route);
         trips.max(loads.max(zones) * (ENTRY_BYTES + 2 * demand)).min(MESSAGE_BYTES)
     }
 
     /// The most bytes that computing one band takes, its tile aside.
     pub(crate) fn scratch_memory(&self) -> u64 {
-        let (problem, band) = (&self.problem, self.layout.band(0));
-        let engine = match self.engine {
-            Engine::Transform(method) => transform::scratch_memory(problem, method, &band),
-            Engine::Search { .. } => 12 * band.cols.len(),
+        let (problem, band) = (&self.problem, self.banding.largest());
+        if band.cells() == 0 {
+            return 0;
+        }
+        let engine = match self.approach {
+            Approach::Transform(method) => transform::scratch_memory(problem, method, &band),
+            Approach::TripsOnly => 0,
+            Approach::Search { .. } => 12 * band.cols.len(),
         };
-        // The sink holds up to four rows of doubles and one of numbers, and as many again for demand.
+        // The report holds up to four rows of doubles and one of numbers, and as many again for demand.
         let cells = rows_at_once(problem, &band) * band.cols.len();
         let rows = 40 * (1 + usize::from(problem.population.is_some())) * cells;
         let thresholds =
             problem.population.as_ref().map_or(0, |population| population.thresholds.len());
-        let entries = Ledgers::bytes_per_band_cell(problem) * band.cells() + 16 * thresholds;
+        let entries = DemandTotals::bytes_per_band_cell(problem) * band.cells() + 16 * thresholds;
         (engine + rows + entries) as u64
     }
 
     /// The most bytes in one tile.
     pub(crate) fn tile_memory(&self) -> u64 {
         let output = self.output();
-        let cell_bytes = output.layers() * (output.distance_bytes() + output.nearest_bytes());
-        (self.layout.band(0).cells() * cell_bytes) as u64
+        let cell_bytes = output.layers() * (output.distance_bytes() + output.nearest_bytes())
+            + output.service_bytes();
+        (self.banding.largest().cells() * cell_bytes) as u64
     }
 }
 
@@ -166,8 +178,9 @@ impl Plan {
 fn band_cells(problem: &Problem) -> usize {
     let output = problem.output;
     let nearest_bytes = output.nearest_bytes() << u8::from(output.has_wide_numbers);
-    let cell_bytes = output.layers() * (output.distance_bytes() + nearest_bytes);
-    let most = match Ledgers::bytes_per_band_cell(problem) {
+    let cell_bytes =
+        output.layers() * (output.distance_bytes() + nearest_bytes) + output.service_bytes();
+    let most = match DemandTotals::bytes_per_band_cell(problem) {
         0 => usize::MAX,
         _ => MAX_BAND_CELLS,
     };

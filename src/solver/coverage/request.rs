@@ -16,6 +16,8 @@ pub struct Request {
     pub stations: Vec<Position>,
     /// Empty, or for each of `stations` the distance at which its paths start.
     pub delays: Vec<f64>,
+    /// Empty, or for each of `stations` the most weight that it can serve. Infinity is no limit.
+    pub capacities: Vec<f64>,
     /// How distance is measured.
     pub metric: Metric,
     /// The cost of crossing each cell per unit of length. Infinity makes a cell an obstacle.
@@ -32,6 +34,9 @@ pub struct Request {
     pub distance_limit: Option<f64>,
     /// Moves a listed place off an obstacle, to the nearest open cell that is at most this far.
     pub snap_distance: Option<f64>,
+    /// Leaves out a place that is off the grid, or a station or candidate that is on an obstacle,
+    /// instead of refusing it. It keeps its number.
+    pub skip_misplaced: bool,
     /// The cells to report. The default is all.
     pub window: Option<Window>,
     /// The default is `Float64`. The integer types need whole distances, and `Bit` is refused.
@@ -48,6 +53,10 @@ pub struct Request {
     pub destinations: Vec<Position>,
     /// Adds its route to each trip.
     pub include_routes: bool,
+    /// Adds the distances between the stations and the destinations.
+    pub matrix: Option<Matrix>,
+    /// Works only as far as the trips and the matrix need, and reports on no other cell.
+    pub destinations_only: bool,
     /// How much each cell matters, such as its people. The default is 1, and 0 for an obstacle.
     pub weights: Option<Grid>,
     /// Up to 256 rising distances, within each of which the weight is summed.
@@ -56,8 +65,14 @@ pub struct Request {
     pub zones: Option<Grid>,
     /// Chooses places for new stations first.
     pub siting: Option<Siting>,
+    /// Shares the weight out among the stations, within their capacities.
+    pub assignment: Option<Assignment>,
+    /// Scores each cell by the capacity that it can reach.
+    pub access: Option<Access>,
     /// Bounds on the size of the problem.
     pub limits: Limits,
+    /// Gives a band's `RowReader` the nearest stations, whether or not the answer has them.
+    pub(crate) reads_nearest: bool,
 }
 
 impl Request {
@@ -67,6 +82,7 @@ impl Request {
             city,
             stations: Vec::new(),
             delays: Vec::new(),
+            capacities: Vec::new(),
             metric: Metric::default(),
             costs: None,
             slope: None,
@@ -75,6 +91,7 @@ impl Request {
             cut_corners: false,
             distance_limit: None,
             snap_distance: None,
+            skip_misplaced: false,
             window: None,
             distance_type: CellType::Float64,
             omit_distances: false,
@@ -83,11 +100,16 @@ impl Request {
             include_backup: false,
             destinations: Vec::new(),
             include_routes: false,
+            matrix: None,
+            destinations_only: false,
             weights: None,
             thresholds: Vec::new(),
             zones: None,
             siting: None,
+            assignment: None,
+            access: None,
             limits: Limits::default(),
+            reads_nearest: false,
         }
     }
 
@@ -151,11 +173,74 @@ impl SlopeFactor {
     }
 }
 
+/// The distances from each station on its own, with its delay, to each destination.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Matrix {
+    /// Keeps only so many of each destination's nearest stations. The default keeps all.
+    pub nearest: Option<usize>,
+}
+
+impl Matrix {
+    /// Each destination's `count` nearest stations.
+    pub fn nearest(count: usize) -> Self {
+        Self { nearest: Some(count) }
+    }
+}
+
+/// Serves the most weight that the stations' capacities allow, at the least sum of weight times
+/// distance. It is over the whole city, whatever the window and the distance limit.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Assignment {
+    /// A station serves no cell that is farther than this. Finite, from 0 up.
+    pub radius: f64,
+}
+
+impl Assignment {
+    /// Serves cells from within `radius`.
+    pub fn new(radius: f64) -> Self {
+        Self { radius }
+    }
+}
+
+/// Two-step floating catchment scores, over the whole city. Every station needs a capacity.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Access {
+    /// From 1 to 256, by strictly rising radius. One band gives 2SFCA, and more E2SFCA.
+    pub bands: Vec<AccessBand>,
+}
+
+impl Access {
+    /// A distance counts with the factor of the first of `bands` that it is within.
+    pub fn new(bands: Vec<AccessBand>) -> Self {
+        Self { bands }
+    }
+}
+
+/// How much the distances up to a radius count.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct AccessBand {
+    /// Finite, from 0 up.
+    pub radius: f64,
+    /// Finite, above 0.
+    pub factor: f64,
+}
+
+impl AccessBand {
+    /// One of [`Access::bands`].
+    pub fn new(radius: f64, factor: f64) -> Self {
+        Self { radius, factor }
+    }
+}
+
 /// Chooses some of the candidates to join the stations, over the whole city.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Siting {
-    /// From 1 to 10,000, and at most the number of candidates.
+    /// From 1 to 10,000, and at most the number of candidates; or 0 for the fewest sites.
     pub count: usize,
     /// What makes one choice better than another.
     pub goal: Goal,
@@ -174,13 +259,12 @@ pub struct Siting {
 impl Siting {
     /// The `count` open cells that bring the most weight within `radius`.
     pub fn new(count: usize, radius: f64) -> Self {
-        let (candidates, delays) = (Vec::new(), Vec::new());
         Self {
             count,
             goal: Goal::default(),
             radius,
-            candidates,
-            delays,
+            candidates: Vec::new(),
+            delays: Vec::new(),
             spacing: None,
             max_gap: 0.0,
         }

@@ -19,12 +19,16 @@ pub struct Solution {
     pub backup_distances: Option<Grid>,
     /// As `nearest`, for each cell's second station, if backup is asked for.
     pub backup: Option<Grid>,
-    /// One for each of `station_loads`, if demand is reported.
-    pub station_demand: Vec<StationDemand>,
+    /// Each cell's weight that the assignment serves, as `f64`, unless distances are omitted.
+    pub served: Option<Grid>,
+    /// Each cell's access score, as `f64`, unless distances are omitted.
+    pub access: Option<Grid>,
     /// Each zone that has a cell in the window, by rising number.
     pub zones: Vec<ZoneReport>,
     /// One for each destination.
     pub trips: Vec<Trip>,
+    /// One for each destination, if a matrix is asked for.
+    pub matrix: Vec<MatrixRow>,
     /// The answer to `siting`. All the rest is with these sites appended to the stations.
     pub sites: Option<Sites>,
 }
@@ -39,8 +43,15 @@ pub struct Summary {
     pub cells: Reach,
     /// Over the buildings among those cells.
     pub buildings: Reach,
-    /// Over the window's cells, if there are weights, thresholds, zones, backup or siting.
+    /// Over the window's cells, if there are weights, thresholds, zones, backup, siting, an
+    /// assignment or access scores.
     pub demand: Option<Demand>,
+    /// The window's weight that the assignment serves.
+    pub served: Option<Served>,
+    /// The weighted mean of the window's access scores, unless it has no weight.
+    pub mean_access: Option<f64>,
+    /// With `skip_misplaced`, how many places were left out.
+    pub misplaced: Option<u64>,
 }
 
 /// How well a set of cells is served. The optional fields are over the reached cells, if any.
@@ -60,17 +71,27 @@ pub struct Reach {
 }
 
 /// What one station serves inside the window.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct StationLoad {
     /// The station's number.
     pub number: u32,
-    /// Where it stands.
+    /// Where it stands; or if it is misplaced, where the request had it.
     pub position: Position,
+    /// Whether `skip_misplaced` left it out.
+    pub is_misplaced: bool,
     /// The cells that have it as their nearest.
     pub cells: u64,
     /// The buildings among those cells.
     pub buildings: u64,
+    /// Over those cells, if demand is reported.
+    pub demand: Option<Demand>,
+    /// Over the same cells by their second station, if backup is asked for.
+    pub if_closed: Option<Demand>,
+    /// The window's weight that is assigned to it, nearest or not.
+    pub served: Option<Served>,
+    /// For access scores, its capacity over the weight in its reach.
+    pub ratio: Option<f64>,
 }
 
 /// How well the weight in a set of cells is served.
@@ -87,16 +108,20 @@ pub struct Demand {
     pub mean_distance: Option<f64>,
     /// For each threshold, the part that is reached at that distance or nearer.
     pub within: Vec<f64>,
+    /// The largest distance of a reached cell whose weight is above 0.
+    pub max_distance: Option<f64>,
+    /// The first such cell, row by row, at `max_distance`.
+    pub farthest: Option<Position>,
 }
 
-/// The weight that one station serves inside the window.
-#[derive(Clone, Debug, PartialEq)]
+/// The weight in a set of cells that the assignment serves.
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct StationDemand {
-    /// Over the cells that have it as their nearest.
-    pub demand: Demand,
-    /// Over the same cells by their second station, if backup is asked for.
-    pub if_closed: Option<Demand>,
+pub struct Served {
+    /// How much it is.
+    pub weight: f64,
+    /// Its weighted mean distance to where it is served, unless it is 0.
+    pub mean_distance: Option<f64>,
 }
 
 /// How well one zone is served.
@@ -107,26 +132,47 @@ pub struct ZoneReport {
     pub zone: i64,
     /// Over its cells in the window.
     pub demand: Demand,
+    /// Their weight that the assignment serves.
+    pub served: Option<Served>,
+    /// The weighted mean of their access scores, unless they have no weight.
+    pub mean_access: Option<f64>,
 }
 
 /// The way between a destination and its nearest station.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Trip {
     /// The index in `destinations`.
     pub number: u32,
     /// The destination, as moved by `snap_distance`.
     pub position: Position,
+    /// Whether it is off the grid, and `skip_misplaced` left it out.
+    pub is_misplaced: bool,
     /// The station's number, if the destination is reached.
     pub station: Option<u32>,
     /// How far it is, if it is reached.
     pub distance: Option<f64>,
     /// If asked for, the cells at which a shortest route from the station starts, turns and ends.
     pub route: Vec<Position>,
+    /// In place of `route` under Euclid on ground that is not open, as a row and a column each. A
+    /// cell's centre is at whole numbers, and columns go on across a map's seam.
+    pub legs: Vec<[f64; 2]>,
+}
+
+/// The stations that reach one destination, nearest first; equals go by number.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct MatrixRow {
+    /// The index in `destinations`.
+    pub destination: u32,
+    /// Their numbers.
+    pub stations: Vec<u32>,
+    /// Their distances.
+    pub distances: Vec<f64>,
 }
 
 /// The chosen sites. `before`, `after` and `bound` are values of the goal.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Sites {
     /// Where the chosen candidates stand, in the order of `candidate_indices`.

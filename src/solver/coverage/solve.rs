@@ -3,11 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    plan::Plan,
-    prepared::Coverage,
-    report::Cells,
-    request::Request,
-    solution::{Solution, Trip},
+    plan::Plan, prepared::Coverage, report::TileCells, request::Request, solution::Solution,
+    totals::Totals,
 };
 use crate::{
     Error, Result,
@@ -37,7 +34,7 @@ pub fn solve(request: Request, control: &Control) -> Result<Solution> {
 ///
 /// The buffers take the place of `distance_type`, `omit_distances` and `include_nearest`: each
 /// has a cell for every cell of the window, or is empty to be left out. The solution holds no
-/// grids but those of backup.
+/// grids but those of backup, an assignment and access scores.
 ///
 /// ```
 /// use gridsolve::grid::Grid;
@@ -102,30 +99,34 @@ fn fill<T: Cell>(
     nearest: &mut [i32],
     control: &Control,
 ) -> Result<Solution> {
-    let (window, has_backup) = (plan.window().clone(), usize::from(plan.output().backup));
-    let mut backup_distances = zeroed::<T>(has_backup * distances.len())?;
-    let mut backup = zeroed(has_backup * nearest.len())?;
+    let (window, output) = (plan.window().clone(), plan.output());
+    let mut backup_distances = zeroed::<T>(usize::from(output.backup) * distances.len())?;
+    let mut backup = zeroed(usize::from(output.backup) * nearest.len())?;
+    let mut served = zeroed(usize::from(output.served) * window.cells())?;
+    let mut access = zeroed(usize::from(output.access) * window.cells())?;
     let coverage = Coverage::prepare(plan, control)?;
-    let cells = Cells {
+    let cells = TileCells {
         distances: [distances, &mut backup_distances].map(bytemuck::cast_slice_mut),
         numbers: [nearest, &mut backup],
+        service: [&mut served, &mut access],
     };
-    let totals = Arc::new(coverage.compute_all(cells, control)?);
-    let summary = totals.summary()?;
-    let trip = |number| {
-        coverage.trip(number, control).map(|(trip, route)| Trip { route: route.collect(), ..trip })
-    };
-    let (station_loads, station_demand): (_, Vec<_>) = totals.clone().station_loads().unzip();
+    let mut totals = Totals::new(coverage.clone());
+    coverage.compute_all(cells, control, |band| totals.add(band))?;
+    let (summary, totals) = (totals.summary()?, Arc::new(totals));
+    let trips =
+        (0..coverage.destination_count()).map(|number| coverage.whole_trip(number, control));
     Ok(Solution {
         distances: None,
         nearest: None,
-        station_loads,
+        station_loads: totals.clone().station_loads().collect(),
         summary,
         backup_distances: grid(&window, backup_distances)?,
         backup: grid(&window, backup)?,
-        station_demand: station_demand.into_iter().flatten().collect(),
+        served: grid(&window, served)?,
+        access: grid(&window, access)?,
         zones: totals.zones().collect(),
-        trips: (0..coverage.destination_count()).map(trip).collect::<Result<_>>()?,
+        trips: trips.collect::<Result<_>>()?,
+        matrix: Vec::new(),
         sites: coverage.sites().cloned(),
     })
 }

@@ -1,12 +1,14 @@
 //! The weights, thresholds and zones, checked.
 
-use std::collections::HashSet;
-
-use crate::solver::ground::{RUN, Survey};
 use crate::{
     Error, Result,
     grid::{Cells, Grid, Shape, Window},
-    solver::{Limit, Limits, coverage::request::Request},
+    solver::{
+        Limit, Limits,
+        blocks::sort_by_key,
+        coverage::request::Request,
+        ground::{RUN, Survey},
+    },
 };
 
 const MAX_THRESHOLDS: usize = 256;
@@ -55,7 +57,9 @@ impl Population {
             || zones.is_some()
             || !thresholds.is_empty()
             || request.include_backup
-            || request.siting.is_some();
+            || request.siting.is_some()
+            || request.assignment.is_some()
+            || request.access.is_some();
         Ok(is_wanted.then_some(Self { weights, thresholds, zones, zone_numbers }))
     }
 }
@@ -80,13 +84,27 @@ fn check_thresholds(thresholds: &[f64]) -> Result<Vec<f64>> {
 
 /// In time that follows the window's cells, or a sparse grid's listed ones.
 fn list_zones(zones: &Grid, window: &Window, limits: Limits, survey: Survey) -> Result<Vec<i64>> {
-    let (mut found, mut run) = (HashSet::new(), Vec::new());
+    let (mut found, mut run, mut room) = (Vec::new(), Vec::new(), 2 * RUN);
+    let distinct = |found: &mut Vec<i64>| {
+        sort_by_key(found, |&zone| zone, survey.control)?;
+        found.dedup();
+        limits.check(Limit::Zones, found.len() as u64)
+    };
     let mut look = |start: usize, len: usize| {
         survey.control.check()?;
         run.resize(len, 0);
         zones.read_whole("zones", start, &mut run)?;
+        if found.len() + len > room {
+            distinct(&mut found)?;
+            if found.len() > room / 2 {
+                // The old list and the new are both held for a moment.
+                survey.control.reserve((2 * room * size_of::<i64>()) as u64)?;
+                room *= 2;
+            }
+            found.reserve_exact(room - found.len());
+        }
         found.extend(run.chunk_by(|a, b| a == b).map(|same| same[0]).filter(|&zone| zone >= 0));
-        limits.check(Limit::Zones, found.len() as u64)
+        Ok::<_, Error>(())
     };
     let shape = zones.shape();
     if let Cells::Sparse { listed, .. } = zones.cells() {
@@ -102,9 +120,9 @@ fn list_zones(zones: &Grid, window: &Window, limits: Limits, survey: Survey) -> 
     } else {
         runs(shape, window, RUN).try_for_each(|(start, len)| look(start, len))?;
     }
-    let mut numbers: Vec<_> = found.into_iter().collect();
-    numbers.sort_unstable();
-    Ok(numbers)
+    distinct(&mut found)?;
+    found.shrink_to_fit();
+    Ok(found)
 }
 
 /// The window's cells in order, as the start and length of runs of at most `most`.

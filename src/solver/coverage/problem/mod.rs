@@ -3,18 +3,26 @@
 mod city;
 mod demand;
 mod facts;
+mod numbering;
 mod output;
 mod places;
+mod service;
 mod siting;
 
-use self::places::on_obstacle;
+use std::mem;
+
 pub(super) use self::{
     city::City,
     demand::{Population, with_slack},
     siting::Choice,
 };
 pub(crate) use self::{facts::learn, output::Output, places::List};
-use super::{request::Request, tuning::Tuning};
+use self::{numbering::Numbering, places::Placer};
+use super::{
+    request::{Access, Assignment, Matrix, Request, Siting},
+    solution::Sites,
+    tuning::Tuning,
+};
 use crate::{
     Error, Result,
     grid::{CellType, Position, Shape, Window},
@@ -34,38 +42,70 @@ pub(super) struct Problem {
     pub(super) delays: Vec<f64>,
     /// Whether a station or a candidate has a delay.
     pub(super) has_delays: bool,
+    /// Empty, or one for each of `stations`. Infinity is no limit.
+    capacities: Vec<f64>,
     pub(super) destinations: Vec<Position>,
+    pub(super) numbers: Numbers,
     /// Infinite if there is none.
     pub(super) distance_limit: f64,
+    /// It has no cells if only the destinations are wanted.
     pub(super) window: Window,
     pub(super) output: Output,
     /// `None` unless demand is reported.
     pub(super) population: Option<Population>,
     /// `None` once the sites have joined `stations`.
     pub(super) siting: Option<Choice>,
+    /// Empty, or one for each of siting's candidates.
+    candidate_capacities: Vec<f64>,
+    pub(super) matrix: Option<Matrix>,
+    /// The radii of these two have their slack.
+    pub(super) assignment: Option<Assignment>,
+    pub(super) access: Option<Access>,
     pub(super) limits: Limits,
     pub(super) tuning: Tuning,
-    /// False on open ground, where a distance follows from the rows and columns between two cells.
+    /// False where every distance is a function of two positions.
     pub(super) needs_search: bool,
+}
+
+/// The request's numbers for its places.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Numbers {
+    pub(super) stations: Numbering,
+    pub(super) destinations: Numbering,
+    candidates: Numbering,
+    skip_misplaced: bool,
+}
+
+impl Numbers {
+    /// How many places were left out, if that was allowed.
+    pub(super) fn misplaced(&self) -> Option<usize> {
+        let lists = [&self.stations, &self.destinations, &self.candidates];
+        self.skip_misplaced.then(|| lists.map(Numbering::misplaced).iter().sum())
+    }
 }
 
 impl Problem {
     pub(super) fn check(mut request: Request, tuning: Tuning, control: &Control) -> Result<Self> {
         let (shape, limits) = (request.city.shape(), request.limits);
-        let window = check_window(request.window.clone(), shape)?;
+        let output = Output::check(&request)?;
+        let window = match request.destinations_only {
+            true => Window { rows: 0..0, cols: 0..0 },
+            false => check_window(request.window.clone(), shape)?,
+        };
         let distance_limit = check_from_zero("distance_limit", request.distance_limit)?;
         let snap_distance = check_from_zero("snap_distance", request.snap_distance)?;
-        List::Stations.check_delays(&mut request.delays, request.stations.len())?;
-        let output = Output::check(&request)?;
+        check_lists(&mut request)?;
         check_shapes(&request)?;
         limits.check(Limit::CoverageCells, window.cells() as u64)?;
-        limits.check(Limit::Destinations, request.destinations.len() as u64)?;
 
         let most_listed = tuning.most_listed(shape, request.metric);
-        let (city, obstacles) = City::read(&request.city, most_listed, tuning.level, control)?;
+        let (mut city, obstacles) = City::read(&request.city, most_listed, tuning.level, control)?;
+        service::check(&mut request, &city)?;
         let first_obstacle = obstacles.next(0, true).map(|cell| shape.position(cell));
         let needs_search = check_search(&request, first_obstacle)?;
-        if needs_search || request.siting.is_some() {
+        let has_catchments =
+            request.siting.is_some() || request.assignment.is_some() || request.access.is_some();
+        if needs_search || has_catchments {
             // Steps and cells are then counted in `u32`.
             let coverage_cells = limits.coverage_cells.min(u32::MAX.into());
             Limits { coverage_cells, ..limits }
@@ -75,48 +115,68 @@ impl Problem {
         let (survey, has_delays) = (Survey { level: tuning.level, control }, request.has_delays());
         let ground = Ground::check(&mut request, obstacles, survey)?;
         let population = Population::check(&mut request, &window, survey)?;
-        let Request { mut stations, mut delays, mut destinations, siting, .. } = request;
-        delays.resize(if has_delays { stations.len() } else { 0 }, 0.0);
-        List::Stations.settle(&mut stations, &ground, snap_distance, control)?;
-        List::Destinations.settle(&mut destinations, &ground, snap_distance, control)?;
-        let choice = |siting| Choice::check(siting, &ground, snap_distance, limits, control);
+        request.delays.resize(if has_delays { request.stations.len() } else { 0 }, 0.0);
+        let skip_misplaced = request.skip_misplaced;
+        let placer = Placer { ground: &ground, snap_distance, skip_misplaced, control };
+        let numbers = place(&mut request, &mut city, placer)?;
+        let candidate_capacities =
+            request.siting.as_mut().map(|siting| mem::take(&mut siting.delays.clone())[..0].to_vec());
+        let choice = |siting| Choice::check(siting, &ground, None, limits, control);
         let problem = Self {
             city,
-            siting: siting.map(choice).transpose()?,
+            siting: request.siting.map(choice).transpose()?,
+            candidate_capacities: candidate_capacities.unwrap_or_default(),
             ground,
-            stations,
-            delays,
+            stations: request.stations,
+            delays: request.delays,
             has_delays,
-            destinations,
+            capacities: request.capacities,
+            destinations: request.destinations,
+            numbers,
             distance_limit: distance_limit.unwrap_or(f64::INFINITY),
             window,
             output,
             population,
+            matrix: request.matrix,
+            assignment: request.assignment,
+            access: request.access,
             limits,
             tuning,
             needs_search,
         };
-        problem.check_stations(control)?;
+        if problem.has_numbers() || problem.assignment.is_some() || problem.access.is_some() {
+            // Their numbers are `i32`.
+            let stations = limits.stations.min(i32::MAX as u64);
+            Limits { stations, ..limits }
+                .check(Limit::Stations, problem.numbered_stations() as u64)?;
+        }
         Ok(problem)
     }
 
-    fn check_stations(&self, control: &Control) -> Result<()> {
-        if self.has_numbers() {
-            // Their numbers are `i32`.
-            let stations = self.limits.stations.min(i32::MAX as u64);
-            Limits { stations, ..self.limits }
-                .check(Limit::Stations, self.station_count() as u64)?;
+    /// Appends the chosen `sites` to the stations, and gives them the request's numbers.
+    pub(super) fn add_sites(&mut self, choice: &Choice, sites: &mut Sites) {
+        let chosen = sites.candidate_indices.iter();
+        if self.has_delays {
+            self.delays.extend(chosen.clone().map(|&index| choice.delay(index)));
         }
-        let Ground { obstacles, shape, .. } = &self.ground;
-        if obstacles.by_cost.is_empty() {
-            return Ok(());
+        if !self.candidate_capacities.is_empty() {
+            self.capacities.resize(self.stations.len(), f64::INFINITY);
+            self.capacities.extend(chosen.map(|&index| self.candidate_capacities[index]));
         }
-        let Some(cell) = obstacles.first_among(&self.city.stations, true, control)? else {
-            return Ok(());
-        };
-        let number = self.stations.len() + self.city.stations.count_before(cell);
-        let fault = on_obstacle(&self.ground, shape.position(cell), None);
-        Err(Error::invalid("city", format!("station {number} {fault}")))
+        self.stations.extend(&sites.positions);
+        self.numbers.stations.append(sites.positions.len());
+        for index in &mut sites.candidate_indices {
+            *index = self.numbers.candidates.number(*index);
+        }
+    }
+
+    pub(super) fn delay(&self, station: usize) -> f64 {
+        self.delays.get(station).copied().unwrap_or(0.0)
+    }
+
+    /// Infinite if the station has none.
+    pub(super) fn capacity(&self, station: usize) -> f64 {
+        self.capacities.get(station).copied().unwrap_or(f64::INFINITY)
     }
 
     pub(super) fn shape(&self) -> Shape {
@@ -132,7 +192,12 @@ impl Problem {
         self.listed_count() + self.city.stations.count()
     }
 
-    /// Every station, by number.
+    /// The same with the misplaced ones.
+    pub(super) fn numbered_stations(&self) -> usize {
+        self.station_count() + self.numbers.stations.misplaced()
+    }
+
+    /// Every station that is not misplaced, in order.
     pub(super) fn all_stations(&self) -> impl Iterator<Item = Position> {
         let of_city = self.city.stations.iter(true).map(|cell| self.shape().position(cell));
         self.stations.iter().copied().chain(of_city)
@@ -155,7 +220,8 @@ impl Problem {
             + self.city.buildings.bytes()
             + self.ground.obstacles.bytes()
             + (self.listed_count() + self.destinations.len()) * size_of::<Position>()
-            + (self.delays.len() + zones) * size_of::<f64>()
+            + (self.delays.len() + self.capacities.len() + zones) * size_of::<f64>()
+            + self.numbers.misplaced().unwrap_or(0) * Numbering::BYTES_PER_MISPLACED
     }
 
     /// What siting starts from: the whole city's distances, as doubles, from the stations that
@@ -166,15 +232,52 @@ impl Problem {
             ground: self.ground.clone(),
             stations: self.stations.clone(),
             delays: self.delays.clone(),
+            capacities: Vec::new(),
             destinations: Vec::new(),
+            numbers: Numbers::default(),
             distance_limit: limit,
             window: Window::whole(self.shape()),
             output: Output { distances: Some(CellType::Float64), ..Output::default() },
             population: None,
             siting: None,
+            candidate_capacities: Vec::new(),
+            matrix: None,
+            assignment: None,
+            access: None,
             ..*self
         }
     }
+}
+
+/// The lengths of the lists of places, and what goes with each place.
+fn check_lists(request: &mut Request) -> Result<()> {
+    let Request { stations, delays, capacities, destinations, siting, limits, .. } = request;
+    limits.check(Limit::Destinations, destinations.len() as u64)?;
+    List::Stations.check_delays(delays, stations.len())?;
+    List::Stations.check_capacities(capacities, stations.len())?;
+    let Some(Siting { candidates, delays, .. }) = siting else { return Ok(()) };
+    limits.check(Limit::Candidates, candidates.len() as u64)?;
+    List::Candidates.check_delays(delays, candidates.len())
+}
+
+/// Puts every place on its cell, and drops the misplaced with their delays and capacities.
+fn place(request: &mut Request, city: &mut City, placer: Placer) -> Result<Numbers> {
+    let mut stations = placer.place(List::Stations, &mut request.stations)?;
+    stations.retain(&mut request.delays);
+    stations.retain(&mut request.capacities);
+    placer.place_in_city(&mut city.stations, &mut stations)?;
+    let destinations = placer.place(List::Destinations, &mut request.destinations)?;
+    let mut candidates = Numbering::default();
+    if let Some(siting) = &mut request.siting {
+        candidates = placer.place(List::Candidates, &mut siting.candidates)?;
+        candidates.retain(&mut siting.delays);
+        // An empty list would stand for every open cell.
+        if siting.candidates.is_empty() && candidates.misplaced() > 0 {
+            let message = "every one of siting.candidates is off the grid or on an obstacle";
+            return Err(Error::invalid("siting.candidates", message));
+        }
+    }
+    Ok(Numbers { stations, destinations, candidates, skip_misplaced: placer.skip_misplaced })
 }
 
 fn check_shapes(request: &Request) -> Result<()> {

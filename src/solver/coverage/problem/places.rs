@@ -1,14 +1,19 @@
-//! Checks listed stations, candidates and destinations, and moves them off obstacles.
+//! Checks listed stations, candidates and destinations, and moves them off obstacles or leaves
+//! them out.
 
 use std::fmt::Display;
 
-use crate::solver::ground::Ground;
+use super::numbering::Numbering;
 use crate::{
     Error, Result,
-    grid::{Position, Shape, cell_set::members},
+    grid::{
+        Position, Shape,
+        cell_set::{CellSet, members},
+    },
     solver::{
         Control, Metric,
         coverage::ruler::{Offset, Ruler},
+        ground::Ground,
     },
 };
 
@@ -21,7 +26,7 @@ pub(crate) enum List {
 }
 
 impl List {
-    fn refuse(self, number: usize, fault: impl Display) -> Error {
+    pub(crate) fn refuse(self, number: usize, fault: impl Display) -> Error {
         let (field, noun) = match self {
             Self::Stations => ("stations", "station"),
             Self::Candidates => ("siting.candidates", "candidate"),
@@ -36,50 +41,116 @@ impl List {
 
     /// Refuses `delays` unless it is empty or has a proper one for each of `count` places.
     pub(super) fn check_delays(self, delays: &mut [f64], count: usize) -> Result<()> {
-        if !delays.is_empty() && delays.len() != count {
-            let field = if self == Self::Stations { "delays" } else { "siting.delays" };
-            let message = format!("{field} has {} delays for {count} places", delays.len());
+        self.check_each(["delay", "delays"], f64::MAX, delays, count)
+    }
+
+    /// The same for capacities, where infinity stands for none.
+    pub(super) fn check_capacities(self, capacities: &mut [f64], count: usize) -> Result<()> {
+        self.check_each(["capacity", "capacities"], f64::INFINITY, capacities, count)
+    }
+
+    fn check_each(
+        self,
+        [noun, nouns]: [&str; 2],
+        most: f64,
+        values: &mut [f64],
+        count: usize,
+    ) -> Result<()> {
+        if !values.is_empty() && values.len() != count {
+            let field = format!("{}{nouns}", if self == Self::Stations { "" } else { "siting." });
+            let message = format!("{field} has {} {nouns} for {count} places", values.len());
             return Err(Error::invalid(field, message));
         }
-        for (number, delay) in delays.iter_mut().enumerate() {
-            if !(0.0..=f64::MAX).contains(delay) {
-                let fault = format!("has the delay {delay:?}; delays are finite and start at 0");
+        for (number, value) in values.iter_mut().enumerate() {
+            if !(0.0..=most).contains(value) {
+                let fault = format!("has the {noun} {value:?}; {nouns} are finite and start at 0");
                 return Err(self.refuse(number, fault));
             }
-            *delay = delay.abs();
+            *value = value.abs();
         }
         Ok(())
     }
 
-    /// Moves each place that is on an obstacle. Only a destination may stay on one.
     pub(super) fn settle(
         self,
-        places: &mut [Position],
+        places: &mut Vec<Position>,
         ground: &Ground,
         snap_distance: Option<f64>,
         control: &Control,
     ) -> Result<()> {
+        Placer { ground, snap_distance, skip_misplaced: false, control }
+            .place(self, places)
+            .map(drop)
+    }
+}
+
+/// What becomes of a place that is not on an open cell.
+#[derive(Clone, Copy)]
+pub(super) struct Placer<'a> {
+    pub(super) ground: &'a Ground,
+    pub(super) snap_distance: Option<f64>,
+    pub(super) skip_misplaced: bool,
+    pub(super) control: &'a Control,
+}
+
+impl Placer<'_> {
+    /// Moves, drops or refuses each such place. Only a destination may stay on an obstacle.
+    pub(super) fn place(self, list: List, places: &mut Vec<Position>) -> Result<Numbering> {
+        let Self { ground, snap_distance, skip_misplaced, control } = self;
+        let mut numbering = Numbering::new(places.len());
         for (number, at) in places.iter_mut().enumerate() {
             control.check()?;
-            if !ground.shape.contains(*at) {
-                return Err(self.outside(number, *at, ground.shape));
-            }
-            if !ground.obstacles.contains(ground.shape.index(*at)) {
+            let is_inside = ground.shape.contains(*at);
+            if is_inside && !ground.obstacles.contains(ground.shape.index(*at)) {
                 continue;
             }
             let snap = |within| nearest_open(ground, *at, within, control);
-            match snap_distance.map(snap).transpose()?.flatten() {
+            match snap_distance.filter(|_| is_inside).map(snap).transpose()?.flatten() {
                 Some(open) => *at = open,
-                None if self == Self::Destinations => {}
-                None => return Err(self.refuse(number, on_obstacle(ground, *at, snap_distance))),
+                None if is_inside && list == List::Destinations => {}
+                None if skip_misplaced => numbering.leave_out(number, *at),
+                None if is_inside => {
+                    return Err(list.refuse(number, on_obstacle(ground, *at, snap_distance)));
+                }
+                None => return Err(list.outside(number, *at, ground.shape)),
             }
         }
+        numbering.retain(places);
+        Ok(numbering)
+    }
+
+    /// Drops or refuses the city's own `stations` that another grid makes obstacles. They never move.
+    pub(super) fn place_in_city(
+        self,
+        stations: &mut CellSet,
+        numbering: &mut Numbering,
+    ) -> Result<()> {
+        let Self { ground, control, .. } = self;
+        let Some(first) = ground.obstacles.first_among(stations, true, control)? else {
+            return Ok(());
+        };
+        if !self.skip_misplaced {
+            let number = numbering.listed() + stations.count_before(first);
+            let fault = on_obstacle(ground, ground.shape.position(first), None);
+            return Err(Error::invalid("city", format!("station {number} {fault}")));
+        }
+        // Lists grow by doubling.
+        control.reserve(3 * (stations.count() * Numbering::BYTES_PER_MISPLACED) as u64)?;
+        let mut kept = Vec::new();
+        for (number, cell) in (numbering.listed()..).zip(stations.iter(true)) {
+            control.check()?;
+            match ground.obstacles.contains(cell) {
+                true => numbering.leave_out(number, ground.shape.position(cell)),
+                false => kept.push(cell),
+            }
+        }
+        *stations = CellSet::listed(ground.shape.cells(), kept, false);
         Ok(())
     }
 }
 
 /// The rest of a sentence about a place at `at`, which is an obstacle.
-pub(super) fn on_obstacle(ground: &Ground, at: Position, snap_distance: Option<f64>) -> String {
+fn on_obstacle(ground: &Ground, at: Position, snap_distance: Option<f64>) -> String {
     let is_costly = ground.costs.as_ref().and_then(|costs| costs.get(at)) == Some(f64::INFINITY);
     let cause = if is_costly { ", since its cost is infinite" } else { "" };
     let remedy = match snap_distance {

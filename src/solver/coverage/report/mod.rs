@@ -1,15 +1,17 @@
-//! From either engine's rows to tiles and totals, in one pass.
+//! From any engine's rows to tiles and totals, in one pass.
 
-mod census;
-mod ledger;
+mod band;
+mod demand;
+mod farthest;
 mod loads;
-mod sink;
+mod sums;
 mod tally;
 mod tile;
 
+pub(crate) use self::{band::RowReader, tally::Tally, tile::TileCells};
 pub(super) use self::{
-    ledger::{Ledgers, MAX_BAND_CELLS},
+    band::{BandReport, BandReport as Sink, rows_at_once},
     loads::Load,
-    sink::{Sink, rows_at_once},
+    sums::{DemandTotals, MAX_BAND_CELLS},
+    tally::count_open,
 };
-pub(crate) use self::{tally::Tally, tile::Cells};

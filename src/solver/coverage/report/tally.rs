@@ -1,14 +1,21 @@
 //! The running totals behind the summary.
 
+use std::ops::Range;
+
 use bytemuck::{cast, cast_slice_mut};
 use fearless_simd::{Level, Simd, dispatch};
 
-use super::ledger::Entries;
+use super::{farthest::Farthest, sums::BandDemand};
 use crate::{
-    grid::Shape,
-    solver::coverage::{
-        lanes::{Distance, copy_into, run_len},
-        solution::Reach,
+    Result,
+    grid::{Position, Shape, cell_set::count_bits},
+    solver::{
+        Control,
+        coverage::{
+            lanes::{Distance, copy_into, run_len},
+            problem::Problem,
+            solution::Reach,
+        },
     },
 };
 
@@ -17,7 +24,7 @@ use crate::{
 pub(crate) struct Tally {
     pub(crate) cells: ReachTally,
     pub(crate) buildings: ReachTally,
-    pub(crate) demand: Entries,
+    pub(crate) demand: BandDemand,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -25,14 +32,13 @@ pub(crate) struct ReachTally {
     pub(crate) count: u64,
     pub(crate) reached: u64,
     pub(crate) sum: f64,
-    /// The largest distance, and the index of the first cell that has it.
-    pub(crate) farthest: Option<(f64, usize)>,
+    pub(super) farthest: Farthest,
 }
 
 impl Tally {
     /// The largest distance, unless one of the tally's `cells` is an obstacle or is not reached.
     pub(crate) fn max_if_all_reached(&self, cells: usize) -> Option<f64> {
-        self.cells.farthest.filter(|_| self.cells.reached == cells as u64).map(|(max, _)| max)
+        (self.cells.reached == cells as u64).then_some(self.cells.farthest.distance)
     }
 
     /// Adds a later band's cells, their demand aside.
@@ -43,9 +49,7 @@ impl Tally {
             reach.count += later.count;
             reach.reached += later.reached;
             reach.sum += later.sum;
-            if later.farthest.is_some_and(|(distance, cell)| reach.is_passed_by(distance, cell)) {
-                reach.farthest = later.farthest;
-            }
+            reach.farthest.add(later.farthest);
         }
     }
 }
@@ -77,25 +81,70 @@ impl ReachTally {
     ) {
         self.reached += reached as u64;
         self.sum += sum;
-        if self.is_passed_by(max.real(), at) {
-            self.farthest =
-                Some((max.real(), at + dispatch!(level, _ => run_len(row, |cell| cell != max))));
+        let distance = max.real();
+        if self.farthest.is_passed_by(Farthest { distance, cell: at }) {
+            let offset = dispatch!(level, _ => run_len(row, |cell| cell != max));
+            self.farthest.add(Farthest { distance, cell: at + offset });
         }
-    }
-
-    fn is_passed_by(&self, distance: f64, cell: usize) -> bool {
-        self.farthest.is_none_or(|(max, first)| distance > max || (distance == max && cell < first))
     }
 
     pub(crate) fn reach(&self, city: Shape) -> Reach {
+        let (max_distance, farthest) = self.farthest.get(city).unzip();
         Reach {
             count: self.count,
             reached: self.reached,
-            mean_distance: self.farthest.map(|_| self.sum / self.reached as f64),
-            max_distance: self.farthest.map(|(distance, _)| distance),
-            farthest: self.farthest.map(|(_, cell)| city.position(cell)),
+            mean_distance: max_distance.map(|_| self.sum / self.reached as f64),
+            max_distance,
+            farthest,
         }
     }
+}
+
+/// One bit for each of some consecutive cells. Either list may be empty if it would have none set.
+#[derive(Default)]
+pub(super) struct CellBits {
+    pub(super) obstacles: Vec<u64>,
+    pub(super) buildings: Vec<u64>,
+}
+
+impl CellBits {
+    /// Reads those of `cells`, and counts the open cells and the buildings.
+    pub(super) fn read(&mut self, problem: &Problem, cells: Range<usize>) -> [u64; 2] {
+        let Problem { city, ground, tuning, .. } = problem;
+        if ground.obstacles.is_empty() && city.buildings.is_empty() {
+            return [cells.len() as u64, 0];
+        }
+        let (obstacles, buildings) = dispatch!(tuning.level, _ => {
+            ground.obstacles.read(cells.clone(), &mut self.obstacles);
+            city.buildings.read(cells.clone(), &mut self.buildings);
+            // An infinite cost makes an obstacle of a building too.
+            for (building, obstacle) in self.buildings.iter_mut().zip(&self.obstacles) {
+                *building &= !obstacle;
+            }
+            (count_bits(&self.obstacles), count_bits(&self.buildings))
+        });
+        if buildings == 0 {
+            self.buildings.clear();
+        }
+        [(cells.len() - obstacles) as u64, buildings as u64]
+    }
+}
+
+/// The window's open cells, and the buildings among them.
+pub(crate) fn count_open(problem: &Problem, control: &Control) -> Result<[u64; 2]> {
+    const RUN: usize = 1 << 16;
+    let (shape, window) = (problem.shape(), &problem.window);
+    let (mut bits, mut counts) = (CellBits::default(), [0; 2]);
+    for row in window.rows.clone() {
+        for col in window.cols.clone().step_by(RUN) {
+            control.check()?;
+            let start = shape.index(Position::new(row, col));
+            let [open, buildings] =
+                bits.read(problem, start..start + RUN.min(window.cols.end - col));
+            counts = [counts[0] + open, counts[1] + buildings];
+        }
+    }
+    Ok(counts)
 }
 
 /// The count, sum and maximum of the reached cells. The others are left as 0.

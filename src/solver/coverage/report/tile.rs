@@ -17,24 +17,23 @@ const NO_STATION: i32 = -1;
 /// Where consecutive cells of the window are written, for their nearest station and their second.
 /// Each buffer is aligned for its cells, and is empty unless the [`Output`] has that grid.
 #[derive(Default)]
-pub(crate) struct Cells<'a> {
+pub(crate) struct TileCells<'a> {
     pub(crate) distances: [&'a mut [u8]; 2],
     pub(crate) numbers: [&'a mut [i32]; 2],
+    /// `served` and `access`.
+    pub(crate) service: [&'a mut [f64]; 2],
 }
 
-impl<'a> Cells<'a> {
+impl<'a> TileCells<'a> {
     /// Takes the first `count` of them away.
     pub(crate) fn split_off(&mut self, count: usize, output: Output) -> Self {
-        let bytes = count * output.distance_bytes();
+        fn split<'a, T>(buffers: &mut [&'a mut [T]; 2], len: usize) -> [&'a mut [T]; 2] {
+            buffers.each_mut().map(|rest| rest.split_off_mut(..len).unwrap_or_default())
+        }
         Self {
-            distances: self
-                .distances
-                .each_mut()
-                .map(|rest| rest.split_off_mut(..bytes).unwrap_or_default()),
-            numbers: self
-                .numbers
-                .each_mut()
-                .map(|rest| rest.split_off_mut(..count).unwrap_or_default()),
+            distances: split(&mut self.distances, count * output.distance_bytes()),
+            numbers: split(&mut self.numbers, count),
+            service: split(&mut self.service, count),
         }
     }
 }
@@ -60,7 +59,7 @@ pub(super) fn write_numbers<D: Distance>(
     });
 }
 
-/// A distance that does not fit `T` is caught when the sink finishes.
+/// A distance that does not fit `T` is caught when the report finishes.
 fn write<D: Distance, T: Cell>(problem: &Problem, row: &[D], tile: &mut [T]) {
     if D::TYPE == T::TYPE {
         return tile.copy_from_slice(cast_slice(row));

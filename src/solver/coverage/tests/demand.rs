@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 
 use super::*;
 
-/// One cell's weight and distance, which is `None` on an obstacle.
-type Served = (f64, Option<f64>);
+/// One cell's weight, its distance, which is `None` on an obstacle, and its position.
+type Weighed = (f64, Option<f64>, Position);
 
-fn assert_demand(found: &Demand, cells: &[Served], thresholds: &[f64], case: &str) {
+fn assert_demand(found: &Demand, cells: &[Weighed], thresholds: &[f64], case: &str) {
     let sum = |test: &dyn Fn(Option<f64>) -> bool| -> f64 {
         cells.iter().filter(|cell| test(cell.1)).fold(0.0, |sum, cell| sum + cell.0)
     };
     let within = |limit: f64| sum(&|distance| distance.is_some_and(|distance| distance <= limit));
-    let moments = cells.iter().filter_map(|&(weight, distance)| {
+    let moments = cells.iter().filter_map(|&(weight, distance, _)| {
         Some(weight * distance.filter(|distance| distance.is_finite())?)
     });
     let (reached, moment) = (within(f64::MAX), moments.sum::<f64>());
@@ -27,6 +27,12 @@ fn assert_demand(found: &Demand, cells: &[Served], thresholds: &[f64], case: &st
     let agree =
         sums.len() == expected.len() && sums.iter().zip(&expected).all(|(&a, &b)| close(a, b));
     assert!(agree, "{case}: {sums:?}, not {expected:?}");
+
+    let counted = cells.iter().filter(|cell| cell.0 > 0.0);
+    let farthest = counted
+        .filter_map(|&(_, distance, at)| Some((distance.filter(|it| it.is_finite())?, at)))
+        .reduce(|first, next| if next.0 > first.0 { next } else { first });
+    assert_eq!((found.max_distance, found.farthest), farthest.unzip(), "{case}");
 }
 
 fn with_demand(random: &mut Random) -> Request {
@@ -60,12 +66,13 @@ fn demand_is_the_sum_over_the_cells_of_the_window_each_zone_and_each_station() {
             || request.include_backup;
         assert_eq!(solution.summary.demand.is_some(), is_wanted, "{case}");
         let Some(demand) = &solution.summary.demand else {
-            assert!(solution.zones.is_empty() && solution.station_demand.is_empty(), "{case}");
+            assert!(solution.zones.is_empty(), "{case}");
+            assert!(solution.station_loads.iter().all(|load| load.demand.is_none()), "{case}");
             continue;
         };
 
         let plain = Plain::new(&request);
-        let cells = |grid: &Option<Grid>, test: &dyn Fn(usize, Position) -> bool| -> Vec<Served> {
+        let cells = |grid: &Option<Grid>, test: &dyn Fn(usize, Position) -> bool| -> Vec<Weighed> {
             let distances = grid.as_ref().unwrap().to_vec::<f64>();
             let served = |(cell, at): (usize, Position)| {
                 let is_open = plain.cost(at).is_finite();
@@ -73,11 +80,11 @@ fn demand_is_the_sum_over_the_cells_of_the_window_each_zone_and_each_station() {
                     .weights
                     .as_ref()
                     .map_or(f64::from(is_open), |weights| weights.get(at).unwrap());
-                (weight, is_open.then_some(distances[cell]))
+                (weight, is_open.then_some(distances[cell]), at)
             };
             plain.cells().enumerate().filter(|&(cell, at)| test(cell, at)).map(served).collect()
         };
-        let check = |found: &Demand, cells: Vec<Served>| {
+        let check = |found: &Demand, cells: Vec<Weighed>| {
             assert_demand(found, &cells, &request.thresholds, &case)
         };
         check(demand, cells(&solution.distances, &|_, _| true));
@@ -91,10 +98,9 @@ fn demand_is_the_sum_over_the_cells_of_the_window_each_zone_and_each_station() {
         }
 
         let nearest = solution.nearest.as_ref().unwrap().to_vec::<i32>();
-        assert_eq!(solution.station_demand.len(), solution.station_loads.len(), "{case}");
-        for (number, of_station) in (0..12).zip(&solution.station_demand) {
+        for (number, of_station) in (0..12).zip(&solution.station_loads) {
             let serves = |cell: usize, _| nearest[cell] == number;
-            check(&of_station.demand, cells(&solution.distances, &serves));
+            check(of_station.demand.as_ref().unwrap(), cells(&solution.distances, &serves));
             assert_eq!(of_station.if_closed.is_some(), request.include_backup, "{case}");
             if let Some(if_closed) = &of_station.if_closed {
                 check(if_closed, cells(&solution.backup_distances, &serves));

@@ -168,7 +168,7 @@ fn a_summary_alone_is_that_of_the_tiles_though_its_bands_are_rectangles() {
 
         (request.omit_distances, request.include_nearest) = (true, false);
         let plan = Plan::tuned(request.clone(), tuning, &Control::new()).unwrap();
-        let band = plan.layout.band(0);
+        let band = plan.banding.band(0);
         rectangles += usize::from(band.rows.len() > 1 && band.cols != plan.window().cols);
         let found = solve_tuned(&request, tuning).unwrap();
         assert_eq!(found.station_loads, expected.station_loads, "{case}");

@@ -23,9 +23,9 @@ fn used_and_planned(request: Request, tuning: Tuning) -> (u64, u64) {
     let planned = plan.memory() + plan.scratch_memory();
     let used = allocation_counter::measure(|| {
         let coverage = Coverage::prepare(plan, &control).unwrap();
-        let mut totals = coverage.totals();
-        for band in 0..coverage.layout().count() {
-            totals.add(&coverage.compute(band, Cells::default(), &control).unwrap());
+        let mut totals = Totals::new(coverage.clone());
+        for band in 0..coverage.banding().count() {
+            totals.add(&coverage.compute(band, TileCells::default(), None, &control).unwrap());
         }
         for number in 0..coverage.destination_count() {
             assert!(coverage.trip(number, &control).unwrap().1.count() < 1 << 20);

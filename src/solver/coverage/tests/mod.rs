@@ -95,9 +95,11 @@ fn assert_right(request: &Request, tuning: Tuning, case: &str) {
             let served = |cells: &[(usize, Position)]| {
                 cells.iter().filter(|cell| nearest[cell.0] == number as i32).count() as u64
             };
-            StationLoad { number, position, cells: served(&open), buildings: served(&buildings) }
+            (number, position, served(&open), served(&buildings))
         });
-        assert_eq!(solution.station_loads, loads.collect::<Vec<_>>(), "{case}");
+        let found = solution.station_loads.iter();
+        let found = found.map(|load| (load.number, load.position, load.cells, load.buildings));
+        assert_eq!(found.collect::<Vec<_>>(), loads.collect::<Vec<_>>(), "{case}");
     }
 }
 

@@ -20,8 +20,8 @@ use crate::{
     solver::{
         Control,
         coverage::{
+            banding::Banding,
             lanes::{CacheLine, Key, MAX_LANES, aligned},
-            layout::Layout,
             problem::Problem,
         },
     },
@@ -42,14 +42,14 @@ pub(super) struct Checkpoints<K> {
     beside: Vec<(usize, [Vec<Station>; 2])>,
 }
 
-pub(super) fn memory(problem: &Problem, method: Method, layout: &Layout) -> usize {
+pub(super) fn memory(problem: &Problem, method: Method, banding: &Banding) -> usize {
     let city = problem.shape();
     let keys = boundaries(problem) * city.cols().next_multiple_of(MAX_LANES);
     // Checkpoints that spread diagonally keep the row before while they are made.
     let keys = 2
         * (keys + usize::from(keys > 0) * 2 * city.cols())
         * method.key_bytes(problem, method.most_steps(problem));
-    let pieces = if method.margin < city.cols() { layout.shape().1 } else { 0 };
+    let pieces = if method.margin < city.cols() { banding.shape().1 } else { 0 };
     let bits = usize::from(keys > 0) * 2 * replay::memory(city.cols());
     keys + bits + rows::memory(problem) + pieces * (64 + 4 * city.rows() * size_of::<Station>())
 }
@@ -68,15 +68,15 @@ impl<K: Key> Checkpoints<K> {
     pub(super) fn new(
         problem: &Problem,
         method: Method,
-        layout: &Layout,
+        banding: &Banding,
         packing: Packing,
         control: &Control,
     ) -> Result<Self> {
         let (shape, spacing) = (problem.shape(), spacing(problem));
         let stride = shape.cols().next_multiple_of(MAX_LANES);
-        let pieces = if method.margin < shape.cols() { layout.shape().1 } else { 0 };
+        let pieces = if method.margin < shape.cols() { banding.shape().1 } else { 0 };
         let rows = Rows::new(problem, packing, pieces > 0, control)?;
-        let beside = (0..pieces).map(|piece| layout.band(piece)).map(|band| {
+        let beside = (0..pieces).map(|piece| banding.band(piece)).map(|band| {
             control.check()?;
             Ok((band.cols.start, rows.beside(problem, &method.swept_cols(shape, &band))))
         });

@@ -15,7 +15,6 @@ mod band;
 mod bit_scan;
 mod chamfer;
 mod checkpoints;
-mod engine;
 mod envelope;
 mod list;
 mod method;
@@ -26,22 +25,23 @@ mod reporter;
 mod rows;
 mod scan;
 mod sides;
+mod sweeper;
 mod trips;
 
 use self::{
-    engine::Engine,
     list::{Station, StationList},
     method::{Kernel, rows_within},
+    sweeper::Sweeper,
 };
 pub(super) use self::{
     method::Method,
     trips::{StationTree, straight_route},
 };
 use super::{
+    banding::Banding,
     lanes::MAX_LANES,
-    layout::Layout,
     problem::Problem,
-    report::{Sink, rows_at_once},
+    report::{BandReport, rows_at_once},
 };
 use crate::{Result, grid::Window, solver::Control};
 
@@ -50,16 +50,16 @@ const SHORT_GAP: usize = 1 << 10;
 
 /// The engine in the narrowest lanes that hold the window's keys.
 pub(super) enum Transform {
-    Narrow(Engine<u16>),
-    Medium(Engine<u32>),
-    Wide(Engine<u64>),
+    Narrow(Sweeper<u16>),
+    Medium(Sweeper<u32>),
+    Wide(Sweeper<u64>),
 }
 
 impl Transform {
     pub(super) fn prepare(
         problem: &Problem,
         method: Method,
-        layout: &Layout,
+        banding: &Banding,
         control: &Control,
     ) -> Result<Self> {
         let list = if method.has_checkpoints {
@@ -73,9 +73,9 @@ impl Transform {
             steps = steps.min(most_steps_across_gaps(problem));
         }
         Ok(match method.key_bytes(problem, steps) {
-            2 => Self::Narrow(Engine::new(problem, method, layout, list, control)?),
-            4 => Self::Medium(Engine::new(problem, method, layout, list, control)?),
-            _ => Self::Wide(Engine::new(problem, method, layout, list, control)?),
+            2 => Self::Narrow(Sweeper::new(problem, method, banding, list, control)?),
+            4 => Self::Medium(Sweeper::new(problem, method, banding, list, control)?),
+            _ => Self::Wide(Sweeper::new(problem, method, banding, list, control)?),
         })
     }
 
@@ -83,13 +83,13 @@ impl Transform {
         &self,
         problem: &Problem,
         band: &Window,
-        sink: &mut Sink,
+        report: &mut BandReport,
         control: &Control,
     ) -> Result<()> {
         match self {
-            Self::Narrow(engine) => engine.compute(problem, band, sink, control),
-            Self::Medium(engine) => engine.compute(problem, band, sink, control),
-            Self::Wide(engine) => engine.compute(problem, band, sink, control),
+            Self::Narrow(sweeper) => sweeper.compute(problem, band, report, control),
+            Self::Medium(sweeper) => sweeper.compute(problem, band, report, control),
+            Self::Wide(sweeper) => sweeper.compute(problem, band, report, control),
         }
     }
 }
@@ -121,14 +121,14 @@ fn most_steps_across_gaps(problem: &Problem) -> usize {
     rows_within(problem, rows as f64 * size.height + gap.min(city.cols()) as f64 * size.width)
 }
 
-pub(super) fn memory(problem: &Problem, method: Method, layout: &Layout) -> usize {
+pub(super) fn memory(problem: &Problem, method: Method, banding: &Banding) -> usize {
     let stations = if method.has_checkpoints {
-        checkpoints::memory(problem, method, layout)
+        checkpoints::memory(problem, method, banding)
     } else {
         let listed = StationList::most_stations(problem);
-        listed * StationList::BYTES_PER_STATION + sides::memory(problem, layout, listed)
+        listed * StationList::BYTES_PER_STATION + sides::memory(problem, banding, listed)
     };
-    stations + trips::memory(problem)
+    stations + StationTree::memory(problem)
 }
 
 /// The most bytes that computing `band`, which is the largest, takes.

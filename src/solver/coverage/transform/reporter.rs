@@ -1,4 +1,4 @@
-//! Hands a band's finished keys to the sink, as distances and numbers.
+//! Hands a band's finished keys to the report, as distances and numbers.
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ use super::packing::Packing;
 use crate::solver::coverage::{
     lanes::{CacheLine, Key, MAX_LANES, aligned},
     problem::Problem,
-    report::Sink,
+    report::BandReport,
 };
 
 /// The most memory for each cell that is reported at once.
@@ -33,14 +33,14 @@ impl<K: Key> Reporter<K> {
         Self { packing, stride, reported, joined, sums, numbers, distances }
     }
 
-    /// `rows` are as many as the sink takes at once, or fewer.
-    pub(super) fn report(&mut self, problem: &Problem, rows: &[K], sink: &mut Sink) {
+    /// `rows` are as many as the report takes at once, or fewer.
+    pub(super) fn report(&mut self, problem: &Problem, rows: &[K], report: &mut BandReport) {
         let (level, chamfer, width) =
             (problem.tuning.level, self.packing.chamfer, self.reported.len());
         let keys = if rows.len() == self.stride {
             &rows[self.reported.clone()]
         } else {
-            // The sink takes several rows only if they are whole.
+            // The report takes several rows only if they are whole.
             let cells = rows.len() / self.stride * width;
             self.joined.resize(cells + MAX_LANES, K::FAR);
             let (joined, stride) = (&mut self.joined[..], self.stride);
@@ -63,11 +63,11 @@ impl<K: Key> Reporter<K> {
             &self.sums[..]
         };
         if chamfer.counts_steps() {
-            return sink.push_steps(sums, &self.numbers);
+            return report.push_steps(sums, &self.numbers);
         }
         let distances = aligned(&mut self.distances, sums.len());
         dispatch!(level, simd => chamfer.measure(simd, problem.ground.cell_size, sums, distances));
-        sink.push(distances, &self.numbers);
+        report.push(distances, &self.numbers);
     }
 }
 

@@ -16,7 +16,7 @@ use crate::{
     solver::{
         Control,
         coverage::{
-            layout::Layout,
+            banding::Banding,
             problem::Problem,
             ruler::{Offset, Ruler},
         },
@@ -52,8 +52,8 @@ enum Node {
 }
 
 /// The shared lists, those of the nodes being split, and those of one crowded band.
-pub(super) fn memory(problem: &Problem, layout: &Layout, stations: usize) -> usize {
-    let has_sides = layout.band(0).cols.len() < problem.shape().cols();
+pub(super) fn memory(problem: &Problem, banding: &Banding, stations: usize) -> usize {
+    let has_sides = banding.band(0).cols.len() < problem.shape().cols();
     let shared = 2 * SHARED_COPIES * size_of::<Station>();
     usize::from(has_sides) * stations * shared.max(shared / 2 + BAND_BYTES_PER_STATION)
 }
@@ -65,15 +65,15 @@ pub(super) fn scratch_memory(stations: usize) -> usize {
 impl Sides {
     pub(super) fn new(
         list: &StationList,
-        layout: &Layout,
+        banding: &Banding,
         ruler: Ruler,
         control: &Control,
     ) -> Result<Self> {
-        let (down, across) = layout.shape();
+        let (down, across) = banding.shape();
         let filter = Filter { list, ruler, control };
-        let stations = filter.narrow(&[], 0..usize::MAX, &layout.span(0..down, 0..across))?;
+        let stations = filter.narrow(&[], 0..usize::MAX, &banding.span(0..down, 0..across))?;
         let room = SHARED_COPIES * list.stations().len();
-        let root = filter.split(layout, 0..down, 0..across, stations, room)?;
+        let root = filter.split(banding, 0..down, 0..across, stations, room)?;
         Ok(Self { root, crowded: Mutex::default() })
     }
 
@@ -112,13 +112,13 @@ impl Filter<'_> {
     /// Halves a block of bands, columns first, while its lists are long and fit in `room`.
     fn split(
         &self,
-        layout: &Layout,
+        banding: &Banding,
         down: Range<usize>,
         across: Range<usize>,
         stations: Vec<Station>,
         room: usize,
     ) -> Result<Node> {
-        let cols = layout.span(down.clone(), across.clone()).cols;
+        let cols = banding.span(down.clone(), across.clone()).cols;
         let halves = match (down.len(), across.len()) {
             (_, 2..) if stations.len() + self.list.in_cols(cols.clone()).len() > SHARED_FEW => {
                 halve(across).map(|across| (down.clone(), across))
@@ -128,7 +128,7 @@ impl Filter<'_> {
             }
             _ => return Ok(Node::Leaf { cols, stations }),
         };
-        let [first, second] = halves.clone().map(|(down, across)| layout.span(down, across));
+        let [first, second] = halves.clone().map(|(down, across)| banding.span(down, across));
         let lists = [
             self.narrow(&stations, cols.clone(), &first)?,
             self.narrow(&stations, cols.clone(), &second)?,
@@ -139,7 +139,7 @@ impl Filter<'_> {
         drop(stations);
         let child = |(down, across): (Range<usize>, Range<usize>), stations: Vec<Station>| {
             let room = stations.len() + spare / 2;
-            self.split(layout, down, across, stations, room)
+            self.split(banding, down, across, stations, room)
         };
         let ([upper, lower], [upper_list, lower_list]) = (halves, lists);
         Ok(Node::Split {

@@ -29,14 +29,16 @@ pub(crate) struct StationTree {
     ruler: Ruler,
 }
 
-pub(super) fn memory(problem: &Problem) -> usize {
-    usize::from(!problem.destinations.is_empty()) * problem.station_count() * size_of::<Station>()
-}
-
 impl StationTree {
+    pub(crate) fn memory(problem: &Problem) -> usize {
+        usize::from(!problem.destinations.is_empty())
+            * problem.station_count()
+            * size_of::<Station>()
+    }
+
     /// Empty if there are no destinations.
     pub(crate) fn new(problem: &Problem, control: &Control) -> Result<Self> {
-        let count = memory(problem) / size_of::<Station>();
+        let count = Self::memory(problem) / size_of::<Station>();
         let (mut stations, mut bounds) = (Vec::with_capacity(count), [[u32::MAX, 0]; 2]);
         for (number, at) in (0..count as u32).zip(problem.all_stations()) {
             control.check()?;

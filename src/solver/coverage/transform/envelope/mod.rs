@@ -24,7 +24,7 @@ use crate::{
         coverage::{
             lanes::{Distance, Key, MAX_LANES},
             problem::Problem,
-            report::{Sink, rows_at_once},
+            report::{BandReport, rows_at_once},
             ruler::Ruler,
         },
     },
@@ -52,7 +52,7 @@ pub(super) struct Envelope<'a> {
     stack: Stack<'a>,
     /// The greatest distance in the row above, unless this is the first.
     farthest_above: Option<f64>,
-    /// The rows that the sink takes at once, of which `filled` cells are done.
+    /// The rows that the report takes at once, of which `filled` cells are done.
     distances: Vec<f64>,
     numbers: Vec<i32>,
     filled: usize,
@@ -86,7 +86,12 @@ impl<'a> Envelope<'a> {
     }
 
     /// Takes the band's rows from the top down.
-    pub(super) fn report<K: Key>(&mut self, problem: &Problem, row: &Row<K>, sink: &mut Sink) {
+    pub(super) fn report<K: Key>(
+        &mut self,
+        problem: &Problem,
+        row: &Row<K>,
+        report: &mut BandReport,
+    ) {
         let (level, width) = (problem.tuning.level, self.cells.cols.len());
         // No cell is more than one row farther from its station than the cell above was.
         let farthest = (self.farthest_above)
@@ -100,17 +105,17 @@ impl<'a> Envelope<'a> {
         if self.filled + Out::SPARE == self.distances.len() || row.index + 1 == self.cells.rows.end
         {
             let cells = std::mem::take(&mut self.filled);
-            self.push(cells, sink);
+            self.push(cells, report);
         }
     }
 
-    /// Takes as many whole `rows` of the city as the sink does at once, from row `first` on.
+    /// Takes as many whole `rows` of the city as the report does at once, from row `first` on.
     pub(super) fn report_narrow<K: Key>(
         &mut self,
         problem: &Problem,
         first: usize,
         rows: &[[K; MAX_LANES]],
-        sink: &mut Sink,
+        report: &mut BandReport,
     ) {
         let (scales, cells) = (Scales::new(problem, self.packing), &self.cells.cols);
         let (level, city) = (problem.tuning.level, (rows, problem.shape().cols()));
@@ -126,15 +131,15 @@ impl<'a> Envelope<'a> {
         };
         if is_done {
             self.farthest_above = None;
-            return self.push(rows.len() * cells.len(), sink);
+            return self.push(rows.len() * cells.len(), report);
         }
         for (index, keys) in (first..).zip(rows) {
-            self.report(problem, &Row { index, first_col: 0, keys, left: &[], right: &[] }, sink);
+            self.report(problem, &Row { index, first_col: 0, keys, left: &[], right: &[] }, report);
         }
     }
 
-    fn push(&self, cells: usize, sink: &mut Sink) {
-        sink.push(&self.distances[..cells], self.numbers.get(..cells).unwrap_or_default());
+    fn push(&self, cells: usize, report: &mut BandReport) {
+        report.push(&self.distances[..cells], self.numbers.get(..cells).unwrap_or_default());
     }
 
     /// Writes the next row, by the columns whose keys are below `too_far`.

@@ -23,10 +23,10 @@ use crate::{
     solver::{
         Control,
         coverage::{
+            banding::Banding,
             lanes::{CacheLine, Key, MAX_LANES},
-            layout::Layout,
             problem::Problem,
-            report::{Sink, rows_at_once},
+            report::{BandReport, rows_at_once},
             ruler::Ruler,
         },
     },
@@ -40,7 +40,7 @@ struct Scratch {
     neighbours: Neighbours,
 }
 
-pub(crate) struct Engine<K> {
+pub(crate) struct Sweeper<K> {
     packing: Packing,
     ruler: Ruler,
     list: StationList,
@@ -55,19 +55,19 @@ enum Source<K> {
     List(Sides),
 }
 
-impl<K: Key> Engine<K> {
+impl<K: Key> Sweeper<K> {
     pub(super) fn new(
         problem: &Problem,
         method: Method,
-        layout: &Layout,
+        banding: &Banding,
         list: StationList,
         control: &Control,
     ) -> Result<Self> {
         let packing = Packing { number_bits: number_bits(problem), chamfer: method.chamfer() };
         let ruler = Ruler::new(problem.ground.metric, problem.ground.cell_size);
         let source = match method.has_checkpoints {
-            true => Source::Bits(Checkpoints::new(problem, method, layout, packing, control)?),
-            false => Source::List(Sides::new(&list, layout, ruler, control)?),
+            true => Source::Bits(Checkpoints::new(problem, method, banding, packing, control)?),
+            false => Source::List(Sides::new(&list, banding, ruler, control)?),
         };
         Ok(Self { packing, ruler, list, method, source, spare: Mutex::default() })
     }
@@ -76,7 +76,7 @@ impl<K: Key> Engine<K> {
         &self,
         problem: &Problem,
         cells: &Window,
-        sink: &mut Sink,
+        report: &mut BandReport,
         control: &Control,
     ) -> Result<()> {
         let cols = self.method.swept_cols(problem.shape(), cells);
@@ -90,8 +90,8 @@ impl<K: Key> Engine<K> {
             }
         }
         match self.method.kernel {
-            Kernel::Scan(_) => self.count_steps(problem, cells, band, sink, control)?,
-            Kernel::Envelope => self.measure_lengths(problem, cells, band, sink, control)?,
+            Kernel::Scan(_) => self.count_steps(problem, cells, band, report, control)?,
+            Kernel::Envelope => self.measure_lengths(problem, cells, band, report, control)?,
         }
         lock(&self.spare).push(scratch);
         Ok(())
@@ -112,7 +112,7 @@ impl<K: Key> Engine<K> {
         problem: &Problem,
         cells: &Window,
         mut band: Band<K>,
-        sink: &mut Sink,
+        report: &mut BandReport,
         control: &Control,
     ) -> Result<()> {
         let (level, packing, cols) = (problem.tuning.level, self.packing, band.swept.cols.clone());
@@ -145,11 +145,11 @@ impl<K: Key> Engine<K> {
 
         let reported = cells.cols.start - cols.start..cells.cols.end - cols.start;
         let mut reporter = Reporter::new(packing, stride, reported);
-        self.sweep_down(problem, cells, band, |_, keys| reporter.report(problem, keys, sink));
+        self.sweep_down(problem, cells, band, |_, keys| reporter.report(problem, keys, report));
         Ok(())
     }
 
-    /// Gives `visit` as many swept rows as the sink takes at once, and the first one's index.
+    /// Gives `visit` as many swept rows as the report takes at once, and the first one's index.
     fn sweep_down(
         &self,
         problem: &Problem,
@@ -209,7 +209,7 @@ impl<K: Key> Engine<K> {
         problem: &Problem,
         cells: &Window,
         mut band: Band<K>,
-        sink: &mut Sink,
+        report: &mut BandReport,
         control: &Control,
     ) -> Result<()> {
         let (level, packing, first_col) =
@@ -229,14 +229,14 @@ impl<K: Key> Engine<K> {
         let mut envelope = Envelope::new(problem, packing, self.ruler, &self.list, cells);
         if band.stride == MAX_LANES && band.swept.cols.len() == problem.shape().cols() {
             self.sweep_down(problem, cells, band, |first, keys| {
-                envelope.report_narrow(problem, first, keys.as_chunks().0, sink);
+                envelope.report_narrow(problem, first, keys.as_chunks().0, report);
             });
             return Ok(());
         }
         self.for_each_row(cells, control, &mut |index, left, right| {
             let (keys, above) = band.row_and_above(index - cells.rows.start);
             dispatch!(level, simd => Sweep::new(simd, packing).lower(keys, above));
-            envelope.report(problem, &Row { index, first_col, keys, left, right }, sink);
+            envelope.report(problem, &Row { index, first_col, keys, left, right }, report);
         })
     }
 

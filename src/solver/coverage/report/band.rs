@@ -1,4 +1,4 @@
-//! The one path from either engine's rows to a tile, the summary, the demand and the loads.
+//! The one path from any engine's rows to a tile, the summary, the demand and the loads.
 
 use std::ops::Range;
 
@@ -6,14 +6,14 @@ use bytemuck::cast_slice_mut;
 use fearless_simd::dispatch;
 
 use super::{
-    census::{Census, Row},
+    demand::{DemandCounter, RowFacts},
     loads::{Load, add_loads},
-    tally::{ReachTally, Tally},
-    tile::{Cells, write_distances, write_numbers},
+    tally::{CellBits, ReachTally, Tally},
+    tile::{TileCells, write_distances, write_numbers},
 };
 use crate::{
     Error, Result,
-    grid::{Position, Sealed, Window, cell_set::count_bits, with_cell_type},
+    grid::{Position, Sealed, Window, with_cell_type},
     solver::coverage::{
         lanes::{Distance, copy_into, fill_where},
         problem::Problem,
@@ -23,28 +23,31 @@ use crate::{
 /// Each push has a cost of its own, which so many cells hide.
 const CELLS_AT_ONCE: usize = 1 << 12;
 
-/// The most rows of `band` that the sink takes as one. They must be consecutive cells of the city.
+/// The most rows of `band` that the report takes as one. They must be consecutive cells of the city.
 pub(crate) fn rows_at_once(problem: &Problem, band: &Window) -> usize {
     let is_whole = band.cols.len() == problem.shape().cols();
     if is_whole { (CELLS_AT_ONCE / band.cols.len()).clamp(1, band.rows.len()) } else { 1 }
 }
 
+/// Sees stretches of a band's rows, from the top down: the first cell, the distances and, with
+/// `reads_nearest`, the stations' numbers. Cells that it is not shown are not reached.
+pub(crate) type RowReader<'a> = &'a mut dyn FnMut(Position, &[f64], &[i32]);
+
 /// Takes one band's rows, from the top down. A "row" may be up to [`rows_at_once`] of them.
-pub(crate) struct Sink<'a> {
+pub(crate) struct BandReport<'a> {
     problem: &'a Problem,
     /// The index in the city of the next row's first cell.
     at: usize,
     /// The rows of the tile that are still to be written.
-    cells: Cells<'a>,
+    cells: TileCells<'a>,
     loads: &'a [Load],
+    reader: Option<RowReader<'a>>,
     tally: Tally,
-    census: Option<Census<'a>>,
+    demand: Option<DemandCounter<'a>>,
     /// The next row's second distances, or empty.
     backup_distances: Vec<f64>,
     backup_reach: ReachTally,
-    /// One bit for each cell of the row.
-    buildings: Vec<u64>,
-    obstacles: Vec<u64>,
+    bits: CellBits,
     /// Room for copies of the row, as any [`Distance`].
     limited: Vec<u64>,
     masked: Vec<u64>,
@@ -53,27 +56,28 @@ pub(crate) struct Sink<'a> {
     numbers: Vec<i32>,
 }
 
-impl<'a> Sink<'a> {
+impl<'a> BandReport<'a> {
     pub(crate) fn new(
         problem: &'a Problem,
         band: &Window,
-        cells: Cells<'a>,
+        cells: TileCells<'a>,
         loads: &'a [Load],
+        reader: Option<RowReader<'a>>,
     ) -> Self {
         Self {
             problem,
             at: problem.shape().index(band.origin()),
             cells,
-            census: problem
+            demand: problem
                 .population
                 .as_ref()
-                .map(|population| Census::new(population, problem.tuning.level)),
+                .map(|population| DemandCounter::new(population, problem.tuning.level)),
             backup_distances: Vec::new(),
             backup_reach: ReachTally::default(),
             loads,
+            reader,
             tally: Tally::default(),
-            buildings: Vec::new(),
-            obstacles: Vec::new(),
+            bits: CellBits::default(),
             limited: Vec::new(),
             masked: Vec::new(),
             spare: Vec::new(),
@@ -118,6 +122,7 @@ impl<'a> Sink<'a> {
         write_distances(problem, lengths, &mut self.cells.distances[1]);
         if let Some(backup) = self.cells.numbers[1].split_off_mut(..row.len()) {
             write_numbers(level, row, numbers, backup);
+            problem.numbers.stations.renumber(backup);
         }
     }
 
@@ -143,71 +148,63 @@ impl<'a> Sink<'a> {
             self.tally.cells.add_reached(level, self.at, limited, &mut self.spare);
             &*limited
         };
-        if !self.buildings.is_empty() {
+        let CellBits { obstacles, buildings } = &self.bits;
+        if !buildings.is_empty() {
             let masked = copy_into(&mut self.masked, row);
-            dispatch!(level, simd => fill_where(simd, cast_slice_mut(masked), &self.buildings, false, D::MARK.bits()));
+            dispatch!(level, simd => fill_where(simd, cast_slice_mut(masked), buildings, false, D::MARK.bits()));
             self.tally.buildings.add_reached(level, self.at, masked, &mut self.spare);
         }
 
         write_distances(self.problem, row, &mut self.cells.distances[0]);
-        let mut loaded: &[i32] = &[];
+        let mut nearest: &mut [i32] = &mut [];
         if self.problem.output.is_numbered() {
-            let nearest = self.cells.numbers[0].split_off_mut(..width).unwrap_or_else(|| {
+            nearest = self.cells.numbers[0].split_off_mut(..width).unwrap_or_else(|| {
                 self.numbers.resize(width, 0);
                 &mut self.numbers
             });
             write_numbers(level, row, numbers, nearest);
-            if !self.loads.is_empty() {
-                add_loads(self.loads, nearest, &self.buildings);
-                loaded = nearest;
+        }
+        let loaded: &[i32] = if self.loads.is_empty() { &[] } else { nearest };
+        add_loads(self.loads, loaded, buildings);
+        if let Some(demand) = &mut self.demand {
+            let (first_cell, backup_distances) = (self.at, &self.backup_distances[..]);
+            demand
+                .count(row, RowFacts { first_cell, obstacles, nearest: loaded, backup_distances });
+        }
+        self.problem.numbers.stations.renumber(nearest);
+
+        let city = self.problem.shape();
+        if let Some(reader) = &mut self.reader {
+            self.spare.resize(width, 0);
+            let lengths = cast_slice_mut::<u64, f64>(&mut self.spare);
+            dispatch!(level, _ => for (length, distance) in lengths.iter_mut().zip(row) {
+                *length = distance.to_cell();
+            });
+            for start in (0..width).step_by(city.cols()) {
+                let cells = start..width.min(start + city.cols());
+                let nearest = nearest.get(cells.clone()).unwrap_or_default();
+                reader(city.position(self.at + start), &lengths[cells], nearest);
             }
         }
-        if let Some(census) = &mut self.census {
-            let (first_cell, obstacles) = (self.at, &self.obstacles);
-            census.count(
-                row,
-                Row {
-                    first_cell,
-                    obstacles,
-                    nearest: loaded,
-                    backup_distances: &self.backup_distances,
-                },
-            );
-        }
-        self.at += width.next_multiple_of(self.problem.shape().cols());
+        self.at += width.next_multiple_of(city.cols());
     }
 
-    /// Counts the row's cells and buildings, and leaves its buildings' bits if it has any.
+    /// Counts the row's cells and buildings, and leaves their bits.
     fn classify(&mut self, width: usize) {
-        let Problem { city, ground, .. } = self.problem;
-        let start = self.at;
-        self.tally.cells.count += width as u64;
-        if ground.obstacles.is_empty() && city.buildings.is_empty() {
-            return;
-        }
-        let (obstacles, buildings) = dispatch!(self.problem.tuning.level, _ => {
-            ground.obstacles.read(start..start + width, &mut self.obstacles);
-            city.buildings.read(start..start + width, &mut self.buildings);
-            // An infinite cost makes an obstacle of a building too.
-            self.buildings.iter_mut().zip(&self.obstacles).for_each(|(building, obstacle)| *building &= !obstacle);
-            (count_bits(&self.obstacles), count_bits(&self.buildings))
-        });
-        self.tally.cells.count -= obstacles as u64;
-        self.tally.buildings.count += buildings as u64;
-        if buildings == 0 {
-            self.buildings.clear();
-        }
+        let [open, buildings] = self.bits.read(self.problem, self.at..self.at + width);
+        self.tally.cells.count += open;
+        self.tally.buildings.count += buildings;
     }
 
     /// The band's totals, unless one of its distances does not fit.
     pub(crate) fn finish(self) -> Result<Tally> {
-        for (max, at) in
-            [self.tally.cells.farthest, self.backup_reach.farthest].into_iter().flatten()
-        {
-            self.check_fits(max, self.problem.shape().position(at))?;
+        for farthest in [self.tally.cells.farthest, self.backup_reach.farthest] {
+            farthest
+                .get(self.problem.shape())
+                .map_or(Ok(()), |(max, at)| self.check_fits(max, at))?;
         }
         Ok(Tally {
-            demand: self.census.map(|census| census.entries).unwrap_or_default(),
+            demand: self.demand.map(|demand| demand.sums).unwrap_or_default(),
             ..self.tally
         })
     }

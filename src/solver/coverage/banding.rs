@@ -7,17 +7,17 @@ use crate::grid::Window;
 /// Bands of whole rows, from the top down; or, where a row is too long for one band, pieces from
 /// left to right. Pieces that become tiles are one row high, so a tile's cells are consecutive.
 #[derive(Clone, Debug)]
-pub(crate) struct Layout {
+pub(crate) struct Banding {
     window: Window,
     band_rows: usize,
     band_cols: usize,
 }
 
-impl Layout {
+impl Banding {
     /// Bands of at most so many rows and columns.
     pub(super) fn new(window: Window, band_rows: usize, band_cols: usize) -> Self {
-        let band_rows = band_rows.clamp(1, window.rows.len());
-        let band_cols = band_cols.min(window.cols.len());
+        let band_rows = band_rows.min(window.rows.len()).max(1);
+        let band_cols = band_cols.min(window.cols.len()).max(1);
         Self { window, band_rows, band_cols }
     }
 
@@ -32,6 +32,21 @@ impl Layout {
     pub(crate) fn count(&self) -> usize {
         let (down, across) = self.shape();
         down * across
+    }
+
+    /// The first band, than which none is larger.
+    pub(super) fn largest(&self) -> Window {
+        self.span(0..1, 0..1)
+    }
+
+    /// The same for a `part` of the window, in bands that are no larger.
+    pub(super) fn of_part(&self, part: Window) -> Self {
+        let cols = self.band_cols.min(part.cols.len()).max(1);
+        Self::new(part, self.largest().cells() / cols, cols)
+    }
+
+    pub(super) fn window(&self) -> &Window {
+        &self.window
     }
 
     pub(crate) fn band(&self, index: usize) -> Window {

@@ -1,0 +1,95 @@
+//! What is told of each destination.
+
+use std::iter;
+
+use super::{
+    prepared::{Coverage, Engine},
+    solution::Trip,
+    transform::straight_route,
+};
+use crate::{
+    Error, Result,
+    grid::Position,
+    solver::{Control, Metric},
+};
+
+/// Where a route starts, turns and ends, as a row and a column each. A cell's centre is at whole
+/// numbers, and columns go on across a map's seam.
+pub(crate) type Route = Box<dyn Iterator<Item = [f64; 2]> + Send>;
+
+/// What the routes of one answer are made of.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum RouteKind {
+    /// Straight lines between cells' centres.
+    Cells,
+    /// Straight lines between centres and corners.
+    Legs,
+}
+
+impl Coverage {
+    /// With the misplaced ones.
+    pub(crate) fn destination_count(&self) -> usize {
+        self.problem.destinations.len() + self.problem.numbers.destinations.misplaced()
+    }
+
+    pub(crate) fn route_kind(&self) -> RouteKind {
+        match self.problem.ground.metric {
+            Metric::Euclidean if self.problem.needs_search => RouteKind::Legs,
+            _ => RouteKind::Cells,
+        }
+    }
+
+    /// The trip to one destination. Its route comes apart from it, since it may be long.
+    pub(crate) fn trip(&self, number: usize, control: &Control) -> Result<(Trip, Route)> {
+        control.check()?;
+        let problem = &self.problem;
+        let mut trip = Trip { number: number as u32, ..Trip::default() };
+        let mut route: Route = Box::new(iter::empty());
+        let position = match problem.numbers.destinations.index(number) {
+            Ok(index) => problem.destinations[index],
+            Err(position) => return Ok((Trip { position, is_misplaced: true, ..trip }, route)),
+        };
+        let centre = |at: Position| [at.row as f64, at.col as f64];
+        let nearest = match &self.engine {
+            Engine::Search(field) => {
+                let nearest = field.nearest(problem, position);
+                if nearest.is_some() && problem.output.routes {
+                    route = Box::new(field.route(position, control)?.map(centre));
+                }
+                nearest
+            }
+            Engine::Transform(_, tree) => {
+                tree.nearest(problem, position).map(|(station, at, distance)| {
+                    if problem.output.routes {
+                        let turns = straight_route(problem.ground.metric, at, position);
+                        route = Box::new(turns.into_iter().map(centre));
+                    }
+                    (station, distance)
+                })
+            }
+        };
+        if let Some((station, distance)) = nearest {
+            if distance == f64::MAX {
+                return Err(Error::OutOfRange(format!(
+                    "the distance at {position} is too large for a double; use smaller costs or cell_size"
+                )));
+            }
+            trip.station = Some(problem.numbers.stations.number(station as usize) as u32);
+            trip.distance = Some(distance);
+        }
+        control.advance(1);
+        Ok((Trip { position, ..trip }, route))
+    }
+
+    /// The same with its route in it.
+    pub(super) fn whole_trip(&self, number: usize, control: &Control) -> Result<Trip> {
+        let (trip, route) = self.trip(number, control)?;
+        let cols = self.problem.shape().cols() as f64;
+        let cell =
+            |[row, col]: [f64; 2]| Position::new(row as usize, col.rem_euclid(cols) as usize);
+        Ok(match self.route_kind() {
+            RouteKind::Legs => Trip { legs: route.collect(), ..trip },
+            _ => Trip { route: route.map(cell).collect(), ..trip },
+        })
+    }
+}
