@@ -1,6 +1,12 @@
 //! What checking learns of a grid, which a named grid keeps so that no call scans it again.
 
+use std::sync::Mutex;
+
 use super::cell_set::CellSet;
+use crate::{Result, sync::lock};
+
+/// The sets of cells by value that a named grid keeps.
+const MAX_SETS: usize = 4;
 
 /// The range of a grid's cells.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,11 +51,48 @@ pub(crate) struct Facts {
     pub(crate) not_finite: CellSet,
     /// Its stations, buildings and obstacles, if it can be a city.
     pub(crate) classes: Option<[CellSet; 3]>,
+    /// The values that it holds, in order; or if there are too many for land cover, some of them.
+    pub(crate) values: Vec<f64>,
+    pub(crate) sets: RecentSets,
+}
+
+/// The cells that hold any of some values, such as the classes that have no speed. The set that was
+/// used last is last.
+#[derive(Debug, Default)]
+pub(crate) struct RecentSets(Mutex<Vec<(Vec<u64>, CellSet)>>);
+
+impl RecentSets {
+    pub(crate) fn get_or_make(
+        &self,
+        values: &[f64],
+        make: impl FnOnce() -> Result<CellSet>,
+    ) -> Result<CellSet> {
+        let key: &[u64] = bytemuck::cast_slice(values);
+        let known = lock(&self.0).iter().find(|entry| entry.0 == key).map(|entry| entry.1.clone());
+        let set = known.map_or_else(make, Ok)?;
+        let mut sets = lock(&self.0);
+        sets.retain(|entry| entry.0 != key);
+        if sets.len() == MAX_SETS {
+            sets.remove(0);
+        }
+        sets.push((key.to_vec(), set.clone().shared()));
+        Ok(set)
+    }
+}
+
+/// They follow from the grid, so they never tell two grids apart.
+impl PartialEq for RecentSets {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 #[cfg(feature = "server")]
 impl Facts {
     pub(crate) fn bytes(&self) -> usize {
-        self.classes.iter().flatten().chain([&self.not_finite]).map(CellSet::size).sum()
+        let can_be_cover = self.values.iter().all(|value| value.fract() == 0.0 || value.is_nan());
+        let recent = usize::from(can_be_cover) * MAX_SETS * (self.not_finite.universe() / 8);
+        let sets = self.classes.iter().flatten().chain([&self.not_finite]);
+        sets.map(CellSet::size).sum::<usize>() + recent
     }
 }

@@ -144,6 +144,11 @@ impl Grid {
         self
     }
 
+    /// Whether it is a named grid whose cells with no data read as NaN.
+    pub(crate) fn has_gaps(&self) -> bool {
+        matches!(self.cells, Cells::Gapped { fill, .. } if fill.is_nan())
+    }
+
     pub(crate) fn with_facts(self, facts: Facts) -> Self {
         Self { facts: Some(Arc::new(facts)), ..self }
     }

@@ -15,7 +15,8 @@ pub enum Metric {
     Chessboard,
     /// Diagonal steps too, as long as the cell's diagonal.
     Octile,
-    /// The straight line between cell centres. Takes no obstacles or costs.
+    /// Travel in any direction: the straight line on open ground, and on other ground the cheapest
+    /// path of straight legs between cells' centres and corners.
     Euclidean,
 }
 
@@ -43,6 +44,10 @@ impl CellSize {
         };
         let message = format!("{field} has width {width:?} and height {height:?}; {rule}");
         Err(Error::invalid(field.to_string(), message))
+    }
+
+    pub(super) fn shorter_side(self) -> f64 {
+        self.width.min(self.height)
     }
 
     pub(super) fn is_square(self) -> bool {

@@ -1,51 +1,150 @@
-//! The contract's `Slope`, checked: heights, and the factor for a gradient.
+//! Heights, and the factor by which a gradient multiplies a cost.
+
+use std::sync::Arc;
 
 use super::{obstacles::Obstacles, survey::Survey};
-use crate::{
-    Error, Result,
-    grid::Grid,
-    solver::coverage::{Slope, SlopeFactor},
-};
+use crate::{Error, Result, grid::Grid};
 
 const MAX_FACTORS: usize = 1 << 16;
 /// Just below the least of Tobler's factors, which is exp(-0.175).
 const LEAST_TOBLER_FACTOR: f64 = 0.839;
+/// Neither Tobler's rule nor the bicycle's goes past this gradient, up or down.
+const STEEPEST: f64 = 2.0;
+/// A bicycle's rolling resistance, and its weight with the rider's in newtons.
+const ROLLING: f64 = 0.012;
+const WEIGHT: f64 = 931.0;
 
+/// Multiplies each cell's cost by a factor for the gradient of the step: its rise over its length.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Slope {
+    /// In the unit of the cell size, and finite except under an obstacle.
+    pub elevations: Grid,
+    /// Two or more, by rising gradient, between which factors are interpolated. No steeper step can
+    /// be taken. With none, Tobler's rule for walking applies from -2 to 2.
+    pub factors: Vec<SlopeFactor>,
+    /// Non-zero in the cells whose factor is always 1, such as motor roads.
+    pub exempt: Option<Grid>,
+    /// Travel is to the stations, and not from them.
+    pub toward_stations: bool,
+}
+
+impl Slope {
+    /// Walking from the stations, by Tobler's rule.
+    pub fn new(elevations: Grid) -> Self {
+        Self { elevations, factors: Vec::new(), exempt: None, toward_stations: false }
+    }
+}
+
+/// What a step's cost is multiplied by at one gradient.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SlopeFactor {
+    /// Finite; negative is downhill.
+    pub gradient: f64,
+    /// Finite, from 0 up.
+    pub factor: f64,
+}
+
+impl SlopeFactor {
+    /// One point of the table in [`Slope::factors`].
+    pub fn new(gradient: f64, factor: f64) -> Self {
+        Self { gradient, factor }
+    }
+}
+
+/// How a gradient changes the cost of a cell.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Mode {
+    Walking,
+    Exempt,
+    /// With the share of the rider's power that goes to the air, on the flat.
+    Bicycling(f32),
+}
+
+impl Mode {
+    pub(super) fn bicycling(km_per_hour: f64) -> Self {
+        let speed = km_per_hour / 3.6;
+        Self::Bicycling((1.0 / (1.0 + WEIGHT * ROLLING / (speed * speed / 4.0))) as f32)
+    }
+}
+
+/// At x times the flat's speed, the power is `air` x³ + `ground` x times the flat's. That is convex,
+/// so Newton's method falls to its root from any x above it.
+fn bicycle_factor(air: f64, gradient: f64) -> f64 {
+    let ground = (1.0 - air) * (1.0 + gradient / ROLLING);
+    let mut speed = if ground > 0.0 { (1.0 / ground).min(2.0) } else { 2.0 };
+    if gradient >= 0.0 {
+        speed = speed.min(1.0);
+    }
+    loop {
+        let drag = air * speed * speed;
+        let excess = (drag + ground) * speed - 1.0;
+        if excess <= 1e-9 {
+            return 1.0 / speed;
+        }
+        speed -= excess / (3.0 * drag + ground);
+    }
+}
+
+/// A slope, checked.
 #[derive(Clone, Debug)]
 pub(crate) struct Relief {
-    /// Finite in every open cell, as `exempt` is.
+    /// Finite in every cell that is open with no changes, as `exempt` is.
     pub(crate) elevations: Grid,
     pub(crate) exempt: Option<Grid>,
     pub(crate) toward_stations: bool,
     /// Empty for Tobler's rule.
-    factors: Vec<SlopeFactor>,
+    factors: Arc<[SlopeFactor]>,
     least_factor: f64,
 }
 
 impl Relief {
-    pub(crate) fn check(slope: Slope, obstacles: &Obstacles, survey: Survey) -> Result<Self> {
+    /// Adds the cells in which a named grid has no height to `obstacles`.
+    pub(super) fn check(slope: Slope, obstacles: &mut Obstacles, survey: Survey) -> Result<Self> {
         let Slope { elevations, factors, exempt, toward_stations } = slope;
         check_factors(&factors)?;
         let grids = [("slope.elevations", Some(&elevations)), ("slope.exempt", exempt.as_ref())];
         for (field, grid) in grids {
             let Some(grid) = grid else { continue };
             let not_finite = survey.not_finite(grid, survey.extremes(grid)?)?;
-            if let Some(cell) = obstacles.first_among(&not_finite, false, survey.control)? {
-                return Err(grid.bad_cell(
-                    field,
-                    cell,
-                    "it must be finite, except under an obstacle",
-                ));
+            if grid.has_gaps() {
+                obstacles.add(not_finite, ", since it has no height");
+            } else if let Some(cell) = obstacles.first_among(&not_finite, false, survey.control)? {
+                let rule = "it must be finite, except under an obstacle";
+                return Err(grid.bad_cell(field, cell, rule));
             }
         }
         let least = factors.iter().map(|point| point.factor).reduce(f64::min);
         let least_factor = least.unwrap_or(LEAST_TOBLER_FACTOR);
-        Ok(Self { elevations, exempt, toward_stations, factors, least_factor })
+        Ok(Self { elevations, exempt, toward_stations, factors: factors.into(), least_factor })
     }
 
-    /// No gradient has a lower factor.
+    /// No gradient has a lower factor for walking.
     pub(crate) fn least_factor(&self) -> f64 {
         self.least_factor
+    }
+
+    /// At most 1, and at most any gradient's factor.
+    #[inline(always)]
+    pub(super) fn least_factor_in(&self, mode: Mode) -> f64 {
+        match mode {
+            Mode::Walking => self.least_factor.min(1.0),
+            Mode::Exempt => 1.0,
+            Mode::Bicycling(_) => 0.5,
+        }
+    }
+
+    /// `None` if the step is too steep to be taken.
+    #[inline(always)]
+    pub(super) fn factor_in(&self, mode: Mode, gradient: f64) -> Option<f64> {
+        match mode {
+            Mode::Walking => self.factor(gradient),
+            Mode::Exempt => Some(1.0),
+            Mode::Bicycling(air) => {
+                (gradient.abs() <= STEEPEST).then(|| bicycle_factor(air.into(), gradient))
+            }
+        }
     }
 
     /// `None` if the step is too steep to be taken.
@@ -53,7 +152,7 @@ impl Relief {
     pub(crate) fn factor(&self, gradient: f64) -> Option<f64> {
         if self.factors.is_empty() {
             // The C library's `exp` would differ in its last digit from one machine to another.
-            return (gradient.abs() <= 2.0)
+            return (gradient.abs() <= STEEPEST)
                 .then(|| libm::exp(3.5 * (gradient + 0.05).abs() - 0.175));
         }
         let next = self.factors.partition_point(|point| point.gradient < gradient);

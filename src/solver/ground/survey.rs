@@ -16,6 +16,8 @@ use crate::{
 /// The cells that are read at a time, and those that one task reads.
 pub(crate) const RUN: usize = 1 << 12;
 const TASK: usize = 1 << 18;
+/// The most classes of land cover.
+pub(crate) const MAX_VALUES: usize = 1 << 12;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Survey<'a> {
@@ -59,6 +61,46 @@ impl Survey<'_> {
         }
     }
 
+    /// The values that the cells hold, in order. Past [`MAX_VALUES`], only the first that are met.
+    pub(crate) fn values(self, grid: &Grid) -> Result<Vec<f64>> {
+        let (cells, mut found) = (grid.shape().cells(), Values::default());
+        match (grid.facts(), grid.cells()) {
+            (Some(facts), _) if grid.has_gaps() || !facts.extremes.has_nan => {
+                return Ok(facts.values.clone());
+            }
+            (_, Cells::Sparse { listed, fill }) => {
+                let fill = (listed.len() < cells).then_some(*fill);
+                listed.iter().map(|cell| cell.1).chain(fill).for_each(|cell| found.add(cell));
+            }
+            _ => {
+                let tasks = (0..cells.div_ceil(TASK)).into_par_iter().map(|task| {
+                    let mut found = Values::default();
+                    self.runs(grid, task, |run| run.iter().for_each(|&cell| found.add(cell)))?;
+                    Ok(found.sorted)
+                });
+                let tasks: Vec<_> = tasks.collect::<Result<_>>()?;
+                tasks.into_iter().flatten().for_each(|cell| found.add(cell));
+            }
+        }
+        Ok(found.sorted)
+    }
+
+    /// The cells that hold one of `values`, which are those that pass `test`. A named grid keeps the
+    /// last few such sets.
+    pub(crate) fn cells_among(
+        self,
+        grid: &Grid,
+        values: &[f64],
+        test: impl Fn(f64) -> bool + Sync,
+    ) -> Result<CellSet> {
+        match (values, grid.facts()) {
+            ([], _) => Ok(CellSet::empty(grid.shape().cells())),
+            ([gap], Some(facts)) if gap.is_nan() => Ok(facts.not_finite.clone()),
+            (_, Some(facts)) => facts.sets.get_or_make(values, || self.cells_where(grid, test)),
+            (_, None) => self.cells_where(grid, test),
+        }
+    }
+
     /// The cells whose value passes `test`.
     pub(crate) fn cells_where(
         self,
@@ -94,6 +136,37 @@ impl Survey<'_> {
             visit(run);
         }
         Ok(())
+    }
+}
+
+/// Up to one more than [`MAX_VALUES`] different numbers.
+struct Values {
+    sorted: Vec<f64>,
+    /// By a hash, the bits of a number that needs no adding.
+    seen: [Option<u64>; 256],
+}
+
+impl Default for Values {
+    fn default() -> Self {
+        Self { sorted: Vec::new(), seen: [None; 256] }
+    }
+}
+
+impl Values {
+    #[inline(always)]
+    fn add(&mut self, cell: f64) {
+        let bits = cell.to_bits();
+        let seen =
+            &mut self.seen[((bits >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 56) as usize];
+        if *seen == Some(bits) || self.sorted.len() > MAX_VALUES {
+            return;
+        }
+        *seen = Some(bits);
+        // Adding 0 makes -0 the same as 0.
+        let cell = if cell.is_nan() { f64::NAN } else { cell + 0.0 };
+        if let Err(index) = self.sorted.binary_search_by(|value| value.total_cmp(&cell)) {
+            self.sorted.insert(index, cell);
+        }
     }
 }
 

@@ -6,7 +6,11 @@ use super::city::classes;
 use crate::solver::ground::Survey;
 use crate::{
     Result,
-    grid::{Grid, cell_set::CellSet, facts::Facts},
+    grid::{
+        Grid,
+        cell_set::CellSet,
+        facts::{Facts, RecentSets},
+    },
     solver::{Control, Metric, coverage::tuning::Tuning},
 };
 
@@ -21,5 +25,6 @@ pub(crate) fn learn(grid: Grid, nodata: f64) -> Result<Grid> {
     let most_listed = Tuning::default().most_listed(grid.shape(), Metric::Manhattan);
     let classes = classes(&as_city, most_listed, survey.level, survey.control).ok();
     let classes = classes.map(|sets| sets.map(CellSet::shared));
-    Ok(grid.with_facts(Facts { extremes, not_finite, classes }))
+    let (values, sets) = (survey.values(&as_heights)?, RecentSets::default());
+    Ok(grid.with_facts(Facts { extremes, not_finite, classes, values, sets }))
 }

@@ -160,7 +160,7 @@ impl<'a> StepCost<'a> for Weighted<'a> {
     type Distance = f64;
 
     fn new(ground: &'a Ground, tiling: Tiling) -> Self {
-        let by_row = usize::from(!ground.row_sizes.is_empty());
+        let by_row = usize::from(!ground.has_one_size());
         Self {
             ground,
             tiling,
