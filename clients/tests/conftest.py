@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import gridsolve
-from gridsolve import _attempts
+from gridsolve._transport import attempts as _attempts
 from relay import Blocking, relaying
 from servers import BINARY, replica
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import gridsolve
-from gridsolve._settings import is_loopback
+from gridsolve._transport.settings import is_loopback
 from servers import free_port, replica, wait_for
 
 CITY = [[2, 0, 1], [0, 2, 0], [1, 0, 2]]

@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 import gridsolve
-from gridsolve import _local
+from gridsolve._clients import local as _local
 from servers import wait_for
 
 POINTS = [[2, 5, 4], [1, 5, 1]]

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import gridsolve
-from gridsolve import _grids, _packing, _wire
-from gridsolve._tiles import read_event
+from gridsolve._answers.tiles import read_event
+from gridsolve._arguments import gridlike
+from gridsolve._encoding import packing, wire
 from gridsolve.v1 import grid_pb2, solver_pb2
 
 DTYPES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "g", "c16", "O"]
@@ -25,8 +26,8 @@ LAYOUTS = {
 
 def sent(grid):
     """Returns a grid's form on the wire and its cells, read as the contract defines them."""
-    parts = _packing.encode_fields(
-        solver_pb2.PlayGridGameRequest, points=_grids.normalize("points", grid)
+    parts = packing.encode_fields(
+        solver_pb2.PlayGridGameRequest, points=gridlike.normalize("points", grid)
     )
     message = solver_pb2.PlayGridGameRequest.FromString(b"".join(parts)).points
     if message.HasField("sparse"):
@@ -50,7 +51,7 @@ def sent(grid):
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_any_dtype_order_or_stride_keeps_its_values(rng, monkeypatch, dtype, layout):
-    monkeypatch.setattr(_packing, "_BAND_BYTES", 1000)
+    monkeypatch.setattr(packing, "_BAND_BYTES", 1000)
     rare = np.zeros((70, 91), int)
     rare[[2, 68], [4, 88]] = 5
     for cells in (rng.integers(0, 2, rare.shape), rng.integers(0, 100, rare.shape), rare):
@@ -149,17 +150,17 @@ def test_what_cannot_be_sent_unchanged_is_refused(grid, cause):
 def test_numbers_of_every_length_are_encoded_as_protobuf_does():
     edges = [0, *(2**bits + step for bits in range(1, 31) for step in (-1, 0)), 2**31 - 1]
     numbers = np.array(edges, np.int32)
-    listed = b"".join(_wire.nest(1, [_wire.varints(numbers)]))
+    listed = b"".join(wire.nest(1, [wire.varints(numbers)]))
     assert listed == grid_pb2.SparseCells(row_indices=edges).SerializeToString()
 
     pairs = [(row, col) for row in edges for col in edges]
     request = solver_pb2.ComputeCoverageRequest.FromString(
-        bytes(_wire.pairs(2, np.array(pairs, np.int32)))
+        bytes(wire.pairs(2, np.array(pairs, np.int32)))
     )
     assert [(station.row, station.col) for station in request.stations] == pairs
 
     cells, delays = np.array(pairs, np.int32), np.arange(len(pairs)) / 7
-    encoded = bytes(_wire.pairs(2, cells, delays)) + bytes(_wire.pairs(17, cells))
+    encoded = bytes(wire.pairs(2, cells, delays)) + bytes(wire.pairs(17, cells))
     request = solver_pb2.ComputeCoverageRequest.FromString(encoded)
     assert [((s.row, s.col), s.delay) for s in request.stations] == [
         *zip(pairs, delays, strict=True)
@@ -168,7 +169,7 @@ def test_numbers_of_every_length_are_encoded_as_protobuf_does():
 
 
 def packed(cells):
-    data = grid_pb2.PackedCells(cell_type=_packing.CELL_TYPES[cells.dtype], data=cells.tobytes())
+    data = grid_pb2.PackedCells(cell_type=packing.CELL_TYPES[cells.dtype], data=cells.tobytes())
     return grid_pb2.Grid(rows=cells.shape[0], cols=cells.shape[1], packed=data)
 
 
@@ -176,7 +177,7 @@ def tile_message(**fields):
     return solver_pb2.ComputeCoverageResponse(tile=solver_pb2.Tile(**fields)).SerializeToString()
 
 
-@pytest.mark.parametrize("dtype", _packing.CELL_TYPES)
+@pytest.mark.parametrize("dtype", packing.CELL_TYPES)
 def test_a_tile_is_read_where_it_lies(rng, dtype):
     distances = rng.integers(0, 200, (3, 500)).astype(dtype)
     nearest = rng.integers(-1, 9, (3, 500)).astype("<i4")

@@ -4,9 +4,23 @@ Start with `local()`, or with `Client` or `AsyncClient` for a server that is run
 `gridsolve.dask` spreads one large coverage over replicas.
 """
 
-from gridsolve._async_client import AsyncClient
-from gridsolve._async_stream import AsyncTileStream
-from gridsolve._client import Client
+from gridsolve._answers.coverage import (
+    Coverage,
+    CoverageSummary,
+    CoverageTotals,
+    Demand,
+    Reach,
+    Sites,
+)
+from gridsolve._answers.spread import Spread
+from gridsolve._answers.tiles import Tile
+from gridsolve._arguments.coverage import CoverageOptions, Goal, Siting, Slope, Window
+from gridsolve._arguments.gridlike import GridLike, Named, Sparse
+from gridsolve._arguments.keywords import Metric
+from gridsolve._arguments.pointsets import Points
+from gridsolve._clients.asynchronous import AsyncClient
+from gridsolve._clients.blocking import Client
+from gridsolve._clients.local import local
 from gridsolve._errors import (
     DeadlineExceededError,
     GridsolveError,
@@ -17,25 +31,11 @@ from gridsolve._errors import (
     UnavailableError,
     UnimplementedError,
 )
-from gridsolve._fields import Metric
-from gridsolve._game import GridGame
-from gridsolve._grids import GridLike, Named, Sparse
-from gridsolve._local import local
-from gridsolve._options import CoverageOptions, Goal, Siting, Slope, Window
-from gridsolve._points import Points
-from gridsolve._results import (
-    Coverage,
-    CoverageSummary,
-    CoverageTotals,
-    Demand,
-    Reach,
-    Sites,
-)
-from gridsolve._settings import Tls
-from gridsolve._spread import Spread
-from gridsolve._stones import Batch, Masses, StonesOptions
-from gridsolve._stream import TileStream
-from gridsolve._tiles import Tile
+from gridsolve._requests.game import GridGame
+from gridsolve._requests.stones import Batch, Masses, StonesOptions
+from gridsolve._streams.asynchronous import AsyncTileStream
+from gridsolve._streams.blocking import TileStream
+from gridsolve._transport.settings import Tls
 
 __version__ = "0.2.0"
 

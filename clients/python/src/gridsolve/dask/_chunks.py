@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gridsolve import _grids
+from gridsolve._arguments import gridlike
 from gridsolve._errors import InvalidArgumentError, OutOfRangeError
 from gridsolve.dask._question import Answer, Question, Rectangle, renumbered
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from numpy.typing import NDArray
 
-    from gridsolve._options import CoverageOptions
+    from gridsolve._arguments.coverage import CoverageOptions
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +85,7 @@ class Search:
         options["stations"] = self.seeds["position"] - (top, left)
         options["delays"] = self.seeds["delay"]
         # Without costs, a chunk that happened to be open would be no search, and round otherwise.
-        options["costs"] = grids.get("costs", _grids.Sparse((rows, cols), fill=1))
+        options["costs"] = grids.get("costs", gridlike.Sparse((rows, cols), fill=1))
         options["weights"], options["zones"] = grids.get("weights"), grids.get("zones")
         if question.slope is not None:
             elevations, exempt = grids["slope.elevations"], grids.get("slope.exempt")
@@ -104,15 +104,15 @@ class Search:
             raise
 
 
-def piece(field: str, part: tuple[slice, slice], chunk: _grids.GridLike) -> NDArray[Any]:
+def piece(field: str, part: tuple[slice, slice], chunk: gridlike.GridLike) -> NDArray[Any]:
     """Returns part of a chunk, as a copy unless it is all of it, so that the chunk can be freed."""
-    cells = _grids.as_array(field, chunk)
+    cells = gridlike.as_array(field, chunk)
     return cells if cells[part].shape == cells.shape else cells[part].copy()
 
 
-def stations_in(top: int, left: int, chunk: _grids.GridLike) -> NDArray[np.intp]:
+def stations_in(top: int, left: int, chunk: gridlike.GridLike) -> NDArray[np.intp]:
     """Lists the stations in a chunk of the city."""
-    cells = _grids.as_array("city", chunk)
+    cells = gridlike.as_array("city", chunk)
     return np.argwhere(cells == 1) + np.array([top, left], np.intp)
 
 

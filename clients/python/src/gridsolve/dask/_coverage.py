@@ -11,11 +11,11 @@ import dask.array as da
 import numpy as np
 from dask.delayed import Delayed, delayed
 
-from gridsolve import _fields, _grids, _numbers
-from gridsolve._coverage import couples, distance_dtype, grids_of, places, small_fields
+from gridsolve._answers.tables import flatten
+from gridsolve._arguments import gridlike, keywords, numeric
+from gridsolve._arguments.coverage import CoverageOptions, Slope
 from gridsolve._errors import InvalidArgumentError
-from gridsolve._options import CoverageOptions, Slope
-from gridsolve._tables import flatten
+from gridsolve._requests.coverage import couples, distance_dtype, grids_of, places, small_fields
 from gridsolve.dask import _demand
 from gridsolve.dask._graph import Graph, Index, Key
 from gridsolve.dask._open import OpenGround
@@ -28,9 +28,9 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
     from typing_extensions import Unpack
 
-    from gridsolve._client import Client
+    from gridsolve._clients.blocking import Client
 
-    _Grid = NDArray[Any] | _grids.Sparse | da.Array
+    _Grid = NDArray[Any] | gridlike.Sparse | da.Array
 
 _DEFAULT_CHUNKS = 2048
 _NOT_SPLIT = {
@@ -66,9 +66,9 @@ class LazyCoverage:
 
 def coverage(
     client: Client,
-    city: _grids.GridLike | da.Array | None = None,
+    city: gridlike.GridLike | da.Array | None = None,
     *,
-    obstacles: _grids.GridLike | da.Array | None = None,
+    obstacles: gridlike.GridLike | da.Array | None = None,
     chunks: int | tuple[int, int] | tuple[tuple[int, ...], tuple[int, ...]] | None = None,
     dtype: DTypeLike = np.float64,
     include_nearest: bool = False,
@@ -93,12 +93,12 @@ def coverage(
         **options: Likewise; `stations` may be a Dask array of shape (n, 2). Those that cannot be
             split, such as `siting`, are refused.
     """
-    given = _fields.given(options, CoverageOptions)
-    if refused := _fields.asked(given) & _NOT_SPLIT:
+    given = keywords.given(options, CoverageOptions)
+    if refused := keywords.asked(given) & _NOT_SPLIT:
         name = min(refused)
         raise InvalidArgumentError(f"{name} cannot be split; it needs a single call", name)
     thresholds = tuple(small_fields(given).thresholds)  # Refuses a bad option now.
-    slope = _fields.record(Slope, given.get("slope"))
+    slope = keywords.record(Slope, given.get("slope"))
     grids = _checked({"city": city, "obstacles": obstacles} | grids_of(city, given))
     rows, cols = next(iter(grids.values())).shape
     common: Any = {name: given[name] for name in _FOR_EVERY_CHUNK if name in given}
@@ -112,7 +112,7 @@ def coverage(
         _row_sizes(given.get("row_sizes"), rows),
     )
     fractions: list[str] = [name for name in ("costs", "slope", "row_sizes") if name in given]
-    fractions += ["delays"] if np.any(_numbers.reals("delays", given.get("delays", 0))) else []
+    fractions += ["delays"] if np.any(numeric.reals("delays", given.get("delays", 0))) else []
     causes = fractions + (["obstacles"] if _has_obstacles(grids) else [])
     if causes:
         _check_search(question, causes[0], bool(fractions))
@@ -131,13 +131,13 @@ def coverage(
 def _checked(given: Mapping[str, Any]) -> dict[str, _Grid]:
     """Returns the grids that are given, which are one or more and of one shape."""
     grids = {
-        field: grid if isinstance(grid, da.Array) else _grids.with_cells(field, grid)
+        field: grid if isinstance(grid, da.Array) else gridlike.with_cells(field, grid)
         for field, grid in given.items()
         if grid is not None
     }
     if not grids:
         raise InvalidArgumentError("give a city, or another grid for its shape", "city")
-    shapes = {field: _numbers.grid_shape(field, grid.shape) for field, grid in grids.items()}
+    shapes = {field: numeric.grid_shape(field, grid.shape) for field, grid in grids.items()}
     first = next(iter(shapes))
     for field, shape in shapes.items():
         if shape != shapes[first]:
@@ -158,8 +158,8 @@ def _has_obstacles(grids: Mapping[str, _Grid]) -> bool:
     city = grids.get("city")
     if "obstacles" in grids:
         return True
-    if isinstance(city, _grids.Sparse):
-        return city.fill == 3 or 3 in _grids.listed_cells("city", city)[1]
+    if isinstance(city, gridlike.Sparse):
+        return city.fill == 3 or 3 in gridlike.listed_cells("city", city)[1]
     return isinstance(city, np.ndarray) and 3 in city
 
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gridsolve._results import Demand
-from gridsolve._totals import demand_dtype
+from gridsolve._answers.coverage import Demand
+from gridsolve._answers.totals import demand_dtype
 
 if TYPE_CHECKING:
     from collections.abc import Sequence

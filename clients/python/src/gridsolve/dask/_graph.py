@@ -12,7 +12,7 @@ import numpy as np
 from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph
 
-from gridsolve import _grids
+from gridsolve._arguments import gridlike
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
@@ -62,13 +62,13 @@ class Graph:
         self.tasks[key] = task
         return key
 
-    def read(self, field: str, grid: NDArray[Any] | _grids.Sparse | da.Array) -> da.Array:
+    def read(self, field: str, grid: NDArray[Any] | gridlike.Sparse | da.Array) -> da.Array:
         """Makes a grid an input, in this graph's chunks."""
         array: da.Array
         if isinstance(grid, da.Array):
             array = grid.rechunk(self.chunks)
         else:
-            sliced = _Slices(field, grid) if isinstance(grid, _grids.Sparse) else grid
+            sliced = _Slices(field, grid) if isinstance(grid, gridlike.Sparse) else grid
             array = da.from_array(sliced, self.chunks, name=False, meta=np.empty((0, 0)))
         self.inputs.append(array)
         return array
@@ -100,9 +100,9 @@ class _Slices:
 
     ndim, dtype = 2, np.dtype(np.float64)
 
-    def __init__(self, field: str, grid: _grids.Sparse) -> None:
+    def __init__(self, field: str, grid: gridlike.Sparse) -> None:
         self.shape, self._fill = grid.shape, grid.fill
-        self._cells, self._values = _grids.cells_inside(field, grid)
+        self._cells, self._values = gridlike.cells_inside(field, grid)
 
     def __getitem__(self, part: tuple[slice, slice]) -> NDArray[np.float64]:
         start, stop, _ = np.array([*map(slice.indices, part, self.shape)]).T

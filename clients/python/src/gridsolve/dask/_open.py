@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import dask.array as da
 
-from gridsolve import _grids, _numbers
+from gridsolve._arguments import gridlike, numeric
 from gridsolve._errors import InvalidArgumentError
 from gridsolve.dask import _stations, _windows
 from gridsolve.dask._windows import Toward
@@ -32,14 +32,14 @@ class OpenGround:
 
     def solve(
         self,
-        grids: Mapping[str, NDArray[Any] | _grids.Sparse | da.Array],
+        grids: Mapping[str, NDArray[Any] | gridlike.Sparse | da.Array],
         stations: ArrayLike | da.Array | None,
     ) -> dict[Index, Key]:
         """Returns the key of each window's answer."""
         graph = self._graph
-        city = grids.get("city", _grids.Sparse(graph.shape))
+        city = grids.get("city", gridlike.Sparse(graph.shape))
         lists = [] if stations is None else [self._read_list(stations)]
-        if isinstance(city, _grids.Sparse):
+        if isinstance(city, gridlike.Sparse):
             self._add_listed([*lists, self._read_list(_stations.sparse_stations(city))])
         else:
             first_number = self._add_listed(lists) if lists else 0
@@ -62,7 +62,7 @@ class OpenGround:
     def _read_list(self, stations: ArrayLike | da.Array) -> list[Key]:
         """Returns the keys of a list's chunks."""
         if not isinstance(stations, da.Array):
-            listed = da.from_array(_numbers.positions("stations", stations), -1, name=False)
+            listed = da.from_array(numeric.positions("stations", stations), -1, name=False)
         elif stations.shape[1:] == (2,):
             listed = stations.rechunk({1: 2})
         else:

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from gridsolve import _fields
+from gridsolve._arguments import keywords
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from gridsolve._client import Client
-    from gridsolve._options import CoverageOptions, Slope
-    from gridsolve._results import Coverage, Demand
+    from gridsolve._answers.coverage import Coverage, Demand
+    from gridsolve._arguments.coverage import CoverageOptions, Slope
+    from gridsolve._clients.blocking import Client
 
 # Top row, left column, height and width.
 Rectangle = tuple[int, int, int, int]
@@ -50,7 +50,7 @@ class Question:
         Where its steps are all alike, one call counts them and multiplies once. Delays in lengths
         would add them up instead, and round differently.
         """
-        size = _fields.cell_size(self.options.get("cell_size"))
+        size = keywords.cell_size(self.options.get("cell_size"))
         alike = size and 0 < size.width == size.height < np.inf
         if not (size and alike) or self.options.get("metric") == "octile":
             return self

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gridsolve import _grids, _numbers
+from gridsolve._arguments import gridlike, numeric
 from gridsolve._errors import InvalidArgumentError
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def require_inside(positions: NDArray[np.int32], shape: tuple[int, int]) -> None
 
 def bin_listed(tops: Sequence[int], lefts: Sequence[int], chunk: NDArray[Any]) -> Binned:
     """Sorts (row, column) pairs by window. `tops` and `lefts` end with the city's size."""
-    positions = _numbers.positions("stations", chunk)
+    positions = numeric.positions("stations", chunk)
     require_inside(positions, (tops[-1], lefts[-1]))
     rows, cols = positions.T
     stations = _one_per_cell(_stations(rows, cols, np.arange(len(rows))))
@@ -87,9 +87,9 @@ def gather(pieces: Sequence[Stations], counts: Sequence[int]) -> Stations:
     return _one_per_cell(stations)
 
 
-def sparse_stations(city: _grids.Sparse) -> NDArray[np.int32]:
+def sparse_stations(city: gridlike.Sparse) -> NDArray[np.int32]:
     """Lists a sparse city's stations in the order of their numbers."""
-    cells, values = _grids.cells_inside("city", city)
+    cells, values = gridlike.cells_inside("city", city)
     if city.fill not in (0, 2):
         raise InvalidArgumentError(
             f"city has fill {city.fill}, but an open one needs 0 or 2", "city"
@@ -100,10 +100,10 @@ def sparse_stations(city: _grids.Sparse) -> NDArray[np.int32]:
     return cells.compress(values == 1, axis=0)
 
 
-def mark(chunk: _grids.GridLike) -> Marked:
+def mark(chunk: gridlike.GridLike) -> Marked:
     """Reduces a chunk of a city to what must be kept until every chunk has been read."""
-    city = _grids.with_cells("city", chunk)
-    if isinstance(city, _grids.Sparse):
+    city = gridlike.with_cells("city", chunk)
+    if isinstance(city, gridlike.Sparse):
         is_station = np.zeros(city.shape, np.bool_)
         is_station[tuple(sparse_stations(city).T)] = True
     else:

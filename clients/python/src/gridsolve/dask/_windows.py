@@ -18,8 +18,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gridsolve import _grids
-from gridsolve._grids import Sparse
+from gridsolve._arguments import gridlike
+from gridsolve._arguments.gridlike import Sparse
 from gridsolve.dask._question import Answer, Question, Rectangle, renumbered
 from gridsolve.dask._stations import Stations, first_of_each
 
@@ -82,14 +82,14 @@ def solve(
     fields: Sequence[str],
     question: Question,
     sets: Sequence[Stations],
-    chunks: Sequence[_grids.GridLike],
+    chunks: Sequence[gridlike.GridLike],
 ) -> Answer:
     """Returns a window's answer. `chunks` are its cells in the grids that `fields` names."""
     stations, positions = _in_order(np.concatenate(sets))
     options: Any = {**question.options, "stations": positions, "window": window}
     for field, chunk in zip(fields, chunks, strict=True):
         # Far stations need the whole city's shape, so these cells can only be listed.
-        cells = _grids.as_array(field, chunk)
+        cells = gridlike.as_array(field, chunk)
         listed = cells != _FILLS[field]
         at = np.argwhere(listed) + window[:2]
         options[field] = Sparse(question.shape, at, cells[listed], _FILLS[field])

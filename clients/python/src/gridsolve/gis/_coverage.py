@@ -20,7 +20,7 @@ from gridsolve.gis._raster import grid_of
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from gridsolve._progress import ProgressOption
+    from gridsolve._streams.progress import ProgressOption
     from gridsolve.gis._features import FeaturesLike
     from gridsolve.gis._raster import RasterLike
 

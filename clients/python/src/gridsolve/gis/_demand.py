@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import geopandas as gpd
     from numpy.typing import NDArray
 
-    from gridsolve._results import Demand
+    from gridsolve._answers.coverage import Demand
     from gridsolve.gis._grid import Grid
     from gridsolve.gis._raster import RasterLike
 

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
 
-from gridsolve import _fields, _grids, _numbers, _packing, _points, _wire
-from gridsolve._call import Call
+from gridsolve._answers.plan import Plan
+from gridsolve._answers.spread import Spread, read_transfers
+from gridsolve._arguments import gridlike, keywords, numeric, pointsets
+from gridsolve._arguments.gridlike import GridLike, Named, Sparse
+from gridsolve._arguments.pointsets import Points
+from gridsolve._encoding import packing, wire
 from gridsolve._errors import InvalidArgumentError
-from gridsolve._grids import GridLike, Named, Sparse
-from gridsolve._plan import Plan
-from gridsolve._points import Points
-from gridsolve._spread import Spread, read_transfers
+from gridsolve._requests.call import Call
 from gridsolve.v1 import grid_pb2, solver_pb2
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 Masses: TypeAlias = Literal["counts", "amounts", "shares"]
 
 _Message = solver_pb2.SpreadStonesRequest
-_GRIDS = (*_fields.WANTED, "obstacles", "costs", *_fields.PRICES)
+_GRIDS = (*keywords.WANTED, "obstacles", "costs", *keywords.PRICES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,9 +73,9 @@ class StonesOptions(TypedDict, total=False):
     at_most: GridLike | None
     obstacles: GridLike | None
     masses: Masses
-    metric: _fields.Metric
+    metric: keywords.Metric
     squared: bool
-    cell_size: _fields.CellSize | None
+    cell_size: keywords.CellSize | None
     costs: GridLike | None
     add_prices: GridLike | None
     remove_prices: GridLike | None
@@ -91,38 +92,38 @@ class StonesRequest:
     """
 
     def __init__(self, stones: GridLike | Points | None, options: StonesOptions) -> None:
-        given = _fields.given(options, StonesOptions)
+        given = keywords.given(options, StonesOptions)
         inputs = {} if stones is None else {"stones": stones}
-        inputs |= _members(_fields.record(Batch, given.get("batch")))
+        inputs |= _members(keywords.record(Batch, given.get("batch")))
         if not inputs:
             raise InvalidArgumentError("give stones, or a batch", "stones")
         inputs |= {name: given[name] for name in _GRIDS if name in given}
 
-        grids: Mapping[str, _grids.Grid]
+        grids: Mapping[str, gridlike.Grid]
         self._is_line = False
-        self._ends: _points.Ends | None = None
+        self._ends: pointsets.Ends | None = None
         if any(isinstance(value, Points) for value in inputs.values()):
-            grids, given["cell_size"], self._ends = _points.lay(inputs, given.get("cell_size"))
+            grids, given["cell_size"], self._ends = pointsets.lay(inputs, given.get("cell_size"))
         else:
             grids = self._lay_grids(inputs)
 
         self._masses = given.get("masses", "counts")
         self._wants_transfers = bool(given.get("include_transfers"))
         small = _Message(
-            masses=_fields.enum("masses", self._masses, Masses),
-            metric=_fields.metric(given),
+            masses=keywords.enum("masses", self._masses, Masses),
+            metric=keywords.metric(given),
             squared=bool(given.get("squared")),
-            cell_size=_fields.cell_size(given.get("cell_size")),
+            cell_size=keywords.cell_size(given.get("cell_size")),
             include_transfers=self._wants_transfers,
             include_potentials=bool(given.get("include_potentials")),
             transfers_as_columns=self._wants_transfers,
         )
-        new = [name for name in ("cell_size", "costs", *_fields.PRICES, "batch") if name in given]
+        new = [name for name in ("cell_size", "costs", *keywords.PRICES, "batch") if name in given]
         new += ["masses"] if self._masses != "counts" else []
         new += ["metric"] if small.metric != solver_pb2.METRIC_MANHATTAN else []
         new += ["squared"] if small.squared else []
         request = b"".join([*_encode(grids), small.SerializeToString()])
-        self.call = Call("SpreadStones", request, new + _fields.named(grids))
+        self.call = Call("SpreadStones", request, new + keywords.named(grids))
 
         self._is_sparse = isinstance(grids.get("stones"), Sparse)
         # The caller may change its arrays before it asks for the plan.
@@ -133,7 +134,7 @@ class StonesRequest:
         """Reads a `SpreadStonesResponse`."""
         response = solver_pb2.SpreadStonesResponse.FromString(message)
         if response.HasField("total_costs"):
-            costs = _grids.dense("total_costs", _packing.read(response.total_costs))
+            costs = gridlike.dense("total_costs", packing.read(response.total_costs))
             return Spread(None, None, None, error_bound=response.error_bound, total_costs=costs)
 
         transfers = plan = None
@@ -155,28 +156,28 @@ class StonesRequest:
             cost, error = float(moves), float(abs(int(float(moves)) - moves))
         return Spread(moves, transfers, potentials, cost, error, target_potentials, _plan=plan)
 
-    def _lay_grids(self, inputs: Mapping[str, Any]) -> dict[str, _grids.Grid]:
-        grids: dict[str, _grids.Grid] = {}
+    def _lay_grids(self, inputs: Mapping[str, Any]) -> dict[str, gridlike.Grid]:
+        grids: dict[str, gridlike.Grid] = {}
         numbers: dict[str, float] = {}
         for field, grid in inputs.items():
             if not (isinstance(grid, (Sparse, Named)) or hasattr(grid, "tocoo")):
-                grid = _numbers.real_array(field, grid)
-                if grid.ndim == 0 and field in (*_fields.WANTED, *_fields.PRICES):
+                grid = numeric.real_array(field, grid)
+                if grid.ndim == 0 and field in (*keywords.WANTED, *keywords.PRICES):
                     numbers[field] = grid.item()
                     continue
                 if grid.ndim == 1:
                     self._is_line |= field == "stones"
                     grid = grid[np.newaxis]
-            grids[field] = _grids.normalize(field, grid)
+            grids[field] = gridlike.normalize(field, grid)
         return grids | {field: _everywhere(field, n, grids) for field, n in numbers.items()}
 
     def _potentials(self, sent: grid_pb2.Grid, side: int, plain: bool) -> NDArray[Any] | Sparse:
-        grid = _packing.read(sent)
+        grid = packing.read(sent)
         if self._ends and isinstance(grid, Sparse):
             return (self._ends.sources, self._ends.destinations)[side].read(grid)
         if isinstance(grid, Sparse) and self._is_sparse and not plain:
             return grid
-        array = _grids.dense("potentials", grid).astype(np.int32 if plain else np.float64)
+        array = gridlike.dense("potentials", grid).astype(np.int32 if plain else np.float64)
         return array[0] if self._is_line else array
 
 
@@ -194,9 +195,9 @@ def _members(batch: Batch | None) -> dict[str, Any]:
     return members
 
 
-def _everywhere(field: str, number: float, grids: Mapping[str, _grids.Grid]) -> _grids.Grid:
+def _everywhere(field: str, number: float, grids: Mapping[str, gridlike.Grid]) -> gridlike.Grid:
     """Returns a grid of one number, but for the obstacles, in which no stone may be wanted."""
-    shape = _grids.shape_of(field, *grids.values())
+    shape = gridlike.shape_of(field, *grids.values())
     if shape is None:
         raise InvalidArgumentError(f"{field} is one number, so Named needs its shape", field)
     masks: list[NDArray[np.bool_]] = []
@@ -207,10 +208,10 @@ def _everywhere(field: str, number: float, grids: Mapping[str, _grids.Grid]) -> 
         if grid is None or isinstance(grid, Named) or tuple(grid.shape) != shape:
             continue
         if isinstance(grid, Sparse) and not blocks(grid.fill):
-            listed, values = _grids.cells_inside(name, grid)
+            listed, values = gridlike.cells_inside(name, grid)
             cells.append(listed[blocks(values)])
         else:
-            masks.append(np.asarray(blocks(_grids.dense(name, grid))))
+            masks.append(np.asarray(blocks(gridlike.dense(name, grid))))
     blocked = np.unique(np.concatenate(cells), axis=0)
     if not masks:
         return Sparse(shape, blocked, 0, number)
@@ -219,13 +220,13 @@ def _everywhere(field: str, number: float, grids: Mapping[str, _grids.Grid]) -> 
     return array
 
 
-def _encode(grids: Mapping[str, _grids.Grid]) -> _wire.Parts:
-    parts: _wire.Parts = []
-    batch: _wire.Parts = []
+def _encode(grids: Mapping[str, gridlike.Grid]) -> wire.Parts:
+    parts: wire.Parts = []
+    batch: wire.Parts = []
     for field, grid in grids.items():
         if field.startswith("batch."):
             side = solver_pb2.Batch.DESCRIPTOR.fields_by_name[field[6:].partition("[")[0]]
-            batch += _wire.nest(side.number, _packing.encode(field, grid))
+            batch += wire.nest(side.number, packing.encode(field, grid))
         else:
-            parts += _packing.encode_fields(_Message, **{field: grid})
-    return parts + (_wire.nest(_Message.BATCH_FIELD_NUMBER, batch) if batch else [])
+            parts += packing.encode_fields(_Message, **{field: grid})
+    return parts + (wire.nest(_Message.BATCH_FIELD_NUMBER, batch) if batch else [])

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias, TypeVar, get_args
 
 import numpy as np
 
-from gridsolve import _grids, _numbers
+from gridsolve._arguments import gridlike, numeric
 from gridsolve._errors import InvalidArgumentError
 from gridsolve.v1 import solver_pb2
 
@@ -60,13 +60,13 @@ def cell_size(size: CellSize | None) -> solver_pb2.CellSize | None:
     """Reads one number for square cells, or (height, width)."""
     if size is None:
         return None
-    sides = _numbers.reals("cell_size", size)
+    sides = numeric.reals("cell_size", size)
     if sides.shape not in ((), (2,)):
         raise InvalidArgumentError("cell_size is one number, or (height, width)", "cell_size")
     height, width = np.broadcast_to(sides, 2).tolist()
     return solver_pb2.CellSize(height=height, width=width)
 
 
-def named(grids: Mapping[str, _grids.Grid]) -> list[str]:
+def named(grids: Mapping[str, gridlike.Grid]) -> list[str]:
     """Lists the fields that name a served grid."""
-    return [f"{field}.name" for field, grid in grids.items() if isinstance(grid, _grids.Named)]
+    return [f"{field}.name" for field, grid in grids.items() if isinstance(grid, gridlike.Named)]

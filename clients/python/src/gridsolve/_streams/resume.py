@@ -12,16 +12,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gridsolve._answers.tiles import Tile, crop, read_event
+from gridsolve._answers.totals import TotalsReader, read_sites
 from gridsolve._errors import GridsolveError, UnavailableError
-from gridsolve._tiles import Tile, crop, read_event
-from gridsolve._totals import TotalsReader, read_sites
 
 if TYPE_CHECKING:
-    from gridsolve._attempts import Attempts
-    from gridsolve._call import Call
-    from gridsolve._coverage import CoverageRequest
-    from gridsolve._progress import Progress
-    from gridsolve._results import CoverageTotals, Sites
+    from gridsolve._answers.coverage import CoverageTotals, Sites
+    from gridsolve._requests.call import Call
+    from gridsolve._requests.coverage import CoverageRequest
+    from gridsolve._streams.progress import Progress
+    from gridsolve._transport.attempts import Attempts
 
 # The share of the remaining progress that a resumed stream takes, leaving some for the totals.
 _RESUMED_SHARE = 0.8

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gridsolve import _packing, _wire
+from gridsolve._encoding import packing, wire
 from gridsolve.v1 import solver_pb2
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def read_event(message: bytes) -> Tile | solver_pb2.ComputeCoverageResponse:
     try:
         return _read_event(message)
     except ValueError:
-        # Protobuf allows encodings that `_wire.split` does not. Have the library tidy this one.
+        # Protobuf allows encodings that `wire.split` does not. Have the library tidy this one.
         response = solver_pb2.ComputeCoverageResponse.FromString(message)
         response.DiscardUnknownFields()
         return _read_event(response.SerializeToString())
@@ -59,10 +59,10 @@ def read_event(message: bytes) -> Tile | solver_pb2.ComputeCoverageResponse:
 
 def _read_event(message: bytes) -> Tile | solver_pb2.ComputeCoverageResponse:
     response, tile = solver_pb2.ComputeCoverageResponse, solver_pb2.Tile
-    rest, (body,) = _wire.split(memoryview(message), response.TILE_FIELD_NUMBER)
+    rest, (body,) = wire.split(memoryview(message), response.TILE_FIELD_NUMBER)
     if body is None:
         return response.FromString(rest)
-    rest, (distances, *others) = _wire.split(
+    rest, (distances, *others) = wire.split(
         body,
         tile.DISTANCES_FIELD_NUMBER,
         tile.NEAREST_FIELD_NUMBER,
@@ -72,5 +72,5 @@ def _read_event(message: bytes) -> Tile | solver_pb2.ComputeCoverageResponse:
     if distances is None:
         raise ValueError("the server sent a tile with no distances")
     origin = tile.FromString(rest).origin
-    arrays = (None if grid is None else _packing.decode(grid) for grid in others)
-    return Tile(origin.row, origin.col, _packing.decode(distances), *arrays)
+    arrays = (None if grid is None else packing.decode(grid) for grid in others)
+    return Tile(origin.row, origin.col, packing.decode(distances), *arrays)

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gridsolve._results import CoverageSummary, CoverageTotals, Demand, Reach, Sites
+from gridsolve._answers.coverage import CoverageSummary, CoverageTotals, Demand, Reach, Sites
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from numpy.typing import NDArray
 
-    from gridsolve._coverage import CoverageRequest
+    from gridsolve._requests.coverage import CoverageRequest
     from gridsolve.v1 import solver_pb2
 
 _POSITION = ("position", "i4", 2)

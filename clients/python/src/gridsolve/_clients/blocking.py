@@ -6,25 +6,25 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gridsolve._base import BaseClient
-from gridsolve._connection import Connection
-from gridsolve._coverage import CoverageRequest
-from gridsolve._game import GridGame, game_call, read_game
-from gridsolve._mosaic import Mosaic
-from gridsolve._resume import Resumption
-from gridsolve._stones import StonesOptions, StonesRequest
-from gridsolve._stream import TileStream
+from gridsolve._clients.base import BaseClient
+from gridsolve._requests.coverage import CoverageRequest
+from gridsolve._requests.game import GridGame, game_call, read_game
+from gridsolve._requests.stones import StonesOptions, StonesRequest
+from gridsolve._streams.blocking import TileStream
+from gridsolve._streams.mosaic import Mosaic
+from gridsolve._streams.resume import Resumption
+from gridsolve._transport.connection import Connection
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
     from typing_extensions import Self, Unpack
 
-    from gridsolve._grids import GridLike
-    from gridsolve._options import CoverageOptions
-    from gridsolve._points import Points
-    from gridsolve._progress import ProgressOption
-    from gridsolve._results import Coverage, CoverageTotals
-    from gridsolve._spread import Spread
+    from gridsolve._answers.coverage import Coverage, CoverageTotals
+    from gridsolve._answers.spread import Spread
+    from gridsolve._arguments.coverage import CoverageOptions
+    from gridsolve._arguments.gridlike import GridLike
+    from gridsolve._arguments.pointsets import Points
+    from gridsolve._streams.progress import ProgressOption
 
 
 class Client(BaseClient):

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gridsolve import _fields, _grids, _numbers, _packing, _wire
-from gridsolve._call import Call
+from gridsolve._arguments import gridlike, keywords, numeric
+from gridsolve._arguments.coverage import CoverageOptions, Goal, Siting, Slope, Window
+from gridsolve._encoding import packing, wire
 from gridsolve._errors import InvalidArgumentError
-from gridsolve._options import CoverageOptions, Goal, Siting, Slope, Window
+from gridsolve._requests.call import Call
 from gridsolve.v1 import grid_pb2, solver_pb2
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
     from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-    from gridsolve._results import Sites
+    from gridsolve._answers.coverage import Sites
 
 _Message = solver_pb2.ComputeCoverageRequest
 
@@ -38,8 +39,8 @@ _SINCE_0_2 = {
 def distance_dtype(dtype: DTypeLike) -> np.dtype[Any]:
     """Returns the type in which the server is to send distances."""
     wanted = np.dtype(dtype).newbyteorder("<")
-    if wanted not in _packing.CELL_TYPES:
-        known = ", ".join(known.name for known in _packing.CELL_TYPES)
+    if wanted not in packing.CELL_TYPES:
+        known = ", ".join(known.name for known in packing.CELL_TYPES)
         raise InvalidArgumentError(f"dtype is {wanted}; choose one of {known}", "distance_type")
     return wanted
 
@@ -48,8 +49,8 @@ def small_fields(options: Mapping[str, Any]) -> _Message:
     """Returns a request with the fields that are neither grids nor places."""
     sizes = options.get("row_sizes")
     return _Message(
-        metric=_fields.metric(options),
-        cell_size=_fields.cell_size(options.get("cell_size")),
+        metric=keywords.metric(options),
+        cell_size=keywords.cell_size(options.get("cell_size")),
         row_sizes=[
             solver_pb2.CellSize(height=height, width=width)
             for height, width in (
@@ -66,7 +67,7 @@ def small_fields(options: Mapping[str, Any]) -> _Message:
 
 def couples(field: str, given: ArrayLike, layout: str) -> NDArray[np.float64]:
     """Returns pairs of numbers. An empty list is refused: on the wire it would mean the default."""
-    array = _numbers.reals(field, given)
+    array = numeric.reals(field, given)
     if array.shape[1:] != (2,) or len(array) == 0:
         raise InvalidArgumentError(
             f"{field} has shape {array.shape}, but {layout} pairs need (n, 2), with n from 1", field
@@ -77,7 +78,7 @@ def couples(field: str, given: ArrayLike, layout: str) -> NDArray[np.float64]:
 def grids_of(city: object, options: Mapping[str, Any]) -> dict[str, Any]:
     """Returns a request's grids as they were given, each by its path, or None."""
     grids = {"city": city} | {name: options.get(name) for name in ("costs", "weights", "zones")}
-    if slope := _fields.record(Slope, options.get("slope")):
+    if slope := keywords.record(Slope, options.get("slope")):
         grids |= {"slope.elevations": slope.elevations, "slope.exempt": slope.exempt}
     return grids
 
@@ -94,44 +95,44 @@ class CoverageRequest:
 
     def __init__(
         self,
-        city: _grids.GridLike | None,
+        city: gridlike.GridLike | None,
         options: CoverageOptions,
         dtype: DTypeLike | None,
         include_nearest: bool = False,
         narrow_tiles: bool = False,
     ) -> None:
-        given = _fields.given(options, CoverageOptions)
+        given = keywords.given(options, CoverageOptions)
         small = small_fields(given)
         self.thresholds: tuple[float, ...] = tuple(small.thresholds)
         self.wants_tiles = dtype is not None
-        self.wants = _fields.asked(given)
-        self._cell_type = None if dtype is None else _packing.CELL_TYPES[distance_dtype(dtype)]
+        self.wants = keywords.asked(given)
+        self._cell_type = None if dtype is None else packing.CELL_TYPES[distance_dtype(dtype)]
         self._include_nearest = bool(include_nearest)
         self._narrow_tiles = narrow_tiles
 
-        grids = _grids.normalize_all(grids_of(city, given))
+        grids = gridlike.normalize_all(grids_of(city, given))
         sloped = {field: grids.pop(field) for field in [*grids] if field.startswith("slope.")}
-        shape = _grids.shape_of("city", *grids.values(), *sloped.values())
+        shape = gridlike.shape_of("city", *grids.values(), *sloped.values())
         self.window = _window(given.get("window"), shape)
 
-        parts: _wire.Parts = [small.SerializeToString(), *_packing.encode_fields(_Message, **grids)]
-        if slope := _fields.record(Slope, given.get("slope")):
-            parts += _wire.nest(_Message.SLOPE_FIELD_NUMBER, _slope(slope, sloped))
+        parts: wire.Parts = [small.SerializeToString(), *packing.encode_fields(_Message, **grids)]
+        if slope := keywords.record(Slope, given.get("slope")):
+            parts += wire.nest(_Message.SLOPE_FIELD_NUMBER, _slope(slope, sloped))
         stations, delays = places("stations", given.get("stations"), given.get("delays"))
         if len(stations):
-            parts.append(_wire.pairs(_Message.STATIONS_FIELD_NUMBER, stations, delays))
+            parts.append(wire.pairs(_Message.STATIONS_FIELD_NUMBER, stations, delays))
 
         self._trips = b""
         if "destinations" in given:
-            cells = _numbers.positions("destinations", given["destinations"])
-            self._trips = bytes(_wire.pairs(_Message.DESTINATIONS_FIELD_NUMBER, cells))
+            cells = numeric.positions("destinations", given["destinations"])
+            self._trips = bytes(wire.pairs(_Message.DESTINATIONS_FIELD_NUMBER, cells))
         elif "include_routes" in self.wants:
             raise InvalidArgumentError("include_routes needs destinations", "include_routes")
         if self._trips and "include_routes" in self.wants:
             self._trips += _Message(include_routes=True).SerializeToString()
 
-        self._siting, self._candidate_delays = _siting(_fields.record(Siting, given.get("siting")))
-        self._new_fields = sorted(self.wants & _SINCE_0_2) + _fields.named(grids)
+        self._siting, self._candidate_delays = _siting(keywords.record(Siting, given.get("siting")))
+        self._new_fields = sorted(self.wants & _SINCE_0_2) + keywords.named(grids)
         self._new_fields += [] if delays is None else ["delays"]
         self._new_fields += ["city"] if city is None else []
 
@@ -144,7 +145,7 @@ class CoverageRequest:
         """From now on asks with the chosen as stations, since another server may choose others."""
         delays = self._candidate_delays
         delays = None if delays is None else delays[sites.candidate_indices]
-        self._siting = bytes(_wire.pairs(_Message.STATIONS_FIELD_NUMBER, sites.positions, delays))
+        self._siting = bytes(wire.pairs(_Message.STATIONS_FIELD_NUMBER, sites.positions, delays))
         if not self.thresholds:
             # Siting implies demand, and so does a threshold, whose own sum is dropped on reading.
             self._siting += _Message(thresholds=[0]).SerializeToString()
@@ -187,10 +188,10 @@ def places(
         raise InvalidArgumentError(f"{named} are those of {field}, which is not given", named)
     if cells is None:
         return np.empty((0, 2), np.int32), None
-    pairs = _numbers.positions(field, cells)
+    pairs = numeric.positions(field, cells)
     if delays is None:
         return pairs, None
-    each = _numbers.each(named, delays, len(pairs), field)
+    each = numeric.each(named, delays, len(pairs), field)
     return pairs, each.copy() if each.any() else None
 
 
@@ -199,7 +200,7 @@ def _window(given: tuple[int, ...] | None, shape: tuple[int, int] | None) -> Win
     if shape is not None:
         rows = max(1, shape[0] - row) if rows is None else rows
         cols = max(1, shape[1] - col) if cols is None else cols
-    numbers = _numbers.indices("window", [row, col, rows or 0, cols or 0]).tolist()
+    numbers = numeric.indices("window", [row, col, rows or 0, cols or 0]).tolist()
     return Window(
         numbers[0],
         numbers[1],
@@ -211,18 +212,18 @@ def _window(given: tuple[int, ...] | None, shape: tuple[int, int] | None) -> Win
 def _thresholds(given: ArrayLike | None) -> list[float]:
     if given is None:
         return []
-    thresholds = np.atleast_1d(_numbers.reals("thresholds", given))
+    thresholds = np.atleast_1d(numeric.reals("thresholds", given))
     if thresholds.ndim > 1:
         raise InvalidArgumentError("thresholds is a list of distances", "thresholds")
     return list(thresholds.tolist())
 
 
-def _slope(slope: Slope, grids: Mapping[str, _grids.Grid]) -> _wire.Parts:
+def _slope(slope: Slope, grids: Mapping[str, gridlike.Grid]) -> wire.Parts:
     message = solver_pb2.Slope(toward_stations=bool(slope.toward_stations))
     if slope.factors is not None:
         for gradient, factor in couples("slope.factors", slope.factors, "(gradient, factor)"):
             message.factors.add(gradient=gradient, factor=factor)
-    return [message.SerializeToString(), *_packing.encode_fields(solver_pb2.Slope, **grids)]
+    return [message.SerializeToString(), *packing.encode_fields(solver_pb2.Slope, **grids)]
 
 
 def _siting(siting: Siting | None) -> tuple[bytes, NDArray[np.float64] | None]:
@@ -233,12 +234,12 @@ def _siting(siting: Siting | None) -> tuple[bytes, NDArray[np.float64] | None]:
     if siting.candidates is not None and len(cells) == 0:
         raise InvalidArgumentError("siting.candidates is empty", "siting.candidates")
     message = solver_pb2.Siting(
-        count=_numbers.whole("siting.count", siting.count),
-        goal=_fields.enum("siting.goal", siting.goal, Goal),
+        count=numeric.whole("siting.count", siting.count),
+        goal=keywords.enum("siting.goal", siting.goal, Goal),
         radius=siting.radius,
-        spacing=0 if siting.spacing is None else _numbers.whole("siting.spacing", siting.spacing),
+        spacing=0 if siting.spacing is None else numeric.whole("siting.spacing", siting.spacing),
         max_gap=siting.max_gap,
     )
-    candidates = _wire.pairs(message.CANDIDATES_FIELD_NUMBER, cells, delays)
-    parts = _wire.nest(_Message.SITING_FIELD_NUMBER, [message.SerializeToString(), candidates])
+    candidates = wire.pairs(message.CANDIDATES_FIELD_NUMBER, cells, delays)
+    parts = wire.nest(_Message.SITING_FIELD_NUMBER, [message.SerializeToString(), candidates])
     return b"".join(parts), delays

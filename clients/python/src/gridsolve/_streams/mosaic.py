@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gridsolve._results import Coverage
-from gridsolve._tiles import Tile, layers
+from gridsolve._answers.coverage import Coverage
+from gridsolve._answers.tiles import Tile, layers
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
-    from gridsolve._resume import Resumption
+    from gridsolve._streams.resume import Resumption
 
 
 class Mosaic:

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING
 import grpc
 
 from gridsolve._errors import UnavailableError
-from gridsolve._progress import ProgressOption, showing
+from gridsolve._streams.progress import ProgressOption, showing
 
 if TYPE_CHECKING:
     from collections.abc import Generator
 
     from typing_extensions import Self
 
-    from gridsolve._connection import Connection
-    from gridsolve._results import CoverageTotals
-    from gridsolve._resume import Resumption
-    from gridsolve._tiles import Tile
+    from gridsolve._answers.coverage import CoverageTotals
+    from gridsolve._answers.tiles import Tile
+    from gridsolve._streams.resume import Resumption
+    from gridsolve._transport.connection import Connection
 
 
 class TileStream:

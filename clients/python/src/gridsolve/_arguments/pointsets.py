@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gridsolve import _fields, _grids, _numbers
+from gridsolve._arguments import gridlike, keywords, numeric
+from gridsolve._arguments.gridlike import Sparse
 from gridsolve._errors import InvalidArgumentError
-from gridsolve._grids import Sparse
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -52,7 +52,7 @@ class Placed:
 
     def each(self, field: str, values: ArrayLike) -> NDArray[np.float64]:
         """Returns a number for each point. A sum could hide a negative one from the server."""
-        each = _numbers.each(field, values, len(self.cell_of), "points")
+        each = numeric.each(field, values, len(self.cell_of), "points")
         if len(wrong := np.flatnonzero(~(each >= 0))):
             raise InvalidArgumentError(
                 f"{field} is {each[wrong[0]]} at point {wrong[0]}; it starts at 0", field
@@ -80,10 +80,10 @@ class Placed:
 
     def read(self, grid: Sparse) -> NDArray[np.float64]:
         """Returns what a grid with a fill of 0 holds at each point."""
-        cells, values = _grids.listed_cells("potentials", grid)
+        cells, values = gridlike.listed_cells("potentials", grid)
         # The last entry takes the cells that have no point.
         by_cell = np.zeros(len(self.cells) + 1)
-        by_cell[self.index(_numbers.flat(cells, self.shape))] = values
+        by_cell[self.index(numeric.flat(cells, self.shape))] = values
         return by_cell[self.cell_of]
 
     def split(self, weights: NDArray[np.float64]) -> Any:
@@ -120,13 +120,13 @@ class Ends:
         for name, *_ in others:
             named[name] = transfers[name]
         for end, wanted in (("source", named["added"]), ("destination", ~named["removed"])):
-            cells = _numbers.flat(transfers[end], self.sources.shape)
+            cells = numeric.flat(transfers[end], self.sources.shape)
             named[end] = np.where(wanted, self.destinations.point(cells), self.sources.point(cells))
         return named
 
 
 def lay(
-    inputs: Mapping[str, Any], cell_size: _fields.CellSize | None
+    inputs: Mapping[str, Any], cell_size: keywords.CellSize | None
 ) -> tuple[dict[str, Sparse], tuple[float, float], Ends | None]:
     """Returns a request's inputs as grids, their cell size, and but for a batch the plan's ends."""
     sets = {field: value for field, value in inputs.items() if isinstance(value, Points)}
@@ -154,10 +154,10 @@ def lay(
 
     sources = placed["stones"]
     destinations = placed.get("target", sources)
-    if not inputs.keys() & _fields.WANTED:
+    if not inputs.keys() & keywords.WANTED:
         values["target"] = 1
     for field, value in values.items():
-        if field in _fields.PRICES:
+        if field in keywords.PRICES:
             grids[field] = (destinations if field == "add_prices" else sources).prices(field, value)
         else:
             grids[field] = sources.amounts(field, value)
@@ -172,7 +172,7 @@ def lay(
 
 
 def _place(
-    sets: Mapping[str, Points], cell_size: _fields.CellSize | None
+    sets: Mapping[str, Points], cell_size: keywords.CellSize | None
 ) -> tuple[dict[str, Placed], tuple[float, float]]:
     """Lays sets of points on one grid, and returns them with its cells' height and width."""
     given = {field: _coordinates(field, points) for field, points in sets.items()}
@@ -187,15 +187,15 @@ def _place(
     if not np.isfinite(extent).all():
         raise InvalidArgumentError("the points are too far apart for a double", next(iter(sets)))
 
-    if (asked := _fields.cell_size(cell_size)) is not None:
+    if (asked := keywords.cell_size(cell_size)) is not None:
         size = (asked.height, asked.width)
-    elif extent.max() < _numbers.LONGEST_SIDE and not (every % 1).any():
+    elif extent.max() < numeric.LONGEST_SIDE and not (every % 1).any():
         size = (1.0, 1.0)
     else:
         # A power of two scales coordinates and costs without rounding them.
-        side = math.ldexp(1, math.frexp(extent.max() / (_numbers.LONGEST_SIDE - 1))[1])
+        side = math.ldexp(1, math.frexp(extent.max() / (numeric.LONGEST_SIDE - 1))[1])
         size = (side, side)
-    if not (min(size) > 0 and (extent <= np.multiply(size, _numbers.LONGEST_SIDE - 1)).all()):
+    if not (min(size) > 0 and (extent <= np.multiply(size, numeric.LONGEST_SIDE - 1)).all()):
         raise InvalidArgumentError(
             f"cell_size must be above 0, and span the points' {extent.max()} in 2^30 cells",
             "cell_size",
@@ -211,7 +211,7 @@ def _place(
 
 
 def _coordinates(field: str, points: Points) -> NDArray[np.float64]:
-    array = _numbers.reals(field, points.coordinates)
+    array = numeric.reals(field, points.coordinates)
     if array.ndim == 0 or array.shape[1:] not in ((), (1,), (2,)) or len(array) == 0:
         raise InvalidArgumentError(
             f"{field} has coordinates of shape {array.shape}, but points need (n, 2), or (n,) on "

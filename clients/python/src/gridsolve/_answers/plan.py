@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gridsolve import _grids
-from gridsolve._numbers import flat
-from gridsolve._tables import flatten
+from gridsolve._answers.tables import flatten
+from gridsolve._arguments import gridlike
+from gridsolve._arguments.numeric import flat
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
     from scipy.sparse import coo_array
 
-    from gridsolve._points import Ends
+    from gridsolve._arguments.pointsets import Ends
 
 # What is left of a cell's stones, as a share of them, is rounding if it is below this.
 _ROUNDING = 1e-12
@@ -34,8 +34,8 @@ class Plan:
     """
 
     transfers: NDArray[np.void]
-    stones: _grids.Grid
-    target: _grids.Grid | None
+    stones: gridlike.Grid
+    target: gridlike.Grid | None
     shares: bool
     points: Ends | None
 
@@ -78,17 +78,17 @@ class Plan:
         return coo_array(left @ by_cell @ right.T)
 
     def _listed(
-        self, name: str, grid: _grids.Grid
+        self, name: str, grid: gridlike.Grid
     ) -> tuple[tuple[int, int], NDArray[np.int64], NDArray[Any]]:
         """Returns a grid's shape, its cells that are not 0, rising, and what they hold."""
-        if isinstance(grid, _grids.Named):
+        if isinstance(grid, gridlike.Named):
             raise ValueError(f"{name} is on the server, so the stones that stay are not known")
-        if isinstance(grid, _grids.Sparse) and grid.fill == 0:
-            listed, values = _grids.listed_cells(name, grid)
+        if isinstance(grid, gridlike.Sparse) and grid.fill == 0:
+            listed, values = gridlike.listed_cells(name, grid)
             cells, order = np.unique(flat(listed, grid.shape), return_index=True)
             values = values[order]
         else:
-            array = _grids.dense(name, grid)
+            array = gridlike.dense(name, grid)
             cells = np.flatnonzero(array)
             values = array.ravel()[cells]
         whole = "stones" in (self.transfers.dtype.names or ())

@@ -12,7 +12,7 @@ from gridsolve._errors import UnimplementedError, header
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from gridsolve._attempts import Failure
+    from gridsolve._transport.attempts import Failure
 
 # The refusals that come of reading a request, and so may come of misreading it.
 _VERDICTS = (

@@ -10,9 +10,9 @@ import grpc
 if TYPE_CHECKING:
     from collections.abc import AsyncGenerator
 
-    from gridsolve._attempts import Attempts
-    from gridsolve._call import Call
-    from gridsolve._settings import Settings
+    from gridsolve._requests.call import Call
+    from gridsolve._transport.attempts import Attempts
+    from gridsolve._transport.settings import Settings
 
 
 class AsyncConnection:

@@ -10,7 +10,7 @@ from pathlib import Path
 import grpc
 import numpy as np
 
-from gridsolve._attempts import Attempts
+from gridsolve._transport.attempts import Attempts
 
 ChannelOptions = list[tuple[str, int | str]]
 

@@ -19,8 +19,8 @@ from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
-from gridsolve import _grids
-from gridsolve._client import Client
+from gridsolve._arguments import gridlike
+from gridsolve._clients.blocking import Client
 from gridsolve._errors import GridsolveError
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ _supervisors: set[subprocess.Popen[bytes]] = set()
 
 def local(
     *,
-    grids: Mapping[str, str | os.PathLike[str] | _grids.GridLike] | None = None,
+    grids: Mapping[str, str | os.PathLike[str] | gridlike.GridLike] | None = None,
     timeout: float | None = None,
     **settings: object,
 ) -> Client:
@@ -129,11 +129,11 @@ def _flags(settings: Mapping[str, object]) -> list[str]:
     return flags
 
 
-def _as_file(name: str, grid: str | os.PathLike[str] | _grids.GridLike, spare: Path) -> str:
+def _as_file(name: str, grid: str | os.PathLike[str] | gridlike.GridLike, spare: Path) -> str:
     if isinstance(grid, (str, os.PathLike)):
         return os.fspath(grid)
     field = f"grids[{name!r}]"
-    np.save(spare, _grids.as_array(field, grid))
+    np.save(spare, gridlike.as_array(field, grid))
     return str(spare)
 
 

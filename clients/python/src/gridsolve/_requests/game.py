@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gridsolve import _fields, _grids, _packing
-from gridsolve._call import Call
+from gridsolve._arguments import gridlike, keywords
+from gridsolve._encoding import packing
+from gridsolve._requests.call import Call
 from gridsolve.v1 import solver_pb2
 
 if TYPE_CHECKING:
@@ -30,11 +31,11 @@ class GridGame:
     second_robot: NDArray[np.int32]
 
 
-def game_call(points: _grids.GridLike) -> Call:
+def game_call(points: gridlike.GridLike) -> Call:
     """Encodes a `PlayGridGameRequest`."""
-    grids = {"points": _grids.normalize("points", points)}
-    request = b"".join(_packing.encode_fields(solver_pb2.PlayGridGameRequest, **grids))
-    return Call("PlayGridGame", request, _fields.named(grids))
+    grids = {"points": gridlike.normalize("points", points)}
+    request = b"".join(packing.encode_fields(solver_pb2.PlayGridGameRequest, **grids))
+    return Call("PlayGridGame", request, keywords.named(grids))
 
 
 def read_game(message: bytes) -> GridGame:

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gridsolve import _grids
-from gridsolve._tables import Table, flatten
+from gridsolve._answers.tables import Table, flatten
+from gridsolve._arguments import gridlike
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
     from scipy.sparse import coo_array
 
-    from gridsolve._plan import Plan
+    from gridsolve._answers.plan import Plan
     from gridsolve.v1 import solver_pb2
 
 
@@ -40,10 +40,10 @@ class Spread:
 
     total_moves: int | None
     transfers: NDArray[np.void] | None
-    potentials: NDArray[Any] | _grids.Sparse | None
+    potentials: NDArray[Any] | gridlike.Sparse | None
     total_cost: float | None = None
     error_bound: float = 0.0
-    target_potentials: NDArray[Any] | _grids.Sparse | None = None
+    target_potentials: NDArray[Any] | gridlike.Sparse | None = None
     total_costs: NDArray[np.float64] | None = None
     _plan: Plan | None = field(default=None, repr=False)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from gridsolve._tables import Table, flatten
+from gridsolve._answers.tables import Table, flatten
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

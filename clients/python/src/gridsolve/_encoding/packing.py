@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gridsolve import _numbers, _wire
-from gridsolve._grids import Grid, Named, Sparse, listed_cells, shape_of
+from gridsolve._arguments import numeric
+from gridsolve._arguments.gridlike import Grid, Named, Sparse, listed_cells, shape_of
+from gridsolve._encoding import wire
 from gridsolve.v1 import grid_pb2
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ _SPARSE_RATIO = 512
 _BAND_BYTES = 1 << 19
 
 
-def encode(field: str, grid: Grid) -> _wire.Parts:
+def encode(field: str, grid: Grid) -> wire.Parts:
     """Encodes a normalized grid as a `Grid` message."""
     rows, cols = shape_of(field, grid) or (0, 0)
     if isinstance(grid, Named):
@@ -44,26 +45,26 @@ def encode(field: str, grid: Grid) -> _wire.Parts:
     if not isinstance(grid, Sparse):
         grid = _as_sparse(grid) or grid
     if isinstance(grid, Sparse):
-        return [shape, *_wire.nest(grid_pb2.Grid.SPARSE_FIELD_NUMBER, _sparse_cells(field, grid))]
-    return [shape, *_wire.nest(grid_pb2.Grid.PACKED_FIELD_NUMBER, _packed_cells(grid))]
+        return [shape, *wire.nest(grid_pb2.Grid.SPARSE_FIELD_NUMBER, _sparse_cells(field, grid))]
+    return [shape, *wire.nest(grid_pb2.Grid.PACKED_FIELD_NUMBER, _packed_cells(grid))]
 
 
-def encode_fields(request: Any, **grids: Grid) -> _wire.Parts:
+def encode_fields(request: Any, **grids: Grid) -> wire.Parts:
     """Encodes normalized grids as the fields of those names in a message of the given class."""
-    parts: _wire.Parts = []
+    parts: wire.Parts = []
     for field, grid in grids.items():
         number = request.DESCRIPTOR.fields_by_name[field.rpartition(".")[2]].number
-        parts += _wire.nest(number, encode(field, grid))
+        parts += wire.nest(number, encode(field, grid))
     return parts
 
 
 def decode(message: memoryview) -> NDArray[Any]:
     """Reads a `Grid` of an answer. Packed cells stay where they lie, so the array is read-only."""
-    rest, (packed,) = _wire.split(message, grid_pb2.Grid.PACKED_FIELD_NUMBER)
+    rest, (packed,) = wire.split(message, grid_pb2.Grid.PACKED_FIELD_NUMBER)
     grid = grid_pb2.Grid.FromString(rest)
     if packed is None:
         return np.array(grid.values, np.float64).reshape(grid.rows, grid.cols)
-    rest, (data,) = _wire.split(packed, grid_pb2.PackedCells.DATA_FIELD_NUMBER)
+    rest, (data,) = wire.split(packed, grid_pb2.PackedCells.DATA_FIELD_NUMBER)
     dtype = _DTYPES[grid_pb2.PackedCells.FromString(rest).cell_type]
     return np.frombuffer(data or b"", dtype).reshape(grid.rows, grid.cols)
 
@@ -77,18 +78,18 @@ def read(grid: grid_pb2.Grid) -> NDArray[Any] | Sparse:
     return Sparse((grid.rows, grid.cols), cells, np.array(listed.values), listed.fill)
 
 
-def _sparse_cells(field: str, grid: Sparse) -> _wire.Parts:
+def _sparse_cells(field: str, grid: Sparse) -> wire.Parts:
     cells, values = listed_cells(field, grid)
     message = grid_pb2.SparseCells
     return [
-        *_wire.nest(message.ROW_INDICES_FIELD_NUMBER, [_wire.varints(cells[:, 0])]),
-        *_wire.nest(message.COL_INDICES_FIELD_NUMBER, [_wire.varints(cells[:, 1])]),
-        *_wire.nest(message.VALUES_FIELD_NUMBER, [_wire.view(values)]),
-        message(fill=float(_numbers.doubles(field, grid.fill))).SerializeToString(),
+        *wire.nest(message.ROW_INDICES_FIELD_NUMBER, [wire.varints(cells[:, 0])]),
+        *wire.nest(message.COL_INDICES_FIELD_NUMBER, [wire.varints(cells[:, 1])]),
+        *wire.nest(message.VALUES_FIELD_NUMBER, [wire.view(values)]),
+        message(fill=float(numeric.doubles(field, grid.fill))).SerializeToString(),
     ]
 
 
-def _packed_cells(array: NDArray[Any]) -> _wire.Parts:
+def _packed_cells(array: NDArray[Any]) -> wire.Parts:
     data = _as_bits(array)
     if data is None:
         dtype = _narrowest_dtype(array)
@@ -97,7 +98,7 @@ def _packed_cells(array: NDArray[Any]) -> _wire.Parts:
         cell_type = grid_pb2.CELL_TYPE_BIT
     return [
         grid_pb2.PackedCells(cell_type=cell_type).SerializeToString(),
-        *_wire.nest(grid_pb2.PackedCells.DATA_FIELD_NUMBER, [_wire.view(data)]),
+        *wire.nest(grid_pb2.PackedCells.DATA_FIELD_NUMBER, [wire.view(data)]),
     ]
 
 
@@ -132,7 +133,7 @@ def _as_sparse(array: NDArray[Any]) -> Sparse | None:
     if len(octet) > array.size // _SPARSE_RATIO:
         return None
     at = np.divmod(np.concatenate(starts)[octet] + place, cols)
-    if not _numbers.fits_doubles(np.append(array[at], fill)):
+    if not numeric.fits_doubles(np.append(array[at], fill)):
         return None
     return Sparse((rows, cols), np.column_stack(at), array[at], fill)
 
@@ -156,7 +157,7 @@ def _narrowest_dtype(array: NDArray[Any]) -> np.dtype[Any]:
     low, high = array.min().item(), array.max().item()
     if array.dtype.kind == "f":
         # Larger floats stay floats, for the server to refuse where it wants exact counts.
-        small = max(-low, high) <= _numbers.EXACT_IN_DOUBLE
+        small = max(-low, high) <= numeric.EXACT_IN_DOUBLE
         if not (small and all((np.trunc(band) == band).all() for _, band in _bands(array))):
             return np.dtype("<f4" if _fits_float32(array) else "<f8")
     return next(

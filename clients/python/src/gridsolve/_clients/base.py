@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 
-from gridsolve._settings import Settings, Tls
+from gridsolve._transport.settings import Settings, Tls
 
 
 class BaseClient(ABC):

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple, TypeAlias, TypedDict
 
 from numpy.typing import ArrayLike
 
-from gridsolve._fields import CellSize, Metric
-from gridsolve._grids import GridLike
+from gridsolve._arguments.gridlike import GridLike
+from gridsolve._arguments.keywords import CellSize, Metric
 
 Goal: TypeAlias = Literal["most_covered", "least_distance"]
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gridsolve import _numbers
+from gridsolve._arguments import numeric
 from gridsolve._errors import InvalidArgumentError
 
 if TYPE_CHECKING:
@@ -65,8 +65,8 @@ def normalize(field: str, grid: GridLike) -> Grid:
         listed = grid.tocoo(copy=True)
         listed.sum_duplicates()
         grid = Sparse(listed.shape, np.column_stack([listed.row, listed.col]), listed.data)
-    checked = grid if isinstance(grid, Sparse) else _numbers.real_array(field, grid)
-    _numbers.grid_shape(field, checked.shape)
+    checked = grid if isinstance(grid, Sparse) else numeric.real_array(field, grid)
+    numeric.grid_shape(field, checked.shape)
     return checked
 
 
@@ -85,13 +85,13 @@ def with_cells(field: str, grid: GridLike) -> NDArray[Any] | Sparse:
 
 def shape_of(field: str, *grids: Grid) -> tuple[int, int] | None:
     """Returns the first shape that is known among grids that must all have one."""
-    shapes = (_numbers.grid_shape(field, grid.shape) for grid in grids if grid.shape is not None)
+    shapes = (numeric.grid_shape(field, grid.shape) for grid in grids if grid.shape is not None)
     return next(shapes, None)
 
 
 def listed_cells(field: str, grid: Sparse) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
     """Returns a sparse grid's positions, and a value for each."""
-    cells, values = _numbers.positions(field, grid.cells), _numbers.doubles(field, grid.values)
+    cells, values = numeric.positions(field, grid.cells), numeric.doubles(field, grid.values)
     if values.shape not in ((), (len(cells),)):
         raise InvalidArgumentError(
             f"{field} lists {len(cells)} cells, but its values have shape {values.shape}", field

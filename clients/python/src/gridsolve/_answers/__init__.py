@@ -1,0 +1,1 @@
+"""What calls return, and how it is read from the contract's responses."""

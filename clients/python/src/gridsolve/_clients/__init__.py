@@ -1,0 +1,1 @@
+"""The clients, which take a call through the other packages."""

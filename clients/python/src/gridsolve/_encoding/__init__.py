@@ -1,0 +1,1 @@
+"""Arrays to protobuf's bytes, and back."""

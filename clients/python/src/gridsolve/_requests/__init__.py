@@ -1,0 +1,1 @@
+"""Arguments as the contract's requests."""

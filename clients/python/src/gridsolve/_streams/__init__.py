@@ -1,0 +1,1 @@
+"""A coverage's stream, carried over as many attempts as it takes."""

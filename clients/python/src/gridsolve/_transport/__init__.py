@@ -1,0 +1,1 @@
+"""Channels, and the attempts at a call."""
