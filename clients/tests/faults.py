@@ -64,7 +64,9 @@ def refuse_at_once(request, context, fault):
         context.set_trailing_metadata([("grpc-status-details-bin", status.SerializeToString())])
     if fault in ("busy", "cut0"):
         context.abort(UNAVAILABLE, fault)
-    if fault == "nositing" and solver_pb2.ComputeCoverageRequest.FromString(request).siting.count:
+    if fault == "nositing" and solver_pb2.ComputeCoverageRequest.FromString(request).HasField(
+        "siting"
+    ):
         context.abort(grpc.StatusCode.FAILED_PRECONDITION, "the sites were chosen already")
 
 

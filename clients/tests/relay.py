@@ -20,7 +20,8 @@ class Relay:
 
     def __init__(self, channel):
         self.channel, self.script, self.requests, self.timeouts = channel, [], [], []
-        self.names_release = True
+        # The release to name in place of the server's own, or "" for none.
+        self.release = None
 
     def coverage(self, request, context):
         self.requests.append(solver_pb2.ComputeCoverageRequest.FromString(request))
@@ -42,7 +43,8 @@ class Relay:
 
     def passed(self, call):
         headers = [*call.initial_metadata(), *call.trailing_metadata()]
-        return [(k, v) for k, v in headers if k == "gridsolve-version" and self.names_release]
+        named = [(k, self.release or v) for k, v in headers if k == "gridsolve-version"]
+        return [] if self.release == "" else named
 
 
 @contextmanager

@@ -22,7 +22,7 @@ def test_both_clients_have_the_same_methods_and_arguments():
         }
 
     assert methods(gridsolve.AsyncClient) == methods(gridsolve.Client)
-    assert len(methods(gridsolve.Client)) == 6
+    assert len(methods(gridsolve.Client)) == 8
 
 
 def test_calls_run_side_by_side_in_any_event_loop(server):

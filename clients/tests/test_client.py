@@ -1,8 +1,9 @@
 """The client's calls against the real server."""
 
 import pickle
+import re
+import signal
 import tempfile
-import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 
 import gridsolve
+from gridsolve._transport import settings
 from gridsolve._transport.settings import is_loopback
 from servers import free_port, replica, wait_for
 
@@ -175,6 +177,75 @@ def test_a_refusal_names_its_field(client, call, field):
     assert (copy.field, copy.code) == (refusal.value.field, grpc.StatusCode.INVALID_ARGUMENT)
 
 
+@pytest.mark.parametrize(
+    ("options", "field"),
+    [
+        ({"cut_corners": "no"}, "cut_corners"),
+        ({"include_backup": "false"}, "include_backup"),
+        ({"include_nearest": 2}, "include_nearest"),
+        ({"distance_limit": "3"}, "distance_limit"),
+        ({"distance_limit": True}, "distance_limit"),
+        ({"snap_distance": [1, 2]}, "snap_distance"),
+        ({"timeout": "5"}, "timeout"),
+        ({"stations": [(np.nan, 0)]}, "stations"),
+        ({"stations": [("abc", 0)]}, "stations"),
+        ({"stations": [(2**32 + 1, 0)]}, "stations"),
+        ({"stations": np.eye(2, dtype=bool)}, "stations"),
+        ({"window": (0.5, 0)}, "window"),
+        ({"window": (0, 0, "", 1)}, "window"),
+        ({"window": 3}, "window"),
+        ({"weights": gridsolve.Sparse((3, 3), fill=[1, 2])}, "weights"),
+        ({"slope": gridsolve.Slope(CITY, toward_stations="no")}, "slope.toward_stations"),
+        ({"siting": gridsolve.Siting(True, 1)}, "siting.count"),
+        ({"siting": gridsolve.Siting(2**32 + 1, 1)}, "siting.count"),
+        ({"siting": gridsolve.Siting(1, "1")}, "siting.radius"),
+        ({"land_cover": gridsolve.LandCover(CITY, {0.5: 4})}, "land_cover.speeds"),
+        ({"land_cover": gridsolve.LandCover(CITY, {0: "4"})}, "land_cover.speeds"),
+        ({"land_cover": gridsolve.LandCover(CITY, {0: 4}, "flying")}, "land_cover.modes"),
+        ({"changes": [gridsolve.Change("{}", close=True, cost=0)]}, "changes[0]"),
+        ({"changes": [gridsolve.Change(object(), close=True)]}, "changes[0].geojson"),
+        ({"placement": gridsolve.Placement(4326, 0, 0, 1, 1)}, "placement.crs"),
+        ({"features": {"routes": "no"}}, "features.routes"),
+        ({"stations": gridsolve.LatLon([1, 2], 3)}, "stations"),
+        ({"stations": [gridsolve.LatLon(1, 2), (0, 0)]}, "stations"),
+    ],
+)
+def test_what_is_not_exactly_a_value_of_its_field_is_never_sent(options, field):
+    nobody = gridsolve.Client(f"127.0.0.1:{free_port()}", retries=0)
+    with pytest.raises(gridsolve.InvalidArgumentError) as refusal:
+        nobody.coverage(CITY, **options)
+    assert refusal.value.field == field
+
+
+@pytest.mark.parametrize(
+    ("call", "says"),
+    [
+        (lambda c: c.spread_stones(STONES, squared=True), 'metric="euclidean"'),
+        (lambda c: c.spread_stones(STONES, masses="shares", at_most=1), 'masses="shares"'),
+        (lambda c: c.coverage(CITY, dtype="u1", metric="octile"), r"dtype\b"),
+    ],
+)
+def test_a_refusal_is_in_the_callers_own_words(client, call, says):
+    with pytest.raises(gridsolve.InvalidArgumentError, match=says) as refusal:
+        call(client)
+    assert not re.search(r"[A-Z]_[A-Z]|distance_type", str(refusal.value))
+
+
+def test_a_frozen_replica_is_left_for_another(server, either_client, monkeypatch):
+    # The same settings, at a twentieth of their times.
+    timed = {
+        name: ms for name, ms in settings._CHANNEL_OPTIONS if re.search("keepalive|ping_", name)
+    }
+    assert timed["grpc.keepalive_time_ms"] + timed["grpc.http2.ping_timeout_ms"] < 60_000
+    faster = dict(settings._CHANNEL_OPTIONS) | {name: ms // 20 for name, ms in timed.items()}
+    monkeypatch.setattr(settings, "_CHANNEL_OPTIONS", tuple(faster.items()))
+    with replica() as frozen, either_client(f"ipv4:{frozen.address},{server.address}") as client:
+        wait_for(lambda: client.grid_game([[1]]) and "PlayGridGame" in frozen.log(), "a call")
+        frozen.send_signal(signal.SIGSTOP)
+        for _ in range(2):
+            assert client.coverage([[1, 0]], timeout=30).distances.tolist() == [[0, 1]]
+
+
 def test_a_misspelt_option_is_not_ignored(client):
     with pytest.raises(TypeError, match="distance_limt"):
         client.coverage(CITY, distance_limt=1)
@@ -247,19 +318,16 @@ def test_a_tuple_of_index_arrays_is_rows_and_columns(client, count):
     assert totals.station_loads["position"].tolist() == np.argwhere(mask).tolist()
 
 
-def test_two_index_arrays_of_two_stay_pairs_with_a_warning(client):
+def test_two_index_arrays_of_two_are_refused_as_ambiguous(client):
     def positions(stations):
         totals = client.coverage_totals(
             np.zeros((4, 4)), stations=stations, include_station_loads=1
         )
         return totals.station_loads["position"].tolist()
 
-    with pytest.warns(UserWarning, match="np.argwhere") as warned:
-        assert positions((np.array([0, 1]), np.array([2, 3]))) == [[0, 1], [2, 3]]
-    assert warned[0].filename == __file__
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        assert positions(((0, 1), (2, 3))) == positions([np.array([0, 1]), np.array([2, 3])])
+    with pytest.raises(gridsolve.InvalidArgumentError, match=r"np\.argwhere"):
+        positions((np.array([0, 1]), np.array([2, 3])))
+    assert positions(((0, 1), (2, 3))) == positions([np.array([0, 1]), np.array([2, 3])])
 
 
 @pytest.mark.parametrize("form", ["127.0.0.1:{}", "localhost:{}", "dns:///127.0.0.1:{}"])

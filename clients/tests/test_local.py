@@ -15,6 +15,7 @@ import pytest
 
 import gridsolve
 from gridsolve._clients import local as _local
+from gridsolve._transport import attempts
 from servers import wait_for
 
 POINTS = [[2, 5, 4], [1, 5, 1]]
@@ -68,6 +69,22 @@ def test_other_clients_and_copies_call_it_and_do_not_stop_it():
             with other:
                 assert other.grid_game(POINTS).second_robot_points == 4
         assert client.grid_game(POINTS).second_robot_points == 4
+
+
+def test_a_dead_server_is_reported_with_no_retries(monkeypatch):
+    monkeypatch.setattr(attempts.Attempts, "back_off", lambda s, f: waits.append(s.wait_after(f)))
+    with gridsolve.local() as client:
+        copy, waits = pickle.loads(pickle.dumps(client)), []
+        assert client.grid_game(POINTS).second_robot_points == 4
+        (server,) = [process for process in serving(client.address) if not process.children()]
+        server.kill()
+        wait_for(
+            lambda: not is_alive(server) and not attempts.accepts(client.address[5:]), "its end"
+        )
+        for call in (client.grid_game, client.coverage, copy.grid_game):
+            with pytest.raises(gridsolve.UnavailableError, match=r"local\(\) started has ended"):
+                call([[1]])
+        assert waits == []
 
 
 def test_it_outlives_the_thread_that_started_it():

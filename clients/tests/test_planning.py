@@ -66,7 +66,7 @@ def test_loads_keep_their_fields_unless_demand_is_asked_for(client):
 
 def test_a_mean_over_nothing_is_none_or_nan(client):
     totals = client.coverage_totals([[1, 3, 0]], weights=[[0, 2, 5]], zones=[[0, 0, 0]])
-    assert totals.summary.demand == gridsolve.Demand(7, 2, 0, None, ())
+    assert totals.summary.demand == gridsolve.Demand(7, 2, 0, None, (), None, None)
     assert np.isnan(totals.table("zones")["mean_distance"]).all()
 
 

@@ -1,10 +1,10 @@
-"""Release 0.2's parts of a stream when it breaks, and its fields when a server lacks them."""
+"""Every part of a stream when it breaks, and servers that are too old."""
 
 import numpy as np
 import pytest
 
 import gridsolve
-from gridsolve import Batch, Named, Points, Siting, Slope
+from gridsolve import Named, Siting
 from gridsolve.v1.solver_pb2 import ComputeCoverageResponse
 from relay import cut, retiled
 from servers import replica
@@ -91,46 +91,18 @@ def test_a_route_in_pieces_is_joined_and_comes_once(relay):
     assert relay.script == []
 
 
-ONES = np.ones(CITY.shape)
-COVERAGE = {
-    "delays": {"stations": [(0, 0)], "delays": 1},
-    "slope": {"slope": Slope(ONES)},
-    "row_sizes": {"row_sizes": np.ones((3, 2))},
-    "snap_distance": {"snap_distance": 0},
-    "weights": {"weights": ONES},
-    "thresholds": {"thresholds": 1},
-    "zones": {"zones": ONES},
-    "destinations": {"destinations": [(0, 0)]},
-    "include_backup": {"include_backup": True},
-    "siting": {"siting": SITING},
-    "costs.name": {"costs": Named("unknown")},
-}
-STONES = {
-    "masses": "amounts",
-    "metric": "octile",
-    "squared": True,
-    "cell_size": 1,
-    "costs": [[1, 1]],
-    "add_prices": 1,
-    "remove_prices": 1,
-}
+@pytest.mark.parametrize("release", ["", "0.2.0", "0.2.11", "unknown"])
+def test_a_server_older_than_this_client_is_refused(relay, release):
+    relay.release, client = release, relay.client
+    for call in (client.coverage, client.spread_stones, client.grid_game):
+        # Its answers and its refusals may both come of ignoring a field.
+        for grid in ([[1]], [[-1]]):
+            with pytest.raises(gridsolve.UnimplementedError, match=r"0\.3 or later") as refusal:
+                call(grid)
+            assert refusal.value.__context__ is None
 
 
-def test_a_server_that_names_no_release_is_never_left_to_ignore_a_field(relay):
-    relay.names_release, client = False, relay.client
-    calls = [(field, client.coverage, CITY, options) for field, options in COVERAGE.items()]
-    calls += [(field, client.spread_stones, [[2, 0]], {field: v}) for field, v in STONES.items()]
-    calls += [
-        ("city", client.coverage, None, {"costs": ONES}),
-        ("batch", client.spread_stones, None, {"batch": Batch([[1, 0]])}),
-        ("cell_size", client.spread_stones, Points([0, 1]), {}),
-        ("points.name", client.grid_game, Named("city"), {}),
-    ]
-    for field, call, grid, options in calls:
-        with pytest.raises(gridsolve.UnimplementedError, match=r"release 0\.2") as refusal:
-            call(grid, **options)
-        assert (refusal.value.field, refusal.value.__context__) == (field, None)
-
-    defaults = {"delays": 0, "weights": None, "include_backup": False}
-    assert client.coverage([[0, 0]], stations=[(0, 0)], **defaults).distances.tolist() == [[0, 1]]
-    assert client.spread_stones([2, 0], masses="counts", at_most=1).total_moves == 1
+@pytest.mark.parametrize("release", ["0.3.0", "0.10.0", "1.0.0-rc.1"])
+def test_a_later_server_is_taken(relay, release):
+    relay.release = release
+    assert relay.client.spread_stones([2, 0]).total_moves == 1

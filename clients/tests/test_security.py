@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import gridsolve
+from gridsolve._transport.settings import Settings
 from servers import replica
 
 POINTS = [[2, 5, 4], [1, 5, 1]]
@@ -76,6 +77,22 @@ def test_the_token_goes_with_every_call(tmp_path, either_client):
         for token in (None, "open-barley"):
             with pytest.raises(gridsolve.UnauthenticatedError):
                 gridsolve.Client(server.address, token=token).grid_game(large)
+
+
+def test_a_token_leaves_this_machine_in_the_clear_only_if_that_is_allowed(either_client):
+    # Each is refused before a channel is made.
+    for address in (
+        "gridsolve.invalid:1",
+        "http://gridsolve.invalid",
+        "ipv4:127.0.0.1:1,192.0.2.1:1",
+    ):
+        with pytest.raises(ValueError, match="allow_plaintext_token=True") as refusal:
+            either_client(address, token="open-sesame")
+        assert "sesame" not in str(refusal.value)
+    with pytest.raises(ValueError, match="not True or False"):
+        either_client("gridsolve.invalid:1", token="open-sesame", allow_plaintext_token="no")
+    assert Settings("gridsolve.invalid:1", gridsolve.Tls(), "open-sesame", None, 0).metadata
+    assert Settings("gridsolve.invalid:1", None, "open-sesame", None, 0, True).metadata
 
 
 def test_a_token_that_no_header_can_carry_is_refused_without_being_shown():

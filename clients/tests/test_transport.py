@@ -202,10 +202,27 @@ def test_a_refusal_names_its_field(client, stones, options, field):
     assert refusal.value.field.startswith(field)
 
 
+def test_points_go_in_straight_lines_and_a_grid_counts_moves(client):
+    assert client.spread_stones(Points([(0, 0)]), target=Points([(3, 4)])).total_cost == 5
+    assert client.spread_stones([[1, 0], [0, 0]], target=[[0, 0], [0, 1]]).total_moves == 2
+
+
+def test_a_refusal_names_the_point_and_not_its_cell(server, either_client):
+    docks = Points([(0.3, 0.1), (7.7, 2), (4.1, 9)], [1, 2.5, 1])
+    with (
+        either_client(server.address) as client,
+        pytest.raises(gridsolve.InvalidArgumentError, match=r"point 1\b") as refusal,
+    ):
+        client.spread_stones(docks, at_most=9)
+    assert "row" not in str(refusal.value)
+
+
 def test_two_maps_of_belgium_are_797_metres_apart(client, data):
     table = pd.read_csv(data / "points/belgium_two_maps.csv")
     first, second = (Points(table[["x", "y"]], table[name]) for name in ("h1", "h2"))
-    spread = client.spread_stones(first, target=second, masses="shares", cell_size=1000)
+    spread = client.spread_stones(
+        first, target=second, masses="shares", metric="manhattan", cell_size=1000
+    )
     assert spread.total_cost == pytest.approx(797.130, abs=0.0005)
 
 

@@ -154,16 +154,15 @@ def test_numbers_of_every_length_are_encoded_as_protobuf_does():
     assert listed == grid_pb2.SparseCells(row_indices=edges).SerializeToString()
 
     pairs = [(row, col) for row in edges for col in edges]
-    request = solver_pb2.ComputeCoverageRequest.FromString(
-        bytes(wire.pairs(2, np.array(pairs, np.int32)))
-    )
-    assert [(station.row, station.col) for station in request.stations] == pairs
-
-    cells, delays = np.array(pairs, np.int32), np.arange(len(pairs)) / 7
-    encoded = bytes(wire.pairs(2, cells, delays)) + bytes(wire.pairs(17, cells))
+    rows, cols = np.array(pairs, np.int32).T
+    delays = np.arange(len(pairs)) / 7
+    capacities = np.ma.masked_greater(delays, 99)
+    stations = wire.records(2, {1: rows, 2: cols, 3: delays, 6: capacities})
+    encoded = bytes(stations) + bytes(wire.records(17, {1: rows, 2: cols}))
     request = solver_pb2.ComputeCoverageRequest.FromString(encoded)
-    assert [((s.row, s.col), s.delay) for s in request.stations] == [
-        *zip(pairs, delays, strict=True)
+    assert list(request.stations) == [
+        solver_pb2.Station(row=row, col=col, delay=delay, capacity=capacity)
+        for (row, col), delay, capacity in zip(pairs, delays, capacities.tolist(), strict=True)
     ]
     assert [(cell.row, cell.col) for cell in request.destinations] == pairs
 

@@ -4,19 +4,33 @@ Start with `local()`, or with `Client` or `AsyncClient` for a server that is run
 `gridsolve.dask` spreads one large coverage over replicas.
 """
 
+from gridsolve._answers.catalog import NamedGrid
 from gridsolve._answers.coverage import (
     Coverage,
     CoverageSummary,
     CoverageTotals,
     Demand,
     Reach,
+    Served,
     Sites,
 )
 from gridsolve._answers.spread import Spread
 from gridsolve._answers.tiles import Tile
-from gridsolve._arguments.coverage import CoverageOptions, Goal, Siting, Slope, Window
+from gridsolve._arguments.coverage import (
+    Access,
+    Assignment,
+    CoverageOptions,
+    Goal,
+    Matrix,
+    Siting,
+    Slope,
+    TravelOptions,
+    Window,
+)
 from gridsolve._arguments.gridlike import GridLike, Named, Sparse
 from gridsolve._arguments.keywords import Metric
+from gridsolve._arguments.maps import Change, Features, LandCover, Placement, TravelMode
+from gridsolve._arguments.places import LatLon
 from gridsolve._arguments.pointsets import Points
 from gridsolve._clients.asynchronous import AsyncClient
 from gridsolve._clients.blocking import Client
@@ -37,12 +51,15 @@ from gridsolve._streams.asynchronous import AsyncTileStream
 from gridsolve._streams.blocking import TileStream
 from gridsolve._transport.settings import Tls
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
+    "Access",
+    "Assignment",
     "AsyncClient",
     "AsyncTileStream",
     "Batch",
+    "Change",
     "Client",
     "Coverage",
     "CoverageOptions",
@@ -50,18 +67,25 @@ __all__ = [
     "CoverageTotals",
     "DeadlineExceededError",
     "Demand",
+    "Features",
     "Goal",
     "GridGame",
     "GridLike",
     "GridsolveError",
     "InvalidArgumentError",
+    "LandCover",
+    "LatLon",
     "Masses",
+    "Matrix",
     "Metric",
     "Named",
+    "NamedGrid",
     "OutOfRangeError",
+    "Placement",
     "Points",
     "Reach",
     "ResourceExhaustedError",
+    "Served",
     "Sites",
     "Siting",
     "Slope",
@@ -71,6 +95,8 @@ __all__ = [
     "Tile",
     "TileStream",
     "Tls",
+    "TravelMode",
+    "TravelOptions",
     "UnauthenticatedError",
     "UnavailableError",
     "UnimplementedError",

@@ -1,9 +1,8 @@
-"""Exceptions, their translation from gRPC's statuses, and warnings."""
+"""Exceptions, and their translation from gRPC's statuses."""
 
 from __future__ import annotations
 
-import inspect
-import warnings
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -64,7 +63,7 @@ class UnauthenticatedError(GridsolveError):
 
 
 class UnimplementedError(GridsolveError):
-    """The server is of an earlier release, which lacks something that the request uses."""
+    """The server is of a release before 0.3."""
 
     code = grpc.StatusCode.UNIMPLEMENTED
 
@@ -73,6 +72,16 @@ _BY_CODE = {kind.code: kind for kind in GridsolveError.__subclasses__()}
 # How gRPC reports a stream that was reset and so has no status: by a proxy that lost its replica,
 # or by a server whose reader paused for too long. Either may be resumed.
 _RESET_CODES = (grpc.StatusCode.INTERNAL, grpc.StatusCode.UNKNOWN, grpc.StatusCode.CANCELLED)
+_ENUM_VALUE = re.compile(r"\b(METRIC|MASSES|GOAL)_([A-Z_]+)")
+_OLDEST_SERVER = (0, 3)
+
+
+def check_release(*metadata: Any) -> None:
+    """Refuses the server that sent these headers if it would ignore fields that it lacks."""
+    named = next(filter(None, (header(each, "gridsolve-version") for each in metadata)), "")
+    if tuple(map(int, re.findall(r"\d+", named)[:2])) < _OLDEST_SERVER:
+        found = f"is {named}" if named else "sends no gridsolve-version header"
+        raise UnimplementedError(f"this client needs a server of 0.3 or later, and this {found}")
 
 
 def translate(failure: grpc.RpcError) -> GridsolveError:
@@ -81,9 +90,14 @@ def translate(failure: grpc.RpcError) -> GridsolveError:
     if code in _RESET_CODES and ("RST_STREAM" in message or "Stream removed" in message):
         return UnavailableError(message)
 
+    if code == grpc.StatusCode.INVALID_ARGUMENT:
+        # An old server may refuse a request only because it read half of it.
+        call: Any = failure
+        check_release(call.initial_metadata(), call.trailing_metadata())
+
     violations = _detail(failure, error_details_pb2.BadRequest()).field_violations
     field = violations[0].field if violations else None
-    error = _BY_CODE.get(code, GridsolveError)(message, field)
+    error = _BY_CODE.get(code, GridsolveError)(_in_own_words(message), field)
     error.code = code
     return error
 
@@ -103,12 +117,11 @@ def header(metadata: Any, name: str) -> Any:
     return next((value for key, value in metadata or () if key == name), None)
 
 
-def warn(message: str, category: type[Warning] = UserWarning) -> None:
-    """Warns at the line that called into this package."""
-    frame, level = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").startswith("gridsolve."):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, stacklevel=level)
+def _in_own_words(message: str) -> str:
+    """Puts this package's spelling in place of the contract's."""
+    message = _ENUM_VALUE.sub(lambda name: f'{name[1].lower()}="{name[2].lower()}"', message)
+    message = re.sub(r"\b(?:CELL_TYPE|TRAVEL_MODE)_(\w+)", lambda name: name[1].lower(), message)
+    return re.sub(r"\bdistance_type\b", "dtype", message)
 
 
 def _detail(failure: grpc.RpcError, detail: Any) -> Any:

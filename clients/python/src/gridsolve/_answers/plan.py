@@ -81,11 +81,12 @@ class Plan:
         self, name: str, grid: gridlike.Grid
     ) -> tuple[tuple[int, int], NDArray[np.int64], NDArray[Any]]:
         """Returns a grid's shape, its cells that are not 0, rising, and what they hold."""
-        if isinstance(grid, gridlike.Named):
-            raise ValueError(f"{name} is on the server, so the stones that stay are not known")
+        if isinstance(grid, gridlike.Named) or gridlike.by_degrees(grid):
+            raise ValueError(f"only the server knows the cells of {name}; use transfers")
+        shape = gridlike.known_shape(name, grid)
         if isinstance(grid, gridlike.Sparse) and grid.fill == 0:
             listed, values = gridlike.listed_cells(name, grid)
-            cells, order = np.unique(flat(listed, grid.shape), return_index=True)
+            cells, order = np.unique(flat(listed, shape), return_index=True)
             values = values[order]
         else:
             array = gridlike.dense(name, grid)
@@ -97,7 +98,7 @@ class Plan:
             # In two steps, since the total itself may overflow.
             values /= values.max()
             values /= values.sum()
-        return (grid.shape[0], grid.shape[1]), cells, values
+        return shape, cells, values
 
 
 def _less(

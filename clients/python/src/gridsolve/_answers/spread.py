@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 class Spread:
     """The cheapest way to rearrange stones. What was not asked for is None.
 
-    A request is plain if it has whole stones and Manhattan moves, and no `cell_size`, `costs`,
-    prices or `Points`.
+    A request is plain if it has whole stones and Manhattan moves, and no `cell_size`,
+    `placement`, `costs`, `land_cover`, prices or `Points`.
 
     Attributes:
         total_moves: The fewest moves, for a plain request.
@@ -65,24 +65,12 @@ class Spread:
 
 
 def read_transfers(response: solver_pb2.SpreadStonesResponse, whole: bool) -> NDArray[np.void]:
-    """Reads the transfers, which release 0.1 sends one by one and not as columns."""
+    """Reads the transfers from their columns."""
     plain, sent = response.HasField("total_moves"), response.transfer_columns
     fields: list[Any] = [("source", "i4", 2), ("destination", "i4", 2)]
     fields += [("stones", "i8")] if whole else []
     priced = [("amount", "f8"), ("unit_cost", "f8"), ("added", "?"), ("removed", "?")]
     fields += [("steps", "i4")] if plain else priced
-    if response.transfers:
-        records = [
-            (
-                (t.source.row, t.source.col),
-                (t.destination.row, t.destination.col),
-                t.stones,
-                t.steps,
-            )
-            for t in response.transfers
-        ]
-        return np.array(records, fields)
-
     transfers = np.zeros(len(sent.source_rows), fields)
     for name, column in flatten(transfers).items():
         if values := getattr(sent, name if hasattr(sent, name) else f"{name}s"):

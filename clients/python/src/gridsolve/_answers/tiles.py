@@ -25,6 +25,8 @@ class Tile:
         nearest: Likewise.
         backup_distances: Likewise.
         backup: Likewise.
+        served: Likewise.
+        access: Likewise.
     """
 
     row: int
@@ -33,6 +35,8 @@ class Tile:
     nearest: NDArray[np.int32] | None
     backup_distances: NDArray[Any] | None = None
     backup: NDArray[np.int32] | None = None
+    served: NDArray[np.float64] | None = None
+    access: NDArray[np.float64] | None = None
 
 
 def layers(tile: Tile) -> dict[str, NDArray[Any]]:
@@ -68,6 +72,8 @@ def _read_event(message: bytes) -> Tile | solver_pb2.ComputeCoverageResponse:
         tile.NEAREST_FIELD_NUMBER,
         tile.BACKUP_DISTANCES_FIELD_NUMBER,
         tile.BACKUP_FIELD_NUMBER,
+        tile.SERVED_FIELD_NUMBER,
+        tile.ACCESS_FIELD_NUMBER,
     )
     if distances is None:
         raise ValueError("the server sent a tile with no distances")

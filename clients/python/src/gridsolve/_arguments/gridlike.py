@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gridsolve._arguments import numeric
+from gridsolve._arguments import numeric, places
 from gridsolve._errors import InvalidArgumentError
 
 if TYPE_CHECKING:
@@ -20,14 +20,16 @@ class Sparse:
     """A grid given by the cells that differ from the rest. `Sparse(shape)` is an empty city.
 
     Attributes:
-        shape: The rows and columns, up to 2^30 each.
-        cells: The (row, column) of each listed cell.
+        shape: The rows and columns, up to 2^30 each. With `LatLon` cells it may be None, if
+            another grid gives it.
+        cells: The (row, column) of each listed cell. On a map it may be a `LatLon`, and values
+            that fall in one cell are then added up.
         values: The value of each listed cell, or one value for them all.
         fill: The value of every other cell.
     """
 
-    shape: tuple[int, int]
-    cells: ArrayLike = ()
+    shape: tuple[int, int] | None
+    cells: places.PlacesLike = ()
     values: ArrayLike = 1
     fill: float = 0
 
@@ -66,8 +68,14 @@ def normalize(field: str, grid: GridLike) -> Grid:
         listed.sum_duplicates()
         grid = Sparse(listed.shape, np.column_stack([listed.row, listed.col]), listed.data)
     checked = grid if isinstance(grid, Sparse) else numeric.real_array(field, grid)
-    numeric.grid_shape(field, checked.shape)
+    if not by_degrees(checked) or checked.shape is not None:
+        numeric.grid_shape(field, checked.shape or ())
     return checked
+
+
+def by_degrees(grid: object) -> bool:
+    """Tells whether a grid lists places, whose cells only the server knows."""
+    return isinstance(grid, Sparse) and places.in_degrees(grid.cells)
 
 
 def normalize_all(grids: Mapping[str, GridLike | None]) -> dict[str, Grid]:
@@ -78,8 +86,9 @@ def normalize_all(grids: Mapping[str, GridLike | None]) -> dict[str, Grid]:
 def with_cells(field: str, grid: GridLike) -> NDArray[Any] | Sparse:
     """As `normalize`, for a grid whose cells are needed here."""
     checked = normalize(field, grid)
-    if isinstance(checked, Named):
-        raise InvalidArgumentError(f"{field} is Named, but its cells are needed here", field)
+    if isinstance(checked, Named) or by_degrees(checked):
+        kind = "Named" if isinstance(checked, Named) else "by LatLon"
+        raise InvalidArgumentError(f"{field} is {kind}, but its cells are needed here", field)
     return checked
 
 
@@ -89,9 +98,14 @@ def shape_of(field: str, *grids: Grid) -> tuple[int, int] | None:
     return next(shapes, None)
 
 
-def listed_cells(field: str, grid: Sparse) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
-    """Returns a sparse grid's positions, and a value for each."""
-    cells, values = numeric.positions(field, grid.cells), numeric.doubles(field, grid.values)
+def known_shape(field: str, grid: NDArray[Any] | Sparse) -> tuple[int, int]:
+    """Returns the shape of a grid that `with_cells` gave."""
+    return numeric.grid_shape(field, grid.shape or ())
+
+
+def listed_cells(field: str, grid: Sparse) -> tuple[NDArray[Any], NDArray[np.float64]]:
+    """Returns a sparse grid's places, as `places.pairs` does, and a value for each."""
+    cells, values = places.pairs(field, grid.cells), numeric.doubles(field, grid.values)
     if values.shape not in ((), (len(cells),)):
         raise InvalidArgumentError(
             f"{field} lists {len(cells)} cells, but its values have shape {values.shape}", field
@@ -104,7 +118,7 @@ def dense(field: str, grid: NDArray[Any] | Sparse) -> NDArray[Any]:
     if not isinstance(grid, Sparse):
         return grid
     cells, values = cells_inside(field, grid)
-    array = np.full(grid.shape, grid.fill, np.float64)
+    array = np.full(known_shape(field, grid), grid.fill, np.float64)
     array[tuple(cells.T)] = values
     return array
 
@@ -117,6 +131,6 @@ def as_array(field: str, grid: GridLike) -> NDArray[Any]:
 def cells_inside(field: str, grid: Sparse) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
     """As `listed_cells`, with the server's checks, for a grid that the server will not see."""
     cells, values = listed_cells(field, grid)
-    if (cells >= grid.shape).any() or len(np.unique(cells, axis=0)) < len(cells):
+    if (cells >= known_shape(field, grid)).any() or len(np.unique(cells, axis=0)) < len(cells):
         raise InvalidArgumentError(f"{field} lists a cell twice, or one outside its shape", field)
     return cells, values

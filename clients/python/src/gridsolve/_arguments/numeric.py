@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gridsolve._errors import InvalidArgumentError, warn
+from gridsolve._errors import InvalidArgumentError
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -69,12 +69,63 @@ def each(field: str, given: ArrayLike, count: int, items: str) -> NDArray[np.flo
     return np.broadcast_to(values, count)
 
 
-def whole(field: str, given: int) -> int:
-    """Returns a count that a 32-bit field can hold."""
-    number = reals(field, given)
-    if number.ndim or not 1 <= number < 2**31 or number % 1:
-        raise InvalidArgumentError(f"{field} is {given}, not a whole number from 1 to 2^31", field)
+def listed(field: str, given: ArrayLike) -> list[float]:
+    """Returns one measurement or several as a list."""
+    values = np.atleast_1d(reals(field, given))
+    if values.ndim > 1:
+        raise InvalidArgumentError(f"{field} has shape {values.shape}; give a flat list", field)
+    return list(values.tolist())
+
+
+def couples(field: str, given: ArrayLike, layout: str) -> NDArray[np.float64]:
+    """Returns pairs of numbers. An empty list is refused: on the wire it would mean the default."""
+    array = reals(field, given)
+    if array.shape[1:] != (2,) or len(array) == 0:
+        raise InvalidArgumentError(
+            f"{field} has shape {array.shape}, but {layout} pairs need (n, 2), with n from 1", field
+        )
+    return array
+
+
+def real(field: str, given: Any) -> float:
+    """Returns one measurement."""
+    return float(_scalar(field, given, "a number"))
+
+
+def optional_real(field: str, given: Any) -> float | None:
+    """Returns one measurement, or None for None."""
+    return None if given is None else real(field, given)
+
+
+def integer(field: str, given: Any) -> int:
+    """Returns a whole number that a 64-bit field can hold."""
+    number = _scalar(field, given, "a whole number")
+    if not -(2**63) <= number < 2**63 or number % 1:
+        raise InvalidArgumentError(f"{field} is {given!r}, not a whole number of 64 bits", field)
     return int(number)
+
+
+def count(field: str, given: int | None) -> int:
+    """Returns a count that a 32-bit field can hold, or the wire's 0 for None."""
+    if given is None:
+        return 0
+    if not 1 <= (number := integer(field, given)) < 2**31:
+        raise InvalidArgumentError(f"{field} is {given}, not a whole number from 1 to 2^31", field)
+    return number
+
+
+def flag(field: str, given: object) -> bool:
+    """Returns True or False, for which 1 and 0 may stand. Python would take "no" for True."""
+    if not (isinstance(given, (int, np.integer, np.bool_)) and given in (0, 1)):
+        raise InvalidArgumentError(f"{field} is {given!r}, not True or False", field)
+    return bool(given)
+
+
+def _scalar(field: str, given: Any, wanted: str) -> Any:
+    array = None if given is None or isinstance(given, str) else real_array(field, given)
+    if array is None or array.ndim or array.dtype.kind == "b":
+        raise InvalidArgumentError(f"{field} is {given!r}, not {wanted}", field)
+    return array.item()
 
 
 def fits_doubles(array: NDArray[Any]) -> bool:
@@ -87,6 +138,8 @@ def fits_doubles(array: NDArray[Any]) -> bool:
 def indices(field: str, given: ArrayLike) -> NDArray[np.int32]:
     """Returns `given` as row or column numbers."""
     array = real_array(field, given)
+    if array.dtype.kind == "b":
+        raise InvalidArgumentError(f"{field} is a mask; list its cells with np.argwhere", field)
     with np.errstate(invalid="ignore"):
         whole = array.astype(np.int32)
     wrong = (whole != array) | (whole < 0)
@@ -105,9 +158,10 @@ def positions(field: str, given: ArrayLike) -> NDArray[np.int32]:
         if array.shape[1] != 2:
             return array.T
         if not any(isinstance(part, (list, tuple)) for part in given):
-            warn(
-                f"{field} is a tuple of two arrays of two, and is read as two (row, column) "
-                "pairs; if it came from np.where or np.nonzero, use np.argwhere instead"
+            raise InvalidArgumentError(
+                f"{field} is a tuple of two arrays of two, which may be two (row, column) pairs or "
+                "the rows and the columns; give a list of pairs, as np.argwhere does",
+                field,
             )
     if array.shape != (0,) and array.shape[1:] != (2,):
         raise InvalidArgumentError(

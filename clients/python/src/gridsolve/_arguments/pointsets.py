@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gridsolve._arguments import gridlike, keywords, numeric
+from gridsolve._arguments import gridlike, keywords, numeric, places
 from gridsolve._arguments.gridlike import Sparse
+from gridsolve._arguments.maps import Placement
 from gridsolve._errors import InvalidArgumentError
 
 if TYPE_CHECKING:
@@ -17,20 +19,27 @@ if TYPE_CHECKING:
 
     from numpy.typing import ArrayLike, NDArray
 
+# The whole Earth, in cells centred on the millionths of a degree.
+_PER_DEGREE = 1_000_000
+_EARTH = Placement("EPSG:4326", -180.0000005, 90.0000005, 1 / _PER_DEGREE, 1 / _PER_DEGREE)
+_EARTH_SHAPE = (180 * _PER_DEGREE + 1, 360 * _PER_DEGREE)
+
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """Stones at places on a plane or a line, in place of a grid.
+    """Stones at places on the Earth, a plane or a line, in place of a grid.
 
     Each point goes to the nearest cell of a grid that spans them all. Unless `cell_size` is given,
     that moves it by under a billionth of their extent along each axis. Whole numbers stay exact.
+    Latitudes and longitudes go to the nearest millionth of a degree, and their lengths are metres
+    along geodesics. The default metric is "euclidean".
 
     Attributes:
-        coordinates: Real numbers, of shape (n, 2), or (n,) on a line.
+        coordinates: A `LatLon`, or real numbers of shape (n, 2), or (n,) on a line.
         masses: The stones at each point, or one number for them all.
     """
 
-    coordinates: ArrayLike
+    coordinates: places.PlacesLike
     masses: ArrayLike = 1
 
 
@@ -125,10 +134,44 @@ class Ends:
         return named
 
 
-def lay(
-    inputs: Mapping[str, Any], cell_size: keywords.CellSize | None
-) -> tuple[dict[str, Sparse], tuple[float, float], Ends | None]:
-    """Returns a request's inputs as grids, their cell size, and but for a batch the plan's ends."""
+@dataclass(frozen=True, eq=False)
+class Laid:
+    """A request's points on one grid.
+
+    Attributes:
+        grids: The request's inputs.
+        geometry: The option that says how far apart the cells are.
+        placed: Each set of points, by its field.
+        ends: What a plan joins, but for a batch.
+    """
+
+    grids: dict[str, Sparse]
+    geometry: dict[str, Any]
+    placed: dict[str, Placed]
+    ends: Ends | None = None
+
+    def reworded(self, message: str, field: str | None) -> str:
+        """Names points in place of the cells in a server's message about `field`."""
+
+        def point(cell: re.Match[str]) -> str:
+            for name in sorted(self.placed, key=lambda name: name != field):
+                placed = self.placed[name]
+                (index,) = placed.point(np.array([int(cell[1]) * placed.shape[1] + int(cell[2])]))
+                if index >= 0:
+                    return f"point {index}" if name == field else f"point {index} of {name}"
+            return "a place with no point"
+
+        return re.sub(r"\brow (\d+), column (\d+)(?: \(lat [^)]*\))?", point, message)
+
+
+def lay(inputs: Mapping[str, Any], options: Mapping[str, Any]) -> Laid:
+    """Lays a request's inputs on a grid."""
+    for field in options.keys() & {"obstacles", "costs", "land_cover", "changes", "placement"}:
+        raise InvalidArgumentError(
+            f"{field} needs stones on a grid, not Points; on a map, give "
+            "Sparse(shape, LatLon(lat, lon), stones)",
+            field,
+        )
     sets = {field: value for field, value in inputs.items() if isinstance(value, Points)}
     values = {field: value for field, value in inputs.items() if field not in sets}
     for field in inputs:
@@ -139,10 +182,9 @@ def lay(
                 "they stand for the stones, and may for the target",
                 field,
             )
-        if field in ("obstacles", "costs"):
-            raise InvalidArgumentError(f"{field} needs stones on a grid, not Points", field)
 
-    placed, size = _place(sets, cell_size)
+    on_earth = any(places.in_degrees(points.coordinates) for points in sets.values())
+    placed, geometry = (_on_earth if on_earth else _on_plane)(sets, options.get("cell_size"))
     grids = {field: placed[field].amounts(field, points.masses) for field, points in sets.items()}
     if "stones" not in placed:
         shape = next(iter(placed.values())).shape
@@ -150,7 +192,7 @@ def lay(
             if np.ndim(value):
                 raise InvalidArgumentError(f"in a batch of Points, {field} is one number", field)
             grids[field] = Sparse(shape, fill=value)
-        return grids, size, None
+        return Laid(grids, geometry, placed)
 
     sources = placed["stones"]
     destinations = placed.get("target", sources)
@@ -168,14 +210,41 @@ def lay(
     )
     stones = sources.each("stones", sets["stones"].masses)
     ends = Ends(sources, destinations, stones.copy(), destinations.each("target", room).copy())
-    return grids, size, ends
+    return Laid(grids, geometry, placed, ends)
 
 
-def _place(
+def _placed(shape: tuple[int, int], cells: NDArray[np.float64]) -> Placed:
+    row, col = np.rint(cells).astype(np.int64).T
+    flat = row * shape[1] + col % shape[1]
+    return Placed(shape, *np.unique(flat, return_index=True, return_inverse=True))
+
+
+def _on_earth(
     sets: Mapping[str, Points], cell_size: keywords.CellSize | None
-) -> tuple[dict[str, Placed], tuple[float, float]]:
-    """Lays sets of points on one grid, and returns them with its cells' height and width."""
-    given = {field: _coordinates(field, points) for field, points in sets.items()}
+) -> tuple[dict[str, Placed], dict[str, Any]]:
+    if cell_size is not None:
+        raise InvalidArgumentError("points by LatLon take no cell_size", "cell_size")
+    placed = {}
+    for field, points in sets.items():
+        given = points.coordinates
+        if not places.in_degrees(given) or len(pairs := places.pairs(field, given)) == 0:
+            raise InvalidArgumentError(f"{field} needs a LatLon of one point or more", field)
+        lat, lon = pairs.T
+        if len(wrong := np.flatnonzero(~((abs(lat) <= 90) & (lon >= -180) & (lon <= 360)))):
+            at = wrong[0]
+            raise InvalidArgumentError(
+                f"{field} has point {at} at latitude {lat[at]}, longitude {lon[at]}, which is not "
+                "on the Earth",
+                field,
+            )
+        placed[field] = _placed(_EARTH_SHAPE, np.column_stack([90 - lat, lon + 180]) * _PER_DEGREE)
+    return placed, {"placement": _EARTH}
+
+
+def _on_plane(
+    sets: Mapping[str, Points], cell_size: keywords.CellSize | None
+) -> tuple[dict[str, Placed], dict[str, Any]]:
+    given = {field: _coordinates(field, points.coordinates) for field, points in sets.items()}
     if len({array.shape[1] for array in given.values()}) > 1:
         field = [*given][-1]
         raise InvalidArgumentError("some points are on a line, and others on a plane", field)
@@ -202,16 +271,12 @@ def _place(
         )
 
     rows, cols = (np.rint(extent / size).astype(np.int64) + 1).tolist()
-    placed = {}
-    for field, xy in planar.items():
-        row, col = np.rint((xy - corner) / size).astype(np.int64).T
-        cells = np.unique(row * cols + col, return_index=True, return_inverse=True)
-        placed[field] = Placed((rows, cols), *cells)
-    return placed, size
+    placed = {field: _placed((rows, cols), (xy - corner) / size) for field, xy in planar.items()}
+    return placed, {"cell_size": size}
 
 
-def _coordinates(field: str, points: Points) -> NDArray[np.float64]:
-    array = numeric.reals(field, points.coordinates)
+def _coordinates(field: str, given: Any) -> NDArray[np.float64]:
+    array = numeric.reals(field, given)
     if array.ndim == 0 or array.shape[1:] not in ((), (1,), (2,)) or len(array) == 0:
         raise InvalidArgumentError(
             f"{field} has coordinates of shape {array.shape}, but points need (n, 2), or (n,) on "

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gridsolve._answers.catalog import read_catalog
 from gridsolve._clients.base import BaseClient
-from gridsolve._requests.coverage import CoverageRequest
+from gridsolve._requests.coverage import LIST_GRIDS, CoverageRequest
 from gridsolve._requests.game import GridGame, game_call, read_game
+from gridsolve._requests.matrix import matrix_options, read_matrix
 from gridsolve._requests.stones import StonesOptions, StonesRequest
 from gridsolve._streams.asynchronous import AsyncTileStream, read_tiles
 from gridsolve._streams.mosaic import Mosaic
@@ -21,10 +23,13 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
     from typing_extensions import Self, Unpack
 
+    from gridsolve._answers.catalog import NamedGrid
     from gridsolve._answers.coverage import Coverage, CoverageTotals
+    from gridsolve._answers.matrix import Distances
     from gridsolve._answers.spread import Spread
-    from gridsolve._arguments.coverage import CoverageOptions
+    from gridsolve._arguments.coverage import CoverageOptions, TravelOptions
     from gridsolve._arguments.gridlike import GridLike
+    from gridsolve._arguments.places import PlacesLike
     from gridsolve._arguments.pointsets import Points
     from gridsolve._streams.progress import ProgressOption
 
@@ -92,6 +97,27 @@ class AsyncClient(BaseClient):
             await anext(stream, None)
         return resumption.totals
 
+    async def matrix(
+        self,
+        city: GridLike | None = None,
+        *,
+        stations: PlacesLike | None = None,
+        destinations: PlacesLike,
+        nearest: int | None = None,
+        progress: ProgressOption = None,
+        timeout: float | None = None,
+        **options: Unpack[TravelOptions],
+    ) -> Distances:
+        """See `Client.matrix`."""
+        asked = matrix_options(stations, destinations, nearest, options)
+        totals = await self.coverage_totals(city, progress=progress, timeout=timeout, **asked)
+        return await to_thread(read_matrix, totals, asked)
+
+    async def list_grids(self, *, timeout: float | None = None) -> dict[str, NamedGrid]:
+        """See `Client.list_grids`."""
+        attempts = self._settings.attempts(timeout)
+        return read_catalog(await self._connection.whole_stream(LIST_GRIDS, attempts))
+
     async def spread_stones(
         self,
         stones: GridLike | Points | None = None,
@@ -102,7 +128,9 @@ class AsyncClient(BaseClient):
         """See `Client.spread_stones`."""
         attempts = self._settings.attempts(timeout)
         request = await to_thread(StonesRequest, stones, options)
-        return await to_thread(request.read, await self._connection.unary(request.call, attempts))
+        with request.naming_points():
+            response = await self._connection.unary(request.call, attempts)
+        return await to_thread(request.read, response)
 
     async def grid_game(self, points: GridLike, *, timeout: float | None = None) -> GridGame:
         """See `Client.grid_game`."""

@@ -16,6 +16,7 @@ class BaseClient(ABC):
         *,
         tls: Tls | bool = False,
         token: str | None = None,
+        allow_plaintext_token: bool = False,
         timeout: float | None = None,
         retries: int = 7,
     ) -> None:
@@ -23,7 +24,9 @@ class BaseClient(ABC):
         if scheme in ("http", "https"):
             address, tls = host.rstrip("/"), tls or scheme == "https"
         security = Tls() if tls is True else tls or None
-        self.__setstate__(Settings(address, security, token, timeout, retries))
+        self.__setstate__(
+            Settings(address, security, token, timeout, retries, allow_plaintext_token)
+        )
 
     @property
     def address(self) -> str:

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gridsolve._answers.catalog import read_catalog
 from gridsolve._clients.base import BaseClient
-from gridsolve._requests.coverage import CoverageRequest
+from gridsolve._requests.coverage import LIST_GRIDS, CoverageRequest
 from gridsolve._requests.game import GridGame, game_call, read_game
+from gridsolve._requests.matrix import matrix_options, read_matrix
 from gridsolve._requests.stones import StonesOptions, StonesRequest
 from gridsolve._streams.blocking import TileStream
 from gridsolve._streams.mosaic import Mosaic
@@ -19,10 +21,13 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
     from typing_extensions import Self, Unpack
 
+    from gridsolve._answers.catalog import NamedGrid
     from gridsolve._answers.coverage import Coverage, CoverageTotals
+    from gridsolve._answers.matrix import Distances
     from gridsolve._answers.spread import Spread
-    from gridsolve._arguments.coverage import CoverageOptions
+    from gridsolve._arguments.coverage import CoverageOptions, TravelOptions
     from gridsolve._arguments.gridlike import GridLike
+    from gridsolve._arguments.places import PlacesLike
     from gridsolve._arguments.pointsets import Points
     from gridsolve._streams.progress import ProgressOption
 
@@ -37,7 +42,8 @@ class Client(BaseClient):
             Calls take turns over all its addresses, so "ipv4:10.0.0.1:50051,10.0.0.2:50051" and
             a DNS name with several records both spread them over replicas.
         tls: True to use TLS with the public authorities, or a `Tls`.
-        token: A bearer token. Without TLS, it travels in the clear.
+        token: A bearer token. Beyond loopback it needs TLS.
+        allow_plaintext_token: Send the token without TLS all the same.
         timeout: The seconds that a call may take, retries included, unless it sets its own.
         retries: How often to retry in a row while no server is available. The waits double
             from 0.1 s up to 5 s. A coverage stream resumes where it broke.
@@ -106,6 +112,42 @@ class Client(BaseClient):
             next(stream, None)
         return stream.totals
 
+    def matrix(
+        self,
+        city: GridLike | None = None,
+        *,
+        stations: PlacesLike | None = None,
+        destinations: PlacesLike,
+        nearest: int | None = None,
+        progress: ProgressOption = None,
+        timeout: float | None = None,
+        **options: Unpack[TravelOptions],
+    ) -> Distances:
+        """Finds the distance from each station on its own to each destination.
+
+        Args:
+            city: As for `coverage`.
+            stations: Likewise.
+            destinations: As (row, column) pairs or `LatLon`.
+            nearest: Keep only this many of each destination's nearest stations.
+            progress: A function to call with the fraction done, or True for a tqdm bar.
+            timeout: The seconds that the call may take.
+            **options: See `TravelOptions`.
+
+        Returns:
+            An array with a row for each station and a column for each destination, and infinity
+            where there is no way. With `nearest` or `distance_limit`, a `scipy.sparse.csr_array`
+            that stores just the pairs that are kept, those at distance 0 included.
+        """
+        asked = matrix_options(stations, destinations, nearest, options)
+        totals = self.coverage_totals(city, progress=progress, timeout=timeout, **asked)
+        return read_matrix(totals, asked)
+
+    def list_grids(self, *, timeout: float | None = None) -> dict[str, NamedGrid]:
+        """Returns the grids that the server holds, by name."""
+        attempts = self._settings.attempts(timeout)
+        return read_catalog(self._connection.whole_stream(LIST_GRIDS, attempts))
+
     def spread_stones(
         self,
         stones: GridLike | Points | None = None,
@@ -124,7 +166,8 @@ class Client(BaseClient):
         """
         attempts = self._settings.attempts(timeout)
         request = StonesRequest(stones, options)
-        return request.read(self._connection.unary(request.call, attempts))
+        with request.naming_points():
+            return request.read(self._connection.unary(request.call, attempts))
 
     def grid_game(self, points: GridLike, *, timeout: float | None = None) -> GridGame:
         """Plays the grid game perfectly.

@@ -6,7 +6,6 @@ import importlib.metadata
 import os
 import re
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
@@ -14,6 +13,7 @@ import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -22,6 +22,7 @@ import numpy as np
 from gridsolve._arguments import gridlike
 from gridsolve._clients.blocking import Client
 from gridsolve._errors import GridsolveError
+from gridsolve._transport.attempts import accepts
 
 if TYPE_CHECKING:
     from typing import SupportsIndex
@@ -75,7 +76,7 @@ def local(
     try:
         for number, (name, grid) in enumerate((grids or {}).items()):
             command.append(f"--grid={name}={_as_file(name, grid, folder / f'{number}.npy')}")
-        client = _LocalClient(_start(command, folder), f"unix:{folder}/socket", timeout)
+        client = _LocalClient(_start(command, folder), f"{folder}/socket", timeout)
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise
@@ -103,9 +104,10 @@ class _LocalClient(Client):
     """The one client whose closing stops the server. Its copies are plain clients."""
 
     def __init__(
-        self, supervisor: subprocess.Popen[bytes], address: str, timeout: float | None
+        self, supervisor: subprocess.Popen[bytes], socket: str, timeout: float | None
     ) -> None:
-        super().__init__(address, timeout=timeout)
+        super().__init__(f"unix:{socket}", timeout=timeout)
+        self._settings = replace(self._settings, private_socket=socket)
         self._supervisor = supervisor
 
     def close(self) -> None:
@@ -153,7 +155,7 @@ def _start(command: list[str], folder: Path) -> subprocess.Popen[bytes]:
     _supervisors.add(supervisor)
     log = _Log(supervisor.stderr)
     try:
-        while not _accepts(folder / "socket"):
+        while not accepts(f"{folder}/socket"):
             if not log.is_alive():
                 raise GridsolveError(f"the server did not start: {log.held().strip()}")
             time.sleep(0.005)
@@ -162,11 +164,6 @@ def _start(command: list[str], folder: Path) -> subprocess.Popen[bytes]:
         raise
     log.release()
     return supervisor
-
-
-def _accepts(path: Path) -> bool:
-    with socket.socket(socket.AF_UNIX) as probe:
-        return probe.connect_ex(str(path)) == 0
 
 
 def _stop(supervisor: subprocess.Popen[bytes]) -> None:

@@ -9,10 +9,11 @@ import numpy as np
 from gridsolve._arguments import numeric
 from gridsolve._arguments.gridlike import Grid, Named, Sparse, listed_cells, shape_of
 from gridsolve._encoding import wire
+from gridsolve._errors import InvalidArgumentError
 from gridsolve.v1 import grid_pb2
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
 
     from numpy.typing import NDArray
 
@@ -81,11 +82,20 @@ def read(grid: grid_pb2.Grid) -> NDArray[Any] | Sparse:
 def _sparse_cells(field: str, grid: Sparse) -> wire.Parts:
     cells, values = listed_cells(field, grid)
     message = grid_pb2.SparseCells
+    lists: Callable[[NDArray[Any]], memoryview]
+    if cells.dtype.kind == "f":
+        numbers, lists = (message.LATS_FIELD_NUMBER, message.LONS_FIELD_NUMBER), wire.view
+    else:
+        numbers = (message.ROW_INDICES_FIELD_NUMBER, message.COL_INDICES_FIELD_NUMBER)
+        lists = wire.varints
+    fill = numeric.doubles(field, grid.fill)
+    if fill.ndim:
+        raise InvalidArgumentError(f"{field} has a fill of shape {fill.shape}, not a number", field)
     return [
-        *wire.nest(message.ROW_INDICES_FIELD_NUMBER, [wire.varints(cells[:, 0])]),
-        *wire.nest(message.COL_INDICES_FIELD_NUMBER, [wire.varints(cells[:, 1])]),
+        *wire.nest(numbers[0], [lists(cells[:, 0])]),
+        *wire.nest(numbers[1], [lists(cells[:, 1])]),
         *wire.nest(message.VALUES_FIELD_NUMBER, [wire.view(values)]),
-        message(fill=float(numeric.doubles(field, grid.fill))).SerializeToString(),
+        message(fill=float(fill)).SerializeToString(),
     ]
 
 

@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from numpy.typing import NDArray
 
 # A message as pieces that are yet to be joined, so that nesting it copies nothing.
@@ -33,7 +35,7 @@ def nest(number: int, parts: Parts) -> Parts:
     return [_varint(number << 3 | _DELIMITED) + _varint(sum(map(len, parts))), *parts]
 
 
-def varints(numbers: NDArray[np.int32]) -> memoryview:
+def varints(numbers: NDArray[Any]) -> memoryview:
     """Encodes numbers from 0 up as the body of a packed list."""
     encoded = np.empty((len(numbers), 5), np.uint8)
     used = np.empty(encoded.shape, np.bool_)
@@ -41,24 +43,30 @@ def varints(numbers: NDArray[np.int32]) -> memoryview:
     return view(encoded[used])
 
 
-def pairs(
-    number: int, numbers: NDArray[np.int32], doubles: NDArray[np.float64] | None = None
-) -> memoryview:
-    """Encodes each row of two numbers from 0 up as fields 1 and 2, with its double as field 3."""
-    tag = _varint(number << 3 | _DELIMITED)
-    last = 0 if doubles is None else 9
-    encoded = np.empty((len(numbers), len(tag) + 13 + last), np.uint8)
+def records(number: int, fields: Mapping[int, NDArray[Any]]) -> memoryview:
+    """Encodes a repeated message from a column for each of its fields, which are numbered below 16.
+
+    A column holds doubles, of which the masked are left unset, or int32 from 0 up.
+    """
+    tag, count = _varint(number << 3 | _DELIMITED), len(next(iter(fields.values())))
+    widths = [9 if column.dtype.kind == "f" else 6 for column in fields.values()]
+    encoded = np.empty((count, len(tag) + 1 + sum(widths)), np.uint8)
     used = np.ones(encoded.shape, np.bool_)
     encoded[:, : len(tag)] = list(tag)
-    length = encoded[:, len(tag)]
-    length[:] = 2 + last
-    for column, start in enumerate((len(tag) + 1, len(tag) + 7)):
-        encoded[:, start] = (column + 1) << 3 | _VARINT
-        digits = slice(start + 1, start + 6)
-        length += _spread_varints(numbers[:, column], encoded[:, digits], used[:, digits])
-    if doubles is not None:
-        encoded[:, -9] = 3 << 3 | _FIXED64
-        encoded[:, -8:] = np.frombuffer(view(doubles), np.uint8).reshape(-1, 8)
+    length, start = encoded[:, len(tag)], len(tag) + 1
+    length[:] = 0
+    for (field, column), width in zip(fields.items(), widths, strict=True):
+        value = slice(start + 1, start + width)
+        if column.dtype.kind == "f":
+            is_set = ~np.ma.getmaskarray(column)
+            encoded[:, start] = field << 3 | _FIXED64
+            encoded[:, value] = np.frombuffer(view(column), np.uint8).reshape(-1, 8)
+            used[:, start : value.stop] = is_set[:, np.newaxis]
+            length += is_set * np.uint8(width)
+        else:
+            encoded[:, start] = field << 3 | _VARINT
+            length += 1 + _spread_varints(column, encoded[:, value], used[:, value])
+        start += width
     return view(encoded[used])
 
 

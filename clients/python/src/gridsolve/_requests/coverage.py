@@ -1,4 +1,4 @@
-"""A coverage request, encoded once and sent for any part of its window."""
+"""A coverage request, encoded once and sent for any part of its answer."""
 
 from __future__ import annotations
 
@@ -6,34 +6,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gridsolve._arguments import gridlike, keywords, numeric
-from gridsolve._arguments.coverage import CoverageOptions, Goal, Siting, Slope, Window
+from gridsolve._arguments import gridlike, keywords, numeric, places
+from gridsolve._arguments.coverage import CoverageOptions, Matrix, Siting, Slope, Window
+from gridsolve._arguments.maps import Features
 from gridsolve._encoding import packing, wire
 from gridsolve._errors import InvalidArgumentError
+from gridsolve._requests import ground, sites
 from gridsolve._requests.call import Call
 from gridsolve.v1 import grid_pb2, solver_pb2
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from numpy.typing import ArrayLike, DTypeLike, NDArray
+    from numpy.typing import DTypeLike
 
     from gridsolve._answers.coverage import Sites
 
 _Message = solver_pb2.ComputeCoverageRequest
 
-_SINCE_0_2 = {
-    "slope",
-    "row_sizes",
-    "snap_distance",
-    "weights",
-    "thresholds",
-    "zones",
-    "destinations",
-    "include_routes",
-    "include_backup",
-    "siting",
-}
+LIST_GRIDS = Call("ComputeCoverage", _Message(list_grids=True).SerializeToString())
 
 
 def distance_dtype(dtype: DTypeLike) -> np.dtype[Any]:
@@ -46,40 +37,32 @@ def distance_dtype(dtype: DTypeLike) -> np.dtype[Any]:
 
 
 def small_fields(options: Mapping[str, Any]) -> _Message:
-    """Returns a request with the fields that are neither grids nor places."""
-    sizes = options.get("row_sizes")
-    return _Message(
-        metric=keywords.metric(options),
-        cell_size=keywords.cell_size(options.get("cell_size")),
-        row_sizes=[
-            solver_pb2.CellSize(height=height, width=width)
-            for height, width in (
-                () if sizes is None else couples("row_sizes", sizes, "(height, width)").tolist()
-            )
-        ],
-        cut_corners=bool(options.get("cut_corners")),
-        distance_limit=options.get("distance_limit"),
-        snap_distance=options.get("snap_distance"),
-        include_backup=bool(options.get("include_backup")),
-        thresholds=_thresholds(options.get("thresholds")),
+    """Returns a request with the fields that every attempt has, but for grids and places."""
+    message = _Message(
+        **ground.small_fields(options),
+        cut_corners="cut_corners" in options,
+        skip_misplaced="skip_misplaced" in options,
+        include_backup="include_backup" in options,
+        destinations_only="destinations_only" in options,
+        distance_limit=numeric.optional_real("distance_limit", options.get("distance_limit")),
+        snap_distance=numeric.optional_real("snap_distance", options.get("snap_distance")),
+        thresholds=numeric.listed("thresholds", options.get("thresholds", ())),
+        assignment=sites.assignment(options.get("assignment")),
+        access=sites.access(options.get("access")),
     )
-
-
-def couples(field: str, given: ArrayLike, layout: str) -> NDArray[np.float64]:
-    """Returns pairs of numbers. An empty list is refused: on the wire it would mean the default."""
-    array = numeric.reals(field, given)
-    if array.shape[1:] != (2,) or len(array) == 0:
-        raise InvalidArgumentError(
-            f"{field} has shape {array.shape}, but {layout} pairs need (n, 2), with n from 1", field
-        )
-    return array
+    if "row_sizes" in options:
+        for height, width in numeric.couples("row_sizes", options["row_sizes"], "(height, width)"):
+            message.row_sizes.add(height=height, width=width)
+    return message
 
 
 def grids_of(city: object, options: Mapping[str, Any]) -> dict[str, Any]:
     """Returns a request's grids as they were given, each by its path, or None."""
     grids = {"city": city} | {name: options.get(name) for name in ("costs", "weights", "zones")}
-    if slope := keywords.record(Slope, options.get("slope")):
+    if slope := keywords.record(Slope, "slope", options.get("slope")):
         grids |= {"slope.elevations": slope.elevations, "slope.exempt": slope.exempt}
+    if cover := ground.land_cover(options):
+        grids[ground.CLASSES] = cover.classes
     return grids
 
 
@@ -89,6 +72,7 @@ class CoverageRequest:
     Attributes:
         window: Its `rows` and `cols` are None if only the server knows the city's shape.
         thresholds: Those that were asked for.
+        destinations: As `places.pairs` gives them.
         wants_tiles: False if only the totals are asked for.
         wants: The names of the options that are set.
     """
@@ -105,141 +89,130 @@ class CoverageRequest:
         small = small_fields(given)
         self.thresholds: tuple[float, ...] = tuple(small.thresholds)
         self.wants_tiles = dtype is not None
-        self.wants = keywords.asked(given)
-        self._cell_type = None if dtype is None else packing.CELL_TYPES[distance_dtype(dtype)]
-        self._include_nearest = bool(include_nearest)
-        self._narrow_tiles = narrow_tiles
+        self.wants = set(given)
+        self._check_needs()
+        self._tiles = _Message(
+            distance_type=None if dtype is None else packing.CELL_TYPES[distance_dtype(dtype)],
+            include_nearest=numeric.flag("include_nearest", include_nearest),
+            narrow_tiles=narrow_tiles,
+        )
+        self.destinations = places.pairs("destinations", given.get("destinations", ()))
+        self._tables = _Message(
+            include_station_loads="include_station_loads" in given,
+            include_routes=len(self.destinations) > 0 and "include_routes" in given,
+            features=_features(keywords.record(Features, "features", given.get("features"))),
+        )
+        matrix = keywords.record(Matrix, "matrix", given.get("matrix"))
+        self._matrix = _Message()
+        if matrix and len(self.destinations):
+            nearest = numeric.count("matrix.nearest", matrix.nearest)
+            self._matrix = _Message(matrix=solver_pb2.Matrix(nearest=nearest))
 
         grids = gridlike.normalize_all(grids_of(city, given))
-        sloped = {field: grids.pop(field) for field in [*grids] if field.startswith("slope.")}
-        shape = gridlike.shape_of("city", *grids.values(), *sloped.values())
-        self.window = _window(given.get("window"), shape)
-
-        parts: wire.Parts = [small.SerializeToString(), *packing.encode_fields(_Message, **grids)]
-        if slope := keywords.record(Slope, given.get("slope")):
-            parts += wire.nest(_Message.SLOPE_FIELD_NUMBER, _slope(slope, sloped))
-        stations, delays = places("stations", given.get("stations"), given.get("delays"))
-        if len(stations):
-            parts.append(wire.pairs(_Message.STATIONS_FIELD_NUMBER, stations, delays))
-
-        self._trips = b""
-        if "destinations" in given:
-            cells = numeric.positions("destinations", given["destinations"])
-            self._trips = bytes(wire.pairs(_Message.DESTINATIONS_FIELD_NUMBER, cells))
-        elif "include_routes" in self.wants:
-            raise InvalidArgumentError("include_routes needs destinations", "include_routes")
-        if self._trips and "include_routes" in self.wants:
-            self._trips += _Message(include_routes=True).SerializeToString()
-
-        self._siting, self._candidate_delays = _siting(keywords.record(Siting, given.get("siting")))
-        self._new_fields = sorted(self.wants & _SINCE_0_2) + keywords.named(grids)
-        self._new_fields += [] if delays is None else ["delays"]
-        self._new_fields += ["city"] if city is None else []
+        self.window = _window(given.get("window"), gridlike.shape_of("city", *grids.values()))
+        stations = sites.Stations.of(
+            "stations", *map(given.get, ("stations", "delays", "capacities"))
+        )
+        parts = [
+            small.SerializeToString(),
+            *_encode_grids(grids, given),
+            stations.encode(_Message.STATIONS_FIELD_NUMBER),
+        ]
+        self._siting = b""
+        if siting := keywords.record(Siting, "siting", given.get("siting")):
+            self._siting, self._candidates = sites.encode_siting(
+                _Message.SITING_FIELD_NUMBER, siting
+            )
 
         # The first attempt's bytes double as the copy: later ones replace only their end.
-        wanted = self._wanted(self.window.row, tiles=self.wants_tiles, totals=True)
+        wanted = self._wanted(tiles_from=self.window.row, matrix_from=0, tables=True)
         self._whole: bytes | None = b"".join([*parts, wanted])
-        self._problem = memoryview(self._whole)[: -len(wanted)]
+        self._problem = memoryview(self._whole)[: len(self._whole) - len(wanted)]
 
-    def fix_sites(self, sites: Sites) -> None:
+    def fix_sites(self, chosen: Sites) -> None:
         """From now on asks with the chosen as stations, since another server may choose others."""
-        delays = self._candidate_delays
-        delays = None if delays is None else delays[sites.candidate_indices]
-        self._siting = bytes(wire.pairs(_Message.STATIONS_FIELD_NUMBER, sites.positions, delays))
-        if not self.thresholds:
+        stations = self._candidates.chosen(chosen.candidate_indices, chosen.positions)
+        self._siting = bytes(stations.encode(_Message.STATIONS_FIELD_NUMBER))
+        if not self.thresholds and "destinations_only" not in self.wants:
             # Siting implies demand, and so does a threshold, whose own sum is dropped on reading.
             self._siting += _Message(thresholds=[0]).SerializeToString()
         self._whole = None
 
-    def from_row(self, row: int) -> Call:
-        """Asks for the window from `row` down, and for the tables only if that is all of it."""
-        whole = row == self.window.row
-        if whole and self._whole is not None:
-            return self._call(self._whole)
-        return self._call(self._problem, self._wanted(row, tiles=self.wants_tiles, totals=whole))
+    def whole(self) -> Call:
+        """Asks for everything."""
+        if self._whole is not None:
+            return Call("ComputeCoverage", self._whole)
+        return self.part(tiles_from=self.window.row, matrix_from=0, tables=True)
 
-    def totals_only(self) -> Call:
-        """Asks for the whole window's totals, with no tiles."""
-        return self._call(self._problem, self._wanted(self.window.row, tiles=False, totals=True))
+    def part(
+        self, *, tiles_from: int | None = None, matrix_from: int | None = None, tables: bool = False
+    ) -> Call:
+        """Asks for the tiles from a row down, the matrix from a destination on, or the tables."""
+        wanted = self._wanted(tiles_from, matrix_from, tables)
+        return Call("ComputeCoverage", b"".join([self._problem, wanted]))
 
-    def _call(self, *parts: bytes | memoryview) -> Call:
-        return Call("ComputeCoverage", b"".join(parts), self._new_fields)
-
-    def _wanted(self, row: int, *, tiles: bool, totals: bool) -> bytes:
+    def _wanted(self, tiles_from: int | None, matrix_from: int | None, tables: bool) -> bytes:
+        wanted = _Message()
         top, col, rows, cols = self.window
-        rows = None if rows is None else top + rows - row
-        wanted = _Message(
-            window=grid_pb2.Window(row=row, col=col, rows=rows, cols=cols),
-            distance_type=self._cell_type if tiles else None,
-            omit_distances=not tiles,
-            include_nearest=tiles and self._include_nearest,
-            include_station_loads=totals and "include_station_loads" in self.wants,
-            narrow_tiles=self._narrow_tiles,
-        )
-        return self._siting + (self._trips if totals else b"") + wanted.SerializeToString()
+        row = top if tiles_from is None else tiles_from
+        if "window" in self.wants or row != top:
+            rows = None if rows is None else top + rows - row
+            wanted.window.CopyFrom(grid_pb2.Window(row=row, col=col, rows=rows, cols=cols))
+        if self.wants_tiles and tiles_from is not None:
+            wanted.MergeFrom(self._tiles)
+        else:
+            wanted.omit_distances = True
+        if tables:
+            wanted.MergeFrom(self._tables)
+        if matrix_from is not None:
+            wanted.MergeFrom(self._matrix)
+        ends = self.destinations[matrix_from or 0 :]
+        if matrix_from is None and not tables:
+            ends = ends[:0]
+        trips = sites.encode_positions(_Message.DESTINATIONS_FIELD_NUMBER, ends)
+        return b"".join([self._siting, trips, wanted.SerializeToString()])
 
-
-def places(
-    field: str, cells: ArrayLike | None, delays: ArrayLike | None
-) -> tuple[NDArray[np.int32], NDArray[np.float64] | None]:
-    """Returns stations' cells, and a delay for each unless all are 0."""
-    named = "siting.delays" if field.startswith("siting") else "delays"
-    if cells is None and delays is not None:
-        raise InvalidArgumentError(f"{named} are those of {field}, which is not given", named)
-    if cells is None:
-        return np.empty((0, 2), np.int32), None
-    pairs = numeric.positions(field, cells)
-    if delays is None:
-        return pairs, None
-    each = numeric.each(named, delays, len(pairs), field)
-    return pairs, each.copy() if each.any() else None
+    def _check_needs(self) -> None:
+        for name in ("include_routes", "matrix", "destinations_only"):
+            if name in self.wants and "destinations" not in self.wants:
+                raise InvalidArgumentError(f"{name} needs destinations", name)
+        if self.wants_tiles and "destinations_only" in self.wants:
+            raise InvalidArgumentError(
+                "destinations_only sends no cells; call coverage_totals", "destinations_only"
+            )
 
 
 def _window(given: tuple[int, ...] | None, shape: tuple[int, int] | None) -> Window:
+    if given is not None and (np.ndim(given) != 1 or len(given) > 4):
+        raise InvalidArgumentError("window is (row, col, rows, cols)", "window")
     row, col, rows, cols = Window(*(() if given is None else given))
-    if shape is not None:
-        rows = max(1, shape[0] - row) if rows is None else rows
-        cols = max(1, shape[1] - col) if cols is None else cols
-    numbers = numeric.indices("window", [row, col, rows or 0, cols or 0]).tolist()
-    return Window(
-        numbers[0],
-        numbers[1],
-        None if rows is None else numbers[2],
-        None if cols is None else numbers[3],
+    sides = (0 if side is None else side for side in (rows, cols))
+    row, col, height, width = numeric.indices("window", [row, col, *sides]).tolist()
+    rest = (None, None) if shape is None else (max(1, shape[0] - row), max(1, shape[1] - col))
+    return Window(row, col, rest[0] if rows is None else height, rest[1] if cols is None else width)
+
+
+def _features(features: Features | None) -> solver_pb2.Features | None:
+    if features is None:
+        return None
+    flags = {name: numeric.flag(f"features.{name}", on) for name, on in vars(features).items()}
+    return solver_pb2.Features(**flags)
+
+
+def _encode_grids(grids: Mapping[str, gridlike.Grid], options: Mapping[str, Any]) -> wire.Parts:
+    parts = packing.encode_fields(
+        _Message, **{f: grid for f, grid in grids.items() if "." not in f}
     )
-
-
-def _thresholds(given: ArrayLike | None) -> list[float]:
-    if given is None:
-        return []
-    thresholds = np.atleast_1d(numeric.reals("thresholds", given))
-    if thresholds.ndim > 1:
-        raise InvalidArgumentError("thresholds is a list of distances", "thresholds")
-    return list(thresholds.tolist())
-
-
-def _slope(slope: Slope, grids: Mapping[str, gridlike.Grid]) -> wire.Parts:
-    message = solver_pb2.Slope(toward_stations=bool(slope.toward_stations))
-    if slope.factors is not None:
-        for gradient, factor in couples("slope.factors", slope.factors, "(gradient, factor)"):
-            message.factors.add(gradient=gradient, factor=factor)
-    return [message.SerializeToString(), *packing.encode_fields(solver_pb2.Slope, **grids)]
-
-
-def _siting(siting: Siting | None) -> tuple[bytes, NDArray[np.float64] | None]:
-    """Returns the encoded field, and the candidates' delays."""
-    if siting is None:
-        return b"", None
-    cells, delays = places("siting.candidates", siting.candidates, siting.delays)
-    if siting.candidates is not None and len(cells) == 0:
-        raise InvalidArgumentError("siting.candidates is empty", "siting.candidates")
-    message = solver_pb2.Siting(
-        count=numeric.whole("siting.count", siting.count),
-        goal=keywords.enum("siting.goal", siting.goal, Goal),
-        radius=siting.radius,
-        spacing=0 if siting.spacing is None else numeric.whole("siting.spacing", siting.spacing),
-        max_gap=siting.max_gap,
-    )
-    candidates = wire.pairs(message.CANDIDATES_FIELD_NUMBER, cells, delays)
-    parts = wire.nest(_Message.SITING_FIELD_NUMBER, [message.SerializeToString(), candidates])
-    return b"".join(parts), delays
+    if cover := ground.land_cover(options):
+        number = _Message.LAND_COVER_FIELD_NUMBER
+        parts += ground.encode_land_cover(number, cover, grids[ground.CLASSES])
+    if slope := keywords.record(Slope, "slope", options.get("slope")):
+        toward = numeric.flag("slope.toward_stations", slope.toward_stations)
+        message = solver_pb2.Slope(toward_stations=toward)
+        if slope.factors is not None:
+            for pair in numeric.couples("slope.factors", slope.factors, "(gradient, factor)"):
+                message.factors.add(gradient=pair[0], factor=pair[1])
+        own = {field: grid for field, grid in grids.items() if field.startswith("slope.")}
+        encoded = [message.SerializeToString(), *packing.encode_fields(solver_pb2.Slope, **own)]
+        parts += wire.nest(_Message.SLOPE_FIELD_NUMBER, encoded)
+    return parts

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gridsolve._arguments import gridlike, keywords
+from gridsolve._arguments import gridlike
 from gridsolve._encoding import packing
 from gridsolve._requests.call import Call
 from gridsolve.v1 import solver_pb2
@@ -35,7 +35,7 @@ def game_call(points: gridlike.GridLike) -> Call:
     """Encodes a `PlayGridGameRequest`."""
     grids = {"points": gridlike.normalize("points", points)}
     request = b"".join(packing.encode_fields(solver_pb2.PlayGridGameRequest, **grids))
-    return Call("PlayGridGame", request, keywords.named(grids))
+    return Call("PlayGridGame", request)
 
 
 def read_game(message: bytes) -> GridGame:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
@@ -14,14 +15,17 @@ from gridsolve._arguments import gridlike, keywords, numeric, pointsets
 from gridsolve._arguments.gridlike import GridLike, Named, Sparse
 from gridsolve._arguments.pointsets import Points
 from gridsolve._encoding import packing, wire
-from gridsolve._errors import InvalidArgumentError
+from gridsolve._errors import GridsolveError, InvalidArgumentError
+from gridsolve._requests import ground
 from gridsolve._requests.call import Call
 from gridsolve.v1 import grid_pb2, solver_pb2
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Iterable, Iterator, Mapping, Sequence
 
     from numpy.typing import NDArray
+
+    from gridsolve._arguments.maps import Change, LandCover, Placement
 
 Masses: TypeAlias = Literal["counts", "amounts", "shares"]
 
@@ -56,10 +60,14 @@ class StonesOptions(TypedDict, total=False):
         obstacles: Non-zero in the cells that no stone may enter.
         masses: "counts" of whole stones (the default), real "amounts", or "shares" of each grid's
             own total. It is never guessed from an array's type.
-        metric: "manhattan" (the default), "chessboard", "octile" or "euclidean".
+        metric: "manhattan", "chessboard", "octile" or "euclidean". The default is "euclidean" for
+            stones at `Points` or by `LatLon`, and otherwise "manhattan".
         squared: Under "euclidean", a unit costs the square of its distance.
         cell_size: One number for square cells, or (height, width) in the order of NumPy's axes.
         costs: The cost of crossing each cell per unit of length. Infinity makes an obstacle.
+        land_cover: In place of `costs`; see `LandCover`.
+        changes: On a map, changes to the ground for this call alone; see `Change`.
+        placement: Puts the grids on the Earth; see `Placement`.
         add_prices: The price of a new unit in each cell, or infinity where there are none. With
             `Points`, they are the target's if it has its own.
         remove_prices: The price of discarding a unit in each cell, or infinity.
@@ -73,10 +81,13 @@ class StonesOptions(TypedDict, total=False):
     at_most: GridLike | None
     obstacles: GridLike | None
     masses: Masses
-    metric: keywords.Metric
+    metric: keywords.Metric | None
     squared: bool
     cell_size: keywords.CellSize | None
     costs: GridLike | None
+    land_cover: LandCover | None
+    changes: Sequence[Change] | None
+    placement: Placement | None
     add_prices: GridLike | None
     remove_prices: GridLike | None
     batch: Batch | None
@@ -94,41 +105,54 @@ class StonesRequest:
     def __init__(self, stones: GridLike | Points | None, options: StonesOptions) -> None:
         given = keywords.given(options, StonesOptions)
         inputs = {} if stones is None else {"stones": stones}
-        inputs |= _members(keywords.record(Batch, given.get("batch")))
+        inputs |= _members(keywords.record(Batch, "batch", given.get("batch")))
         if not inputs:
             raise InvalidArgumentError("give stones, or a batch", "stones")
         inputs |= {name: given[name] for name in _GRIDS if name in given}
+        if cover := ground.land_cover(given):
+            inputs[ground.CLASSES] = cover.classes
 
         grids: Mapping[str, gridlike.Grid]
         self._is_line = False
-        self._ends: pointsets.Ends | None = None
+        self._points: pointsets.Laid | None = None
         if any(isinstance(value, Points) for value in inputs.values()):
-            grids, given["cell_size"], self._ends = pointsets.lay(inputs, given.get("cell_size"))
+            self._points = pointsets.lay(inputs, given)
+            grids, given = (
+                self._points.grids,
+                {"metric": "euclidean"} | given | self._points.geometry,
+            )
         else:
-            grids = self._lay_grids(inputs)
+            grids = self._lay_grids(inputs, given)
+        self._ends = self._points.ends if self._points else None
 
         self._masses = given.get("masses", "counts")
-        self._wants_transfers = bool(given.get("include_transfers"))
+        self._wants_transfers = "include_transfers" in given
         small = _Message(
+            **ground.small_fields(given),
             masses=keywords.enum("masses", self._masses, Masses),
-            metric=keywords.metric(given),
-            squared=bool(given.get("squared")),
-            cell_size=keywords.cell_size(given.get("cell_size")),
+            squared="squared" in given,
             include_transfers=self._wants_transfers,
-            include_potentials=bool(given.get("include_potentials")),
+            include_potentials="include_potentials" in given,
             transfers_as_columns=self._wants_transfers,
         )
-        new = [name for name in ("cell_size", "costs", *keywords.PRICES, "batch") if name in given]
-        new += ["masses"] if self._masses != "counts" else []
-        new += ["metric"] if small.metric != solver_pb2.METRIC_MANHATTAN else []
-        new += ["squared"] if small.squared else []
-        request = b"".join([*_encode(grids), small.SerializeToString()])
-        self.call = Call("SpreadStones", request, new + keywords.named(grids))
+        self.call = Call(
+            "SpreadStones", b"".join([*_encode(grids, cover), small.SerializeToString()])
+        )
 
         self._is_sparse = isinstance(grids.get("stones"), Sparse)
         # The caller may change its arrays before it asks for the plan.
         kept = (grids.get("stones"), grids.get("target")) if self._wants_transfers else (None, None)
         self._stones, self._target = deepcopy(kept)
+
+    @contextmanager
+    def naming_points(self) -> Iterator[None]:
+        """Makes a refusal name the caller's points, and not the cells that they were laid in."""
+        try:
+            yield
+        except GridsolveError as refusal:
+            if self._points:
+                refusal.args = (self._points.reworded(str(refusal), refusal.field),)
+            raise
 
     def read(self, message: bytes) -> Spread:
         """Reads a `SpreadStonesResponse`."""
@@ -156,7 +180,9 @@ class StonesRequest:
             cost, error = float(moves), float(abs(int(float(moves)) - moves))
         return Spread(moves, transfers, potentials, cost, error, target_potentials, _plan=plan)
 
-    def _lay_grids(self, inputs: Mapping[str, Any]) -> dict[str, gridlike.Grid]:
+    def _lay_grids(
+        self, inputs: Mapping[str, Any], options: Mapping[str, Any]
+    ) -> dict[str, gridlike.Grid]:
         grids: dict[str, gridlike.Grid] = {}
         numbers: dict[str, float] = {}
         for field, grid in inputs.items():
@@ -169,7 +195,9 @@ class StonesRequest:
                     self._is_line |= field == "stones"
                     grid = grid[np.newaxis]
             grids[field] = gridlike.normalize(field, grid)
-        return grids | {field: _everywhere(field, n, grids) for field, n in numbers.items()}
+        return grids | {
+            field: _everywhere(field, n, grids, options) for field, n in numbers.items()
+        }
 
     def _potentials(self, sent: grid_pb2.Grid, side: int, plain: bool) -> NDArray[Any] | Sparse:
         grid = packing.read(sent)
@@ -195,17 +223,25 @@ def _members(batch: Batch | None) -> dict[str, Any]:
     return members
 
 
-def _everywhere(field: str, number: float, grids: Mapping[str, gridlike.Grid]) -> gridlike.Grid:
+def _everywhere(
+    field: str, number: float, grids: Mapping[str, gridlike.Grid], options: Mapping[str, Any]
+) -> gridlike.Grid:
     """Returns a grid of one number, but for the obstacles, in which no stone may be wanted."""
     shape = gridlike.shape_of(field, *grids.values())
     if shape is None:
-        raise InvalidArgumentError(f"{field} is one number, so Named needs its shape", field)
+        raise InvalidArgumentError(f"{field} is one number, so a grid must have a shape", field)
     masks: list[NDArray[np.bool_]] = []
     cells: list[NDArray[np.int32]] = [np.empty((0, 2), np.int32)]
-    for name in ("obstacles", "costs") if field in ("target", "at_least") else ():
-        grid, blocks = grids.get(name), np.isposinf if name == "costs" else np.bool_
+    closing: dict[str, Any] = {"obstacles": np.bool_, "costs": np.isposinf}
+    if cover := ground.land_cover(options):
+        closed = [value for value, speed in dict(cover.speeds).items() if speed == 0]
+        closing[ground.CLASSES] = lambda classes: np.isin(classes, closed)
+    for name, blocks in closing.items() if field in ("target", "at_least") else ():
+        grid = grids.get(name)
+        if grid is None or isinstance(grid, Named) or gridlike.by_degrees(grid):
+            continue
         # The server refuses a grid of the wrong shape.
-        if grid is None or isinstance(grid, Named) or tuple(grid.shape) != shape:
+        if gridlike.known_shape(name, grid) != shape:
             continue
         if isinstance(grid, Sparse) and not blocks(grid.fill):
             listed, values = gridlike.cells_inside(name, grid)
@@ -220,13 +256,15 @@ def _everywhere(field: str, number: float, grids: Mapping[str, gridlike.Grid]) -
     return array
 
 
-def _encode(grids: Mapping[str, gridlike.Grid]) -> wire.Parts:
+def _encode(grids: Mapping[str, gridlike.Grid], cover: LandCover | None) -> wire.Parts:
     parts: wire.Parts = []
     batch: wire.Parts = []
     for field, grid in grids.items():
         if field.startswith("batch."):
             side = solver_pb2.Batch.DESCRIPTOR.fields_by_name[field[6:].partition("[")[0]]
             batch += wire.nest(side.number, packing.encode(field, grid))
+        elif cover and field == ground.CLASSES:
+            parts += ground.encode_land_cover(_Message.LAND_COVER_FIELD_NUMBER, cover, grid)
         else:
             parts += packing.encode_fields(_Message, **{field: grid})
     return parts + (wire.nest(_Message.BATCH_FIELD_NUMBER, batch) if batch else [])

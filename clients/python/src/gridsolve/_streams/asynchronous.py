@@ -94,5 +94,4 @@ async def read_tiles(
                 continue
             except (grpc.RpcError, UnavailableError) as error:
                 failure = error
-            call.check_refusal(failure)
             await asyncio.sleep(resumption.attempts.wait_after(failure))

@@ -78,5 +78,4 @@ def _tiles(
                 continue
             except (grpc.RpcError, UnavailableError) as error:
                 failure = error
-            call.check_refusal(failure)
             resumption.attempts.back_off(failure)

@@ -45,7 +45,7 @@ class Mosaic:
             top, left = tile.row - origin[0], tile.col - origin[1]
             for name, cells in layers(tile).items():
                 if name not in self._arrays:
-                    dtype = self._dtype if name.endswith("distances") else np.int32
+                    dtype = self._dtype if name.endswith("distances") else cells.dtype
                     self._arrays[name] = np.empty(shape, dtype)
                 # A narrow tile is widened as it is copied.
                 self._arrays[name][top : top + len(cells), left : left + cells.shape[1]] = cells

@@ -4,14 +4,18 @@ When a stream breaks, the next attempt asks for the window from the first unfini
 totals would cover only those rows, so one more call, with no tiles, fetches the whole window's.
 That repeats the server's work but not the transfer. The tiles already here could not replace it:
 they may be rounded to float32, and may lack the labels that the loads are counted from.
+
+A matrix is resumed in the same way, by asking for the destinations whose rows are not yet whole.
 """
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gridsolve._answers.matrix import MatrixReader
 from gridsolve._answers.tiles import Tile, crop, read_event
 from gridsolve._answers.totals import TotalsReader, read_sites
 from gridsolve._errors import GridsolveError, UnavailableError
@@ -47,6 +51,8 @@ class Resumption:
         self._right = None if cols is None else left + cols
         # Every cell before this one, row by row, has been delivered. It may be just past its row.
         self._row, self._col = top, left
+        self._matrix = MatrixReader()
+        self._matrix_rows = len(request.destinations) if "matrix" in request.wants else 0
         self._sites: Sites | None = None
         self._totals: CoverageTotals | None = None
 
@@ -80,11 +86,23 @@ class Resumption:
         """Returns the next attempt's request."""
         # The row after this one may be asked for only if it is known to exist.
         row = self._row + (self._col == self._right and self._bottom is not None)
-        tiles_done = self.origin[0] < row == self._bottom
-        self._partial = self.origin[0] < row and not tiles_done
-        self._reader, self._progress = TotalsReader(self._request), progress
+        request, rows_done = self._request, self._matrix.done
+        tiles_left = request.wants_tiles and row != self._bottom
+        first = rows_done if not tiles_left and rows_done < self._matrix_rows else 0
+        self._partial = self.origin[0] < row if tiles_left else first > 0
+        self._tiles_alone = self._partial and tiles_left
+        self._reader, self._progress = TotalsReader(request.wants, request.thresholds), progress
+        self._matrix.begin_attempt(first)
         progress.begin_attempt(_RESUMED_SHARE if self._partial else 1.0)
-        return self._request.totals_only() if tiles_done else self._request.from_row(row)
+        if self._partial:
+            return request.part(tiles_from=row) if tiles_left else request.part(matrix_from=first)
+        if row == self.origin[0] and rows_done == 0:
+            return request.whole()
+        return request.part(
+            tiles_from=row if tiles_left else None,
+            matrix_from=0 if rows_done < self._matrix_rows else None,
+            tables=True,
+        )
 
     def receive(self, message: bytes) -> list[Tile]:
         """Takes in a message, and returns the cells in it that have not been delivered."""
@@ -98,6 +116,11 @@ class Resumption:
             self._sites = read_sites(event.sites)
             self._request.fix_sites(self._sites)
             self.attempts.advanced()
+        elif event.HasField("matrix_rows"):
+            before = self._matrix.done
+            self._matrix.read(event.matrix_rows.rows)
+            if self._matrix.done > before:
+                self.attempts.advanced()
         else:
             self._reader.read(event)
         return []
@@ -113,8 +136,11 @@ class Resumption:
             if (self._row + 1, self._col) != (self._bottom, self._right):
                 row = self._row + (self._col == self._right)
                 raise GridsolveError(f"the server sent no tile for row {row}")
+        if self._matrix.done < self._matrix_rows and not self._tiles_alone:
+            raise GridsolveError(f"the server sent only {self._matrix.done} rows of the matrix")
         if not self._partial:
-            self._totals = totals
+            pairs = self._matrix.pairs() if "matrix" in self._request.wants else None
+            self._totals = replace(totals, matrix=pairs)
             self._progress.finish()
 
     def _check(self, tile: Tile) -> None:

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 import grpc
 
+from gridsolve._errors import check_release
+
 if TYPE_CHECKING:
     from collections.abc import AsyncGenerator
 
@@ -34,9 +36,8 @@ class AsyncConnection:
             except grpc.RpcError as error:
                 failure = error
             else:
-                call.check_release(await rpc.initial_metadata())
+                check_release(await rpc.initial_metadata())
                 return response
-            call.check_refusal(failure)
             await asyncio.sleep(attempts.wait_after(failure))
 
     async def stream(self, call: Call, attempts: Attempts) -> AsyncGenerator[bytes, None]:
@@ -46,10 +47,19 @@ class AsyncConnection:
         rpc = send(call.request, timeout=attempts.time_left(), metadata=self._settings.metadata)
         try:
             async for response in rpc:
-                call.check_release(await rpc.initial_metadata())
+                check_release(await rpc.initial_metadata())
                 yield response
         finally:
             rpc.cancel()
+
+    async def whole_stream(self, call: Call, attempts: Attempts) -> list[bytes]:
+        """Makes a streaming call with a short answer, as often as it takes."""
+        while True:
+            try:
+                return [message async for message in self.stream(call, attempts)]
+            except grpc.RpcError as error:
+                failure = error
+            await asyncio.sleep(attempts.wait_after(failure))
 
     async def close(self) -> None:
         """Closes this loop's channel, and cancels the calls on it."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import socket
 import time
 from typing import TypeAlias
 
@@ -18,11 +19,17 @@ _LONGEST_BACKOFF = 5.0
 _LONGEST_TIMEOUT = 1e8
 
 
+def accepts(path: str) -> bool:
+    """Tells whether a server listens on a Unix socket."""
+    with socket.socket(socket.AF_UNIX) as probe:
+        return probe.connect_ex(path) == 0
+
+
 class Attempts:
     """One call's deadline and backoff, across all of its attempts."""
 
-    def __init__(self, retries: int, timeout: float | None) -> None:
-        self._retries = retries
+    def __init__(self, retries: int, timeout: float | None, private_socket: str | None) -> None:
+        self._retries, self._private_socket = retries, private_socket
         self._deadline = None if timeout is None else time.monotonic() + timeout
         self.advanced()
 
@@ -56,6 +63,11 @@ class Attempts:
             error, asked = failure, 0.0
         if not isinstance(error, UnavailableError):
             raise error
+        if self._private_socket and not accepts(self._private_socket):
+            raise UnavailableError(
+                "the server that local() started has ended: it was closed, was killed or ran out "
+                "of memory. Call local() again"
+            )
         if asked is None or self._failures == self._retries:
             raise error
 

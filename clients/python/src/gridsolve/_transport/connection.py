@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import grpc
 
+from gridsolve._errors import check_release
+
 if TYPE_CHECKING:
     from collections.abc import Generator
 
@@ -34,9 +36,8 @@ class Connection:
             except grpc.RpcError as error:
                 failure = error
             else:
-                call.check_release(rpc.initial_metadata())
+                check_release(rpc.initial_metadata())
                 return response
-            call.check_refusal(failure)
             attempts.back_off(failure)
 
     def stream(self, call: Call, attempts: Attempts) -> Generator[bytes, None, None]:
@@ -45,11 +46,20 @@ class Connection:
         rpc = send(call.request, attempts.time_left(), self._metadata)
         try:
             for count, response in enumerate(rpc):
-                if count == 0 and call.new_fields:
-                    call.check_release(rpc.initial_metadata())
+                if count == 0:
+                    check_release(rpc.initial_metadata())
                 yield response
         finally:
             rpc.cancel()
+
+    def whole_stream(self, call: Call, attempts: Attempts) -> list[bytes]:
+        """Makes a streaming call with a short answer, as often as it takes."""
+        while True:
+            try:
+                return list(self.stream(call, attempts))
+            except grpc.RpcError as error:
+                failure = error
+            attempts.back_off(failure)
 
     def close(self) -> None:
         """Closes the channel, and cancels the calls on it."""

@@ -10,6 +10,7 @@ from pathlib import Path
 import grpc
 import numpy as np
 
+from gridsolve._arguments import numeric
 from gridsolve._transport.attempts import Attempts
 
 ChannelOptions = list[tuple[str, int | str]]
@@ -24,9 +25,11 @@ _CHANNEL_OPTIONS = (
     # Reconnect about as often as calls are retried. The defaults are 1 s, growing to 2 minutes.
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 2_000),
-    # Notice a machine that vanished in the middle of a call.
+    # Notice a server that froze or vanished in the middle of a call. Old releases of gRPC time a
+    # ping by the second option, and new ones by the third, whose default is a minute.
     ("grpc.keepalive_time_ms", 30_000),
     ("grpc.keepalive_timeout_ms", 20_000),
+    ("grpc.http2.ping_timeout_ms", 20_000),
     ("grpc.http2.max_pings_without_data", 0),
     # Take a tile as one frame, not as 64 or more.
     ("grpc.http2.max_frame_size", 4 << 20),
@@ -73,12 +76,21 @@ class Settings:
     token: str | None = field(repr=False)
     timeout: float | None
     retries: int
+    allow_plaintext_token: bool = False
+    # That of `local()`, where no server will come back once this one has gone.
+    private_socket: str | None = None
 
     def __post_init__(self) -> None:
         token = self.token
         if token is not None and not (token and token.isascii() and token.isprintable()):
             raise ValueError("token must be one line of printable ASCII")
-        if self.retries < 0:
+        allowed = numeric.flag("allow_plaintext_token", self.allow_plaintext_token)
+        if token is not None and not (self.tls or allowed or is_loopback(self.address)):
+            raise ValueError(
+                f"the token would travel to {self.address} in the clear; set tls=, or "
+                "allow_plaintext_token=True on a network that you trust"
+            )
+        if numeric.integer("retries", self.retries) < 0:
             raise ValueError(f"retries is {self.retries}; it starts at 0")
 
     @property
@@ -88,7 +100,8 @@ class Settings:
 
     def attempts(self, timeout: float | None) -> Attempts:
         """Starts a call's clock."""
-        return Attempts(self.retries, self.timeout if timeout is None else timeout)
+        seconds = numeric.optional_real("timeout", self.timeout if timeout is None else timeout)
+        return Attempts(self.retries, seconds, self.private_socket)
 
     def channel(self) -> tuple[grpc.ChannelCredentials | None, ChannelOptions]:
         """Returns a channel's credentials, if it is to be secure, and its options."""

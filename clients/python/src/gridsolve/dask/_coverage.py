@@ -15,7 +15,8 @@ from gridsolve._answers.tables import flatten
 from gridsolve._arguments import gridlike, keywords, numeric
 from gridsolve._arguments.coverage import CoverageOptions, Slope
 from gridsolve._errors import InvalidArgumentError
-from gridsolve._requests.coverage import couples, distance_dtype, grids_of, places, small_fields
+from gridsolve._requests.coverage import distance_dtype, grids_of, small_fields
+from gridsolve._requests.sites import Stations
 from gridsolve.dask import _demand
 from gridsolve.dask._graph import Graph, Index, Key
 from gridsolve.dask._open import OpenGround
@@ -94,17 +95,17 @@ def coverage(
             split, such as `siting`, are refused.
     """
     given = keywords.given(options, CoverageOptions)
-    if refused := keywords.asked(given) & _NOT_SPLIT:
+    if refused := given.keys() & _NOT_SPLIT:
         name = min(refused)
         raise InvalidArgumentError(f"{name} cannot be split; it needs a single call", name)
     thresholds = tuple(small_fields(given).thresholds)  # Refuses a bad option now.
-    slope = keywords.record(Slope, given.get("slope"))
+    slope = keywords.record(Slope, "slope", given.get("slope"))
     grids = _checked({"city": city, "obstacles": obstacles} | grids_of(city, given))
-    rows, cols = next(iter(grids.values())).shape
+    rows, cols = numeric.grid_shape("city", next(iter(grids.values())).shape or ())
     common: Any = {name: given[name] for name in _FOR_EVERY_CHUNK if name in given}
     question = Question(
         client,
-        (int(rows), int(cols)),
+        (rows, cols),
         common,
         distance_dtype(dtype),
         include_nearest,
@@ -122,7 +123,8 @@ def coverage(
     graph = Graph(question, next(own, _DEFAULT_CHUNKS) if chunks is None else chunks)
     if causes:
         travel = Travel(graph, {field: graph.read(field, grid) for field, grid in grids.items()})
-        answers = travel.solve(*places("stations", given.get("stations"), given.get("delays")))
+        listed = Stations.of("stations", given.get("stations"), given.get("delays"))
+        answers = travel.solve(listed.places, listed.delays)
     else:
         answers = OpenGround(graph).solve(grids, given.get("stations"))
     return _collect(graph, answers, question, grids, thresholds)
@@ -137,7 +139,7 @@ def _checked(given: Mapping[str, Any]) -> dict[str, _Grid]:
     }
     if not grids:
         raise InvalidArgumentError("give a city, or another grid for its shape", "city")
-    shapes = {field: numeric.grid_shape(field, grid.shape) for field, grid in grids.items()}
+    shapes = {field: numeric.grid_shape(field, grid.shape or ()) for field, grid in grids.items()}
     first = next(iter(shapes))
     for field, shape in shapes.items():
         if shape != shapes[first]:
@@ -148,7 +150,7 @@ def _checked(given: Mapping[str, Any]) -> dict[str, _Grid]:
 
 
 def _row_sizes(given: Any, rows: int) -> NDArray[np.float64] | None:
-    sizes = None if given is None else couples("row_sizes", given, "(height, width)").copy()
+    sizes = None if given is None else numeric.couples("row_sizes", given, "(height, width)").copy()
     if sizes is not None and len(sizes) != rows:
         raise InvalidArgumentError(f"row_sizes has {len(sizes)} for {rows} rows", "row_sizes")
     return sizes

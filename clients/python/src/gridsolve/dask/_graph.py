@@ -101,7 +101,7 @@ class _Slices:
     ndim, dtype = 2, np.dtype(np.float64)
 
     def __init__(self, field: str, grid: gridlike.Sparse) -> None:
-        self.shape, self._fill = grid.shape, grid.fill
+        self.shape, self._fill = gridlike.known_shape(field, grid), grid.fill
         self._cells, self._values = gridlike.cells_inside(field, grid)
 
     def __getitem__(self, part: tuple[slice, slice]) -> NDArray[np.float64]:

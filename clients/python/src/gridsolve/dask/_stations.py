@@ -104,13 +104,13 @@ def mark(chunk: gridlike.GridLike) -> Marked:
     """Reduces a chunk of a city to what must be kept until every chunk has been read."""
     city = gridlike.with_cells("city", chunk)
     if isinstance(city, gridlike.Sparse):
-        is_station = np.zeros(city.shape, np.bool_)
+        is_station = np.zeros(gridlike.known_shape("city", city), np.bool_)
         is_station[tuple(sparse_stations(city).T)] = True
     else:
         _require_open(city)
         is_station = city == 1
     bits = zlib.compress(np.packbits(is_station).data, 1)
-    return Marked(bits, np.count_nonzero(is_station, axis=1), city.shape[1])
+    return Marked(bits, np.count_nonzero(is_station, axis=1), is_station.shape[1])
 
 
 def number_band(per_row: Sequence[NDArray[np.int64]], start: int) -> Numbering:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import inspect
+import warnings
 from typing import TYPE_CHECKING
-
-from gridsolve import _errors
 
 if TYPE_CHECKING:
     from collections.abc import Collection
@@ -15,8 +15,11 @@ class GisWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    """Issues a `GisWarning`."""
-    _errors.warn(message, GisWarning)
+    """Issues a `GisWarning` at the line that called into this package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("gridsolve."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, GisWarning, stacklevel=level)
 
 
 def listed(items: Collection[object], most: int = 10) -> str:
