@@ -53,7 +53,7 @@ impl Clients {
                 let (served, cap) = match choice.goal {
                     Goal::MostCovered if old[cell] <= reach => (weight, 0.0),
                     Goal::MostCovered => (0.0, weight),
-                    Goal::LeastDistance => [weight * old[cell].min(choice.radius); 2].into(),
+                    _ => [weight * old[cell].min(choice.radius); 2].into(),
                 };
                 value += served;
                 if cap > 0.0 {
@@ -68,7 +68,7 @@ impl Clients {
         caps.shrink_to_fit();
         let (most, remedy) = match choice.goal {
             Goal::MostCovered => (value + caps.iter().sum::<f64>(), "smaller weights"),
-            Goal::LeastDistance => (value, "a smaller radius or smaller weights"),
+            _ => (value, "a smaller radius or smaller weights"),
         };
         if !most.is_finite() {
             let message = format!("the goal of siting is too large for a double; use {remedy}");

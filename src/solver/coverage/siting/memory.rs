@@ -26,7 +26,7 @@ pub(crate) fn most(problem: &Problem, choice: &Choice) -> u64 {
     let items = match choice.goal {
         Goal::MostCovered if is_outline => rows,
         Goal::MostCovered => area / 2 + rows,
-        Goal::LeastDistance => area + rows,
+        _ => area + rows,
     };
 
     let (cells, candidates) = (shape.cells() as u64, choice.candidate_count as u64);

@@ -74,7 +74,7 @@ pub(super) fn choose(
 
     let stake = match choice.goal {
         Goal::MostCovered => Stake::SavingFrom(caps.iter().sum()),
-        Goal::LeastDistance => Stake::Cost,
+        _ => Stake::Cost,
     };
     let root = Node::root(sets, weights, caps, choice.count);
     let [bytes, clients, candidates] = [root.free_bytes(), root.caps.len(), cells.len()];
@@ -87,7 +87,7 @@ pub(super) fn choose(
 
     let value = |cost: f64| match choice.goal {
         Goal::MostCovered => before + stake.at(cost),
-        Goal::LeastDistance => before.min(unreached + cost),
+        _ => before.min(unreached + cost),
     };
     let (cost, least) = (found.best.cost, found.bound());
     let (after, bound) = (value(cost), value(least));
