@@ -19,6 +19,7 @@ pub(crate) mod raster;
 pub(crate) mod read;
 pub(crate) mod source;
 mod stretch;
+pub(crate) mod tables;
 pub(crate) mod text;
 mod tiff_codec;
 mod words;

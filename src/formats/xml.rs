@@ -22,6 +22,29 @@ pub(super) struct Element {
 impl Element {
     /// The root of the document in `text`.
     pub(super) fn parse(text: &str) -> Result<Self> {
+        Self::read(text, |element, _| Ok(Some(element)))
+    }
+
+    /// Visits each outermost element that has one of the `names`, and holds no more than that one.
+    pub(super) fn parse_each(
+        text: &str,
+        names: &[&str],
+        mut visit: impl FnMut(Self) -> Result<()>,
+    ) -> Result<()> {
+        let is_wanted = |element: &Self| names.contains(&element.name.as_str());
+        let close = |element: Self, above: &[Self]| match above.iter().any(is_wanted) {
+            true => Ok(Some(element)),
+            false if is_wanted(&element) => visit(element).map(|()| None),
+            false => Ok(None),
+        };
+        Self::read(text, close).map(drop)
+    }
+
+    /// Passes each element, with those above it, to `close`, which gives it back if it is to be kept.
+    fn read(
+        text: &str,
+        mut close: impl FnMut(Self, &[Self]) -> Result<Option<Self>>,
+    ) -> Result<Self> {
         let mut reader = Reader::from_str(text);
         reader.config_mut().expand_empty_elements = true;
         reader.config_mut().allow_dangling_amp = true;
@@ -33,12 +56,12 @@ impl Element {
                     open.push(std::mem::replace(&mut current, Self::opened_by(&tag)));
                 }
                 Event::End(_) => {
-                    let parent = open.pop().context("its XML is damaged")?;
-                    let closed = std::mem::replace(&mut current, parent);
+                    let closed = close(current, &open)?;
+                    current = open.pop().context("its XML is damaged")?;
                     if open.is_empty() {
-                        return Ok(closed);
+                        return Ok(closed.unwrap_or_default());
                     }
-                    current.children.push(closed);
+                    current.children.extend(closed);
                 }
                 Event::Text(text) => current.text += &lossy(&*text),
                 Event::CData(text) => current.text += &lossy(&*text),

@@ -193,8 +193,10 @@ pub(crate) fn find_separator(text: &str) -> Option<Separator> {
     let top = top_rows(text);
     Separator::found_in(&top).find(|&separator| {
         let Ok(rows) = separator.rows(&top, &mut Notes::default()) else { return false };
-        find_header(&rows, separator)
-            .is_some_and(|header| rows[header..].iter().any(|row| row.numbers() > 1))
+        find_header(&rows, separator).is_some_and(|header| {
+            let is_data = |row: &Row| row.numbers() > 1 || (row.len() > 1 && row.has_coordinates());
+            rows[header..].iter().any(is_data)
+        })
     })
 }
 

@@ -4,7 +4,10 @@ use std::borrow::Cow;
 
 use anyhow::{Result, bail};
 
-use crate::formats::{options::Decimal, quoted};
+use crate::formats::{
+    options::{Decimal, Setting},
+    quoted,
+};
 
 /// One cell. `Real` is NaN where the cell says that it has no data.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,6 +30,13 @@ pub(crate) fn is_number(field: &str) -> bool {
     Decimal::Point.parse(field).is_some() || Decimal::Comma.parse(field).is_some()
 }
 
+/// Whether `field` is one of the ways in which people and spreadsheets leave a value out.
+pub(crate) fn is_blank(field: &str) -> bool {
+    ["", "-", "?", "n/a", "#n/a", "na", "nan", "null", "none", "\\n"]
+        .iter()
+        .any(|blank| field.eq_ignore_ascii_case(blank))
+}
+
 impl Decimal {
     /// Finds the mark from the first of the `fields`, each with its line, that allows only one.
     /// If all are like 1,234, which is either about one or over a thousand, that is an error; for
@@ -47,9 +57,10 @@ impl Decimal {
             }
         }
         let Some((line, field, point, comma)) = doubtful else { return Ok(Self::Point) };
+        let setting = Setting::Decimal;
         bail!(
-            "line {line}: {} is ambiguous; give --decimal point if it is {point}, \
-             or --decimal comma if it is {comma}",
+            "line {line}: {} is ambiguous; give {setting} point if it is {point}, \
+             or {setting} comma if it is {comma}",
             quoted(field)
         )
     }

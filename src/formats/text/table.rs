@@ -42,7 +42,7 @@ impl Separator {
         let sample = sample.join("\n");
         let score = |separator: Self| {
             let (mut numbers, mut fields) = (0, 1);
-            for row in separator.split(&sample).unwrap_or_default() {
+            for row in separator.rows(&sample, &mut Notes::default()).unwrap_or_default() {
                 let filled = row.fields().filter(|field| !field.is_empty());
                 fields += filled.clone().count();
                 if filled.clone().count() > 1 {
@@ -55,7 +55,7 @@ impl Separator {
         Self::announced(text).or_else(best).unwrap_or(Self::Comma)
     }
 
-    fn split(self, text: &str) -> Result<Vec<Row>> {
+    fn split(self, text: &str, mut visit: impl FnMut(Row) -> Result<()>) -> Result<()> {
         let spaced;
         let text = match self {
             Self::Space => {
@@ -69,7 +69,7 @@ impl Separator {
             .flexible(true)
             .delimiter(self.character() as u8)
             .from_reader(text.as_bytes());
-        let (mut rows, mut record) = (Vec::new(), StringRecord::new());
+        let mut record = StringRecord::new();
         let (mut start, mut line) = (0, 1);
         while reader.read_record(&mut record)? {
             let end = reader.position().byte() as usize;
@@ -78,10 +78,10 @@ impl Separator {
             line += end - start - raw.len();
             ensure!(!self.has_stray_quote(raw, &record), "line {line}: a quote is not closed");
             let fields = record.iter().filter(|field| self != Self::Space || !field.is_empty());
-            rows.push(Row::new(line, fields.map(unquoted).collect(), raw));
+            visit(Row::new(line, fields.map(unquoted).collect(), raw))?;
             (start, line) = (end, line + raw.matches('\n').count());
         }
-        Ok(rows)
+        Ok(())
     }
 
     /// Whether a quote in the `raw` text of a `record` has swallowed the rows that follow it.
@@ -95,17 +95,32 @@ impl Separator {
 
     /// The rows of `text` that are not blank.
     pub(crate) fn rows(self, text: &str, notes: &mut Notes) -> Result<Vec<Row>> {
-        let mut rows = self.split(text)?;
-        if Self::announced(text).is_some() {
-            rows.retain(|row| row.line > 1);
-        }
-        rows.retain(|row| !row.filled.is_empty());
+        let mut rows = Vec::new();
+        let keep = |row| {
+            rows.push(row);
+            Ok(())
+        };
+        self.for_each_row(text, notes, keep).map(|()| rows)
+    }
+
+    /// Visits those rows without holding them.
+    pub(crate) fn for_each_row(
+        self,
+        text: &str,
+        notes: &mut Notes,
+        mut visit: impl FnMut(Row) -> Result<()>,
+    ) -> Result<()> {
+        let first = 1 + usize::from(Self::announced(text).is_some());
+        self.split(text, |row| match row.line < first || row.filled.is_empty() {
+            true => Ok(()),
+            false => visit(row),
+        })?;
         let lines = (1..).zip(text.trim_end().lines());
         let blank = lines.filter(|(_, line)| {
             line.chars().all(|c| c.is_whitespace() || c == '"' || c == self.character())
         });
         notes.skipped(&blank.map(|(number, _)| number).collect::<Vec<_>>(), "blank");
-        Ok(rows)
+        Ok(())
     }
 }
 
@@ -171,6 +186,32 @@ impl Row {
         let Some(rest) = self.get(0).strip_prefix('#') else { return false };
         let is_error = rest.ends_with(['!', '?']) || rest == "N/A";
         rest.is_empty() || rest.starts_with(' ') || (self.numbers() == 0 && !is_error)
+    }
+
+    /// Whether it has a number, or an angle such as 14°30'S.
+    pub(crate) fn has_coordinates(&self) -> bool {
+        let is_angle = |field: &str| {
+            let digits = field.trim_matches(['N', 'S', 'E', 'W', ' ', '-']);
+            digits.starts_with(|c: char| c.is_ascii_digit())
+                && (field.contains('°') || (digits.contains('.') && is_number(digits)))
+        };
+        self.fields().any(|field| is_number(field) || is_angle(field))
+    }
+
+    /// Whether it is a row of HXL tags, such as `#geo+lat`.
+    pub(crate) fn has_only_tags(&self) -> bool {
+        let is_tag = |tag: &str| tag.starts_with(|c: char| c.is_ascii_lowercase());
+        self.fields().all(|it| it.is_empty() || it.strip_prefix('#').is_some_and(is_tag))
+    }
+
+    /// Puts each unit in this row after its column's heading, in brackets.
+    pub(crate) fn add_units_to(&self, headings: &mut [String]) {
+        for (column, heading) in headings.iter_mut().enumerate() {
+            match self.get(column).trim_matches(['(', ')', '[', ']', '-']) {
+                unit if unit.is_empty() || unit.starts_with('#') => {}
+                unit => *heading += &format!(" ({unit})"),
+            }
+        }
     }
 
     /// Its start, for a message.

@@ -119,8 +119,10 @@ impl Problem {
         let skip_misplaced = request.skip_misplaced;
         let placer = Placer { ground: &ground, snap_distance, skip_misplaced, control };
         let numbers = place(&mut request, &mut city, placer)?;
-        let candidate_capacities =
-            request.siting.as_mut().map(|siting| mem::take(&mut siting.delays.clone())[..0].to_vec());
+        let candidate_capacities = request
+            .siting
+            .as_mut()
+            .map(|siting| mem::take(&mut siting.delays.clone())[..0].to_vec());
         let choice = |siting| Choice::check(siting, &ground, None, limits, control);
         let problem = Self {
             city,
