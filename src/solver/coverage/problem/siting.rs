@@ -1,6 +1,5 @@
 //! The contract's `Siting`, checked.
 
-use super::places::List;
 use crate::solver::ground::Ground;
 use crate::{
     Error, Result,
@@ -33,11 +32,11 @@ impl Choice {
     pub(super) fn check(
         siting: Siting,
         ground: &Ground,
-        snap_distance: Option<f64>,
+        _: Option<f64>,
         limits: Limits,
         control: &Control,
     ) -> Result<Self> {
-        let Siting { count, goal, radius, candidates: mut listed, mut delays, spacing, max_gap } =
+        let Siting { count, goal, radius, candidates: listed, delays, spacing, max_gap, .. } =
             siting;
         let refuse = |name: &str, fault: String| {
             Err(Error::invalid(format!("siting.{name}"), format!("siting.{name} {fault}")))
@@ -57,9 +56,6 @@ impl Choice {
             }
             _ => {}
         }
-        limits.check(Limit::Candidates, listed.len() as u64)?;
-        List::Candidates.check_delays(&mut delays, listed.len())?;
-        List::Candidates.settle(&mut listed, ground, snap_distance, control)?;
 
         let spacing = spacing.unwrap_or(1);
         let mut candidate_count = listed.len();

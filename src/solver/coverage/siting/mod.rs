@@ -98,5 +98,14 @@ pub(super) fn choose(
     candidate_indices.sort_unstable();
     let position = |&index: &usize| problem.shape().position(cells[index] as usize);
     let positions = candidate_indices.iter().map(position).collect();
-    Ok(Sites { positions, candidate_indices, before, after, bound, optimal, gap })
+    Ok(Sites {
+        positions,
+        candidate_indices,
+        before,
+        after,
+        bound,
+        optimal,
+        gap,
+        ..Sites::default()
+    })
 }
