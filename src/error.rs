@@ -76,6 +76,12 @@ pub enum Limit {
     MatrixPairs,
     /// `assignment_pairs`.
     AssignmentPairs,
+    /// The size of a request's GeoJSON. This limit and the next two are fixed.
+    GeoJsonBytes,
+    /// The work of finding the cells of a request's shapes.
+    ShapeSteps,
+    /// The size of an outline that must be cut at the antimeridian or a pole.
+    CutCorners,
 }
 
 impl fmt::Display for Limit {
@@ -92,6 +98,9 @@ impl fmt::Display for Limit {
             Self::BatchCells => "cells in a batch of stones",
             Self::MatrixPairs => "pairs in a matrix",
             Self::AssignmentPairs => "pairs of a station and a cell in an assignment",
+            Self::GeoJsonBytes => "bytes of GeoJSON",
+            Self::ShapeSteps => "steps along the edges of shapes",
+            Self::CutCorners => "corners of an outline to cut at the antimeridian or a pole",
         })
     }
 }

@@ -55,6 +55,8 @@ fn remedy(limit: Limit, asked: u64) -> &'static str {
             "--max-matrix-pairs; or keep only the nearest, or send fewer destinations"
         }
         Limit::AssignmentPairs => "--max-assignment-pairs; or use a smaller radius",
+        Limit::GeoJsonBytes | Limit::ShapeSteps => "no flag lifts it; simplify the shapes",
+        Limit::CutCorners => "no flag lifts it; use a window",
     }
 }
 

@@ -63,6 +63,8 @@ impl Limits {
             Limit::BatchCells => self.batch_cells,
             Limit::MatrixPairs => self.matrix_pairs,
             Limit::AssignmentPairs => self.assignment_pairs,
+            // `geo` has these, and checks them itself.
+            Limit::GeoJsonBytes | Limit::ShapeSteps | Limit::CutCorners => u64::MAX,
         }
     }
 }
