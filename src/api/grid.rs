@@ -38,6 +38,10 @@ impl TryFrom<v1::Grid> for Grid {
         if !grid.name.is_empty() {
             return Err(GridError("has a name, and only a server knows its cells".into()));
         }
+        if grid.sparse.as_ref().is_some_and(v1::SparseCells::has_places) {
+            let fault = "has lats or lons, which only a sparse grid of amounts on a map may have";
+            return Err(GridError(fault.into()));
+        }
         let shape = Shape::from_signed(grid.rows.into(), grid.cols.into())?;
         match (grid.values.is_empty(), grid.packed, grid.sparse) {
             (false, None, None) => Self::new(shape.rows(), shape.cols(), grid.values),
@@ -49,6 +53,13 @@ impl TryFrom<v1::Grid> for Grid {
             ))),
             _ => Err(GridError("sets more than one of values, packed and sparse".into())),
         }
+    }
+}
+
+impl v1::SparseCells {
+    /// Whether its cells are given by latitude and longitude.
+    pub(crate) fn has_places(&self) -> bool {
+        !self.lats.is_empty() || !self.lons.is_empty()
     }
 }
 

@@ -25,5 +25,7 @@
 mod grid;
 #[cfg(feature = "server")]
 pub(crate) mod jobs;
+#[cfg(feature = "geo")]
+mod placement;
 pub(crate) mod status;
 pub mod v1;

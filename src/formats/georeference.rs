@@ -8,7 +8,10 @@ use super::{
     crs::{Crs, Transform, WAY_OUT},
     stretch::{self, Map},
 };
-use crate::grid::{Position, Shape};
+use crate::{
+    geo::{self, Placement},
+    grid::{Position, Shape},
+};
 
 /// Gives the WGS 84 longitude and latitude of a cell's centre, or NaN if that is off the globe.
 pub(crate) type ToDegrees = Box<dyn Fn(Position) -> [f64; 2]>;
@@ -32,12 +35,35 @@ impl Georeference {
     }
 
     /// From GDAL's six numbers: x of the corner and its changes per column and per row, then y's.
-    pub(super) fn from_affine([x, dx, skew_x, y, skew_y, dy]: [f64; 6], crs: Crs) -> Result<Self> {
+    pub(crate) fn from_affine([x, dx, skew_x, y, skew_y, dy]: [f64; 6], crs: Crs) -> Result<Self> {
         ensure!(
             skew_x.abs() <= dx.abs() * 1e-9 && skew_y.abs() <= dy.abs() * 1e-9,
             "the raster is rotated; {WAY_OUT}"
         );
         Self::new([x, y], [dx, dy], crs)
+    }
+
+    pub(crate) fn from_placement(placement: &Placement) -> Result<Self> {
+        let crs = if placement.crs.is_empty() { Crs::Unknown } else { Crs::parse(&placement.crs)? };
+        let step = [placement.cell_width, -placement.cell_height];
+        Self::new([placement.left, placement.top], step, crs)
+    }
+
+    /// The same as a request states it, for a grid of this `shape`. A system that is not tied to
+    /// the globe is left out, and one that cannot be converted is refused.
+    pub(crate) fn placement(&self, shape: Shape) -> Result<Placement> {
+        let [width, height] = [self.step[0], -self.step[1]];
+        ensure!(
+            width > 0.0 && height > 0.0,
+            "it is not stored with north up and east to the right"
+        );
+        let mut placement = Placement::new("", self.corner, [width, height]);
+        if self.crs.is_on_globe() {
+            self.crs.system()?;
+            placement.crs = self.crs.text().unwrap_or_default();
+            geo::Map::new(&placement, shape)?;
+        }
+        Ok(placement)
     }
 
     /// The coordinates of a point given in rows and columns from the corner.

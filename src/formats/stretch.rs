@@ -7,10 +7,10 @@ use anyhow::{Result, ensure};
 
 use super::{
     Notes,
-    crs::{Crs, EQUATORIAL_RADIUS, WAY_OUT},
+    crs::{Crs, WAY_OUT},
     rounded,
 };
-use crate::grid::Shape;
+use crate::{geo::crs::definition::EQUATORIAL_RADIUS, grid::Shape};
 
 /// A size is true if no distance is off by more than this share.
 const TOLERANCE: f64 = 0.01;
@@ -105,8 +105,7 @@ pub(super) fn projected(
     };
     let metres = crs.metres_per_unit().unwrap_or(1.0);
     let place = |point| Some(transform.to_degrees(point)).filter(|[east, _]| east.is_finite());
-    let nearby =
-        |[x, y]: [f64; 2], [dx, dy]: [f64; 2]| transform.unchecked_degrees([x + dx, y + dy]);
+    let nearby = |[x, y]: [f64; 2], [dx, dy]: [f64; 2]| transform.to_degrees([x + dx, y + dy]);
     // Ground distances keep the map's unit, if that has a symbol.
     let (unit, unit_metres) = own.unit.map_or(("m", 1.0), |unit| (unit, metres));
     let survey = Survey::new(map, &place, &nearby, 250.0 / metres, unit_metres);

@@ -5,22 +5,26 @@ use tracing::info;
 use super::{error::ServeError, telemetry::shape_name};
 use crate::{
     api::jobs::NamedGrids,
+    geo::Placement,
     grid::{Cells, Grid},
 };
 
 const MAX_GRIDS: usize = 1024;
 const MAX_NAME_LEN: usize = 64;
+const MAX_UNIT_CHARS: usize = 256;
 
 /// A grid that requests can use by its name, so that it need not travel with each of them.
 ///
 /// ```
-/// use gridsolve::{grid::Grid, server::{NamedGrid, Server, Settings}};
+/// use gridsolve::{geo::Placement, grid::Grid, server::{NamedGrid, Server, Settings}};
 ///
 /// # #[tokio::main]
 /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
 /// # let mut settings = Settings::default();
 /// # settings.listen = vec!["127.0.0.1:0".parse()?];
-/// let land = NamedGrid::new("land", Grid::new(2, 2, vec![1_u8, 4, 255, 2])?).with_nodata(255.0);
+/// let land = NamedGrid::new("land", Grid::new(2, 2, vec![1_u8, 4, 255, 2])?)
+///     .with_nodata(255.0)
+///     .with_placement(Placement::new("EPSG:4326", [-16.0, 14.0], [0.01, 0.01]));
 /// let server = Server::bind_with_grids(settings, vec![land]).await?;
 /// # Ok(())
 /// # }
@@ -30,17 +34,29 @@ pub struct NamedGrid {
     name: String,
     grid: Grid,
     nodata: Option<f64>,
+    placement: Option<Placement>,
+    unit: String,
 }
 
 impl NamedGrid {
     /// A name is 1 to 64 ASCII letters, digits, `_`, `-` and `.`. A cell that holds NaN has no data.
     pub fn new(name: impl Into<String>, grid: Grid) -> Self {
-        Self { name: name.into(), grid, nodata: None }
+        Self { name: name.into(), grid, nodata: None, placement: None, unit: String::new() }
     }
 
     /// Has the cells that hold `value` count as having no data too.
     pub fn with_nodata(self, value: f64) -> Self {
         Self { nodata: Some(value), ..self }
+    }
+
+    /// Puts it on the Earth, or gives it a cell size. Requests that name it have this placement.
+    pub fn with_placement(self, placement: Placement) -> Self {
+        Self { placement: Some(placement), ..self }
+    }
+
+    /// Says what its numbers are, such as `min/m`. The catalog gives the first 256 characters.
+    pub fn with_unit(self, unit: impl AsRef<str>) -> Self {
+        Self { unit: unit.as_ref().chars().take(MAX_UNIT_CHARS).collect(), ..self }
     }
 }
 
@@ -73,7 +89,7 @@ pub(crate) fn is_name(text: &str) -> bool {
 pub(super) fn load(grids: Vec<NamedGrid>, budget: u64) -> Result<NamedGrids, ServeError> {
     check_names(&grids.iter().map(|named| named.name.as_str()).collect::<Vec<_>>())?;
     let mut all = NamedGrids::default();
-    for NamedGrid { name, grid, nodata } in grids {
+    for NamedGrid { name, grid, nodata, placement, unit } in grids {
         let (shape, before) = (grid.shape(), all.bytes());
         let is_sparse = matches!(grid.cells(), Cells::Sparse { .. });
         if is_sparse && shape.cells() as u64 > budget.saturating_sub(before) / 8 {
@@ -81,6 +97,7 @@ pub(super) fn load(grids: Vec<NamedGrid>, budget: u64) -> Result<NamedGrids, Ser
             return Err(ServeError::setting(message));
         }
         all.insert(name.clone(), grid, nodata)
+            .and_then(|()| all.describe(&name, placement, unit))
             .map_err(|cause| ServeError::new(format!("cannot serve the grid {name:?}"), cause))?;
         info!(%name, shape = %shape_name(shape), bytes = all.bytes() - before, "named grid");
     }

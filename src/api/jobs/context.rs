@@ -6,7 +6,7 @@ use super::named::NamedGrids;
 use crate::{
     Error, Result,
     api::v1,
-    grid::Grid,
+    grid::{Grid, Shape},
     solver::{Limits, Metric},
 };
 
@@ -61,6 +61,18 @@ impl Context {
             return Err(Error::invalid(field, message).into());
         }
         self.with_gaps(field, grid, gap)
+    }
+
+    /// The shape of the grid in a `field`, unless it leaves that to the others.
+    pub(super) fn shape(&self, field: &str, grid: &v1::Grid) -> Result<Option<Shape>, Status> {
+        if !grid.name.is_empty() {
+            return Ok(Some(self.grids.get(field, grid, 0.0)?.shape()));
+        }
+        if grid.sparse.is_some() && [grid.rows, grid.cols] == [0; 2] {
+            return Ok(None);
+        }
+        let shape = Shape::from_signed(grid.rows.into(), grid.cols.into());
+        Ok(Some(shape.map_err(|error| error.in_field(field))?))
     }
 
     /// The cells that a grid says it has, before it is checked.

@@ -2,12 +2,17 @@
 //! response.
 
 mod buffers;
+mod catalog;
 mod context;
 mod coverage;
+mod features;
 mod game;
 mod job;
+mod land_cover;
+mod locate;
 mod named;
 mod narrow;
+mod placed;
 mod reports;
 mod stones;
 mod tiles;

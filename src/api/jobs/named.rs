@@ -4,11 +4,13 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use tonic::Status;
 
+use super::placed::Placed;
 use crate::{
     Error, Result,
     api::{status::wrong_shape, v1},
+    geo::Placement,
     grid::{Cells, Grid, Shape, facts::Facts},
-    solver::coverage::learn,
+    solver::{Control, coverage::learn},
 };
 
 /// The most characters of a caller's name, and the most known names, that a refusal repeats.
@@ -25,6 +27,8 @@ struct Named {
     grid: Grid,
     /// What marks a cell with no data, besides NaN. `None` if every cell has data.
     nodata: Option<f64>,
+    placed: Option<Arc<Placed>>,
+    unit: String,
 }
 
 impl NamedGrids {
@@ -38,7 +42,24 @@ impl NamedGrids {
         let nodata = nodata.unwrap_or(f64::NAN);
         let grid = learn(grid, nodata)?;
         let nodata = grid.facts().is_some_and(|facts| facts.extremes.has_nan).then_some(nodata);
-        Arc::make_mut(&mut self.0).insert(name, Named { grid, nodata });
+        Arc::make_mut(&mut self.0)
+            .insert(name, Named { grid, nodata, placed: None, unit: String::new() });
+        Ok(())
+    }
+
+    /// Gives the grid of this `name` its placement, which is measured now, and its numbers' unit.
+    pub(crate) fn describe(
+        &mut self,
+        name: &str,
+        placement: Option<Placement>,
+        unit: String,
+    ) -> Result<()> {
+        if let Some(named) = Arc::make_mut(&mut self.0).get_mut(name) {
+            let measure =
+                |placement| Placed::new(placement, named.grid.shape())?.measured(&Control::new());
+            named.placed = placement.map(measure).transpose()?.map(Arc::new);
+            named.unit = unit;
+        }
         Ok(())
     }
 
@@ -50,11 +71,32 @@ impl NamedGrids {
             }
             _ => 0,
         };
-        self.0.values().map(bytes).sum()
+        let lengths = self.0.values().filter_map(|named| named.placed.as_ref()?.lengths.as_ref());
+        self.0.values().map(bytes).chain(lengths.map(|lengths| lengths.bytes() as u64)).sum()
     }
 
     pub(super) fn shape(&self, name: &str) -> Option<Shape> {
         self.0.get(name).map(|named| named.grid.shape())
+    }
+
+    pub(super) fn placed(&self, name: &str) -> Option<&Arc<Placed>> {
+        self.0.get(name)?.placed.as_ref()
+    }
+
+    /// The catalog's entries by name, after the first so many.
+    pub(super) fn entries(&self, after: usize) -> impl Iterator<Item = v1::NamedGrid> {
+        self.0.iter().skip(after).map(|(name, Named { grid, placed, unit, .. })| v1::NamedGrid {
+            name: name.clone(),
+            rows: grid.shape().rows() as i32,
+            cols: grid.shape().cols() as i32,
+            placement: placed.as_ref().map(|placed| placed.placement.clone().into()),
+            bbox: placed
+                .iter()
+                .filter_map(|placed| placed.map.as_ref()?.bbox())
+                .flatten()
+                .collect(),
+            unit: unit.clone(),
+        })
     }
 
     /// The grid that the `message` in a `field` names, with `gap` in the cells that have no data.
@@ -64,7 +106,7 @@ impl NamedGrids {
             return refuse("sets more than one of values, packed, sparse and name".into());
         }
         let name: String = message.name.chars().take(MAX_QUOTED).collect();
-        let Some(Named { grid, nodata }) = self.0.get(&message.name) else {
+        let Some(Named { grid, nodata, .. }) = self.0.get(&message.name) else {
             let known = match self.0.keys().take(MAX_LISTED).collect::<Vec<_>>() {
                 known if known.is_empty() => "none; see serve --grid".to_owned(),
                 known if known.len() == self.0.len() => format!("only {known:?}"),

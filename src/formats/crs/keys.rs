@@ -1,6 +1,11 @@
 //! A coordinate system as a GeoTIFF's keys state it. Numbers are from the OGC GeoTIFF standard.
 
-use super::definition::{self, EQUATORIAL_RADIUS, FOOT, Method, Parameters, SURVEY_FOOT};
+use anyhow::{Context, Result};
+
+use crate::geo::crs::{
+    definition::{self, EQUATORIAL_RADIUS, FOOT, Method, Parameters, SURVEY_FOOT},
+    registry,
+};
 
 const MODEL_TYPE: u16 = 1024;
 const RASTER_TYPE: u16 = 1025;
@@ -19,6 +24,8 @@ const PROJECTION: u16 = 3074;
 const METHOD: u16 = 3075;
 const LINEAR_UNITS: u16 = 3076;
 const LINEAR_UNIT_SIZE: u16 = 3077;
+const VERTICAL_CRS: u16 = 4096;
+const VERTICAL_UNITS: u16 = 4099;
 
 const PROJECTED: u16 = 1;
 const GEOGRAPHIC: u16 = 2;
@@ -48,7 +55,7 @@ impl GeoKeys {
     }
 
     pub(super) fn from_epsg(code: u16) -> Self {
-        let (model, key) = match definition::datum_of_code(code) {
+        let (model, key) = match registry::datum(code) {
             Some(_) => (GEOGRAPHIC, GEOGRAPHIC_CRS),
             None => (PROJECTED, PROJECTED_CRS),
         };
@@ -123,25 +130,39 @@ impl GeoKeys {
     }
 
     pub(super) fn metres_per_unit(&self) -> Option<f64> {
-        match self.code(LINEAR_UNITS) {
-            Some(9001) => Some(1.0),
-            Some(9002) => Some(FOOT),
-            Some(9003) => Some(SURVEY_FOOT),
-            Some(9036) => Some(1000.0),
-            Some(_) => None,
-            None => self.number(&[LINEAR_UNIT_SIZE]),
-        }
+        self.code(LINEAR_UNITS).map_or_else(|| self.number(&[LINEAR_UNIT_SIZE]), metres_in)
+    }
+
+    /// Adds the system of heights with this EPSG `code`.
+    pub(super) fn with_heights(mut self, code: u16) -> Self {
+        self.directory.extend([VERTICAL_CRS, 0, 1, code]);
+        self.directory[3] += 1;
+        self
+    }
+
+    /// See [`super::Crs::metres_per_height_unit`].
+    pub(super) fn metres_per_height_unit(&self) -> Result<Option<f64>> {
+        let of_system = self.code(VERTICAL_CRS).map(metres_per_height_in);
+        let Some(unit) = self.code(VERTICAL_UNITS) else { return Ok(of_system) };
+        let metres = metres_in(unit)
+            .with_context(|| format!("its unit of height, EPSG:{unit}, is not known"))?;
+        Ok(Some(metres.copysign(of_system.unwrap_or(1.0))))
     }
 
     pub(super) fn degrees_per_unit(&self) -> f64 {
         if self.code(ANGULAR_UNITS) == Some(GRAD) { 0.9 } else { 1.0 }
     }
 
-    /// The system in PROJ's words, from its parts.
-    pub(super) fn definition(&self) -> Option<String> {
+    /// The system as a placement states it, from its parts.
+    pub(super) fn text(&self) -> Option<String> {
         let datum = self.datum()?;
         if self.is_geographic()? {
-            return Some(format!("+proj=longlat {datum}"));
+            let words = format!("+proj=longlat {datum}");
+            // PROJ's words have no unit of angle.
+            return Some(match self.degrees_per_unit() {
+                1.0 => words,
+                unit => definition::in_wkt(&words, unit, None),
+            });
         }
         let unit = self.metres_per_unit()?;
         let projection = match self.code(PROJECTION) {
@@ -157,7 +178,7 @@ impl GeoKeys {
         let shift = self.numbers(TO_WGS_84).unwrap_or_default();
         // A datum's code is 2000 more than that of latitude and longitude on it.
         let of_datum = || self.code(DATUM)?.checked_sub(2000).filter(|_| shift.is_empty());
-        let base = self.code(GEOGRAPHIC_CRS).or_else(of_datum).and_then(definition::of_code);
+        let base = self.code(GEOGRAPHIC_CRS).or_else(of_datum).and_then(registry::definition);
         if let Some(datum) = base.and_then(|base| base.strip_prefix("+proj=longlat ")) {
             return Some(datum.to_owned());
         }
@@ -189,6 +210,31 @@ impl GeoKeys {
             azimuth: self.number(&[3094]),
             grid_angle: self.number(&[3096]),
         }
+    }
+}
+
+/// The size of the unit of length with this EPSG `code`.
+fn metres_in(code: u16) -> Option<f64> {
+    match code {
+        9001 => Some(1.0),
+        9002 => Some(FOOT),
+        9003 => Some(SURVEY_FOOT),
+        9036 => Some(1000.0),
+        _ => None,
+    }
+}
+
+/// The same for a system of heights, and below 0 for one of depths.
+fn metres_per_height_in(code: u16) -> f64 {
+    match code {
+        5754 | 6130..=6132 | 8050 | 8228 => FOOT,
+        5702 | 6360 | 8052 => SURVEY_FOOT,
+        5614 | 8051 | 8897 => -FOOT,
+        6358 | 6359 | 8053 => -SURVEY_FOOT,
+        5336 | 5612 | 5706 | 5715 | 5734 | 5739 | 5789 | 5831 | 5861..=5867 | 5873 | 6357 => -1.0,
+        7976 | 8358 | 8378 | 9287 | 9288 | 9672 | 10150 | 10151 | 10349 | 10364 => -1.0,
+        10370..=10379 | 10547..=10552 | 10649 | 10650 | 10678 => -1.0,
+        _ => 1.0,
     }
 }
 

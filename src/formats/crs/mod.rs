@@ -1,28 +1,27 @@
-//! Coordinate reference systems: kept as the file stated them, and understood as far as needed.
+//! Coordinate systems as files state them. [`geo::Crs`] does the converting.
 
-mod definition;
 mod keys;
 mod transform;
-mod wkt;
 
 use anyhow::{Context, Result, bail, ensure};
 
-pub(super) use definition::EQUATORIAL_RADIUS;
-pub(crate) use definition::FOOT;
 pub(crate) use keys::GeoKeys;
 pub(crate) use transform::Transform;
 
 use super::{Notes, quoted};
-use definition::SURVEY_FOOT;
-use wkt::Node;
+pub(crate) use crate::geo::crs::definition::FOOT;
+use crate::geo::{
+    self,
+    crs::{
+        definition,
+        parameters::ProjParameters,
+        registry::{self, Named, WGS_84},
+        wkt::Node,
+    },
+};
 
 /// What to do about a raster that only a GIS can put right.
 pub(super) const WAY_OUT: &str = "reproject it with gdalwarp, or use gridsolve.gis in Python";
-
-const WGS_84: u16 = 4326;
-/// EPSG codes whose definitions here put places elsewhere than PROJ does: those with axes that point
-/// south and west, and a projection of a sphere on an ellipsoid.
-const MISPLACING: [u16; 6] = [2065, 5513, 8044, 8045, 8352, 4088];
 
 /// What a raster's coordinates mean.
 #[derive(Clone, Debug, PartialEq)]
@@ -40,7 +39,7 @@ impl Crs {
     }
 
     /// Longitude and latitude on WGS 84.
-    pub(super) fn wgs_84() -> Self {
+    pub(crate) fn wgs_84() -> Self {
         Self::from_epsg(WGS_84)
     }
 
@@ -51,33 +50,36 @@ impl Crs {
     }
 
     /// The system with a name such as `EPSG:3857` or `urn:ogc:def:crs:ESRI::54009`.
-    pub(super) fn named(name: &str) -> Option<Self> {
-        let world = |method: &str| {
-            Self::Wkt(format!(
-                "PROJCS[\"World_{method}\",GEOGCS[\"GCS_WGS_1984\",DATUM[\"D_WGS_1984\",\
-                 SPHEROID[\"WGS_1984\",6378137,298.257223563]]],PROJECTION[\"{method}\"],\
-                 UNIT[\"Meter\",1]]"
-            ))
-        };
-        let name = name.trim().to_uppercase();
-        let has_authority = name.contains("EPSG") || name.contains("ESRI");
-        Some(match name.rsplit([':', '/', '#']).next()? {
-            "CRS84" | "CRS84H" | "CRS83" => Self::wgs_84(),
-            _ if !has_authority => return None,
-            "102100" | "102113" | "900913" => Self::from_epsg(3857),
-            "54008" => world("Sinusoidal"),
-            "54009" => world("Mollweide"),
-            "54017" => world("Behrmann"),
-            "54030" => world("Robinson"),
-            code => Self::from_epsg(code.parse().ok()?),
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        let heights =
+            name.split_once('+').and_then(|(_, it)| it.rsplit(':').next()?.trim().parse().ok());
+        Some(match (registry::named(name)?, heights) {
+            (Named::Code(code), None) => Self::from_epsg(code),
+            (Named::Code(code), Some(heights)) => {
+                Self::Keys(GeoKeys::from_epsg(code).with_heights(heights))
+            }
+            (Named::Wkt(text), _) => Self::Wkt(text),
+        })
+    }
+
+    /// A name such as `EPSG:3857`, well-known text or a PROJ string.
+    pub(crate) fn parse(text: &str) -> Result<Self> {
+        Self::from_prj(text).with_context(|| {
+            format!("{} is no coordinate system; give a code such as EPSG:32736", quoted(text))
         })
     }
 
     /// The system in the `text` of a `.prj` file.
-    pub(super) fn from_prj(text: &str) -> Option<Self> {
+    pub(crate) fn from_prj(text: &str) -> Option<Self> {
         if text.contains('[') {
             let text: String = text.lines().map(str::trim).collect();
             return Node::horizontal(&text).is_some().then_some(Self::Wkt(text));
+        }
+        if text.contains("proj=") {
+            let parameters = ProjParameters::parse(text).ok()?;
+            let metres = parameters.metres_per_unit();
+            let has_unit = parameters.is_geographic() || metres.is_some();
+            return has_unit.then(|| Self::Wkt(definition::in_wkt(text.trim(), 1.0, metres)));
         }
         Self::named(text).or_else(|| Self::from_arcinfo(text))
     }
@@ -90,7 +92,7 @@ impl Crs {
             lines.find_map(|mut words| words.next().filter(|word| *word == key).and(words.next()))
         };
         let number = |key| value(key).map_or(Some(0.0), |value| value.parse::<f64>().ok());
-        let datum = definition::datum_code(value("DATUM").or(value("SPHEROID"))?)?;
+        let datum = registry::datum_code(value("DATUM").or(value("SPHEROID"))?)?;
         let code = match (value("PROJECTION")?, value("UNITS"), number("XSHIFT")?) {
             ("GEOGRAPHIC", Some("DD") | None, 0.0) => datum,
             ("UTM", Some("METERS") | None, 0.0) => {
@@ -109,7 +111,14 @@ impl Crs {
             }
             _ => return None,
         };
-        Some(Self::from_epsg(code))
+        /// Any system of heights in feet.
+        const FEET: u16 = 8228;
+        let keys = GeoKeys::from_epsg(code);
+        Some(Self::Keys(if value("ZUNITS") == Some("FEET") {
+            keys.with_heights(FEET)
+        } else {
+            keys
+        }))
     }
 
     pub(crate) fn wkt(&self) -> Option<&str> {
@@ -139,7 +148,7 @@ impl Crs {
     }
 
     /// Whether it ties the map to the globe, in a way that is known here or not.
-    pub(super) fn is_on_globe(&self) -> bool {
+    pub(crate) fn is_on_globe(&self) -> bool {
         self.keys().is_some_and(GeoKeys::is_on_globe)
             || self.tree().is_some_and(|tree| tree.is_on_globe())
     }
@@ -149,7 +158,7 @@ impl Crs {
     }
 
     /// What to call it in a message.
-    pub(super) fn name(&self) -> String {
+    pub(crate) fn name(&self) -> String {
         let stated = self.tree().map(|tree| tree.name()).or_else(|| self.keys()?.citation());
         match self.epsg() {
             Some(code) => format!("EPSG:{code}"),
@@ -161,18 +170,18 @@ impl Crs {
         self.keys().and_then(GeoKeys::metres_per_unit).or_else(|| self.tree()?.metres_per_unit())
     }
 
-    pub(super) fn metres_per_unit(&self) -> Option<f64> {
-        self.stated_metres_per_unit().or_else(|| {
-            let definition = self.definition()?;
-            let value = |key: &str| definition.split_once(key)?.1.split(' ').next();
-            match value("+units=") {
-                Some("m") => Some(1.0),
-                Some("ft") => Some(FOOT),
-                Some("us-ft") => Some(SURVEY_FOOT),
-                Some("km") => Some(1000.0),
-                _ => value("+to_meter=")?.parse().ok(),
-            }
-        })
+    pub(crate) fn metres_per_unit(&self) -> Option<f64> {
+        self.stated_metres_per_unit().or_else(|| self.system().ok()?.metres_per_unit())
+    }
+
+    /// The unit of its heights, if it states one. That of depths is below 0.
+    pub(crate) fn metres_per_height_unit(&self) -> Result<Option<f64>> {
+        let Some(heights) = self.wkt().and_then(Node::vertical) else {
+            return self.keys().map_or(Ok(None), GeoKeys::metres_per_height_unit);
+        };
+        let metres = heights.metres_per_unit().filter(|&metres| metres > 0.0);
+        let metres = metres.context("its system of heights has no unit that is known")?;
+        Ok(Some(if heights.is_downward() { -metres } else { metres }))
     }
 
     /// For a system that is geographic.
@@ -201,28 +210,40 @@ impl Crs {
         Ok(())
     }
 
-    /// The system as PROJ writes it.
-    fn definition(&self) -> Option<String> {
-        let Some(known) = self.epsg().and_then(definition::of_code) else {
-            let of_tree = self.tree().and_then(|tree| tree.definition());
-            return of_tree.or_else(|| self.keys()?.definition());
+    /// The system as a placement states it: by its code, if that says all.
+    pub(super) fn text(&self) -> Option<String> {
+        let known = self.epsg().and_then(|code| Some((code, registry::definition(code)?)));
+        let Some((code, definition)) =
+            known.filter(|_| self.degrees_per_unit() == 1.0 || self.is_geographic() != Some(true))
+        else {
+            let of_keys = || self.keys()?.text();
+            let is_read = |text: &&str| self.keys().is_none() || geo::Crs::new(text).is_ok();
+            return self.wkt().filter(is_read).map(String::from).or_else(of_keys);
         };
         // A file may give a code's system another unit.
-        let Some(unit) = self.stated_metres_per_unit() else { return Some(known.into()) };
-        let words = known.split(' ').filter(|word| !word.starts_with("+units="));
-        Some(format!("+to_meter={unit} {}", words.collect::<Vec<_>>().join(" ")))
+        let own = ProjParameters::parse(definition).ok().and_then(|it| it.metres_per_unit());
+        Some(match self.stated_metres_per_unit().zip(own) {
+            Some((stated, own)) if (stated / own - 1.0).abs() > 1e-9 => {
+                definition::in_unit(definition, stated)
+            }
+            _ => format!("EPSG:{code}"),
+        })
+    }
+
+    /// The system that converts its coordinates.
+    pub(crate) fn system(&self) -> Result<geo::Crs> {
+        if !self.is_on_globe() {
+            bail!("the raster names no coordinate system that puts it on the globe");
+        }
+        self.text()
+            .and_then(|text| geo::Crs::new(&text).ok())
+            .with_context(|| format!("the coordinate system, {}, is not supported", self.name()))
     }
 
     /// The way between this system and WGS 84.
     pub(crate) fn transform(&self) -> Result<Transform> {
-        if !self.is_on_globe() {
-            bail!("the raster names no coordinate system that puts it on the globe");
-        }
-        let known = |definition: String| Transform::new(&definition, self.degrees_per_unit()).ok();
-        self.definition()
-            .filter(|_| self.epsg().is_none_or(|code| !MISPLACING.contains(&code)))
-            .and_then(known)
-            .with_context(|| format!("the coordinate system, {}, is not supported", self.name()))
+        let system = self.system()?;
+        Ok(Transform { lacks_shift: system.check_datum().is_err(), system })
     }
 
     /// As [`Self::transform`], with a warning if it leaves out the shift between the datums.
@@ -230,12 +251,6 @@ impl Crs {
         let transform = self.transform()?;
         if transform.lacks_shift {
             self.warn_of_datum(notes);
-        } else if transform.has_mean_shift {
-            notes.add(format!(
-                "places were shifted between WGS 84 and the datum of {} without a correction grid, \
-                 so they may be off by some metres, or in a large country by tens",
-                self.name()
-            ));
         }
         Ok(transform)
     }

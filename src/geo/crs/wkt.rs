@@ -1,6 +1,9 @@
 //! A coordinate system in well-known text: Esri's, and both versions of the OGC's.
 
-use super::definition::{self, Method, Parameters, squeezed};
+use super::{
+    definition::{self, Method, Parameters, squeezed},
+    registry,
+};
 
 /// Real systems nest about seven deep.
 const MOST_DEPTH: usize = 16;
@@ -8,10 +11,12 @@ const MOST_DEPTH: usize = 16;
 const GEOGRAPHIC: &[&str] = &["GEOGCS", "GEOGCRS", "GEODCRS", "GEOGRAPHICCRS", "GEODETICCRS"];
 const PROJECTED: &[&str] = &["PROJCS", "PROJCRS", "PROJECTEDCRS"];
 const LOCAL: &[&str] = &["LOCAL_CS", "ENGCRS", "ENGINEERINGCRS"];
+#[cfg(feature = "cli")]
+const VERTICAL: &[&str] = &["VERTCS", "VERT_CS", "VERTCRS", "VERTICALCRS"];
 const UNITS: &[&str] = &["UNIT", "LENGTHUNIT", "ANGLEUNIT"];
 
 /// `KEYWORD[value, ..., CHILD[...], ...]`.
-pub(super) struct Node<'a> {
+pub(crate) struct Node<'a> {
     keyword: &'a str,
     values: Vec<&'a str>,
     children: Vec<Self>,
@@ -19,9 +24,17 @@ pub(super) struct Node<'a> {
 
 impl<'a> Node<'a> {
     /// The horizontal system in `text`, which may go on to one of heights.
-    pub(super) fn horizontal(text: &'a str) -> Option<Self> {
+    pub(crate) fn horizontal(text: &'a str) -> Option<Self> {
         let (keyword, mut rest) = text.split_once(['[', '('])?;
         Self::parse(keyword, &mut rest, 0)?.into_horizontal()
+    }
+
+    /// The system of heights in `text`.
+    #[cfg(feature = "cli")]
+    pub(crate) fn vertical(text: &'a str) -> Option<Self> {
+        let start = VERTICAL.iter().find_map(|keyword| text.find(&format!("{keyword}[")))?;
+        let (keyword, mut rest) = text[start..].split_once('[')?;
+        Self::parse(keyword, &mut rest, 0)
     }
 
     /// Takes from `rest` all that follows a node's opening bracket.
@@ -54,7 +67,12 @@ impl<'a> Node<'a> {
         if [GEOGRAPHIC, PROJECTED, LOCAL].iter().any(|keywords| self.is(keywords)) {
             return Some(self);
         }
-        self.children.into_iter().find_map(Self::into_horizontal)
+        // The second version states the datum's shift beside the system.
+        let (shifts, others): (Vec<_>, _) =
+            self.children.into_iter().partition(|child| child.is(&["ABRIDGEDTRANSFORMATION"]));
+        let mut horizontal = others.into_iter().find_map(Self::into_horizontal)?;
+        horizontal.children.extend(shifts);
+        Some(horizontal)
     }
 
     fn is(&self, keywords: &[&str]) -> bool {
@@ -70,7 +88,7 @@ impl<'a> Node<'a> {
             .or_else(|| self.children.iter().find_map(|child| child.descendant(keywords)))
     }
 
-    pub(super) fn name(&self) -> &'a str {
+    pub(crate) fn name(&self) -> &'a str {
         self.values.first().copied().unwrap_or_default()
     }
 
@@ -83,30 +101,45 @@ impl<'a> Node<'a> {
         self.child(UNITS).or_else(|| self.child(&["AXIS"])?.child(UNITS))?.number(1)
     }
 
-    pub(super) fn is_geographic(&self) -> bool {
+    pub(crate) fn is_geographic(&self) -> bool {
         self.is(GEOGRAPHIC)
     }
 
-    pub(super) fn is_on_globe(&self) -> bool {
+    pub(crate) fn is_on_globe(&self) -> bool {
         !self.is(LOCAL)
     }
 
-    pub(super) fn epsg(&self) -> Option<u16> {
+    pub(crate) fn epsg(&self) -> Option<u16> {
         let authority = self.child(&["AUTHORITY", "ID"]).filter(|node| node.name() == "EPSG")?;
         authority.values.get(1)?.parse().ok()
     }
 
-    pub(super) fn metres_per_unit(&self) -> Option<f64> {
+    pub(crate) fn metres_per_unit(&self) -> Option<f64> {
         self.unit().filter(|_| !self.is_geographic())
     }
 
-    pub(super) fn degrees_per_unit(&self) -> f64 {
+    /// Whether an axis points in this `direction`, such as "east".
+    fn points(&self, direction: &str) -> bool {
+        let mut axes = self.children.iter().filter(|child| child.is(&["AXIS"]));
+        axes.any(|axis| axis.values.get(1).is_some_and(|it| it.eq_ignore_ascii_case(direction)))
+    }
+
+    /// For a system of heights: whether they are depths.
+    #[cfg(feature = "cli")]
+    pub(crate) fn is_downward(&self) -> bool {
+        self.points("down") || self.parameter(&["direction"], |_| 1.0) == Some(-1.0)
+    }
+
+    pub(crate) fn degrees_per_unit(&self) -> f64 {
         let degrees = self.child(GEOGRAPHIC).unwrap_or(self).unit().map_or(1.0, f64::to_degrees);
         if (degrees - 1.0).abs() < 1e-6 { 1.0 } else { degrees }
     }
 
     /// The system in PROJ's words, from its parts.
-    pub(super) fn definition(&self) -> Option<String> {
+    pub(crate) fn definition(&self) -> Option<String> {
+        if let Some(words) = self.child(&["EXTENSION"]).filter(|node| node.name() == "PROJ4") {
+            return words.values.get(1).map(|&words| words.into());
+        }
         let meridian = self
             .descendant(&["PRIMEM"])
             .and_then(|node| Some(node.number(1)? * node.unit().map_or(1.0, f64::to_degrees)));
@@ -123,10 +156,6 @@ impl<'a> Node<'a> {
         let is_web = ["pseudomercator", "webmercator", "googlemaps", "popularvisualisation"]
             .iter()
             .any(|web| squeezed(self.name()).contains(web));
-        let points = |direction: &str| {
-            let mut axes = self.children.iter().filter(|child| child.is(&["AXIS"]));
-            axes.any(|axis| axis.values.get(1).is_some_and(|it| it.eq_ignore_ascii_case(direction)))
-        };
         let method = match name.as_str() {
             _ if is_web => Method::WebMercator,
             "behrmann" => {
@@ -135,11 +164,12 @@ impl<'a> Node<'a> {
             }
             // Esri turns Krovak's axes to east and north with parameters of its own.
             "krovak"
-                if !points("east") && conversion.parameter(&["xscale"], |_| 1.0) != Some(-1.0) =>
+                if !self.points("east")
+                    && conversion.parameter(&["xscale"], |_| 1.0) != Some(-1.0) =>
             {
                 return None;
             }
-            name if points("west") && !name.ends_with("southorientated") => return None,
+            name if self.points("west") && !name.ends_with("southorientated") => return None,
             name => method(name)?,
         };
         Some(format!("{} {datum} +to_meter={unit}", method.with(parameters)))
@@ -147,15 +177,28 @@ impl<'a> Node<'a> {
 
     fn datum(&self) -> Option<String> {
         let datum = self.descendant(&["DATUM", "ENSEMBLE"])?;
-        let shift: Vec<f64> =
-            (0..7).map_while(|at| datum.child(&["TOWGS84"])?.number(at)).collect();
-        let known = definition::datum_code(datum.name()).and_then(definition::datum_of_code);
+        let shift: Vec<f64> = match self.child(&["ABRIDGEDTRANSFORMATION"]) {
+            Some(transformation) => transformation.shift()?,
+            None => (0..7).map_while(|at| datum.child(&["TOWGS84"])?.number(at)).collect(),
+        };
+        let code = self.child(&["GEOGCS", "BASEGEOGCRS"]).and_then(Self::epsg);
+        let known = code.or_else(|| registry::datum_code(datum.name())).and_then(registry::datum);
         if shift.is_empty() && known.is_some() {
             return known;
         }
         let ellipsoid = datum.child(&["SPHEROID", "ELLIPSOID"])?;
         let radius = ellipsoid.number(1)? * ellipsoid.unit().unwrap_or(1.0);
         Some(definition::datum(radius, ellipsoid.number(2)?, &shift))
+    }
+
+    /// A transformation's numbers, as `TOWGS84` has them. There are none if it is by a grid.
+    fn shift(&self) -> Option<Vec<f64>> {
+        let is_frame = squeezed(self.child(&["METHOD"])?.name()).starts_with("coordinateframe");
+        let number = |name: String| self.parameter(&[&name], |_| 1.0);
+        let along = |kind| ["x", "y", "z"].map(|axis| number(format!("{axis}axis{kind}")));
+        let rotation = along("rotation").map(|it| it.map(|it| if is_frame { -it } else { it }));
+        let scale = number("scaledifference".into()).map(|ratio| (ratio - 1.0) * 1e6);
+        Some(along("translation").into_iter().chain(rotation).chain([scale]).flatten().collect())
     }
 
     /// The parameter whose name starts with one of `names`, times the `factor` for its own unit.
