@@ -39,6 +39,11 @@ impl Lattice {
         Self { rows: rows + both_rims, cols: cols + both_rims, has_corners }
     }
 
+    #[inline(always)]
+    pub(crate) fn cols(self) -> usize {
+        self.cols
+    }
+
     /// The cells that a step can reach past the edge.
     #[inline(always)]
     pub(crate) fn rim(self) -> usize {
@@ -88,7 +93,7 @@ impl Lattice {
     /// Its cells and its rim's, where the first cell inside the rim is `origin`. If the grid
     /// `wraps`, the rim goes on across its seam.
     #[inline(always)]
-    pub(crate) fn stretches(
+    pub(super) fn stretches(
         self,
         origin: Position,
         shape: Shape,

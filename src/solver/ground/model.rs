@@ -3,7 +3,7 @@
 use super::{
     changes::{Change, Overlay},
     land_cover::{Cover, LandCover},
-    lattice::Spot,
+    lattice::{Lattice, Spot, Stretch},
     lengths::Lengths,
     map::Map,
     obstacles::Obstacles,
@@ -217,6 +217,16 @@ impl Ground {
     /// The memory that it costs a call, beyond the request's grids and map.
     pub(crate) fn bytes(&self) -> usize {
         self.obstacles.bytes()
+    }
+
+    /// The cells of `lattice` and its rim, where the first cell inside the rim is `origin`.
+    #[inline(always)]
+    pub(crate) fn stretches(
+        &self,
+        lattice: Lattice,
+        origin: Position,
+    ) -> impl Iterator<Item = Stretch> + use<> {
+        lattice.stretches(origin, self.shape, self.wraps)
     }
 
     /// A spot that is at most a step outside, as it is inside the grid, unless it is no place. Paths

@@ -64,8 +64,7 @@ impl<'a> Patch<'a> {
                 row[..lattice.cols].fill(f64::INFINITY);
             }
         }
-        for Stretch { cells, places, .. } in lattice.stretches(origin, ground.shape, ground.wraps())
-        {
+        for Stretch { cells, places, .. } in ground.stretches(lattice, origin) {
             let costs = &mut self.half_costs[places.clone()];
             let modes = self.modes.get_mut(places.clone()).unwrap_or_default();
             read_costs(ground, cells.clone(), costs, modes);

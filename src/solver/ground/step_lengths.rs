@@ -94,7 +94,7 @@ impl StepLengths {
     fn load_tensors(&mut self, ground: &Ground, origin: Position) {
         let (Some(map), lattice) = (ground.globe(), self.lattice) else { return };
         self.tensors.fill(None);
-        for Stretch { first, places, .. } in lattice.stretches(origin, ground.shape, false) {
+        for Stretch { first, places, .. } in ground.stretches(lattice, origin) {
             let cell =
                 places.start / lattice.stride() * lattice.cols + places.start % lattice.stride();
             map.tensors(first.row, first.col..first.col + places.len(), &mut self.tensors[cell..]);
@@ -117,6 +117,14 @@ impl StepLengths {
     #[inline(always)]
     pub(crate) fn least(&self, place: usize) -> &ByDirection {
         &self.lines[((place as u128 * u128::from(self.reciprocal)) >> 64) as usize]
+    }
+
+    /// About the shorter side of a cell in the middle.
+    pub(crate) fn typical(&self) -> f64 {
+        let middle = self.tensors.iter().skip(self.tensors.len() / 2).chain(&self.tensors);
+        let axes = if self.lattice.has_corners { [4, 5] } else { [1, 3] };
+        let [height, width] = axes.map(|direction| self.lines[self.lines.len() / 2][direction]);
+        middle.flatten().next().map_or(width.min(height), |tensor| tensor.size().shorter_side())
     }
 
     #[inline(always)]

@@ -3,16 +3,15 @@
 //! A *label* is a distance and the station that it is from. With `LABELS` of 0 a cell keeps only a
 //! distance, with 1 a label, and with 2 its best two labels from different stations, in two layers.
 
-use super::tiling::DIRECTIONS;
 use crate::{grid::cell_set::set_bits, solver::coverage::lanes::Distance};
 
 /// In an offer and in a cell's marks: the direction of the last step, or [`SEED`].
-const DIRECTION: u8 = 0b1111;
-pub(super) const SEED: u8 = DIRECTIONS as u8;
+const DIRECTION: u8 = 0b1_1111;
+pub(super) const SEED: u8 = 16;
 /// In an offer: the last step added to the distance, so it cannot close a cycle.
-pub(super) const RISES: u8 = 1 << 4;
+pub(super) const RISES: u8 = 1 << 5;
 /// In an offer: it comes from a second label.
-pub(super) const BACKUP: u8 = 1 << 5;
+pub(super) const BACKUP: u8 = 1 << 6;
 /// In a cell's marks: the label in each layer is new, and its neighbours have not been tried.
 pub(super) const WAITING: [u8; 2] = [1 << 6, 1 << 7];
 
@@ -61,7 +60,7 @@ impl<D: Distance> Block<D> {
 
     /// The step by which a labelled cell's first label came, unless it is the cell's own station's.
     pub(super) fn last_step(&self, place: usize) -> Option<usize> {
-        Some(usize::from(self.marks[place] & DIRECTION)).filter(|&step| step < DIRECTIONS)
+        Some(usize::from(self.marks[place] & DIRECTION)).filter(|&step| step < SEED.into())
     }
 
     #[inline(always)]

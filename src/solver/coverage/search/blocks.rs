@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{
     block::{Block, Offer},
-    tiling::{STEPS, Tiling},
+    tiling::Tiling,
 };
 use crate::{
     Result,
@@ -13,6 +13,7 @@ use crate::{
         Control,
         blocks::{BLOCK, zeroed},
         coverage::lanes::Distance,
+        ground::Spot,
     },
 };
 
@@ -30,6 +31,8 @@ pub(super) struct Slot<D> {
     pub(super) block: usize,
     /// Empty until the block is made.
     pub(super) cells: Block<D>,
+    /// The distances that its places start with, or none if those are the mark.
+    pub(super) ceilings: Vec<D>,
     /// The offers that it has yet to take.
     pub(super) inbox: Vec<Offer<D>>,
     /// At most the least distance that waits here, or the mark if none does.
@@ -41,7 +44,14 @@ pub(super) struct Slot<D> {
 impl<D: Distance> Slot<D> {
     pub(super) fn new(block: usize) -> Self {
         let cells = Block::new(Vec::new(), 0);
-        Self { block, cells, inbox: Vec::new(), nearest: D::MARK, is_touched: false }
+        Self {
+            block,
+            cells,
+            ceilings: Vec::new(),
+            inbox: Vec::new(),
+            nearest: D::MARK,
+            is_touched: false,
+        }
     }
 
     /// Empties the inbox into the cells, and gives the least distance that they took, or the mark.
@@ -52,6 +62,17 @@ impl<D: Distance> Slot<D> {
             D::MARK,
             |least, offer| if offer.distance < least { offer.distance } else { least },
         )
+    }
+
+    /// Forgets every label and offer.
+    fn reset(&mut self) {
+        match self.ceilings.is_empty() {
+            true => self.cells.distances.fill(D::MARK),
+            false => self.cells.distances.copy_from_slice(&self.ceilings),
+        }
+        self.cells.marks.fill(0);
+        self.inbox.clear();
+        (self.nearest, self.is_touched) = (D::MARK, false);
     }
 
     #[inline]
@@ -71,7 +92,7 @@ impl<D: Distance> Blocks<D> {
         if self.index[block] == 0 {
             self.slots.push(Slot::new(block));
             self.index[block] = self.slots.len() as u32;
-            let Window { rows, cols } = self.tiling.area(block, 0);
+            let Window { rows, cols } = self.tiling.area(block);
             let bounds =
                 self.bounds.get_or_insert(Window { rows: rows.clone(), cols: cols.clone() });
             for (span, more) in [(&mut bounds.rows, rows), (&mut bounds.cols, cols)] {
@@ -81,19 +102,23 @@ impl<D: Distance> Blocks<D> {
         self.index[block] as usize - 1
     }
 
-    pub(super) fn clear(&mut self) {
-        self.slots.drain(..).for_each(|slot| self.index[slot.block] = 0);
+    /// Forgets every label, and every block too if there are more than `most_kept`.
+    pub(super) fn reset(&mut self, most_kept: usize) {
+        if self.slots.len() > most_kept {
+            self.slots.drain(..).for_each(|slot| self.index[slot.block] = 0);
+        }
+        self.slots.iter_mut().filter(|slot| slot.is_touched).for_each(Slot::reset);
     }
 
-    fn find(&self, at: Position) -> Option<(&Block<D>, usize)> {
-        let (block, place) = self.tiling.locate(at);
+    fn find(&self, spot: [usize; 2]) -> Option<(&Block<D>, usize)> {
+        let (block, place) = self.tiling.locate_spot(spot);
         let slot = &self.slots[(self.index[block] as usize).checked_sub(1)?];
         slot.is_made().then_some((&slot.cells, place))
     }
 
     /// A cell's distance in `layer`, and its station if there are labels.
     pub(super) fn label(&self, at: Position, layer: usize) -> (D, i32) {
-        self.find(at).map_or((D::MARK, 0), |(block, place)| {
+        self.find([2 * at.row, 2 * at.col]).map_or((D::MARK, 0), |(block, place)| {
             let place = layer * block.places() + place;
             (block.distances[place], block.numbers.get(place).copied().unwrap_or(0))
         })
@@ -111,7 +136,7 @@ impl<D: Distance> Blocks<D> {
         while col < cols.end {
             let end = cols.end.min((col + 1).next_multiple_of(self.tiling.width));
             let part = col - cols.start..end - cols.start;
-            match self.find(Position::new(row, col)) {
+            match self.find([2 * row, 2 * col]) {
                 Some((block, place)) => {
                     let first = layer * block.places() + place;
                     let places = first..first + part.len();
@@ -126,33 +151,31 @@ impl<D: Distance> Blocks<D> {
         }
     }
 
-    /// Where the route to a reached cell starts, turns and ends. It is held as a byte a step.
+    /// The rows and columns at which the route to a reached cell starts, turns and ends. It is held
+    /// as a byte a step.
     pub(super) fn route(
         &self,
-        mut at: Position,
+        at: Position,
         control: &Control,
-    ) -> Result<impl Iterator<Item = Position> + Send + use<D>> {
-        let moved = |at: Position, step: u8, sign: isize| {
-            let (down, right) = STEPS[usize::from(step)];
-            Position::new(
-                at.row.wrapping_add_signed(sign * down),
-                at.col.wrapping_add_signed(sign * right),
-            )
-        };
-        let mut backward = Vec::new();
-        while let Some(step) = self.find(at).and_then(|(block, place)| block.last_step(place)) {
+    ) -> Result<impl Iterator<Item = [f64; 2]> + Send + use<D>> {
+        let (steps, cols) = (self.tiling.lattice.steps(), 2 * self.tiling.city.cols() as isize);
+        let (mut spot, mut backward) = ([2 * at.row, 2 * at.col], Vec::new());
+        while let Some(step) = self.find(spot).and_then(|(block, place)| block.last_step(place)) {
             if backward.len().is_multiple_of(BLOCK) {
                 control.check()?;
             }
             backward.push(step as u8);
-            at = moved(at, step as u8, -1);
+            let [row, col] = [0, 1].map(|axis| spot[axis] as isize - steps[step][axis]);
+            spot = [row as usize, col.rem_euclid(cols) as usize];
         }
-        Ok(std::iter::successors(Some(at), move |&from| {
-            let (&step, mut at) = (backward.last()?, from);
+        // On the way out, the columns go on past the seam.
+        let turns = std::iter::successors(Some(spot.map(|at| at as isize)), move |&from: &Spot| {
+            let (&step, mut spot) = (backward.last()?, from);
             while backward.pop_if(|next| *next == step).is_some() {
-                at = moved(at, step, 1);
+                spot = [0, 1].map(|axis| spot[axis] + steps[usize::from(step)][axis]);
             }
-            Some(at)
-        }))
+            Some(spot)
+        });
+        Ok(turns.map(|spot| spot.map(|halves| halves as f64 / 2.0)))
     }
 }

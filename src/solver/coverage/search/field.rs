@@ -4,15 +4,16 @@ use bytemuck::Zeroable;
 
 use super::{
     blocks::Blocks,
+    memory,
     rounds::Search,
-    steps::{Equal, Sloped, StepCost, Weighted},
+    steps::{Equal, Legs, StepCost, Weighted},
 };
 use crate::{
     Result,
     grid::{Position, Sealed, Shape, Window},
     solver::{
         Control,
-        coverage::{lanes::Distance, problem::Problem, report::Sink},
+        coverage::{lanes::Distance, problem::Problem, report::BandReport},
     },
 };
 
@@ -50,8 +51,8 @@ impl Field {
         if problem.counts_steps() {
             let most = most_steps(limit, problem.ground.cell_size.width);
             with::<Equal>(problem, labels, most, control).map(Self::Steps)
-        } else if problem.ground.relief.is_some() {
-            with::<Sloped>(problem, labels, limit, control).map(Self::Lengths)
+        } else if problem.ground.has_corners() {
+            with::<Legs>(problem, labels, limit, control).map(Self::Lengths)
         } else {
             with::<Weighted>(problem, labels, limit, control).map(Self::Lengths)
         }
@@ -65,13 +66,21 @@ impl Field {
         }
     }
 
-    /// Passes a band's rows to `sink`.
-    pub(crate) fn report(&self, problem: &Problem, band: &Window, sink: &mut Sink) {
+    /// A rectangle around all that it reached, unless that is nothing.
+    pub(crate) fn bounds(&self) -> Option<Window> {
+        match self {
+            Self::Steps(blocks) => blocks.bounds.clone(),
+            Self::Lengths(blocks) => blocks.bounds.clone(),
+        }
+    }
+
+    /// Passes a band's rows to `report`.
+    pub(crate) fn report(&self, problem: &Problem, band: &Window, report: &mut BandReport) {
         fn rows<D: Distance>(
             blocks: &Blocks<D>,
             problem: &Problem,
             band: &Window,
-            sink: &mut Sink,
+            report: &mut BandReport,
         ) {
             // With no tile or demand to fill, the cells that the search never came near are only counted.
             let output = problem.output;
@@ -85,25 +94,25 @@ impl Field {
             let mut numbers = vec![0; usize::from(output.is_numbered()) * cols.len()];
             for row in band.rows.clone() {
                 if !rows.contains(&row) || cols.is_empty() {
-                    sink.pass_over(row, band.cols.clone());
+                    report.pass_over(row, band.cols.clone());
                     continue;
                 }
-                sink.pass_over(row, cols.end..band.cols.end);
-                sink.pass_over(row, band.cols.start..cols.start);
+                report.pass_over(row, cols.end..band.cols.end);
+                report.pass_over(row, band.cols.start..cols.start);
                 if output.backup {
                     blocks.read((row, cols.clone()), 1, &mut distances, &mut numbers);
-                    sink.push_backup(&distances, &numbers);
+                    report.push_backup(&distances, &numbers);
                 }
                 blocks.read((row, cols.clone()), 0, &mut distances, &mut numbers);
                 match problem.counts_steps() {
-                    true => sink.push_steps(&distances, &numbers),
-                    false => sink.push(&distances, &numbers),
+                    true => report.push_steps(&distances, &numbers),
+                    false => report.push(&distances, &numbers),
                 }
             }
         }
         match self {
-            Self::Steps(blocks) => rows(blocks, problem, band, sink),
-            Self::Lengths(blocks) => rows(blocks, problem, band, sink),
+            Self::Steps(blocks) => rows(blocks, problem, band, report),
+            Self::Lengths(blocks) => rows(blocks, problem, band, report),
         }
     }
 
@@ -119,12 +128,23 @@ impl Field {
         distance.is_finite().then_some((number as u32, distance))
     }
 
-    /// Where the route to a reached destination starts, turns and ends.
     pub(crate) fn route(
         &self,
         at: Position,
         control: &Control,
     ) -> Result<Box<dyn Iterator<Item = Position> + Send>> {
+        Ok(Box::new(
+            self.waypoints(at, control)?
+                .map(|[row, col]| Position::new(row as usize, col as usize)),
+        ))
+    }
+
+    /// The rows and columns at which the route to a reached destination starts, turns and ends.
+    pub(crate) fn waypoints(
+        &self,
+        at: Position,
+        control: &Control,
+    ) -> Result<Box<dyn Iterator<Item = [f64; 2]> + Send>> {
         Ok(match self {
             Self::Steps(blocks) => Box::new(blocks.route(at, control)?),
             Self::Lengths(blocks) => Box::new(blocks.route(at, control)?),
@@ -143,7 +163,7 @@ fn search<'a, S: StepCost<'a>, const LABELS: usize>(
     limit: S::Distance,
     control: &Control,
 ) -> Result<Blocks<S::Distance>> {
-    let mut search = Search::<S, LABELS>::new(&problem.ground, problem.tuning, limit, None)?;
+    let mut search = Search::<S, LABELS>::new(&problem.ground, problem.tuning, limit)?;
     for (number, at) in problem.all_stations().enumerate() {
         control.check()?;
         let delay = problem.delays.get(number).map(|&delay| S::Distance::from_real(delay));
@@ -156,6 +176,8 @@ fn search<'a, S: StepCost<'a>, const LABELS: usize>(
     let mut unsettled = window.chain(problem.destinations.iter().copied()).peekable();
 
     let (total, mut reported) = (work(problem.shape()), 0);
+    let tiling = search.blocks.tiling;
+    let mut reserved = memory::first_blocks(problem, tiling);
     while let Some(nearest) = search.nearest_waiting() {
         if is_watched {
             let is_settled = |&at: &Position| {
@@ -170,7 +192,13 @@ fn search<'a, S: StepCost<'a>, const LABELS: usize>(
             }
         }
         search.take_round(control)?;
-        let done = search.finished_blocks() as u64 * (total / search.blocks.tiling.blocks() as u64);
+        if search.blocks.slots.len() > reserved {
+            let [old, new] = [reserved, 2 * search.blocks.slots.len()];
+            let bytes = |blocks| memory::of_search_in(problem, LABELS, tiling, blocks) as u64;
+            control.reserve(bytes(new) - bytes(old))?;
+            reserved = new;
+        }
+        let done = search.finished_blocks() as u64 * (total / tiling.blocks() as u64);
         control.advance(done.saturating_sub(reported));
         reported = reported.max(done);
     }

@@ -10,7 +10,7 @@
 //! | Parameter | Serves |
 //! |---|---|
 //! | Seeds: a cell, a starting distance and a number | Stations, delays and siting's candidates |
-//! | A step's cost (`steps`) | Equal steps, costs, row sizes and slope |
+//! | A step's cost (`steps`) | Equal steps, any other ground, and Euclid's legs |
 //! | The labels that a cell keeps (`block`) | `nearest`, routes and backup |
 //! | Where to stop | The distance limit, the window and destinations, and siting's old distances |
 
@@ -19,6 +19,7 @@ mod blocks;
 mod field;
 mod memory;
 mod moves;
+mod neighbours;
 mod probe;
 mod rounds;
 mod steps;

@@ -1,9 +1,12 @@
-//! The steps that may be taken from each cell, so that the search tests neither edges nor walls.
+//! The steps that may be taken from each place, so that the search tests neither edges nor walls.
 
 use fearless_simd::{prelude::*, u8x64};
 
 use super::tiling::Tiling;
-use crate::solver::{Metric, ground::Ground};
+use crate::solver::{
+    Metric,
+    ground::{Ground, STEPS, Stretch},
+};
 
 const STRAIGHT: u8 = 0b0101_1010;
 /// A vector holds a whole row of a block.
@@ -14,19 +17,21 @@ const LANES: usize = 64;
 pub(super) fn moves<V: Simd>(simd: V, ground: &Ground, tiling: Tiling, block: usize) -> Vec<u8> {
     let splat = |byte: u8| u8x64::splat(simd, byte);
     // All ones in an open cell.
-    let (mut open, mut words) = (vec![0_u8; tiling.places() + LANES], Vec::new());
-    for (cell, places) in tiling.rows(block, 1) {
-        ground.obstacles.read(cell..cell + places.len(), &mut words);
+    let (lattice, mut words) = (tiling.lattice, Vec::new());
+    let mut open = vec![0_u8; lattice.places() + LANES];
+    for Stretch { cells, places, .. } in ground.stretches(lattice, tiling.origin(block)) {
+        ground.obstacles.read(cells, &mut words);
         for (start, &blocked) in places.clone().step_by(LANES).zip(&words) {
             let inside = u64::MAX >> (LANES - LANES.min(places.end - start));
             let is_open = <u8x64<V> as SimdBase<V>>::Mask::from_bitmask(simd, inside & !blocked);
-            is_open.select(splat(u8::MAX), splat(0)).store_slice(&mut open[start..][..LANES]);
+            let lanes = &mut open[start..][..LANES];
+            is_open.select(splat(u8::MAX), u8x64::from_slice(simd, lanes)).store_slice(lanes);
         }
     }
     let kinds = if ground.metric == Metric::Manhattan { STRAIGHT } else { u8::MAX };
     let unhindered = if ground.cut_corners { u8::MAX } else { STRAIGHT };
-    let (mut moves, offsets) = (vec![0; tiling.places()], tiling.offsets());
-    for (_, places) in tiling.rows(block, 0) {
+    let (mut moves, offsets) = (vec![0; lattice.places()], STEPS.map(|step| lattice.offset(step)));
+    for Stretch { places, .. } in tiling.rows(block) {
         let mut beside = [splat(0); 8];
         for (cells, offset) in beside.iter_mut().zip(offsets) {
             *cells =
@@ -39,6 +44,21 @@ pub(super) fn moves<V: Simd>(simd: V, ground: &Ground, tiling: Tiling, block: us
         let here = u8x64::from_slice(simd, &open[places.start..][..LANES]);
         let row = here & kinds & (straight | diagonal) & (clear | unhindered);
         moves[places.clone()].copy_from_slice(&row.as_slice()[..places.len()]);
+    }
+    moves
+}
+
+/// A leg that meets an obstacle has an infinite cost, so these only tell the block's own places
+/// from its rim.
+pub(super) fn own_places(ground: &Ground, tiling: Tiling, block: usize) -> Vec<u8> {
+    let (mut moves, to_corner) = (vec![0; tiling.lattice.places()], tiling.lattice.offset([1, 1]));
+    for Stretch { first, places, .. } in tiling.rows(block) {
+        moves[places.clone()].fill(u8::MAX);
+        let is_place =
+            |col: usize| ground.inside([first.row, col].map(|at| 2 * at as isize + 1)).is_some();
+        let on_edge = usize::from(!is_place(first.col + places.len() - 1));
+        let corners = if is_place(first.col) { places.len() - on_edge } else { 0 };
+        moves[places.start + to_corner as usize..][..corners].fill(u8::MAX);
     }
     moves
 }

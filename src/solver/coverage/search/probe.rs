@@ -1,54 +1,120 @@
-//! Many small searches on one thread, each from one cell, for the cells that it would serve better.
+//! Many searches on one thread, each from one cell, that share their memory.
 
 use super::{
+    memory,
     rounds::{MAX_LOADED, Search},
-    steps::{self, Sloped, StepCost, Weighted},
+    steps::{Legs, Weighted},
     tiling::Tiling,
-    visit,
 };
 use crate::{
     Result,
     grid::Position,
-    solver::{Control, coverage::problem::Problem},
+    solver::{
+        Control,
+        coverage::{problem::Problem, tuning::Tuning},
+        ground::{Ground, Stretch},
+    },
 };
 
 /// Between searches at most this many blocks are kept, since the next is usually near the last.
 const MAX_KEPT: usize = 64;
 
+/// After an error it is of no more use.
 pub(crate) struct Probe<'a> {
     search: Kind<'a>,
-    old: &'a [f64],
+    radius: f64,
 }
 
 enum Kind<'a> {
     Weighted(Search<'a, Weighted<'a>, 0>),
-    Sloped(Search<'a, Sloped<'a>, 0>),
+    Legs(Search<'a, Legs<'a>, 0>),
+}
+
+/// Evaluates `$body` with `$search` as the search of either kind.
+macro_rules! with_search {
+    ($kind:expr, $search:ident => $body:expr) => {
+        match $kind {
+            Kind::Weighted($search) => $body,
+            Kind::Legs($search) => $body,
+        }
+    };
 }
 
 impl<'a> Probe<'a> {
-    /// `old` has each cell's distance from the stations that there are.
-    pub(crate) fn new(problem: &'a Problem, old: &'a [f64], radius: f64) -> Result<Self> {
-        let Problem { ground, tuning, .. } = problem;
-        let search = match ground.relief {
-            None => Kind::Weighted(Search::new(ground, *tuning, radius, Some(old))?),
-            Some(_) => Kind::Sloped(Search::new(ground, *tuning, radius, Some(old))?),
+    /// A `ceiling` has each cell's distance from the stations that there are. A search then goes
+    /// only where it would serve better.
+    pub(crate) fn on(
+        ground: &'a Ground,
+        tuning: Tuning,
+        ceiling: Option<&'a [f64]>,
+    ) -> Result<Self> {
+        let search = match ground.has_corners() {
+            false => Kind::Weighted(Search::alone(ground, tuning, ceiling)?),
+            true => Kind::Legs(Search::alone(ground, tuning, ceiling)?),
         };
-        Ok(Self { search, old })
+        Ok(Self { search, radius: 0.0 })
     }
 
     /// The most bytes that one takes.
-    pub(crate) fn memory(problem: &Problem, radius: f64) -> usize {
-        let tiling = Tiling::new(problem.shape(), problem.tuning.block_side);
-        let blocks = super::memory::blocks_within(&problem.ground, tiling, 1, radius);
-        let scratch =
-            MAX_LOADED.min(tiling.blocks()) * steps::BYTES_PER_PLACE + visit::BYTES_PER_PLACE;
-        super::memory::of_blocks(tiling, blocks + MAX_KEPT, size_of::<f64>(), 0)
-            + scratch * tiling.places()
+    pub(crate) fn memory_on(ground: &Ground, tuning: Tuning, radius: f64) -> usize {
+        let tiling = Tiling::new(ground, tuning.block_side);
+        let blocks = memory::blocks_within(ground, tiling, 1, radius);
+        // A block holds its ceilings beside its distances.
+        memory::of_blocks(tiling, blocks + MAX_KEPT, 2 * size_of::<f64>(), 0)
+            + memory::of_scratch(ground, tiling, MAX_LOADED.min(tiling.blocks()))
     }
 
-    /// Visits once each cell, with its distance, that a station at `at` reaches within the radius
-    /// and sooner than the old ones. The cells of a block come row by row. After an error the probe
-    /// is of no more use.
+    /// Forgets the last search, whether or not it was finished, and begins one that reaches `radius`.
+    pub(crate) fn start(&mut self, at: Position, delay: f64, radius: f64) {
+        with_search!(&mut self.search, search => {
+            search.restart(radius.min(f64::MAX), MAX_KEPT);
+            search.seed(at, delay, 0);
+        });
+    }
+
+    /// Searches one block, and gives a distance up to which all are final, or `None` if all are.
+    pub(crate) fn advance(&mut self, control: &Control) -> Result<Option<f64>> {
+        with_search!(&mut self.search, search => {
+            search.take_round(control)?;
+            Ok(search.nearest_waiting())
+        })
+    }
+
+    pub(crate) fn finish(&mut self, control: &Control) -> Result<()> {
+        while self.advance(control)?.is_some() {}
+        Ok(())
+    }
+
+    /// A cell's distance so far, which is infinite, or its ceiling, if it has not been reached.
+    pub(crate) fn distance(&self, at: Position) -> f64 {
+        with_search!(&self.search, search => search.blocks.label(at, 0).0)
+    }
+
+    /// Visits once each cell that has been reached, below its ceiling, with its distance. The cells
+    /// of a block come row by row.
+    pub(crate) fn visit_cells(&self, mut visit: impl FnMut(usize, f64)) {
+        let blocks = with_search!(&self.search, search => &search.blocks);
+        for slot in blocks.slots.iter().filter(|slot| slot.is_touched && slot.is_made()) {
+            for Stretch { cells, places, .. } in blocks.tiling.rows(slot.block) {
+                let unreached = [f64::INFINITY; 64];
+                let old = slot.ceilings.get(places.clone()).unwrap_or(&unreached[..places.len()]);
+                let new = &slot.cells.distances[places];
+                if bytemuck::cast_slice::<f64, u64>(old) != bytemuck::cast_slice::<f64, u64>(new) {
+                    let reached = cells.zip(new).zip(old).filter(|((_, new), old)| new < old);
+                    reached.for_each(|((cell, &distance), _)| visit(cell, distance));
+                }
+            }
+        }
+    }
+
+    pub(crate) fn new(problem: &'a Problem, old: &'a [f64], radius: f64) -> Result<Self> {
+        Ok(Self { radius, ..Self::on(&problem.ground, problem.tuning, Some(old))? })
+    }
+
+    pub(crate) fn memory(problem: &Problem, radius: f64) -> usize {
+        Self::memory_on(&problem.ground, problem.tuning, radius)
+    }
+
     pub(crate) fn run(
         &mut self,
         at: Position,
@@ -56,46 +122,7 @@ impl<'a> Probe<'a> {
         control: &Control,
         visit: impl FnMut(usize, f64),
     ) -> Result<()> {
-        match &mut self.search {
-            Kind::Weighted(search) => run(search, self.old, (at, delay), control, visit),
-            Kind::Sloped(search) => run(search, self.old, (at, delay), control, visit),
-        }
+        self.start(at, delay, self.radius);
+        self.finish(control).map(|()| self.visit_cells(visit))
     }
-}
-
-fn run<'a, S: StepCost<'a, Distance = f64>>(
-    search: &mut Search<'a, S, 0>,
-    old: &[f64],
-    (at, delay): (Position, f64),
-    control: &Control,
-    mut visit: impl FnMut(usize, f64),
-) -> Result<()> {
-    search.seed(at, delay, 0);
-    while search.nearest_waiting().is_some() {
-        search.take_round(control)?;
-    }
-    let tiling = search.blocks.tiling;
-    for slot in search.blocks.slots.iter_mut().filter(|slot| slot.is_touched) {
-        slot.is_touched = false;
-        let own = tiling.area(slot.block, 0);
-        for (first, places) in tiling.rows(slot.block, 1) {
-            let (old, new) = (&old[first..][..places.len()], &mut slot.cells.distances[places]);
-            if bytemuck::cast_slice::<f64, u64>(old) == bytemuck::cast_slice::<f64, u64>(new) {
-                continue;
-            }
-            let Position { row, col } = tiling.city.position(first);
-            if own.rows.contains(&row) {
-                for offset in own.cols.start - col..own.cols.end - col {
-                    if new[offset] < old[offset] {
-                        visit(first + offset, new[offset]);
-                    }
-                }
-            }
-            new.copy_from_slice(old);
-        }
-    }
-    if search.blocks.slots.len() > MAX_KEPT {
-        search.blocks.clear();
-    }
-    Ok(())
 }

@@ -13,8 +13,8 @@ use rayon::prelude::*;
 use super::{
     block::{Block, Offer, RISES, SEED},
     blocks::{Blocks, Slot},
-    moves::moves,
-    steps::StepCost,
+    moves::{moves, own_places},
+    steps::{Step, StepCost},
     tiling::Tiling,
     visit::{Buckets, Visit},
 };
@@ -24,7 +24,7 @@ use crate::{
     solver::{
         Control,
         coverage::{lanes::Distance, tuning::Tuning},
-        ground::Ground,
+        ground::{Ground, Stretch},
     },
     sync::lock,
 };
@@ -36,7 +36,7 @@ pub(super) const MAX_ROUND: usize = 256;
 const MIN_PARALLEL: usize = 3;
 /// A block that is not yet made keeps one offer for this many of its places.
 const PLACES_PER_KEPT_OFFER: usize = 8;
-/// The blocks whose step costs a search under a ceiling keeps.
+/// The blocks whose step costs a search that is alone keeps.
 pub(super) const MAX_LOADED: usize = 16;
 
 pub(super) struct Search<'a, S: StepCost<'a>, const LABELS: usize> {
@@ -53,6 +53,8 @@ struct Shared<'a, S: StepCost<'a>> {
     tiling: Tiling,
     level: Level,
     limit: S::Distance,
+    /// Whether it is one of many that each stay on their own thread.
+    is_alone: bool,
     /// The distance that each cell starts with, if not the mark.
     ceiling: Option<&'a [S::Distance]>,
     /// One for each thread that has visited.
@@ -76,27 +78,33 @@ struct Task<D> {
 }
 
 impl<'a, S: StepCost<'a>, const LABELS: usize> Search<'a, S, LABELS> {
-    /// With a `ceiling`, the search is one of many that each stay on their own thread.
-    pub(super) fn new(
-        ground: &'a Ground,
-        tuning: Tuning,
-        limit: S::Distance,
-        ceiling: Option<&'a [S::Distance]>,
-    ) -> Result<Self> {
-        let tiling = Tiling::new(ground.shape, tuning.block_side);
+    pub(super) fn new(ground: &'a Ground, tuning: Tuning, limit: S::Distance) -> Result<Self> {
+        let (tiling, level) = (Tiling::new(ground, tuning.block_side), tuning.level);
+        let spare = Mutex::default();
         Ok(Self {
             blocks: Blocks::new(tiling)?,
-            shared: Shared {
-                ground,
-                tiling,
-                level: tuning.level,
-                limit,
-                ceiling,
-                spare: Mutex::default(),
-            },
+            shared: Shared { ground, tiling, level, limit, is_alone: false, ceiling: None, spare },
             heap: BinaryHeap::new(),
             waiting_blocks: 0,
         })
+    }
+
+    /// One that takes a block at a time, on its caller's thread.
+    pub(super) fn alone(
+        ground: &'a Ground,
+        tuning: Tuning,
+        ceiling: Option<&'a [S::Distance]>,
+    ) -> Result<Self> {
+        let mut search = Self::new(ground, tuning, S::Distance::MARK)?;
+        (search.shared.is_alone, search.shared.ceiling) = (true, ceiling);
+        Ok(search)
+    }
+
+    /// Forgets all that it has found, and its blocks too if there are more than `most_kept`.
+    pub(super) fn restart(&mut self, limit: S::Distance, most_kept: usize) {
+        self.blocks.reset(most_kept);
+        self.heap.clear();
+        (self.waiting_blocks, self.shared.limit) = (0, limit);
     }
 
     pub(super) fn seed(&mut self, at: Position, distance: S::Distance, number: i32) {
@@ -113,7 +121,7 @@ impl<'a, S: StepCost<'a>, const LABELS: usize> Search<'a, S, LABELS> {
         if !slot.is_made() {
             // It is made on its first visit, which any thread may pay for.
             slot.inbox.push(offer);
-            if slot.inbox.len() * PLACES_PER_KEPT_OFFER >= self.shared.tiling.places() {
+            if slot.inbox.len() * PLACES_PER_KEPT_OFFER >= self.shared.tiling.lattice.places() {
                 self.shared.make::<LABELS>(slot);
             }
         } else if slot.cells.offer::<LABELS>(offer) == 0 {
@@ -154,7 +162,7 @@ impl<'a, S: StepCost<'a>, const LABELS: usize> Search<'a, S, LABELS> {
 
     /// Visits some of the nearest blocks.
     pub(super) fn take_round(&mut self, control: &Control) -> Result<()> {
-        let is_alone = self.shared.ceiling.is_some();
+        let is_alone = self.shared.is_alone;
         let most = if is_alone { 1 } else { (self.waiting_blocks / SHARE).clamp(1, MAX_ROUND) };
         let mut round = Vec::with_capacity(most);
         while round.len() < most && self.nearest_waiting().is_some() {
@@ -214,16 +222,44 @@ impl<'a, S: StepCost<'a>, const LABELS: usize> Search<'a, S, LABELS> {
 impl<'a, S: StepCost<'a>> Shared<'a, S> {
     /// Gives a slot its cells, and them the offers that it has kept.
     fn make<const LABELS: usize>(&self, slot: &mut Slot<S::Distance>) {
-        let moves =
-            dispatch!(self.level, simd => moves(simd, self.ground, self.tiling, slot.block));
+        let Self { ground, tiling, .. } = *self;
+        let moves = match S::HAS_CORNERS {
+            true => own_places(ground, tiling, slot.block),
+            false => dispatch!(self.level, simd => moves(simd, ground, tiling, slot.block)),
+        };
         slot.cells = Block::new(moves, LABELS);
         if let Some(ceiling) = self.ceiling {
-            for (cell, places) in self.tiling.rows(slot.block, 1) {
-                slot.cells.distances[places.clone()]
-                    .copy_from_slice(&ceiling[cell..][..places.len()]);
-            }
+            self.lower_to(ceiling, slot.block, &mut slot.cells.distances);
+            slot.ceilings.clone_from(&slot.cells.distances);
         }
         slot.take_offers::<LABELS>();
+    }
+
+    /// A corner has no ceiling of its own, but the old stations reach it by way of its cell.
+    fn lower_to(&self, ceiling: &[S::Distance], block: usize, distances: &mut [S::Distance]) {
+        const DOWN_RIGHT: usize = 3;
+        let Self { ground, tiling, .. } = *self;
+        for Stretch { cells, places, .. } in ground.stretches(tiling.lattice, tiling.origin(block))
+        {
+            distances[places].copy_from_slice(&ceiling[cells]);
+        }
+        if S::HAS_CORNERS {
+            let mut scratch = self.take_scratch();
+            let steps = self.load(block, &mut scratch.loaded);
+            for from in tiling.rows(block).flat_map(|row| row.places) {
+                let to = from + tiling.lattice.offset([1, 1]) as usize;
+                if distances[from] != S::Distance::MARK {
+                    distances[to] =
+                        steps.after(Step { from, to, direction: DOWN_RIGHT }, distances[from]);
+                }
+            }
+            lock(&self.spare).push(scratch);
+        }
+    }
+
+    fn take_scratch(&self) -> Scratch<S> {
+        let spare = lock(&self.spare).pop();
+        spare.unwrap_or_else(|| Scratch { loaded: Vec::new(), buckets: Buckets::default() })
     }
 
     fn visit<const LABELS: usize>(
@@ -233,43 +269,44 @@ impl<'a, S: StepCost<'a>> Shared<'a, S> {
         if !slot.is_made() {
             self.make::<LABELS>(slot);
         }
-        let spare = lock(&self.spare).pop();
-        let mut scratch =
-            spare.unwrap_or_else(|| Scratch { loaded: Vec::new(), buckets: Buckets::default() });
-        let (tiling, mut offers) = (self.tiling, Vec::new());
+        let (mut scratch, mut offers) = (self.take_scratch(), Vec::new());
+        let (tiling, lattice) = (self.tiling, self.tiling.lattice);
         dispatch!(self.level, simd => {
             let steps = self.load(slot.block, &mut scratch.loaded);
             let (block, buckets) = (&mut slot.cells, &mut scratch.buckets);
-            let visit = Visit { tiling, block, steps, buckets, limit: self.limit, outbox: &mut offers };
+            let visit = Visit { lattice, block, steps, buckets, limit: self.limit, outbox: &mut offers };
             visit.run::<_, LABELS>(simd, mem::replace(&mut slot.nearest, S::Distance::MARK));
             *nearest = slot.cells.nearest_waiting();
         });
         lock(&self.spare).push(scratch);
 
-        let corner = tiling.corner(slot.block);
+        let origin = tiling.origin(slot.block);
         for offer in offers {
-            let (block, place) = tiling.locate(tiling.position(corner, offer.place));
+            let [row, col] = lattice.spot(offer.place.into());
+            let spot = [2 * origin.row as isize + row, 2 * origin.col as isize + col];
+            let Some(spot) = self.ground.inside(spot) else { continue };
+            let (block, place) = tiling.locate_spot(spot);
             let known = outbox.iter().position(|entry| entry.0 == block);
             let entry = known.unwrap_or_else(|| {
-                outbox.push((block, Vec::with_capacity(tiling.stride())));
+                outbox.push((block, Vec::with_capacity(lattice.stride())));
                 outbox.len() - 1
             });
             outbox[entry].1.push(Offer { place: place as u16, ..offer });
         }
     }
 
-    /// The step costs of `block`. Searches under a ceiling come back to the same few blocks, so they
+    /// The step costs of `block`. Searches that are alone come back to the same few blocks, so they
     /// keep those that they used last.
     #[inline(always)]
     fn load<'s>(&self, block: usize, loaded: &'s mut Vec<(usize, S)>) -> &'s S {
-        let most = if self.ceiling.is_some() { MAX_LOADED } else { 1 };
+        let most = if self.is_alone { MAX_LOADED } else { 1 };
         let mut last = match loaded.iter().position(|entry| entry.0 == block) {
             Some(index) => loaded.remove(index),
-            None if loaded.len() < most => (usize::MAX, S::new(self.ground, self.tiling)),
+            None if loaded.len() < most => (usize::MAX, S::new(self.ground, self.tiling.lattice)),
             None => loaded.remove(0),
         };
         if mem::replace(&mut last.0, block) != block {
-            last.1.load(block);
+            last.1.load(self.tiling.origin(block));
         }
         loaded.push(last);
         &loaded[loaded.len() - 1].1

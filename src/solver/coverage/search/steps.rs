@@ -1,46 +1,59 @@
 //! A step's cost, as a type that the search is compiled for.
+//!
+//! All the steps from a place are tried at once, in vectors, at the least that each can cost. With
+//! slope, or lengths that vary both ways, only the few that then gain are priced exactly.
 
 use fearless_simd::{f64x4, prelude::*, u32x4};
 
-use super::tiling::{DIRECTIONS, STEPS, Tiling, around, lanes};
+use super::neighbours::{Near, by_leg, by_step, three_rows};
 use crate::{
-    grid::{Grid, Sealed},
+    grid::{Position, Sealed},
     solver::{
-        CellSize, Metric,
+        Metric,
         coverage::lanes::{Distance, to_whole},
-        ground::{Ground, Relief},
+        ground::{Ground, LEG_WEIGHTS, Lattice, Patch},
         reals::least,
     },
 };
 
-/// The most bytes a place that any of them holds.
-pub(super) const BYTES_PER_PLACE: usize = 4 * size_of::<f64>();
-
 /// The costs of the steps in one block at a time.
 pub(super) trait StepCost<'a>: Send {
     type Distance: Distance;
+    /// At most the distance after each step from one place.
+    type Tried<V: Simd>;
+    const HAS_CORNERS: bool = false;
 
-    fn new(ground: &'a Ground, tiling: Tiling) -> Self;
-    fn load(&mut self, block: usize);
+    fn new(ground: &'a Ground, lattice: Lattice) -> Self;
+    /// Reads the block whose top left cell is `origin`.
+    fn load(&mut self, origin: Position);
     /// The metric, if every step counts 1.
     #[inline(always)]
     fn counted_metric(&self) -> Option<Metric> {
         None
     }
-    /// The buckets that a unit of distance spans around `places`, such that cells in one bucket
+    /// The buckets that a unit of distance spans around `places`, such that places in one bucket
     /// seldom improve one another.
     fn buckets_per_unit(&self, places: impl Iterator<Item = usize>) -> f64;
-    /// The lanes of `there`, which is [`around`] `place`, that a step from `distance` may improve on,
-    /// or with `TIES` equal.
+    fn try_all<V: Simd>(&self, simd: V, place: usize, distance: Self::Distance) -> Self::Tried<V>;
+    /// A bit for each step that may improve on `distances`, or with `TIES` equal them.
     fn may_improve<V: Simd, const TIES: bool>(
-        &self,
         simd: V,
-        place: usize,
-        distance: Self::Distance,
-        there: [&[Self::Distance]; 3],
+        tried: &Self::Tried<V>,
+        distances: &[Self::Distance],
+        place_and_stride: (usize, usize),
     ) -> u64;
     /// The distance after `step`, or the mark if it cannot be taken.
     fn after(&self, step: Step, distance: Self::Distance) -> Self::Distance;
+    /// The same for a step that has been tried.
+    #[inline(always)]
+    fn after_trying<V: Simd>(
+        &self,
+        _: &Self::Tried<V>,
+        step: Step,
+        distance: Self::Distance,
+    ) -> Self::Distance {
+        self.after(step, distance)
+    }
     /// The bucket of `distance`, where the first starts at `nearest`.
     #[inline(always)]
     fn bucket(distance: Self::Distance, nearest: Self::Distance, per_unit: f64) -> usize {
@@ -60,34 +73,40 @@ pub(super) struct Equal(Metric);
 
 impl StepCost<'_> for Equal {
     type Distance = u32;
+    type Tried<V: Simd> = u32;
 
-    fn new(ground: &Ground, _: Tiling) -> Self {
+    fn new(ground: &Ground, _: Lattice) -> Self {
         Self(ground.metric)
     }
+
+    fn load(&mut self, _: Position) {}
 
     #[inline(always)]
     fn counted_metric(&self) -> Option<Metric> {
         Some(self.0)
     }
 
-    fn load(&mut self, _: usize) {}
-
     fn buckets_per_unit(&self, _: impl Iterator<Item = usize>) -> f64 {
         1.0
     }
 
     #[inline(always)]
+    fn try_all<V: Simd>(&self, _: V, _: usize, steps: u32) -> u32 {
+        steps + 1
+    }
+
+    #[inline(always)]
     fn may_improve<V: Simd, const TIES: bool>(
-        &self,
         simd: V,
-        _: usize,
-        steps: u32,
-        there: [&[u32]; 3],
+        after: &u32,
+        distances: &[u32],
+        (place, stride): (usize, usize),
     ) -> u64 {
-        let least = u32x4::splat(simd, steps + u32::from(!TIES));
-        lanes(
+        let (least, there) =
+            (u32x4::splat(simd, after - u32::from(TIES)), three_rows(distances, place, stride));
+        by_step(
             #[inline(always)]
-            |row: usize| u32x4::from_slice(simd, there[row]).simd_gt(least).to_bitmask(),
+            |row| u32x4::from_slice(simd, there[row]).simd_gt(least).to_bitmask(),
         )
     }
 
@@ -102,196 +121,156 @@ impl StepCost<'_> for Equal {
     }
 }
 
-/// A step's length times the mean of its two cells' costs.
-pub(super) struct Weighted<'a> {
-    ground: &'a Ground,
-    tiling: Tiling,
-    half_costs: Vec<f64>,
-    /// Of the steps from each row of the block, or from all rows if they are alike.
-    lengths: Vec<Lengths>,
-    /// A place times this, over 2^20, is its index in `lengths`.
-    row_reciprocal: usize,
-}
-
-impl Weighted<'_> {
-    #[inline(always)]
-    fn lengths(&self, place: usize) -> &Lengths {
-        &self.lengths[(place * self.row_reciprocal) >> 20]
-    }
-}
-
-/// Of the steps from one row.
-#[derive(Clone, Copy)]
-struct Lengths {
-    by_step: [f64; DIRECTIONS],
-    by_lane: [[f64; 4]; 3],
-}
-
-fn lengths_from(ground: &Ground, row: usize) -> Lengths {
-    let by_step = STEPS.map(|(down, right)| {
-        let (from, to) = (ground.size_in(row), ground.size_in(row.saturating_add_signed(down)));
-        let size = CellSize {
-            width: from.width.midpoint(to.width),
-            height: from.height.midpoint(to.height),
-        };
-        match (down, right) {
-            (0, _) => size.width,
-            (_, 0) => size.height,
-            _ => size.diagonal(ground.metric),
-        }
-    });
-    let mut by_lane = [[0.0; 4]; 3];
-    for ((down, right), length) in STEPS.into_iter().zip(by_step) {
-        by_lane[(down + 1) as usize][(right + 1) as usize] = length;
-    }
-    Lengths { by_step, by_lane }
-}
-
-/// Copies a block of `grid`, with its rim. What stays beyond the city's edge does no harm, since no
-/// move leads there.
-#[inline(always)]
-fn copy_block(grid: &Grid, tiling: Tiling, block: usize, copy: &mut [f64]) {
-    for (cell, places) in tiling.rows(block, 1) {
-        grid.read(cell, &mut copy[places]);
-    }
-}
+/// Steps to the eight neighbours, each with its own cost.
+pub(super) struct Weighted<'a>(Patch<'a>);
 
 impl<'a> StepCost<'a> for Weighted<'a> {
     type Distance = f64;
+    type Tried<V: Simd> = [f64x4<V>; 3];
 
-    fn new(ground: &'a Ground, tiling: Tiling) -> Self {
-        let by_row = usize::from(!ground.has_one_size());
-        Self {
-            ground,
-            tiling,
-            half_costs: vec![0.5; tiling.places()],
-            lengths: vec![lengths_from(ground, 0); 1 + by_row * tiling.height],
-            row_reciprocal: by_row * (1_usize << 20).div_ceil(tiling.stride()),
-        }
+    fn new(ground: &'a Ground, lattice: Lattice) -> Self {
+        Self(Patch::new(ground, lattice))
+    }
+
+    /// The block's moves keep the search out of obstacles.
+    #[inline(always)]
+    fn load(&mut self, origin: Position) {
+        self.0.load(origin, false);
+    }
+
+    fn buckets_per_unit(&self, places: impl Iterator<Item = usize>) -> f64 {
+        buckets_per_unit(&self.0, places.map(|place| self.0.half_costs[place]))
     }
 
     #[inline(always)]
-    fn load(&mut self, block: usize) {
-        if let Some(costs) = &self.ground.costs {
-            copy_block(costs, self.tiling, block, &mut self.half_costs);
-            self.half_costs.iter_mut().for_each(|cost| *cost /= 2.0);
+    fn try_all<V: Simd>(&self, simd: V, place: usize, distance: f64) -> [f64x4<V>; 3] {
+        let costs = three_rows(self.0.least_half_costs(), place, self.0.lattice.cols());
+        let (lengths, mut tried) = (self.0.lengths.least(place), [f64x4::splat(simd, 0.0); 3]);
+        for (row, first) in [0, 12, 5].into_iter().enumerate() {
+            let cost = f64x4::from_slice(simd, &lengths[first..first + 4])
+                * (f64x4::from_slice(simd, costs[row]) + costs[1][1]);
+            // An infinite sum must pass too, so that it is refused and not taken as out of reach.
+            tried[row] = (cost + distance).min(f64::MAX);
         }
-        for (row, lengths) in (self.tiling.corner(block).row..).zip(&mut self.lengths[1..]) {
-            *lengths = lengths_from(self.ground, row);
-        }
-    }
-
-    /// A typical step spans two. Its cost is about the geometric mean of those that are not 0,
-    /// which outliers barely move.
-    fn buckets_per_unit(&self, places: impl Iterator<Item = usize>) -> f64 {
-        let costs = places.map(|place| self.half_costs[place]).filter(|&cost| cost > 0.0);
-        let (sum, count) =
-            costs.fold((0, 0), |(sum, count), cost| (sum + (cost.to_bits() >> 32), count + 1));
-        let typical = 2.0 * f64::from_bits(sum.checked_div(count).unwrap_or(0) << 32);
-        let shortest =
-            self.lengths[self.lengths.len() / 2].by_step.into_iter().fold(f64::MAX, f64::min);
-        (2.0 / (shortest * typical)).min(f64::MAX)
+        tried
     }
 
     #[inline(always)]
     fn may_improve<V: Simd, const TIES: bool>(
-        &self,
         simd: V,
-        place: usize,
-        distance: f64,
-        there: [&[f64]; 3],
+        tried: &[f64x4<V>; 3],
+        distances: &[f64],
+        (place, stride): (usize, usize),
     ) -> u64 {
-        let (lengths, costs) =
-            (&self.lengths(place).by_lane, around(&self.half_costs, place, self.tiling.stride()));
-        lanes(
+        let there = three_rows(distances, place, stride);
+        by_step(
             #[inline(always)]
-            |row: usize| {
-                let cost = f64x4::from_slice(simd, &lengths[row])
-                    * (f64x4::from_slice(simd, costs[row]) + costs[1][1]);
-                // An infinite sum must pass too, so that it is refused and not taken as out of reach.
-                let (after, there) =
-                    ((cost + distance).min(f64::MAX), f64x4::from_slice(simd, there[row]));
-                if TIES { after.simd_le(there) } else { after.simd_lt(there) }.to_bitmask()
+            |row| is_below::<V, TIES>(tried[row], f64x4::from_slice(simd, there[row])),
+        )
+    }
+
+    #[inline(always)]
+    fn after(&self, Step { from, to, direction }: Step, distance: f64) -> f64 {
+        sum(distance, self.0.step_cost(from, to, direction))
+    }
+}
+
+/// Legs between centres and corners.
+pub(super) struct Legs<'a>(Patch<'a>);
+
+impl<'a> StepCost<'a> for Legs<'a> {
+    type Distance = f64;
+    type Tried<V: Simd> = [f64; 16];
+    const HAS_CORNERS: bool = true;
+
+    fn new(ground: &'a Ground, lattice: Lattice) -> Self {
+        Self(Patch::new(ground, lattice))
+    }
+
+    #[inline(always)]
+    fn load(&mut self, origin: Position) {
+        self.0.load(origin, true);
+    }
+
+    /// Of a place and the one above it to the left, one is a corner and the other a centre.
+    fn buckets_per_unit(&self, places: impl Iterator<Item = usize>) -> f64 {
+        let (costs, back) = (&self.0.half_costs, self.0.lattice.offset([1, 1]) as usize);
+        buckets_per_unit(&self.0, places.map(|place| costs[place] + costs[place - back]))
+    }
+
+    /// As [`Patch::leg_cost`], to the last digit, but with no branch.
+    #[inline(always)]
+    fn try_all<V: Simd>(&self, simd: V, place: usize, distance: f64) -> [f64; 16] {
+        let near = Near::new(self.0.least_half_costs(), place, 2 * self.0.lattice.cols() + 1);
+        let four = |lanes: [f64; 4]| f64x4::from_slice(simd, &lanes);
+        let ([up_left, up_right, down_left, down_right], [up, left, right, down]) =
+            (near.ends(0), near.ends(1));
+        let between = [
+            four([0.0; 4]),
+            four([up_left, up_left, up_right, down_left])
+                .min(four([up_right, down_left, down_right, down_right])),
+            four(near.ends(0)) + four([left, right, left, right]),
+            four(near.ends(0)) + four([up, up, down, down]),
+        ];
+        let (lengths, mut tried) = (self.0.lengths.least(place).as_chunks::<4>().0, [0.0; 16]);
+        for group in 0..4 {
+            let mean = (four(near.ends(group)) + near.at([0, 0])) * 0.5 + between[group];
+            let after = four(lengths[group]) * (mean * LEG_WEIGHTS[group]) + distance;
+            // Only a leg that meets an obstacle may stay infinite.
+            after.min(mean.max(f64::MAX)).store_slice(&mut tried[4 * group..][..4]);
+        }
+        tried
+    }
+
+    #[inline(always)]
+    fn may_improve<V: Simd, const TIES: bool>(
+        simd: V,
+        tried: &[f64; 16],
+        distances: &[f64],
+        (place, stride): (usize, usize),
+    ) -> u64 {
+        let there = Near::new(distances, place, stride);
+        by_leg(
+            #[inline(always)]
+            |group| {
+                let after = f64x4::from_slice(simd, &tried[4 * group..][..4]);
+                is_below::<V, TIES>(after, f64x4::from_slice(simd, &there.ends(group)))
             },
         )
     }
 
     #[inline(always)]
     fn after(&self, Step { from, to, direction }: Step, distance: f64) -> f64 {
-        let cost =
-            self.lengths(from).by_step[direction] * (self.half_costs[from] + self.half_costs[to]);
-        least(distance + cost, f64::MAX)
+        sum(distance, self.0.leg_cost(from, to, direction))
+    }
+
+    #[inline(always)]
+    fn after_trying<V: Simd>(&self, tried: &[f64; 16], step: Step, distance: f64) -> f64 {
+        if self.0.least_is_exact() {
+            tried[step.direction % 16]
+        } else {
+            self.after(step, distance)
+        }
     }
 }
 
-/// The same, with each cell's cost times a factor for the step's gradient. Few steps need their
-/// factor, since most gain nothing even at the least one.
-pub(super) struct Sloped<'a> {
-    relief: &'a Relief,
-    /// With each cost times the least factor that its cell can have.
-    least: Weighted<'a>,
-    half_costs: Vec<f64>,
-    /// Negated if travel is toward the stations.
-    heights: Vec<f64>,
-    exempt: Vec<f64>,
+#[inline(always)]
+fn is_below<V: Simd, const TIES: bool>(after: f64x4<V>, there: f64x4<V>) -> u64 {
+    if TIES { after.simd_le(there) } else { after.simd_lt(there) }.to_bitmask()
 }
 
-impl<'a> StepCost<'a> for Sloped<'a> {
-    type Distance = f64;
+/// A sum that is too large is the greatest double, which the report refuses.
+#[inline(always)]
+fn sum(distance: f64, cost: Option<f64>) -> f64 {
+    cost.map_or(f64::MARK, |cost| least(distance + cost, f64::MAX))
+}
 
-    fn new(ground: &'a Ground, tiling: Tiling) -> Self {
-        let relief = ground.relief.as_ref().expect("only a ground with relief is sloped");
-        let [half_costs, heights, exempt] = [0.5, 0.0, 0.0].map(|fill| vec![fill; tiling.places()]);
-        Self { relief, least: Weighted::new(ground, tiling), half_costs, heights, exempt }
-    }
-
-    #[inline(always)]
-    fn load(&mut self, block: usize) {
-        let Weighted { ground, tiling, .. } = self.least;
-        self.least.load(block);
-        if ground.costs.is_some() {
-            self.half_costs.copy_from_slice(&self.least.half_costs);
-        }
-        copy_block(&self.relief.elevations, tiling, block, &mut self.heights);
-        if self.relief.toward_stations {
-            self.heights.iter_mut().for_each(|height| *height = -*height);
-        }
-        if let Some(exempt) = &self.relief.exempt {
-            copy_block(exempt, tiling, block, &mut self.exempt);
-        }
-        let (cells, factor) =
-            (self.half_costs.iter().zip(&self.exempt), self.relief.least_factor());
-        for (least, (half_cost, &exempt)) in self.least.half_costs.iter_mut().zip(cells) {
-            *least = half_cost * if exempt == 0.0 { factor } else { 1.0 };
-        }
-    }
-
-    fn buckets_per_unit(&self, places: impl Iterator<Item = usize>) -> f64 {
-        self.least.buckets_per_unit(places)
-    }
-
-    #[inline(always)]
-    fn may_improve<V: Simd, const TIES: bool>(
-        &self,
-        simd: V,
-        place: usize,
-        distance: f64,
-        there: [&[f64]; 3],
-    ) -> u64 {
-        self.least.may_improve::<V, TIES>(simd, place, distance, there)
-    }
-
-    #[inline(always)]
-    fn after(&self, Step { from, to, direction }: Step, distance: f64) -> f64 {
-        let length = self.least.lengths(from).by_step[direction];
-        let factor = match self.exempt[from] != 0.0 && self.exempt[to] != 0.0 {
-            true => Some(1.0),
-            false => self.relief.factor((self.heights[to] - self.heights[from]) / length),
-        };
-        let Some(factor) = factor else { return f64::MARK };
-        let half = |place: usize| {
-            self.half_costs[place] * if self.exempt[place] == 0.0 { factor } else { 1.0 }
-        };
-        least(distance + length * (half(from) + half(to)), f64::MAX)
-    }
+/// A typical step spans two. Its cost is about the geometric mean of those that are not 0, which
+/// outliers barely move.
+fn buckets_per_unit(patch: &Patch, half_costs: impl Iterator<Item = f64>) -> f64 {
+    let costs = half_costs.filter(|&cost| cost > 0.0 && cost < f64::INFINITY);
+    let (sum, count) =
+        costs.fold((0, 0), |(sum, count), cost| (sum + (cost.to_bits() >> 32), count + 1));
+    let typical = 2.0 * f64::from_bits(sum.checked_div(count).unwrap_or(0) << 32);
+    (2.0 / (patch.lengths.typical() * typical)).min(f64::MAX)
 }

@@ -1,15 +1,18 @@
 //! The search inside one block, by Dial's buckets, for some way ahead of its nearest waiting cell.
 
-use std::{hint::select_unpredictable, mem};
+use std::{array, hint::select_unpredictable, mem};
 
-use fearless_simd::{i32x4, prelude::*};
+use fearless_simd::Simd;
 
 use super::{
     block::{BACKUP, Block, Offer, RISES, View, WAITING},
+    neighbours::holding,
     steps::{Step, StepCost},
-    tiling::{DIRECTIONS, Tiling, around, as_steps, lanes},
 };
-use crate::{grid::cell_set::set_bits, solver::Metric};
+use crate::{
+    grid::cell_set::set_bits,
+    solver::{Metric, ground::Lattice},
+};
 
 /// Farther ahead, more of the work would be undone from other blocks; less far, more would go into
 /// loading the block.
@@ -40,7 +43,7 @@ impl Buckets {
 }
 
 pub(super) struct Visit<'v, S, D> {
-    pub(super) tiling: Tiling,
+    pub(super) lattice: Lattice,
     pub(super) block: &'v mut Block<D>,
     /// Loaded with the block.
     pub(super) steps: &'v S,
@@ -71,8 +74,8 @@ impl<'a, S: StepCost<'a>> Visit<'_, S, S::Distance> {
             None => {}
         }
 
-        let Self { tiling, block, steps, buckets, limit, outbox } = self;
-        let (stride, offsets) = (tiling.stride(), tiling.offsets());
+        let Self { lattice, block, steps, buckets, limit, outbox } = self;
+        let (stride, offsets) = (lattice.stride(), offsets(lattice));
         let (mut block, mut batch) = (block.view::<LABELS>(), Vec::new());
         for bucket in 0..BUCKETS {
             while !buckets.0[bucket].is_empty() {
@@ -92,19 +95,15 @@ impl<'a, S: StepCost<'a>> Visit<'_, S, S::Distance> {
                             block.distances[label],
                             if LABELS == 0 { 0 } else { block.numbers[label] },
                         );
-                        // All eight steps are tried at once, and the few that may gain are taken.
-                        let gains = may_gain::<V, S, LABELS>(
-                            simd,
-                            steps,
-                            &block,
-                            (from, stride),
-                            distance,
-                            number,
-                        );
-                        for direction in set_bits((gains & block.moves[from]).into()) {
-                            let direction = direction % DIRECTIONS;
-                            let to = from.wrapping_add_signed(offsets[direction]);
-                            let after = steps.after(Step { from, to, direction }, distance);
+                        let tried = steps.try_all(simd, from, distance);
+                        let gains =
+                            may_gain::<V, S, LABELS>(simd, &tried, &block, (from, stride), number);
+                        let moves =
+                            if S::HAS_CORNERS { u64::MAX } else { block.moves[from].into() };
+                        for direction in set_bits(gains & moves) {
+                            let to = from.wrapping_add_signed(offsets[direction % 16]);
+                            let step = Step { from, to, direction };
+                            let after = steps.after_trying::<V>(&tried, step, distance);
                             if after > limit {
                                 continue;
                             }
@@ -143,8 +142,8 @@ impl<'a, S: StepCost<'a>> Visit<'_, S, S::Distance> {
     /// leads only to the next, so its steps in `directions` are taken without a branch.
     #[inline(always)]
     fn breadth_first<const N: usize>(self, mut level: S::Distance, directions: [usize; N]) {
-        let Self { tiling, block, steps, buckets, limit, outbox } = self;
-        let (View { distances, moves, marks, .. }, offsets) = (block.view::<0>(), tiling.offsets());
+        let Self { lattice, block, steps, buckets, limit, outbox } = self;
+        let (View { distances, moves, marks, .. }, offsets) = (block.view::<0>(), offsets(lattice));
         let mut room = vec![0_u16; 2 * (moves.len() + N)];
         let ((mut front, mut next), mut len) = (room.split_at_mut(moves.len() + N), 0);
         let mut leave =
@@ -185,30 +184,28 @@ impl<'a, S: StepCost<'a>> Visit<'_, S, S::Distance> {
     }
 }
 
+/// What the step in each direction adds to a place.
+#[inline(always)]
+fn offsets(lattice: Lattice) -> [isize; 16] {
+    array::from_fn(|direction| {
+        lattice.steps().get(direction).map_or(0, |&step| lattice.offset(step))
+    })
+}
+
 /// A bit for each neighbour that might take a label of station `number` from `place`.
 #[inline(always)]
 fn may_gain<'a, V: Simd, S: StepCost<'a>, const LABELS: usize>(
     simd: V,
-    steps: &S,
+    tried: &S::Tried<V>,
     block: &View<S::Distance>,
     (place, stride): (usize, usize),
-    distance: S::Distance,
     number: i32,
-) -> u8 {
-    let nearer = steps.may_improve::<V, false>(
-        simd,
-        place,
-        distance,
-        around(block.distances, place, stride),
-    );
+) -> u64 {
+    let nearer = S::may_improve::<V, false>(simd, tried, block.distances, (place, stride));
     if LABELS == 0 {
-        return as_steps(nearer);
+        return nearer;
     }
-    let numbers = around(block.numbers, place, stride);
-    let same = lanes(
-        #[inline(always)]
-        |row: usize| i32x4::from_slice(simd, numbers[row]).simd_eq(number).to_bitmask(),
-    );
-    let last = around(block.distances, (LABELS - 1) * block.moves.len() + place, stride);
-    as_steps(nearer | !same & steps.may_improve::<V, true>(simd, place, distance, last))
+    let same = holding(simd, block.numbers, (place, stride, S::HAS_CORNERS), number);
+    let last = (LABELS - 1) * block.moves.len() + place;
+    nearer | !same & S::may_improve::<V, true>(simd, tried, block.distances, (last, stride))
 }

@@ -74,7 +74,7 @@ impl Tensor {
         square.max(0.0).sqrt()
     }
 
-    pub(super) fn size(self) -> CellSize {
+    pub(crate) fn size(self) -> CellSize {
         CellSize { width: self.across.sqrt(), height: self.down.sqrt() }
     }
 
