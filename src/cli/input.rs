@@ -108,6 +108,10 @@ impl<'a> Reader<'a> {
         Self { options, outputs, has_read_stdin: Cell::new(false) }
     }
 
+    pub(super) fn for_files(flags: &InputFlags, _files: &crate::formats::write::Staging) -> Self {
+        Self::new(flags, Vec::new())
+    }
+
     /// Gives a file and those beside it to `parse`, and its name to the notes and errors.
     fn with_file<T>(
         &self,
