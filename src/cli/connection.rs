@@ -1,19 +1,20 @@
-//! Opens a connection to a server.
+//! The way to a server: its address, TLS and keepalive.
 
 use std::{
     fs,
+    net::IpAddr,
     path::{Path, PathBuf},
     time::Duration,
 };
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity};
-
-use super::failure::{Exit, Failure};
+use tonic::transport::{Certificate, ClientTlsConfig, Endpoint, Identity};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const KEEPALIVE_INTERVAL: Duration = Duration::from_secs(30);
+/// A server that has been silent for the first is pinged, and has the second to answer.
+const KEEPALIVE_INTERVAL: Duration = Duration::from_secs(10);
+const KEEPALIVE_TIMEOUT: Duration = Duration::from_secs(15);
 /// Room for several tiles in flight.
 const STREAM_WINDOW: u32 = 8 << 20;
 
@@ -36,20 +37,25 @@ pub(super) struct TlsFlags {
 }
 
 impl TlsFlags {
-    pub(super) async fn connect(&self, server: &str) -> Result<Channel, Failure> {
-        let endpoint = self
-            .endpoint(server)
-            .map_err(Failure::bad_input)?
+    /// The way to `server`, on which nothing has been sent yet.
+    pub(super) fn endpoint(&self, server: &str) -> Result<Endpoint> {
+        Ok(self
+            .address(server)?
             .connect_timeout(CONNECT_TIMEOUT)
             .http2_keep_alive_interval(KEEPALIVE_INTERVAL)
+            .keep_alive_timeout(KEEPALIVE_TIMEOUT)
             .initial_stream_window_size(STREAM_WINDOW)
-            .initial_connection_window_size(STREAM_WINDOW);
-        let channel = endpoint.connect().await.with_context(|| format!("cannot reach {server}"));
-        channel.map_err(|error| Exit::Unreachable.because(error))
+            .initial_connection_window_size(STREAM_WINDOW))
+    }
+
+    pub(super) fn files(&self) -> impl Iterator<Item = &Path> {
+        [&self.ca_cert, &self.client_cert, &self.client_key]
+            .into_iter()
+            .filter_map(Option::as_deref)
     }
 
     /// A bare HOST:PORT takes TLS if any of these flags is given.
-    fn endpoint(&self, server: &str) -> Result<Endpoint> {
+    fn address(&self, server: &str) -> Result<Endpoint> {
         let wants_tls =
             self.ca_cert.is_some() || self.client_cert.is_some() || self.server_name.is_some();
         let url = match server.split_once(':') {
@@ -93,13 +99,11 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// Drops `work` when its time is up, which cancels its call.
-pub(super) async fn within<T>(
-    time: Duration,
-    work: impl Future<Output = Result<T, Failure>>,
-) -> Result<T, Failure> {
-    let late = |_| {
-        Exit::Unreachable.because(anyhow!("no answer within {}", humantime::format_duration(time)))
-    };
-    tokio::time::timeout(time, work).await.map_err(late)?
+/// Whether what is sent to `server` is encrypted, or stays on this machine.
+pub(super) fn is_private(server: &str, endpoint: &Endpoint) -> bool {
+    let host = endpoint.uri().host().unwrap_or_default().trim_matches(['[', ']']);
+    server.starts_with("unix:")
+        || endpoint.uri().scheme_str() == Some("https")
+        || host.eq_ignore_ascii_case("localhost")
+        || host.parse().is_ok_and(|address: IpAddr| address.to_canonical().is_loopback())
 }

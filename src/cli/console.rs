@@ -1,7 +1,7 @@
 //! What a person at a terminal sees: notes, progress and small tables.
 
 use std::{
-    io::{self, Write},
+    io::{self, IsTerminal, Write},
     path::Path,
     time::Duration,
 };
@@ -17,7 +17,9 @@ use crate::{
 
 /// Writes a line on standard error, if anyone is there to read it.
 pub(super) fn tell(message: &str) {
-    writeln!(io::stderr(), "gridsolve: {}", printable(message)).ok();
+    // On a terminal, the line may hold a progress bar.
+    let clear = if io::stderr().is_terminal() { "\r\x1b[2K" } else { "" };
+    writeln!(io::stderr(), "{clear}gridsolve: {}", printable(message)).ok();
 }
 
 pub(super) fn is_stdin(path: &Path) -> bool {
@@ -52,6 +54,35 @@ pub(super) fn print_grid(out: &mut impl Write, cells: &[String], cols: usize) ->
     writeln!(out)
 }
 
+/// Prints `rows` under `headings`. All columns are aligned right but the last, which is for names
+/// and is left out if no row has one.
+pub(super) fn print_table(
+    out: &mut impl Write,
+    headings: Vec<String>,
+    rows: impl Iterator<Item = (Vec<String>, String)>,
+) -> io::Result<()> {
+    let mut rows: Vec<_> = rows.collect();
+    let has_names = rows.iter().any(|(_, name)| !name.is_empty());
+    let columns = headings.len();
+    rows.insert(0, (headings, if has_names { "name".into() } else { String::new() }));
+    let width = |column: usize| {
+        let cells = rows.iter().filter_map(|(cells, _)| cells.get(column));
+        cells.map(|cell| cell.chars().count()).max().unwrap_or(0)
+    };
+    let widths: Vec<_> = (0..columns).map(width).collect();
+    for (cells, name) in &rows {
+        let cells = cells.iter().zip(&widths).map(|(cell, &width)| format!("{cell:>width$}  "));
+        writeln!(out, "{}", printable(&(cells.collect::<String>() + name)).trim_end())?;
+    }
+    Ok(())
+}
+
+/// A row of cells, from anything that can be shown.
+macro_rules! cells {
+    ($($cell:expr),* $(,)?) => { vec![$($cell.to_string()),*] };
+}
+pub(super) use cells;
+
 /// Shows on a terminal's standard error that work goes on, once it has taken a while. Dropping it
 /// clears the line.
 pub(super) struct Progress {
@@ -77,9 +108,9 @@ impl Progress {
 
     pub(super) fn set(&self, done: u64, total: u64) {
         if self.bar.length().is_none() {
-            self.bar.set_length(total);
             self.bar.set_style(style("{bar:40} {percent:>3}%, {eta} left"));
         }
+        self.bar.set_length(total);
         self.bar.set_position(done);
     }
 }

@@ -56,16 +56,23 @@ impl Flags {
 }
 
 pub(super) async fn run(flags: &Flags, output: &Output) -> Result<(), Failure> {
+    output.plan(&flags.files(), &flags.service)?;
     let (shape, points, message) = match flags.service.served(&flags.file) {
-        Some(name) => (flags.service.shape_of(name).await?, None, named(name)),
+        Some(name) => {
+            let v1::NamedGrid { rows, cols, .. } = flags.service.grid(name).await?;
+            (
+                Shape::new(rows as usize, cols as usize).map_err(anyhow::Error::from)?,
+                None,
+                named(name),
+            )
+        }
         None => {
             let points = load(flags).map_err(Failure::bad_input)?;
             (points.shape(), Some(points.clone()), points.into())
         }
     };
-    output.files.check(&flags.files())?;
     let request = v1::PlayGridGameRequest { points: Some(message) };
-    let answer = flags.service.ask(&request, points.is_none(), Client::play_grid_game).await?;
+    let answer = flags.service.call(&request, Client::play_grid_game).await?;
 
     let score = answer.second_robot_points();
     let paths =
@@ -119,7 +126,7 @@ impl Report {
         });
         let columns = [("robot", 0), ("row", 1), ("col", 2)]
             .map(|(heading, index)| Column::new(heading, move |cell: &[usize; 3]| cell[index]));
-        records::write_file(path, &output.files, &columns, cells)
+        records::write_file(path, &output.files, columns.into(), cells)
     }
 
     fn write_words(&self, mut out: impl Write) -> io::Result<()> {

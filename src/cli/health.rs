@@ -5,14 +5,14 @@ use std::{
     time::Duration,
 };
 
-use anyhow::anyhow;
+use anyhow::{Context, anyhow};
 use clap::Args;
 use tonic_health::pb::{
     HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
 };
 
 use super::{
-    connection::{TlsFlags, within},
+    connection::TlsFlags,
     failure::{Exit, Failure},
 };
 
@@ -38,14 +38,18 @@ pub(super) struct Flags {
 
 pub(super) async fn run(flags: &Flags) -> Result<(), Failure> {
     let check = async {
-        let mut client = HealthClient::new(flags.tls.connect(&flags.server).await?);
+        let channel = flags.tls.endpoint(&flags.server)?.connect().await;
+        let channel = channel.with_context(|| format!("cannot reach {}", flags.server))?;
+        let mut client = HealthClient::new(channel);
         match client.check(HealthCheckRequest::default()).await?.into_inner().status() {
             ServingStatus::Serving => Ok(()),
-            other => Err(anyhow!("the server is {}", other.as_str_name()).into()),
+            other => Err(Failure::from(anyhow!("the server is {}", other.as_str_name()))),
         }
     };
+    let outcome = tokio::time::timeout(flags.timeout, check).await;
+    let late = |_| anyhow!("no answer within {}", humantime::format_duration(flags.timeout));
     // Docker knows only 0 and 1.
-    within(flags.timeout, check).await.map_err(|failure| Exit::Other.because(failure.error))?;
+    outcome.map_err(late)?.map_err(|failure| Exit::Other.because(failure.error))?;
     writeln!(io::stdout(), "SERVING").ok();
     Ok(())
 }

@@ -41,3 +41,13 @@ pub(crate) fn counted<T: std::fmt::Display>(count: T, noun: &str) -> String {
     let count = count.to_string();
     format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
 }
+
+/// `value` to the nearest whole number, with commas between its thousands.
+pub(crate) fn grouped(value: f64) -> String {
+    if value.abs() >= 1e18 {
+        return rounded(value);
+    }
+    let digits = format!("{:.0}", value.abs().round());
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    format!("{}{}", if value <= -0.5 { "-" } else { "" }, groups.join(","))
+}

@@ -1,141 +1,96 @@
-//! The answer as one JSON object, written as its tiles arrive.
+//! TRANSITIONAL: goes when coverage/mod.rs calls `run`.
 
-use std::{
-    fs::File,
-    io::{self, BufWriter, Seek, Write},
+use super::answer::{Answer, AnswerFlags, Question, flags::ListFiles};
+use crate::cli::{
+    coverage::{flags::Flags, places::Placed, problem::Problem},
+    failure::Failure,
+    output::{Extent, Label, Output, PictureFlags},
 };
 
-use anyhow::{Context, Result};
-use serde_json::{Value, json};
 
-use super::{
-    report::Report,
-    tables::{self, Form, Table, demand_json},
-};
-use crate::{
-    api::v1,
-    cli::reply::position_json,
-    formats::write::{Layer, Sink, records::text_or_null, text::Rows},
-};
 
-pub(super) struct JsonAnswer {
-    out: Box<dyn Write>,
-    /// The first grid and its key. It turns cells into text, which then moves on to `out`.
-    first: Option<(&'static str, Rows<Vec<u8>>)>,
-    /// The others wait in temporary files, since their tiles come among those of the first.
-    others: Vec<(&'static str, Rows<BufWriter<File>>)>,
-}
-
-impl JsonAnswer {
-    /// `grids` are keys and their layers. Nothing is written before the first tile, so a refusal
-    /// leaves `out` empty.
-    pub(super) fn new<'a>(
-        out: Box<dyn Write>,
-        mut grids: impl Iterator<Item = (&'static str, &'a Layer)>,
-    ) -> Result<Self> {
-        let first = grids
-            .next()
-            .map(|(key, layer)| (key, Rows::json(format!("{{\"{key}\":").into_bytes(), layer)));
-        let spool =
-            |(key, layer)| Ok((key, Rows::json(BufWriter::new(tempfile::tempfile()?), layer)));
-        let others = grids.map(spool).collect::<io::Result<_>>();
-        Ok(Self { out, first, others: others.context("cannot make a temporary file")? })
+impl<'a> Answer<(&'a Flags, &'a Problem, &'a Output)> {
+    pub(in crate::cli::coverage) fn open(
+        flags: &'a Flags,
+        problem: &'a Problem,
+        output: &'a Output,
+    ) -> anyhow::Result<Self> {
+        Ok(Self((flags, problem, output)))
     }
 
-    pub(super) fn has(&self, key: &str) -> bool {
-        self.first.iter().any(|grid| grid.0 == key) || self.others.iter().any(|grid| grid.0 == key)
+    pub(in crate::cli::coverage) async fn receive(
+        &mut self,
+        _: &(),
+    ) -> Result<Option<()>, Failure> {
+        let Self((flags, problem, output)) = *self;
+        let old = &flags.answer;
+        let mut pictures = PictureFlags::default();
+        (pictures.picture_title, pictures.picture_size) =
+            (old.picture_title.clone(), old.picture_size);
+        let new = AnswerFlags {
+            json: old.json,
+            output: old.output.clone(),
+            distance_type: old.distance_type.and_then(|it| {
+                use clap::ValueEnum;
+                ValueEnum::from_str(it.to_possible_value()?.get_name(), true).ok()
+            }),
+            omit_distances: old.omit_distances,
+            nearest: old.nearest,
+            nearest_file: old.nearest_file.clone(),
+            backup: old.backup,
+            backup_file: old.backup_file.clone(),
+            station_loads: old.station_loads,
+            lists: ListFiles {
+                station_loads_file: old.station_loads_file.clone(),
+                zones_file: old.zones_file.clone(),
+                sites_file: old.sites_file.clone(),
+                trips_file: old.trips_file.clone(),
+                ..Default::default()
+            },
+            picture: old.picture.clone(),
+            nearest_picture: old.nearest_picture.clone(),
+            pictures,
+            ..Default::default()
+        };
+        let labels = |all: &[Placed]| {
+            let label = |it: &Placed| Label {
+                name: it.name.clone(),
+                id: it.id.clone(),
+                line: it.line,
+                counted_in: it.counted_in,
+            };
+            all.iter().map(label).collect()
+        };
+        let (city, length_unit) =
+            (&problem.ground.city, problem.ground.scale.and_then(|it| it.unit));
+        let question = Question {
+            request: problem.request(flags),
+            extent: Extent {
+                shape: city.shape(),
+                georeference: city.georeference.clone(),
+                nodata: city.nodata,
+                length_unit,
+            },
+            unit: if flags.is_timed() {
+                Some("min")
+            } else {
+                length_unit.filter(|_| !flags.has_costs())
+            },
+            stations: labels(&problem.stations),
+            candidates: labels(&problem.candidates),
+            destinations: labels(&problem.destinations),
+            change_names: Vec::new(),
+            has_station_table: flags.listed.stations.is_some(),
+            toward_stations: false,
+            weight_unit: problem.weight_unit.clone(),
+            zone_names: Default::default(),
+            study_area: None,
+            surface: problem.ground.surface.clone(),
+        };
+        super::answer::run(&new, question, &flags.service, output).await.map(|()| None)
     }
 
-    /// Takes the next cells of the grid `key`, if this answer has it.
-    pub(super) fn write(&mut self, key: &str, cells: &[f64]) -> Result<()> {
-        if let Some((_, rows)) = self.first.as_mut().filter(|grid| grid.0 == key) {
-            rows.write(cells)?;
-            self.out.write_all(&std::mem::take(rows.out()))?;
-        }
-        self.others
-            .iter_mut()
-            .filter(|grid| grid.0 == key)
-            .try_for_each(|(_, rows)| rows.write(cells))
+    pub(in crate::cli::coverage) fn finish(self, (): ()) -> anyhow::Result<()> {
+        Ok(())
     }
-
-    pub(super) fn finish(self, report: &Report) -> Result<()> {
-        let (mut out, flags) = (self.out, report.flags);
-        if let Some((_, mut rows)) = self.first {
-            rows.finish()?;
-            out.write_all(rows.out())?;
-            writeln!(out, ",")?;
-        } else {
-            write!(out, "{{")?;
-        }
-        for (key, mut rows) in self.others {
-            rows.finish()?;
-            let spool = rows.out().get_mut();
-            spool.rewind()?;
-            write!(out, "\"{key}\":")?;
-            io::copy(spool, &mut out)?;
-            writeln!(out, ",")?;
-        }
-        if let Some(sites) = &report.lists.sites {
-            writeln!(out, "\"sites\":{},", sites_json(report, sites))?;
-        }
-        if flags.listed.destinations.is_some() {
-            write_list(&mut out, "trips", &tables::trips(report, Form::Nested))?;
-        }
-        if flags.reports_loads() {
-            write_list(&mut out, "station_loads", &tables::loads(report, Form::Nested))?;
-        }
-        if flags.demand.zones.is_some() {
-            write_list(&mut out, "zones", &tables::zones(report, Form::Nested))?;
-        }
-        writeln!(out, "\"summary\":{}}}", summary_json(report))?;
-        Ok(out.flush()?)
-    }
-}
-
-fn write_list<T>(out: &mut impl Write, key: &str, table: &Table<T>) -> Result<()> {
-    write!(out, "\"{key}\":")?;
-    table.write_json(out)?;
-    Ok(writeln!(out, ",")?)
-}
-
-fn sites_json(report: &Report, sites: &v1::Sites) -> Value {
-    let (place, chosen) = (report.problem.ground.city.georeference.as_ref(), report.sites());
-    json!({
-        "positions": sites.positions.iter().map(|&at| position_json(Some(at), place)).collect::<Value>(),
-        "candidate_indices": sites.candidate_indices,
-        "numbers": chosen.iter().map(|site| site.number).collect::<Value>(),
-        "names": chosen.iter().map(|site| text_or_null(&site.place.name)).collect::<Value>(),
-        "ids": chosen.iter().map(|site| text_or_null(&site.place.id)).collect::<Value>(),
-        "lines": chosen.iter().map(|site| site.place.line).collect::<Value>(),
-        "before": sites.before(),
-        "after": sites.after(),
-        "bound": sites.bound(),
-        "optimal": sites.optimal(),
-        "gap": sites.gap(),
-    })
-}
-
-fn summary_json(report: &Report) -> Value {
-    let (summary, place) = (&report.summary, report.problem.ground.city.georeference.as_ref());
-    let reach = |reach: Option<v1::Reach>| {
-        let reach = reach.unwrap_or_default();
-        json!({
-            "count": reach.count(),
-            "reached": reach.reached(),
-            "mean_distance": reach.mean_distance,
-            "max_distance": reach.max_distance,
-            "farthest": reach.farthest.map(|at| position_json(Some(at), place)),
-        })
-    };
-    let mut object = json!({
-        "stations": summary.stations(),
-        "cells": reach(summary.cells),
-        "buildings": reach(summary.buildings),
-        "unit": report.unit(),
-    });
-    if let Some(demand) = &summary.demand {
-        object["demand"] = demand_json(demand);
-        object["thresholds"] = json!(report.flags.demand.thresholds);
-    }
-    object
 }

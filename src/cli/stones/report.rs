@@ -1,5 +1,10 @@
 //! Writes a plan wherever the flags ask: as words, JSON, a table, lines on a map and a picture.
 
+#[path = "answer/mod.rs"]
+pub(super) mod answer;
+#[path = "../grids.rs"]
+mod grids;
+
 use std::{io::Write, path::Path};
 
 use anyhow::{Result, ensure};
@@ -15,7 +20,6 @@ use crate::{
     cli::output::{Output, degrees_for_geojson},
     formats::{
         georeference::ToDegrees,
-        picture::{self, Frame, Reduced, stones::Drawing},
         write::{
             Format, Layer, Sink,
             geojson::{self, Geometry},
@@ -23,7 +27,7 @@ use crate::{
             text::Rows,
         },
     },
-    grid::{CellType, Position, Shape},
+    grid::CellType,
 };
 
 pub(super) struct Report<'a> {
@@ -59,10 +63,6 @@ impl<'a> Report<'a> {
             Some(path) => self.write_transfers(path, transfers, output)?,
             None => {}
         }
-        if let Some(path) = &flags.picture {
-            let subtitle = words::summary(self.problem, plan);
-            output.files.write(path, &self.draw(transfers, &subtitle)?)?;
-        }
         match flags.json {
             true => self.write_json(output.stdout(), plan),
             false => words::write(output.stdout(), self.flags, self.problem, plan),
@@ -72,7 +72,7 @@ impl<'a> Report<'a> {
     fn write_transfers(&self, path: &Path, transfers: &[Transfer], output: &Output) -> Result<()> {
         let columns = records::flat(self.problem);
         let Some(to_degrees) = &self.to_degrees else {
-            return write_file(path, &output.files, &columns, transfers);
+            return write_file(path, &output.files, columns, transfers);
         };
         let own_degrees = |at| self.problem.place(at)?.degrees;
         let degrees = |at| own_degrees(at).unwrap_or_else(|| to_degrees(at));
@@ -99,7 +99,7 @@ impl<'a> Report<'a> {
                 output.grid(path, self.potentials_layer())?.write_whole(grid)?;
             } else {
                 let columns = records::potentials(self.problem, plan);
-                write_file(path, &output.files, &columns, self.problem.cells_of_places())?;
+                write_file(path, &output.files, columns, self.problem.cells_of_places())?;
             }
         }
         Ok(())
@@ -142,41 +142,6 @@ impl<'a> Report<'a> {
         }
         writeln!(out, "}}")?;
         Ok(out.flush()?)
-    }
-
-    fn draw(&self, transfers: &[Transfer], subtitle: &str) -> Result<Vec<u8>> {
-        let Problem { shape, is_closed, places, request, .. } = self.problem;
-        // A grid that was laid over places has the outermost on its very edge.
-        let is_laid = !places.is_empty() && request.obstacles.is_none() && request.costs.is_none();
-        let margin = if is_laid { shape.rows().max(shape.cols()) / 25 } else { 0 };
-        let padded = Shape::new(shape.rows() + 2 * margin, shape.cols() + 2 * margin);
-        let (padded, margin) = padded.map_or((*shape, 0), |padded| (padded, margin));
-        let shift = |at: Position| Position::new(at.row + margin, at.col + margin);
-
-        let frame =
-            Frame::new(padded, request.cell_size.map_or(1.0, |size| size.height / size.width));
-        let mut obstacles = Reduced::new(frame);
-        for index in (0..is_closed.len()).filter(|&index| is_closed[index]) {
-            obstacles.add(shape.position(index), 1.0);
-        }
-        let plan = transfers.iter().map(|transfer| picture::stones::Transfer {
-            source: shift(transfer.source),
-            destination: shift(transfer.destination),
-            stones: transfer.amount,
-            added: transfer.added,
-            removed: transfer.removed,
-        });
-        let places = places.iter().map(|(&index, it)| (shift(shape.position(index)), &*it.name));
-        picture::stones::draw(&Drawing {
-            frame,
-            plan: plan.collect(),
-            obstacles,
-            places: places.collect(),
-            is_whole: self.problem.counts_whole_stones(),
-            cell_width: request.cell_size.map(|size| size.width),
-            unit: self.problem.unit,
-            subtitle,
-        })
     }
 }
 

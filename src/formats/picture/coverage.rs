@@ -1,44 +1,84 @@
-//! Maps of coverage: distances as heat or in bands, and service areas.
+//! Maps of coverage: values as heat or in bands, and service areas.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    io::Write,
+};
 
 use anyhow::Result;
 
 use super::{
-    Reduced,
+    backdrop::UNREACHED,
     canvas::{Colour, INK, PAPER, mix},
-    figure::{ColourScale, Legend, Side, round_step},
-    scene::{Scene, UNREACHED},
+    frame::Frame,
+    reduce::{CellsOf, Reduced},
+    scene::Scene,
+    side::{ColourScale, Legend, Side, round_step},
 };
 use crate::formats::rounded;
 
-/// Draws `distances`, which are in `unit` and reach `farthest`.
+/// What a heat map shows.
+#[derive(Clone, Copy)]
+pub(crate) enum Quantity {
+    Distance,
+    /// Something of which more is better.
+    Supply,
+}
+
+/// Draws `values`, which are in `unit`.
 pub(crate) fn heat_map(
     scene: &Scene,
-    distances: &Reduced,
-    farthest: f64,
+    values: Reduced,
+    quantity: Quantity,
     unit: &str,
-) -> Result<Vec<u8>> {
-    let most = if farthest > 0.0 { farthest } else { 1.0 };
-    let is_whole =
-        !scene.frame.is_reduced() && scene.bins().all(|bin| distances.sum(bin).fract() == 0.0);
+    out: impl Write,
+) -> Result<()> {
+    let (palette, share_on_scale) = match quantity {
+        Quantity::Distance => (colorous::YELLOW_ORANGE_RED, 1.0),
+        // A few cells, as in a city's centre, would leave all others with the palest colour.
+        Quantity::Supply => (colorous::YELLOW_GREEN_BLUE, 0.98),
+    };
+    let greatest = values.quantile(1.0).unwrap_or(1.0);
+    let most = if scene.frame.bin_count() > 1000 { values.quantile(share_on_scale) } else { None };
+    let most = most.unwrap_or(greatest);
+    let is_whole = !scene.frame.is_reduced() && values.all().all(|value| value.fract() == 0.0);
     let tick = round_step(most).max(if is_whole { 1.0 } else { 0.0 });
-    // Bands of one colour show lines of equal distance.
+    // Bands of one colour show lines of equal value.
     let band = (tick / 2.0).max(if is_whole && tick <= 2.0 { 1.0 } else { 0.0 });
     let last_band = (most / band).floor().max(1.0);
-    let colour = |distance: f64| {
-        let share = ((distance / band).floor() / last_band).min(1.0);
-        colorous::YELLOW_ORANGE_RED.eval_continuous(share).into_array()
+    let colour = |value: f64| {
+        palette.eval_continuous(((value / band).floor() / last_band).min(1.0)).into_array()
     };
     // A band that is one whole number has that number at its middle.
     let shift = if is_whole && band == 1.0 { 0.5 } else { 0.0 };
-    let shifted = |distance: f64| colour(distance + shift);
+    let shifted = |value: f64| colour(value + shift);
+    let label =
+        if most < greatest { format!("{unit}, up to {}", rounded(greatest)) } else { unit.into() };
     let scale =
-        ColourScale { label: unit, least: -shift, most: most + shift, colour: &shifted, tick };
-    let mut figure =
-        scene.draw_ground(Side::Scale(&scale), distances, |bin| distances.mean(bin).map(colour));
-    scene.number_cells(&mut figure, distances);
-    scene.finish(figure)
+        ColourScale { label: &label, least: -shift, most: most + shift, colour: &shifted, tick };
+    let figure = scene.draw_values(&Side::Scale(scale), values, colour)?;
+    scene.finish(figure, out)
+}
+
+/// Draws the share of each bin's `weights` that is `served`. They are in `unit`.
+pub(crate) fn share_map(
+    scene: &Scene,
+    served: Reduced,
+    weights: CellsOf,
+    unit: &str,
+    out: impl Write,
+) -> Result<()> {
+    const EMPTY: Colour = [246, 246, 242];
+    let percent = served.into_percent_of(Reduced::means(scene.frame)?.filled_by(weights)?);
+    let colour = |percent: f64| {
+        colorous::RED_YELLOW_BLUE.eval_continuous(0.15 + 0.007 * percent).into_array()
+    };
+    let label = format!("% of {unit}");
+    let scale = ColourScale { label: &label, least: 0.0, most: 100.0, colour: &colour, tick: 20.0 };
+    let (figure, backdrop) = scene
+        .draw_ground(&Side::Scale(scale), |bin| Some(percent.get(bin).map_or(EMPTY, colour)))?;
+    drop((percent, backdrop));
+    scene.finish(figure, out)
 }
 
 /// The distances that divide a map into bands.
@@ -52,9 +92,12 @@ pub(crate) struct Bands<'a> {
     pub(crate) shares: Vec<String>,
 }
 
-pub(crate) fn banded_map(scene: &Scene, distances: &Reduced, bands: &Bands) -> Result<Vec<u8>> {
-    /// As the contract has it, so that a cell has the colour of the share that counts it.
-    const REACH: f64 = 1.0 + 1e-12;
+pub(crate) fn banded_map(
+    scene: &Scene,
+    distances: Reduced,
+    bands: &Bands,
+    out: impl Write,
+) -> Result<()> {
     let (thresholds, count) = (bands.thresholds, bands.thresholds.len());
     // Paler than the heat map's, since wide bands of its darkest would drown borders and routes.
     let colour = |band: usize| {
@@ -76,28 +119,32 @@ pub(crate) fn banded_map(scene: &Scene, distances: &Reduced, bands: &Bands) -> R
         let (colour, name) = class(band);
         (colour, [name, share.clone()])
     });
-    let legend =
-        Legend { headings: [bands.unit.into(), bands.weight_unit.into()], rows: rows.collect() };
-    let mut figure = scene.draw_ground(Side::Legend(&legend), distances, |bin| {
-        let distance = distances.mean(bin)?;
-        Some(colour(thresholds.partition_point(|threshold| threshold * REACH < distance)))
-    });
-    scene.number_cells(&mut figure, distances);
-    scene.finish(figure)
+    let headings = [bands.unit.into(), bands.weight_unit.into()];
+    let legend = Side::Legend(Legend { headings, rows: rows.collect() });
+    // Rounded as the bins are, so that a cell at a threshold has the colour of the share that counts it.
+    let figure = scene.draw_values(&legend, distances, |distance| {
+        colour(thresholds.partition_point(|&threshold| (threshold as f32) < distance as f32))
+    })?;
+    scene.finish(figure, out)
 }
 
 /// Draws the cells that each station serves, given the number of every cell's `nearest`.
-pub(crate) fn service_areas(scene: &Scene, nearest: &Reduced) -> Result<Vec<u8>> {
-    let owner = |bin: usize| nearest.sample(bin).map(|number| number as usize);
-    let colours = colour_areas(scene, owner);
-    let mut figure = scene.draw_ground(Side::Nothing, nearest, |bin| Some(colours[&owner(bin)?]));
-    let opacity = if scene.has_zones() { 0.2 } else { 0.45 };
-    figure.draw_borders(INK, opacity, |a, b| owner(a).zip(owner(b)).is_some_and(|(a, b)| a != b));
-    scene.finish(figure)
+pub(crate) fn service_areas(scene: &Scene, nearest: Reduced, out: impl Write) -> Result<()> {
+    let owner = |bin: usize| nearest.get(bin).map(|number| number as usize);
+    let colours = colour_areas(scene.frame, owner);
+    let (mut figure, backdrop) =
+        scene.draw_ground(&Side::Nothing, |bin| Some(colours[&owner(bin)?]))?;
+    let opacity = if scene.zones.is_some() { 0.2 } else { 0.45 };
+    figure.draw_borders(INK, opacity, |a, b| {
+        backdrop.colours[a] != backdrop.colours[b]
+            && owner(a).zip(owner(b)).is_some_and(|(a, b)| a != b)
+    });
+    drop((nearest, backdrop));
+    scene.finish(figure, out)
 }
 
 /// A colour for each area that differs from its neighbours', as far as the palette allows.
-fn colour_areas(scene: &Scene, owner: impl Fn(usize) -> Option<usize>) -> BTreeMap<usize, Colour> {
+fn colour_areas(frame: Frame, owner: impl Fn(usize) -> Option<usize>) -> BTreeMap<usize, Colour> {
     // Its grey would pass for cells that are not reached.
     let palette: Vec<_> = colorous::SET3
         .iter()
@@ -105,9 +152,9 @@ fn colour_areas(scene: &Scene, owner: impl Fn(usize) -> Option<usize>) -> BTreeM
         .filter(|[red, green, blue]| red != green || green != blue)
         .collect();
     let mut neighbours = BTreeMap::<usize, BTreeSet<usize>>::new();
-    for (bin, area) in scene.bins().filter_map(|bin| Some((bin, owner(bin)?))) {
+    for (bin, area) in (0..frame.bin_count()).filter_map(|bin| Some((bin, owner(bin)?))) {
         neighbours.entry(area).or_default();
-        let before = [1, scene.frame.bins[0]].map(|back| bin.checked_sub(back).and_then(&owner));
+        let before = [1, frame.bins[0]].map(|back| bin.checked_sub(back).and_then(&owner));
         for other in before.into_iter().flatten().filter(|&other| other != area) {
             neighbours.entry(area.max(other)).or_default().insert(area.min(other));
         }

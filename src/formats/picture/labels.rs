@@ -1,8 +1,9 @@
 //! Finds room for names on a map, where they hide no marker and no other name.
 
 use super::{
-    canvas::{Font, INK, PAPER, Point},
+    canvas::{INK, Point},
     figure::Figure,
+    font::Font,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -30,50 +31,63 @@ impl Rectangle {
 /// What is taken of a frame. Points are the frame's.
 pub(super) struct Labels {
     frame: Point,
-    taken: Vec<Rectangle>,
+    markers: Vec<Rectangle>,
+    names: Vec<Rectangle>,
 }
 
 impl Labels {
-    pub(super) fn new(pixels: [usize; 2]) -> Self {
-        Self { frame: pixels.map(|pixels| pixels as f64), taken: Vec::new() }
+    pub(super) fn new(frame: Point) -> Self {
+        Self { frame, markers: Vec::new(), names: Vec::new() }
     }
 
     pub(super) fn keep_clear(&mut self, centre: Point, radius: f64) {
-        self.taken.push(Rectangle::around(centre, [2.0 * radius; 2]));
+        self.markers.push(Rectangle::around(centre, [2.0 * radius; 2]));
     }
 
-    /// Takes the first of the rectangles of `size` around `centres` that is free.
-    fn take(&mut self, centres: impl Iterator<Item = Point>, size: Point) -> Option<Rectangle> {
+    /// Takes the first of the rectangles of `size` around `centres` that is free of names, and of
+    /// markers too unless it `may_cover` them.
+    fn take(
+        &mut self,
+        centres: impl Iterator<Item = Point>,
+        size: Point,
+        may_cover: bool,
+    ) -> Option<Rectangle> {
+        let markers = if may_cover { &[][..] } else { &self.markers };
         let label = centres.map(|centre| Rectangle::around(centre, size)).find(|label| {
             (0..2).all(|axis| label.corner[axis] >= 0.0 && label.end(axis) <= self.frame[axis])
-                && self.taken.iter().all(|other| label.is_apart_from(other))
+                && self.names.iter().chain(markers).all(|other| label.is_apart_from(other))
         })?;
-        self.taken.push(label);
+        self.names.push(label);
         Some(label)
     }
 
     /// Writes `name` beside a marker that reaches `gap` from `at`, if there is room.
     pub(super) fn write(&mut self, figure: &mut Figure, at: Point, gap: f64, name: &str) {
-        self.write_over(figure, beside(at, gap, size_of_label(name)), name);
+        let size = size_of_label(name, Font::LABEL);
+        set(figure, self.take(beside(at, gap, size), size, false), name, Font::LABEL);
     }
 
-    /// Writes `name` over the first of `points` where there is room.
-    pub(super) fn write_over(
-        &mut self,
-        figure: &mut Figure,
-        points: impl Iterator<Item = Point>,
-        name: &str,
-    ) {
-        let Some(label) = self.take(points, size_of_label(name)) else { return };
-        let [left, top] = figure.on_sheet(label.corner);
-        figure.canvas.rectangle([left, top], label.size, PAPER, 0.85);
-        figure.canvas.text([left + 4.0, top + label.size[1] / 2.0 + 1.0], name, Font::LABEL, INK);
+    /// Writes an area's `name` over the first of its `points` where there is room. If markers leave
+    /// none, it goes over them.
+    pub(super) fn write_area(&mut self, figure: &mut Figure, points: &[Point], name: &str) {
+        let size = size_of_label(name, Font::AREA);
+        let label = [false, true]
+            .into_iter()
+            .find_map(|may_cover| self.take(points.iter().copied(), size, may_cover));
+        set(figure, label, name, Font::AREA);
     }
 }
 
-fn size_of_label(name: &str) -> Point {
-    let [width, height] = Font::LABEL.size(name);
-    [width + 8.0, height + 2.0]
+fn set(figure: &mut Figure, label: Option<Rectangle>, name: &str, font: Font) {
+    if let Some(label) = label.filter(|_| font.can_set(name)) {
+        let [left, top] = figure.on_sheet(label.corner);
+        figure.canvas.haloed_text([left + 2.0, top + label.size[1] / 2.0], name, font, INK);
+    }
+}
+
+fn size_of_label(name: &str, font: Font) -> Point {
+    let [width, height] = font.size(name);
+    [width + 4.0, height + 1.0]
 }
 
 /// The centres for a label of `size` that is `gap` from `at`: at each side, and then toward the
@@ -94,10 +108,12 @@ mod tests {
     fn in_a_crowd_no_label_covers_a_marker_or_another_label() {
         let markers: Vec<Point> =
             (0..60).map(|i| [f64::from(i * 37 % 290 + 5), f64::from(i * 53 % 190 + 5)]).collect();
-        let (mut labels, size) = (Labels::new([300, 200]), [30.0, 10.0]);
+        let (mut labels, size) = (Labels::new([300.0, 200.0]), [30.0, 10.0]);
         markers.iter().for_each(|&at| labels.keep_clear(at, 3.0));
-        let placed: Vec<_> =
-            markers.iter().filter_map(|&at| labels.take(beside(at, 5.0, size), size)).collect();
+        let placed: Vec<_> = markers
+            .iter()
+            .filter_map(|&at| labels.take(beside(at, 5.0, size), size, false))
+            .collect();
         assert!((10..60).contains(&placed.len()), "{}", placed.len());
         let covers = |label: &Rectangle, at: Point| {
             (0..2).all(|axis| label.corner[axis] < at[axis] && at[axis] < label.end(axis))

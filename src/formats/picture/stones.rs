@@ -1,16 +1,18 @@
 //! Surplus, shortage, and where stones move.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, io::Write};
 
 use anyhow::Result;
 
 use super::{
-    Frame, Reduced,
+    backdrop::{Backdrop, CoverOf, OBSTACLE},
     canvas::{Colour, INK, PAPER, Point, mix},
-    figure::{
-        Caption, ColourScale, Figure, LEGIBLE_CELL, OBSTACLE, Side, Symbol, round_step, scale_bar,
-    },
+    figure::{Figure, Heading, LEGIBLE_CELL},
+    frame::Frame,
+    key::{Key, Orientation, Symbol},
     labels::Labels,
+    memory,
+    side::{ColourScale, Side, round_step},
 };
 use crate::{
     formats::{rounded, shortened},
@@ -23,7 +25,7 @@ const MOST_ARROWS: [usize; 2] = [120, 1000];
 /// More places than this are drawn as the cells that they are in.
 const MOST_DOTS: usize = 2000;
 const MOST_NAMES: usize = 12;
-/// The pixels between the arrows of a flow.
+/// The points between the arrows of a flow.
 const FLOW_SPACING: f64 = 30.0;
 const LAND: Colour = [244, 244, 240];
 
@@ -49,30 +51,31 @@ impl Transfer {
 pub(crate) struct Drawing<'a> {
     pub(crate) frame: Frame,
     pub(crate) plan: Vec<Transfer>,
-    /// Has a value in each cell that is one.
-    pub(crate) obstacles: Reduced,
+    pub(crate) cover: Option<CoverOf<'a>>,
     /// With their names, which may be empty. There are none if the stones came as a grid.
     pub(crate) places: Vec<(Position, &'a str)>,
     /// Whether stones are counted, and not weighed.
     pub(crate) is_whole: bool,
-    /// `None` if lengths are counted in cells.
-    pub(crate) cell_width: Option<f64>,
-    pub(crate) unit: Option<&'a str>,
-    pub(crate) subtitle: &'a str,
+    /// What the stones are, in the plural.
+    pub(crate) noun: &'a str,
+    pub(crate) orientation: Orientation,
+    pub(crate) heading: Heading,
 }
 
-pub(crate) fn draw(drawing: &Drawing) -> Result<Vec<u8>> {
-    let &Drawing { frame, ref plan, ref obstacles, ref places, is_whole, subtitle, .. } = drawing;
+pub(crate) fn draw(drawing: &Drawing, out: impl Write) -> Result<()> {
+    let &Drawing { frame, ref plan, ref places, is_whole, .. } = drawing;
     let has_dots = (1..=MOST_DOTS).contains(&places.len());
-    let (mut given, mut at_places) = (Reduced::new(frame), HashMap::new());
+    let (mut given, mut at_places) = (memory::zeroed::<f32>(frame.bin_count())?, HashMap::new());
     for (at, stones) in plan.iter().flat_map(Transfer::ends) {
         match has_dots {
             true => *at_places.entry(at).or_insert(0.0) += stones,
-            false => given.add(at, stones),
+            false => given[frame.bin_of_cell(at)] += stones as f32,
         }
     }
     // A bin shows the mean of a grid's cells, but the sum of its places.
-    let surplus = |bin| given.sum(bin) / if places.is_empty() { frame.cells_in(bin) } else { 1.0 };
+    let surplus = |bin: usize| {
+        f64::from(given[bin]) / if places.is_empty() { frame.cells_in(bin) } else { 1.0 }
+    };
     let all = (0..frame.bin_count()).map(surplus).chain(at_places.values().copied());
     let most = Some(all.map(f64::abs).fold(0.0, f64::max)).filter(|most| most.is_normal());
     let most = most.unwrap_or(1.0);
@@ -81,31 +84,28 @@ pub(crate) fn draw(drawing: &Drawing) -> Result<Vec<u8>> {
         |surplus: f64| colorous::RED_BLUE.eval_continuous(0.5 - 0.4 * surplus / most).into_array();
     let is_counted = is_whole && (!frame.is_reduced() || !places.is_empty());
     let tick = round_step(2.0 * most).max(if is_counted { 1.0 } else { 0.0 });
-    let label = if is_whole { "stones" } else { "amount" };
-    let scale = ColourScale { label, least: -most, most, colour: &colour, tick };
+    let scale = ColourScale { label: drawing.noun, least: -most, most, colour: &colour, tick };
 
     let moves: Vec<_> = plan.iter().filter(|it| it.source != it.destination).collect();
     let is_few = moves.len() <= MOST_ARROWS[usize::from(has_dots)];
     let mark = if has_dots { Symbol::Dot } else { Symbol::Patch };
-    let mut key = vec![
-        (mark(colour(0.8 * most)), "surplus"),
-        (mark(colour(-0.8 * most)), "shortage"),
-        (Symbol::Arrow, if is_few { "transfer" } else { "net flow" }),
-    ];
-    key.extend((!obstacles.is_empty()).then_some((Symbol::Patch(OBSTACLE), "obstacle")));
-    let bar = drawing.cell_width.and_then(|width| scale_bar(frame, width, drawing.unit));
-    key.extend(bar.iter().map(|(pixels, text)| (Symbol::Bar(*pixels), text.as_str())));
-    let caption = Caption { title: "Where stones move", subtitle, key };
-    let mut figure = Figure::new(frame, &caption, Side::Scale(&scale), |bin| {
-        mix(if has_dots { LAND } else { colour(surplus(bin)) }, OBSTACLE, obstacles.share(bin))
-    });
+    let paint = |bin| Some(if has_dots { LAND } else { colour(surplus(bin)) });
+    let backdrop = Backdrop::paint(frame, drawing.cover, paint)?;
+    let mut key = Key::default();
+    key.add(mark(colour(0.8 * most)), "surplus");
+    key.add(mark(colour(-0.8 * most)), "shortage");
+    key.add(Symbol::Arrow, if is_few { "transfer" } else { "net flow" });
+    backdrop.add_to(&mut key);
+    key.orient(frame, &drawing.orientation);
+    let mut figure =
+        Figure::new(frame, &drawing.heading, &Side::Scale(scale), &key, &backdrop.colours)?;
 
     // Dots and arrows shrink in a crowd.
     let radius = (60.0 / (places.len() as f64).sqrt()).clamp(2.5, 8.0);
     match (is_few, has_dots) {
         (true, true) => draw_between_dots(&mut figure, &moves, radius),
         (true, false) => draw_transfers(&mut figure, frame, &moves),
-        (false, _) => draw_flow(&mut figure, frame, &moves, obstacles),
+        (false, _) => draw_flow(&mut figure, frame, &moves, &backdrop),
     }
     let net = |at: &Position| at_places.get(at).copied().unwrap_or(0.0);
     let mut dots: Vec<_> = places.iter().filter(|_| has_dots).collect();
@@ -116,16 +116,16 @@ pub(crate) fn draw(drawing: &Drawing) -> Result<Vec<u8>> {
         figure.canvas.line(centre, centre, radius + 0.8, mix(INK, PAPER, 0.45));
         figure.canvas.line(centre, centre, radius, colour(net(at)));
     }
-    let mut labels = Labels::new(frame.pixels);
+    let mut labels = Labels::new(frame.size());
     dots.iter().for_each(|(at, _)| labels.keep_clear(frame.centre(*at), radius));
     for (at, name) in dots.iter().rev().filter(|(_, name)| !name.is_empty()).take(MOST_NAMES) {
         labels.write(&mut figure, frame.centre(*at), radius + 2.0, &shortened(name, 24));
     }
-    figure.number_cells(|bin| {
+    figure.number_cells(&backdrop.colours, |bin| {
         let sign = if surplus(bin) > 0.0 { "+" } else { "" };
         (is_few && surplus(bin) != 0.0).then(|| format!("{sign}{}", rounded(surplus(bin))))
     });
-    figure.to_png()
+    figure.canvas.write_png(out)
 }
 
 fn draw_between_dots(figure: &mut Figure, plan: &[&Transfer], radius: f64) {
@@ -175,10 +175,10 @@ fn draw_transfers(figure: &mut Figure, frame: Frame, plan: &[&Transfer]) {
 /// Sums, in each square of a coarse lattice, the straight lines of the transfers that cross it.
 /// Gives each square's centre and its sum.
 fn net_flows(frame: Frame, plan: &[&Transfer]) -> Vec<(Point, Point)> {
-    let squares = frame.pixels.map(|pixels| {
-        (pixels as f64 / FLOW_SPACING.max(frame.cell_size())).round().max(1.0) as usize
-    });
-    let side = [0, 1].map(|axis| frame.pixels[axis] as f64 / squares[axis] as f64);
+    let squares = frame
+        .size()
+        .map(|side| (side / FLOW_SPACING.max(frame.cell_size())).round().max(1.0) as usize);
+    let side = [0, 1].map(|axis| frame.size()[axis] / squares[axis] as f64);
     let mut flows = vec![[0.0; 2]; squares[0] * squares[1]];
     for transfer in plan {
         let (from, to) = (frame.centre(transfer.source), frame.centre(transfer.destination));
@@ -199,14 +199,14 @@ fn net_flows(frame: Frame, plan: &[&Transfer]) -> Vec<(Point, Point)> {
 }
 
 /// Draws an arrow for the net flow in each square, unless it is slight or lies on obstacles.
-fn draw_flow(figure: &mut Figure, frame: Frame, plan: &[&Transfer], obstacles: &Reduced) {
+fn draw_flow(figure: &mut Figure, frame: Frame, plan: &[&Transfer], backdrop: &Backdrop) {
     let flows = net_flows(frame, plan);
     let most =
         flows.iter().map(|&(_, flow)| length([0.0; 2], flow)).fold(f64::MIN_POSITIVE, f64::max);
     for (centre, flow) in flows {
         let size = length([0.0; 2], flow);
         let weight = (size / most).sqrt();
-        if weight > 0.1 && obstacles.share(frame.bin_of_pixel(centre.map(|at| at as usize))) < 0.5 {
+        if weight > 0.1 && backdrop.colours[frame.bin_at(centre)] != OBSTACLE {
             let reach = FLOW_SPACING * (0.12 + 0.32 * weight) / size;
             let [from, to] = [-reach, reach]
                 .map(|reach| figure.on_sheet([0, 1].map(|axis| centre[axis] + reach * flow[axis])));

@@ -1,6 +1,10 @@
-//! Points and lines with properties, as GeoJSON (RFC 7946): always in longitude and latitude.
+//! Geometries with properties, as GeoJSON (RFC 7946): always in longitude and latitude.
 
-use std::io::Write;
+use std::{
+    borrow::Borrow,
+    fmt::{self, Display},
+    io::Write,
+};
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -13,6 +17,12 @@ pub(crate) enum Geometry {
     Point([f64; 2]),
     /// With no points, or one that is not finite, the feature has no geometry.
     Line(Vec<[f64; 2]>),
+}
+
+impl Display for Geometry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_json().fmt(f)
+    }
 }
 
 impl Geometry {
@@ -45,17 +55,18 @@ fn coordinates(points: &[[f64; 2]]) -> Vec<[f64; 2]> {
 }
 
 /// Writes a whole file, with a feature for each item on a line of its own. The `columns` are its
-/// properties.
-pub(crate) fn write<T>(
+/// properties, and its `geometry` displays as JSON.
+pub(crate) fn write<T, G: Display>(
     out: &mut impl Write,
     columns: &[Column<T>],
-    items: &[T],
-    geometry: impl Fn(&T) -> Geometry,
+    items: impl IntoIterator<Item: Borrow<T>>,
+    geometry: impl Fn(&T) -> G,
 ) -> Result<()> {
     write!(out, r#"{{"type":"FeatureCollection","features":["#)?;
-    for (index, item) in items.iter().enumerate() {
+    for (index, item) in items.into_iter().enumerate() {
+        let item = item.borrow();
         writeln!(out, "{}", if index == 0 { "" } else { "," })?;
-        write!(out, r#"{{"type":"Feature","geometry":{},"properties":"#, geometry(item).to_json())?;
+        write!(out, r#"{{"type":"Feature","geometry":{},"properties":"#, geometry(item))?;
         write_object(out, columns, item)?;
         write!(out, "}}")?;
     }

@@ -26,7 +26,13 @@ pub(crate) trait Sink {
 
     /// Writes a grid that is held whole, and completes the file.
     fn write_whole(&mut self, grid: &Grid) -> Result<()> {
-        self.write(&grid.to_vec())?;
+        const RUN: usize = 1 << 16;
+        let (cells, mut run) = (grid.shape().cells(), vec![0.0; RUN]);
+        for start in (0..cells).step_by(RUN) {
+            let run = &mut run[..RUN.min(cells - start)];
+            grid.read(start, run);
+            self.write(run)?;
+        }
         self.finish()
     }
 }

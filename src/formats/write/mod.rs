@@ -1,12 +1,14 @@
 //! Writes grids as their cells arrive, so that none is ever held whole.
 
 mod cell_deflate;
+mod draft;
 mod format;
 pub(crate) mod geojson;
 mod geotiff;
 mod layer;
 mod npy;
 pub(crate) mod records;
+mod side_files;
 mod staging;
 mod strips;
 pub(crate) mod text;
@@ -17,7 +19,7 @@ use anyhow::{Result, bail};
 
 pub(crate) use format::Format;
 pub(crate) use layer::{Layer, Sink};
-pub(crate) use staging::Staging;
+pub(crate) use staging::{Clash, Staging};
 
 use super::{Notes, crs::Crs};
 
@@ -57,12 +59,6 @@ fn write_prj(path: &Path, layer: &Layer, staging: &Staging, notes: &mut Notes) -
             "an Esri ASCII grid keeps the place but not the coordinate system; \
              a GeoTIFF keeps both",
         );
-    }
-    if path.exists() {
-        notes.add(format!(
-            "warning: {} was there before, and will be taken for this grid's coordinate system",
-            path.display()
-        ));
     }
     Ok(())
 }

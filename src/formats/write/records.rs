@@ -1,12 +1,16 @@
 //! Lists of items as CSV or as a JSON array. An item's record has a value for each column.
 
-use std::{borrow::Borrow, io::Write, path::Path};
+use std::{
+    borrow::Borrow,
+    io::{BufWriter, Write},
+    path::Path,
+};
 
 use anyhow::{Result, bail};
 use csv::{QuoteStyle, WriterBuilder};
 use serde_json::Value;
 
-use super::{format::Format, staging::Staging};
+use super::{draft::Draft, format::Format, staging::Staging};
 
 /// A heading, and its value for a `T`.
 pub(crate) struct Column<'a, T> {
@@ -30,50 +34,86 @@ pub(crate) fn text_or_null(text: &str) -> Value {
     Some(text).filter(|text| !text.is_empty()).into()
 }
 
-/// Writes the CSV, TSV or JSON file `path`.
+/// A CSV, TSV or JSON file that takes its items as they come.
+pub(crate) struct TableFile<'a, T> {
+    columns: Vec<Column<'a, T>>,
+    out: Encoder,
+}
+
+enum Encoder {
+    Csv(Box<csv::Writer<BufWriter<Draft>>>),
+    Json { out: BufWriter<Draft>, is_empty: bool },
+}
+
+impl<'a, T> TableFile<'a, T> {
+    pub(crate) fn create(
+        path: &Path,
+        staging: &Staging,
+        columns: Vec<Column<'a, T>>,
+    ) -> Result<Self> {
+        let mut out = staging.create(path)?;
+        let out = match Format::of(path) {
+            Some(Format::Delimited(separator)) => {
+                let headings: Vec<_> =
+                    columns.iter().map(|column| column.heading.as_str()).collect();
+                writeln!(out, "{}", headings.join(&char::from(separator).to_string()))?;
+                let mut csv = WriterBuilder::new();
+                csv.delimiter(separator).quote_style(QuoteStyle::NonNumeric);
+                Encoder::Csv(Box::new(csv.from_writer(out)))
+            }
+            Some(Format::Json) => {
+                write!(out, "[")?;
+                Encoder::Json { out, is_empty: true }
+            }
+            _ => bail!("a table cannot be written to {}", path.display()),
+        };
+        Ok(Self { columns, out })
+    }
+
+    pub(crate) fn write(&mut self, item: &T) -> Result<()> {
+        match &mut self.out {
+            Encoder::Csv(csv) => {
+                Ok(csv.write_record(self.columns.iter().map(|column| match column.of(item) {
+                    Value::Null => String::new(),
+                    Value::String(text) => inert(text),
+                    number => number.to_string(),
+                }))?)
+            }
+            Encoder::Json { out, is_empty } => {
+                write!(out, "{}", if std::mem::take(is_empty) { "" } else { ",\n" })?;
+                write_object(out, &self.columns, item)
+            }
+        }
+    }
+
+    pub(crate) fn finish(self) -> Result<()> {
+        Ok(match self.out {
+            Encoder::Csv(mut csv) => csv.flush(),
+            Encoder::Json { mut out, .. } => writeln!(out, "]").and_then(|()| out.flush()),
+        }?)
+    }
+}
+
+/// Writes the whole CSV, TSV or JSON file `path`.
 pub(crate) fn write_file<T>(
     path: &Path,
     staging: &Staging,
-    columns: &[Column<T>],
+    columns: Vec<Column<T>>,
     items: impl IntoIterator<Item: Borrow<T>>,
 ) -> Result<()> {
-    let mut out = staging.create(path)?;
-    match Format::of(path) {
-        Some(Format::Delimited(separator)) => write_csv(&mut out, separator, columns, items)?,
-        Some(Format::Json) => {
-            write_json(&mut out, columns, items)?;
-            writeln!(out)?;
-        }
-        _ => bail!("a table cannot be written to {}", path.display()),
-    }
-    Ok(out.flush()?)
+    let mut file = TableFile::create(path, staging, columns)?;
+    items.into_iter().try_for_each(|item| file.write(item.borrow()))?;
+    file.finish()
 }
 
-fn write_csv<T>(
-    out: &mut impl Write,
-    separator: u8,
-    columns: &[Column<T>],
-    items: impl IntoIterator<Item: Borrow<T>>,
-) -> Result<()> {
-    let headings: Vec<_> = columns.iter().map(|column| column.heading.as_str()).collect();
-    writeln!(out, "{}", headings.join(&char::from(separator).to_string()))?;
-    let mut csv = WriterBuilder::new()
-        .delimiter(separator)
-        .quote_style(QuoteStyle::NonNumeric)
-        .from_writer(out);
-    for item in items {
-        csv.write_record(columns.iter().map(|column| match column.of(item.borrow()) {
-            Value::Null => String::new(),
-            Value::String(text) => inert(&text),
-            number => number.to_string(),
-        }))?;
+/// `text` such that a spreadsheet shows it and does not run it, which a number needs no help
+/// with. One that splits at semicolons ignores the quotes around a field, so each piece after one is
+/// guarded too.
+fn inert(text: String) -> String {
+    let is_numeral = |c: char| c.is_ascii_digit() || "+-.eE".contains(c);
+    if text.chars().all(is_numeral) && text.parse::<f64>().is_ok() {
+        return text;
     }
-    Ok(csv.flush()?)
-}
-
-/// `text` such that a spreadsheet shows it and does not run it. One that splits at semicolons
-/// ignores the quotes around a field, so each piece after one is guarded too.
-fn inert(text: &str) -> String {
     let guard = |piece: &str| {
         let start =
             piece.trim_start_matches(|c: char| c.is_whitespace() || c.is_control() || c == '"');

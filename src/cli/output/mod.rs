@@ -1,23 +1,31 @@
 //! Where an answer goes: standard output, and files that appear only if the command succeeds.
 
+mod extent;
+mod names;
+mod picture_flags;
+
 use std::{
     cell::Cell,
     io::{self, BufWriter, ErrorKind, Write},
-    path::{Path, PathBuf},
+    path::Path,
     rc::Rc,
 };
 
-use anyhow::Context;
-use clap::builder::{PathBufValueParser, TypedValueParser};
+use anyhow::anyhow;
 
-use super::{console, failure::Failure, signals::interruption};
-use crate::{
-    formats::{
-        georeference::{Georeference, ToDegrees},
-        write::{self, Format, Layer, Sink, Staging},
-    },
-    grid::Shape,
+pub(super) use extent::{Extent, Label};
+pub(super) use names::{
+    grid_file, map_table_file, matrix_file, picture_file, shapes_file, table_file,
 };
+pub(super) use picture_flags::PictureFlags;
+
+use super::{
+    console,
+    failure::{Exit, Failure},
+    service::ServiceFlags,
+    signals::interruption,
+};
+use crate::formats::write::{self, Layer, Sink, Staging};
 
 pub(super) struct Output {
     pub(super) files: Staging,
@@ -30,16 +38,45 @@ impl Output {
         command: impl AsyncFnOnce(&Self) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
         let output = Self { files: Staging::default(), is_closed: Rc::default() };
-        let (files, signal) = (output.files.clone(), interruption()?);
-        // On a thread of the runtime's, so that it works while this one waits for input or output.
-        tokio::spawn(async move {
-            let number = signal.await;
-            let _no_more_files = files.discard();
-            std::process::exit(128 + number);
-        });
+        output.stop_on(interruption()?, |signal| 128 + signal);
         let outcome = command(&output).await.and_then(|()| Ok(output.files.commit()?));
         output.files.discard();
         outcome
+    }
+
+    /// Comes before any file is read. Checks that `files` can be written, and starts the clock of
+    /// `--timeout`.
+    pub(super) fn plan(&self, files: &[&Path], service: &ServiceFlags) -> Result<(), Failure> {
+        if let Some(time) = service.timeout {
+            self.stop_on(tokio::time::sleep(time), move |()| {
+                let time = humantime::format_duration(time);
+                let late = anyhow!("no answer within {time}; raise --timeout, or ask for less");
+                Exit::Unreachable.because(late).tell().into()
+            });
+        }
+        self.files.plan(files)?;
+        for path in service.files() {
+            let kept = self.files.note_input(path);
+            kept.map_err(|error| error.context(format!("cannot read {}", path.display())))?;
+        }
+        Ok(())
+    }
+
+    /// Ends the process at an `event`, with no files, and with the code that `exit` makes of it.
+    /// That is done on a thread of the runtime's, so it works whatever this one is busy with or is
+    /// waiting for.
+    fn stop_on<T>(
+        &self,
+        event: impl Future<Output = T> + Send + 'static,
+        exit: impl FnOnce(T) -> i32 + Send + 'static,
+    ) {
+        let files = self.files.clone();
+        tokio::spawn(async move {
+            let event = event.await;
+            if let Some(_no_more_files) = files.discard() {
+                std::process::exit(exit(event));
+            }
+        });
     }
 
     /// Starts the grid file `path`.
@@ -92,46 +129,16 @@ impl Write for Stdout {
     }
 }
 
-/// The degrees of the cells of a grid at `place`, which the GeoJSON file `path` cannot do without.
+// TRANSITIONAL
 pub(super) fn degrees_for_geojson(
     path: &Path,
-    place: Option<&Georeference>,
-    shape: Shape,
-) -> anyhow::Result<ToDegrees> {
+    place: Option<&crate::formats::georeference::Georeference>,
+    shape: crate::grid::Shape,
+) -> anyhow::Result<crate::formats::georeference::ToDegrees> {
+    use anyhow::Context;
     console::about(path, |notes| {
         let place = place.context("the grid has no place on the map, and no coordinate system");
         let to_degrees = place.and_then(|place| place.cell_to_degrees(shape, notes));
         to_degrees.context("GeoJSON is in longitude and latitude, so write a CSV")
     })
-}
-
-/// A flag's parser for the name of a file in a format that is `allowed`, which `expected` lists.
-fn file_in(
-    allowed: fn(Format) -> bool,
-    expected: &'static str,
-) -> impl TypedValueParser<Value = PathBuf> {
-    PathBufValueParser::new().try_map(move |path| match Format::of(&path) {
-        Some(format) if allowed(format) => Ok(path),
-        _ => Err(format!("the name must end in {expected}")),
-    })
-}
-
-pub(super) fn grid_file() -> impl TypedValueParser<Value = PathBuf> {
-    file_in(
-        |format| !matches!(format, Format::Png | Format::GeoJson),
-        ".csv, .tsv, .json, .npy, .asc or .tif",
-    )
-}
-
-pub(super) fn table_file() -> impl TypedValueParser<Value = PathBuf> {
-    file_in(|format| matches!(format, Format::Delimited(_) | Format::Json), ".csv, .tsv or .json")
-}
-
-pub(super) fn map_table_file() -> impl TypedValueParser<Value = PathBuf> {
-    let is_table = |format| matches!(format, Format::Delimited(_) | Format::Json | Format::GeoJson);
-    file_in(is_table, ".csv, .tsv, .json or .geojson")
-}
-
-pub(super) fn picture_file() -> impl TypedValueParser<Value = PathBuf> {
-    file_in(|format| format == Format::Png, ".png")
 }

@@ -1,0 +1,147 @@
+//! The way out of `gridsolve coverage`.
+//!
+//! The [`flags`] and the [`question`] settle what is [`wanted`]. The answer's [`grids`] and its
+//! [`matrix`] go to their outputs as they arrive. The rest makes a [`report`], which is told as
+//! [`notes`], [`words`], [`tables`], [`json`] and [`pictures`].
+
+pub(super) mod flags;
+mod grids;
+mod json;
+mod matrix;
+mod notes;
+mod obstacles;
+mod pictures;
+mod question;
+mod report;
+mod shapes;
+mod tables;
+mod wanted;
+mod words;
+
+use anyhow::{Result, anyhow};
+
+pub(super) use flags::AnswerFlags;
+pub(super) use question::Question;
+
+use crate::cli::{
+    failure::Failure,
+    output::{Label, Output},
+    service::{CoverageStream, Piece, ServiceFlags},
+};
+use grids::AnswerGrid;
+use json::JsonAnswer;
+use matrix::MatrixFile;
+use report::Report;
+use wanted::{Wanted, WantedGrid};
+
+// TRANSITIONAL
+pub(super) struct Answer<T>(pub(super) T);
+
+/// Asks the `service` the `question`, and tells its answer wherever the `flags` ask.
+pub(super) async fn run(
+    flags: &AnswerFlags,
+    question: Question,
+    service: &ServiceFlags,
+    output: &Output,
+) -> Result<(), Failure> {
+    let wanted = Wanted::new(flags, &question).map_err(Failure::bad_input)?;
+    let open = |grid| AnswerGrid::open(grid, &wanted, &question, output);
+    let mut grids = wanted.grids.iter().map(open).collect::<Result<Vec<_>>>()?;
+    let mut json = open_json(&wanted, &grids, output)?;
+    let matrix = wanted.lists.matrix_file.as_ref();
+    let mut matrix = matrix.map(|path| MatrixFile::open(path, &question, output)).transpose()?;
+
+    let (request, window) = (wanted.request(&question), wanted.window.clone());
+    let mut stream =
+        CoverageStream::new(service.open().await?, request, question.extent.shape, window);
+    let (mut sites, mut stations) = (None, question.listed_stations(None));
+    let totals = loop {
+        if output.is_unwanted() {
+            return Ok(());
+        }
+        match stream.next().await.map_err(|refusal| explain(refusal, &question))? {
+            Piece::Sites(chosen) => {
+                stations = question.listed_stations(Some(&chosen));
+                sites = Some(chosen);
+            }
+            Piece::Tile(mut tile) => {
+                grids.iter_mut().try_for_each(|grid| grid.write(&mut tile, &mut json))?
+            }
+            Piece::MatrixRows(rows) => {
+                matrix.iter_mut().try_for_each(|file| file.write(&rows, &stations))?
+            }
+            Piece::Totals(totals) => break *totals,
+        }
+    };
+    drop(stream);
+
+    matrix
+        .into_iter()
+        .try_for_each(|file| file.finish(totals.summary.stations() as usize, output))?;
+    let report = Report { question: &question, wanted: &wanted, stations, sites, totals };
+    Ok(finish(&report, grids, json, output)?)
+}
+
+/// For `-o FILE.json` and for `--json`, which hold several grids.
+fn open_json(wanted: &Wanted, grids: &[AnswerGrid], output: &Output) -> Result<Vec<JsonAnswer>> {
+    let layers = |holds: fn(&WantedGrid) -> bool| {
+        let held = grids.iter().filter(move |grid| holds(grid.wanted));
+        held.map(|grid| (grid.wanted.kind.key(), &grid.layer))
+    };
+    let mut json = Vec::new();
+    if let Some(path) = &wanted.json_file {
+        json.push(JsonAnswer::new(
+            Box::new(output.files.create(path)?),
+            layers(|grid| grid.is_in_json_file),
+        )?);
+    }
+    if wanted.prints_json {
+        json.push(JsonAnswer::new(Box::new(output.stdout()), layers(|grid| grid.is_printed))?);
+    }
+    Ok(json)
+}
+
+/// Completes the files, and prints what comes after the tiles.
+fn finish(
+    report: &Report,
+    grids: Vec<AnswerGrid>,
+    json: Vec<JsonAnswer>,
+    output: &Output,
+) -> Result<()> {
+    notes::tell(report);
+    tables::write_files(report, &output.files)?;
+    let mut printed = Vec::new();
+    for AnswerGrid { wanted, file, picture, table, .. } in grids {
+        file.into_iter().try_for_each(|mut file| file.finish())?;
+        if let Some((path, values)) = wanted.picture.as_ref().zip(picture) {
+            pictures::draw(report, wanted.kind, values, output.files.create(path)?)?;
+        }
+        printed.extend(table.map(|cells| (wanted.kind, cells)));
+    }
+    json.into_iter().try_for_each(|json| json.finish(report))?;
+    if !report.wanted.prints_json {
+        words::write(output.stdout(), report, &printed)?;
+    }
+    Ok(())
+}
+
+/// Puts the user's places in a refusal, where the service knows only their numbers.
+fn explain(refusal: Failure, question: &Question) -> Failure {
+    let place =
+        |labels: &[Label], noun, number: usize| Some(labels.get(number)?.describe(noun, number));
+    let message = refusal.error.to_string();
+    let is_misplaced = message.contains('[')
+        && ["obstacle", "off the", "outside"].iter().any(|cause| message.contains(cause));
+    let refusal = match is_misplaced
+        && !message.contains("--skip-misplaced")
+        && !message.starts_with("changes")
+    {
+        true => refusal.exit.because(anyhow!("{message}; --skip-misplaced leaves such places out")),
+        false => refusal,
+    };
+    refusal
+        .naming("stations", |number| place(&question.stations, "station", number))
+        .naming("siting.candidates", |number| place(&question.candidates, "candidate", number))
+        .naming("destinations", |number| place(&question.destinations, "destination", number))
+        .naming("changes", |number| question.change_names.get(number).cloned())
+}
