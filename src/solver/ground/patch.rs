@@ -19,7 +19,7 @@ use crate::{
 
 /// By a leg's group of four: what turns half of its ends' half costs, plus that of the cell that it
 /// crosses between them, into its mean cost.
-pub(crate) const LEG_WEIGHTS: [f64; 4] = [2.0, 2.0, 4.0 / 3.0, 4.0 / 3.0];
+pub(crate) const LEG_WEIGHTS: [f64; 4] = [4.0, 2.0, 4.0 / 3.0, 4.0 / 3.0];
 
 /// Its arrays are by place.
 pub(crate) struct Patch<'a> {
