@@ -67,7 +67,7 @@ pub(super) async fn run(flags: &Flags, output: &Output) -> Result<(), Failure> {
             )
         }
         None => {
-            let points = load(flags).map_err(Failure::bad_input)?;
+            let points = load(flags, output).map_err(Failure::bad_input)?;
             (points.shape(), Some(points.clone()), points.into())
         }
     };
@@ -89,8 +89,8 @@ pub(super) async fn run(flags: &Flags, output: &Output) -> Result<(), Failure> {
     Ok(if flags.json { report.write_json(out) } else { report.write_words(out) }?)
 }
 
-fn load(flags: &Flags) -> Result<Grid> {
-    let reader = Reader::new(&flags.input, flags.files());
+fn load(flags: &Flags, output: &Output) -> Result<Grid> {
+    let reader = Reader::for_files(&flags.input, &output.files);
     let raster = reader.raster(&flags.file, &reader.options)?.into_amounts()?;
     if let Some(at) = raster.first_gap() {
         let file = console::name(&flags.file);

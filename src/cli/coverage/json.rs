@@ -7,8 +7,6 @@ use crate::cli::{
     output::{Extent, Label, Output, PictureFlags},
 };
 
-
-
 impl<'a> Answer<(&'a Flags, &'a Problem, &'a Output)> {
     pub(in crate::cli::coverage) fn open(
         flags: &'a Flags,

@@ -1,12 +1,15 @@
 //! The obstacles that the request shows, for pictures and printed grids. Those of the server's own
-//! grids, and of changes, are not known here.
+//! grids are not known here.
 
 use std::collections::BTreeSet;
 
 use crate::{
-    api::v1,
+    api::v1::{self, change::Effect},
+    cli::output::Extent,
     formats::legend::OBSTACLE,
+    geo::Run,
     grid::{Grid, Position, Shape},
+    solver::Control,
 };
 
 /// One of the request's grids, unless only the server has its cells.
@@ -20,15 +23,27 @@ type Closing = (Grid, Box<dyn Fn(f64) -> bool>);
 pub(super) struct Obstacles {
     shape: Shape,
     grids: Vec<Closing>,
+    /// In their order: the cells of each, and whether it closes or opens them.
+    changes: Vec<(Vec<Run>, bool)>,
     pub(super) are_all_known: bool,
 }
 
 impl Obstacles {
-    pub(super) fn of(request: &v1::ComputeCoverageRequest, shape: Shape) -> Self {
+    pub(super) fn of(request: &v1::ComputeCoverageRequest, extent: &Extent) -> Self {
         let cover = request.land_cover.as_ref();
         let still =
             cover.iter().flat_map(|cover| &cover.speeds).filter(|class| class.km_per_hour() == 0.0);
         let still: BTreeSet<_> = still.map(|class| class.value).collect();
+        let change = |change: &v1::Change| {
+            let closes = match change.effect? {
+                Effect::Close(_) => true,
+                Effect::Cost(_) => false,
+                Effect::LandClass(class) => still.contains(&class),
+                Effect::CostFactor(_) => return None,
+            };
+            Some((extent.map().ok()?.cells_of(&change.geojson, &Control::default()).ok()?, closes))
+        };
+        let changes = request.changes.iter().filter_map(change).collect();
         let tests: [(_, Box<dyn Fn(f64) -> bool>); 3] = [
             (request.city.as_ref(), Box::new(|kind| kind == f64::from(OBSTACLE))),
             (request.costs.as_ref(), Box::new(f64::is_infinite)),
@@ -38,7 +53,7 @@ impl Obstacles {
             ),
         ];
         let heights = request.slope.as_ref().and_then(|slope| slope.elevations.as_ref());
-        let is_local = tests
+        let are_all_known = tests
             .iter()
             .map(|test| test.0)
             .chain([heights])
@@ -46,22 +61,28 @@ impl Obstacles {
             .all(|grid| grid.name.is_empty());
         let grids =
             tests.into_iter().filter_map(|(grid, test)| Some((local(grid)?, test))).collect();
-        Self { shape, grids, are_all_known: is_local && request.changes.is_empty() }
+        Self { shape: extent.shape, grids, changes, are_all_known }
     }
 
-    /// Puts `mark` at the obstacles in a `run` along a row, from a cell on.
-    pub(super) fn mark<T: Copy>(&self, start: Position, run: &mut [T], mark: T) {
-        let mut values = vec![0.0; run.len()];
+    /// Which of `length` cells along a row, from a cell on, are obstacles.
+    pub(super) fn along(&self, start: Position, length: usize) -> Vec<bool> {
+        let (mut closed, mut values) = (vec![false; length], vec![0.0; length]);
         for (grid, closes) in &self.grids {
             grid.read(self.shape.index(start), &mut values);
-            run.iter_mut()
-                .zip(&values)
-                .filter(|(_, value)| closes(**value))
-                .for_each(|(cell, _)| *cell = mark);
+            closed.iter_mut().zip(&values).for_each(|(cell, &value)| *cell |= closes(value));
         }
+        for (runs, closes) in &self.changes {
+            let from_row = &runs[runs.partition_point(|run| run.row < start.row)..];
+            for run in from_row.iter().take_while(|run| run.row == start.row) {
+                let [from, to] = [run.cols.start, run.cols.end]
+                    .map(|col| col.saturating_sub(start.col).min(length));
+                closed[from..to].fill(*closes);
+            }
+        }
+        closed
     }
 
     pub(super) fn contains(&self, at: Position) -> bool {
-        self.grids.iter().any(|(grid, closes)| grid.get(at).is_some_and(closes))
+        self.shape.contains(at) && self.along(at, 1)[0]
     }
 }

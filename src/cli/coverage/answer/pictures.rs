@@ -172,8 +172,13 @@ fn cover<'a>(report: &'a Report, has_crowd: bool) -> impl Fn(Position, &mut [Cov
         listed.filter_map(|number| report.wanted.in_window(report.cell(number)?)).collect();
     listed.sort_unstable();
     move |start, run| {
-        obstacles.mark(report.wanted.in_grid(start), run, Cover::Obstacle);
+        let closed = obstacles.along(report.wanted.in_grid(start), run.len());
+        run.fill(Cover::Obstacle);
         mark(report, gaps.as_ref(), |gap| gap != 0.0, start, run, Cover::NoData);
+        run.iter_mut()
+            .zip(closed)
+            .filter(|(_, closed)| !closed)
+            .for_each(|(cell, _)| *cell = Cover::Nothing);
         mark(
             report,
             question.study_area.as_ref(),

@@ -42,7 +42,7 @@ impl<'a> Report<'a> {
     }
 
     pub(super) fn obstacles(&self) -> Obstacles {
-        Obstacles::of(self.request(), self.question.extent.shape)
+        Obstacles::of(self.request(), &self.question.extent)
     }
 
     /// Whether the counts of cells are to be told. The service knows nothing of a study area, so

@@ -81,10 +81,6 @@ impl Wanted {
         check(flags, question)?;
         let (request, window) = (&question.request, question.window()?);
         let shape = Shape::new(window.rows.len(), window.cols.len())?;
-        let middle = Position::new(
-            window.rows.start + shape.rows() / 2,
-            window.cols.start + shape.cols() / 2,
-        );
         let json_file = flags.output.clone().filter(|path| Format::of(path) == Some(Format::Json));
         let distance_file = flags.output.clone().filter(|_| json_file.is_none());
         let prints = flags.json || console::fits(shape);
@@ -123,7 +119,7 @@ impl Wanted {
         let usual_type =
             if question.has_whole_distances() { CellType::Int32 } else { CellType::Float64 };
         Ok(Self {
-            orientation: question.extent.orientation(middle, request.cell_size),
+            orientation: question.extent.orientation(&window, request.cell_size),
             grids: grids.collect(),
             distance_type: flags.distance_type.map_or(usual_type, Into::into),
             is_type_chosen: flags.distance_type.is_some(),
@@ -226,7 +222,7 @@ fn check(flags: &AnswerFlags, question: &Question) -> Result<()> {
         .into_iter()
         .filter_map(Option::as_deref);
     if let Some(path) = shapes.chain(files.into_iter().filter(|path| is_geojson(path))).next() {
-        question.extent.degrees().map(drop).with_context(|| path.display().to_string())?;
+        question.extent.map().map(drop).with_context(|| path.display().to_string())?;
     }
     Ok(())
 }

@@ -62,7 +62,7 @@ impl AnswerFlags {
             (None | Some((_, Some(Format::Delimited(_) | Format::Json))), _)
             | (Some((_, Some(Format::Npy))), Some(_)) => {}
             (Some((path, Some(Format::GeoJson))), None) => {
-                question.extent.degrees().map(drop).with_context(|| path.display().to_string())?
+                question.extent.map().map(drop).with_context(|| path.display().to_string())?
             }
             (_, None) => bail!("--output: the name must end in .csv, .tsv, .json or .geojson"),
             (_, Some(_)) => bail!("--output: the name must end in .csv, .tsv, .json or .npy"),

@@ -23,7 +23,7 @@ use crate::{
             text::Rows,
         },
     },
-    grid::{CellType, Position, Shape},
+    grid::{CellType, Position, Shape, Window},
 };
 
 pub(super) struct Report<'a> {
@@ -58,7 +58,8 @@ impl Report<'_> {
         if Format::of(path) != Some(Format::GeoJson) {
             return write_file(path, &output.files, columns, transfers);
         }
-        let to_degrees = self.question.extent.degrees()?;
+        let map = self.question.extent.map()?;
+        let to_degrees = |at| map.centre(at).map(|place| [place.lon, place.lat]);
         let own_degrees = |at| self.question.place(at)?.degrees;
         let degrees = |at| own_degrees(at).or_else(|| to_degrees(at)).unwrap_or([f64::NAN; 2]);
         let line = |it: &Transfer| Geometry::Line([it.source, it.destination].map(degrees).into());
@@ -142,8 +143,7 @@ impl Report<'_> {
         let (padded, margin) = padded.map_or((*shape, 0), |padded| (padded, margin));
         let shift = |at: Position| Position::new(at.row + margin, at.col + margin);
 
-        let orientation = extent
-            .orientation(Position::new(shape.rows() / 2, shape.cols() / 2), request.cell_size);
+        let orientation = extent.orientation(&Window::whole(*shape), request.cell_size);
         let cover = |start, run: &mut [Cover]| {
             let closed =
                 run.iter_mut().zip(&is_closed[shape.index(start)..]).filter(|(_, closed)| **closed);
