@@ -1,6 +1,7 @@
 # Three replicas behind a headless service. Needs Kubernetes 1.30 or later.
 #
-#   kubectl create secret generic gridsolve --from-file=tokens=FILE
+#   kubectl create secret generic gridsolve --from-file=tokens=FILE \
+#     --from-file=tls.crt=FILE --from-file=tls.key=FILE
 #   kubectl apply -f deploy/kubernetes.yaml
 apiVersion: apps/v1
 kind: Deployment
@@ -24,19 +25,20 @@ spec:
       containers:
         - name: gridsolve
           # Built from deploy/Dockerfile. Push it to your registry, and name that here.
-          image: registry.example.com/gridsolve:0.2.0
+          image: registry.example.com/gridsolve:0.3.0
           args:
             - serve
             - --listen=0.0.0.0:50051
-            - --metrics-listen=0.0.0.0:9090
+            # The metrics need no token. Add a NetworkPolicy before you open them to a scraper.
+            - --metrics-listen=127.0.0.1:9090
+            - --tls-cert=/etc/gridsolve/tls.crt
+            - --tls-key=/etc/gridsolve/tls.key
             - --token-file=/etc/gridsolve/tokens
             - --memory-budget=3GiB
             - --drain-timeout=60s
           ports:
             - name: grpc
               containerPort: 50051
-            - name: metrics
-              containerPort: 9090
           resources:
             requests:
               cpu: "2"
@@ -44,14 +46,18 @@ spec:
             limits:
               # The memory budget, and room for the process around it.
               memory: 4Gi
-          # These probes speak no TLS. With --tls-cert, run `gridsolve health` in exec probes.
+          # Kubernetes' gRPC probes speak no TLS.
           readinessProbe:
-            grpc:
+            httpGet:
+              scheme: HTTPS
+              path: /health
               port: 50051
             periodSeconds: 5
             timeoutSeconds: 3
           livenessProbe:
-            grpc:
+            httpGet:
+              scheme: HTTPS
+              path: /health
               port: 50051
             periodSeconds: 10
             timeoutSeconds: 5
@@ -69,11 +75,11 @@ spec:
             seccompProfile:
               type: RuntimeDefault
           volumeMounts:
-            - name: tokens
+            - name: credentials
               mountPath: /etc/gridsolve
               readOnly: true
       volumes:
-        - name: tokens
+        - name: credentials
           secret:
             secretName: gridsolve
 ---

@@ -3,6 +3,7 @@
 import statistics
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from itertools import product
 
 import gridsolve
 
@@ -20,19 +21,22 @@ LARGE_CALL_SECONDS = 6
 
 
 def small_calls(bench: Bench) -> None:
-    """The contract's three examples, beside the server's own health check."""
+    """The contract's three examples beside the server's own health check, and in JSON."""
     print_comparison_header()
     with bench.server() as port, ExitStack() as stack:
         workers = [
             stack.enter_context(
-                bench.worker(task="calls", port=port, method=method, callers=32, seconds=0.5)
+                bench.worker(
+                    task="calls", port=port, method=method, json=json, callers=32, seconds=0.5
+                )
             )
-            for method in ("health", *EXAMPLES)
+            for method, json in [("health", False), *product(EXAMPLES, (False, True))]
         ]
         health, *times = bench.medians(*workers)
-    for method, seconds in zip(EXAMPLES, times, strict=True):
-        work = f"The {method} example, {1 / seconds:,.0f} calls a second"
-        print_comparison(work, seconds, "health check", health)
+    for method, grpc, json in zip(EXAMPLES, times[::2], times[1::2], strict=True):
+        work = f"The {method} example, {1 / grpc:,.0f} calls a second"
+        print_comparison(work, grpc, "health check", health)
+        print_comparison(f"The same in JSON, {1 / json:,.0f} calls a second", json, "gRPC", grpc)
 
 
 def latency(bench: Bench) -> None:

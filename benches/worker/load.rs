@@ -5,10 +5,15 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 use futures_util::future::try_join_all;
 use gridsolve::api::v1::{self, solver_service_client::SolverServiceClient};
+use http_body_util::BodyExt;
 use serde::Deserialize;
-use serde_json::json;
-use tonic::transport::{Channel, Endpoint};
+use serde_json::{Value, json};
+use tonic::{
+    body::Body,
+    transport::{Channel, Endpoint},
+};
 use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
+use tower::ServiceExt;
 
 use crate::Run;
 
@@ -18,6 +23,9 @@ const MAX_CALLS_EACH: usize = 1 << 20;
 pub(crate) struct Calls {
     port: u16,
     method: String,
+    /// Over HTTP/2 and JSON, in place of gRPC.
+    #[serde(default)]
+    json: bool,
     /// The calls in flight.
     callers: usize,
     seconds: f64,
@@ -46,15 +54,39 @@ impl Calls {
         let mut latencies = Vec::new();
         while Instant::now() < end && latencies.len() < MAX_CALLS_EACH {
             let start = Instant::now();
-            ensure!(
-                is_right(&self.method, channel.clone()).await?,
-                "{} gave a wrong answer",
-                self.method
-            );
+            let is_right = match self.json {
+                true => is_right_in_json(&self.method, channel.clone()).await?,
+                false => is_right(&self.method, channel.clone()).await?,
+            };
+            ensure!(is_right, "{} gave a wrong answer", self.method);
             latencies.push(start.elapsed());
         }
         Ok(latencies)
     }
+}
+
+/// Calls one of the contract's examples, and parses the answer's last line.
+async fn is_right_in_json(method: &str, channel: Channel) -> Result<bool> {
+    let (name, field, cells, path, expected) = match method {
+        "stones" => ("SpreadStones", "stones", "3,0,0,0,1,1,0,2,2", "/totalMoves", json!("5")),
+        "coverage" => (
+            "ComputeCoverage",
+            "city",
+            "2,0,1,0,2,0,1,0,2",
+            "/summary/cells/maxDistance",
+            json!(2.0),
+        ),
+        "game" => ("PlayGridGame", "points", "2,5,4,1,5,1", "/secondRobotPoints", json!("4")),
+        other => bail!("no method is called {other}"),
+    };
+    let rows = cells.len().div_ceil(6);
+    let body = format!(r#"{{"{field}":{{"rows":{rows},"cols":3,"values":[{cells}]}}}}"#);
+    let request = http::Request::post(format!("/gridsolve.v1.SolverService/{name}"))
+        .header("content-type", "application/json")
+        .body(Body::new(body))?;
+    let text = channel.oneshot(request).await?.into_body().collect().await?.to_bytes();
+    let last: Value = str::from_utf8(&text)?.lines().last().unwrap_or_default().parse()?;
+    Ok(last.pointer(path) == Some(&expected))
 }
 
 /// Makes a health check, or calls one of the contract's examples.

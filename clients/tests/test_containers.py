@@ -9,7 +9,6 @@ import tempfile
 import urllib.request
 from pathlib import Path
 
-import grpc
 import kubernetes_validate
 import numpy as np
 import pytest
@@ -63,13 +62,18 @@ def image():
         yield Image(Path(folder))
 
 
-def probe_passes(address):
-    serving = b"\x08\x01"
-    with grpc.insecure_channel(address) as channel:
-        try:
-            return channel.unary_unary("/grpc.health.v1.Health/Check")(b"", timeout=30) == serving
-        except grpc.RpcError:
-            return False
+def probe_passes(image, probe):
+    """Asks as the kubelet does, which does not check the certificate."""
+    check = CONTAINER[probe]["httpGet"]
+    url = f"{check['scheme']}://{image.address(check['port'])}{check['path']}"
+    command = ["curl", "--silent", "--fail", "--insecure", "--noproxy", "*", url]
+    return subprocess.run(command, capture_output=True).returncode == 0
+
+
+def test_the_image_and_the_manifest_open_nothing():
+    assert "allow" not in (DOCKERFILE["CMD"] + DOCKERFILE["ENV"] + "".join(FLAGS)).lower()
+    assert {"--token-file", "--tls-cert"} <= FLAGS.keys()
+    assert FLAGS["--metrics-listen"].startswith("127.0.0.1:")
 
 
 def test_the_build_command_makes_the_file_that_is_copied():
@@ -84,7 +88,7 @@ def test_the_build_command_makes_the_file_that_is_copied():
 
 def test_the_image_serves_without_root_and_its_health_check_tells(image):
     assert int(DOCKERFILE["USER"].split(":")[0]) != 0
-    with image.start(json.loads(DOCKERFILE["CMD"])) as server:
+    with image.start([*json.loads(DOCKERFILE["CMD"]), "--allow-unauthenticated"]) as server:
         assert image.is_healthy()
         with gridsolve.Client(image.address(DOCKERFILE["EXPOSE"])) as client:
             assert client.grid_game([[2, 5, 4], [1, 5, 1]]).second_robot_points == 4
@@ -110,27 +114,27 @@ def test_the_pod_passes_its_probes_and_finishes_a_stream_when_told_to_stop(image
     tokens = image.folder / CONTAINER["volumeMounts"][0]["mountPath"].lstrip("/") / "tokens"
     tokens.parent.mkdir(parents=True)
     tokens.write_text("open-sesame-0123456789\n")
-    ports = {port["name"]: port["containerPort"] for port in CONTAINER["ports"]}
-    ready, live = (
-        image.address(CONTAINER[probe]["grpc"]["port"])
-        for probe in ("readinessProbe", "livenessProbe")
-    )
+    certificate, key = tokens.with_name("tls.crt"), tokens.with_name("tls.key")
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=pod -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*make.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True)
+    key.chmod(0o644)
+    metrics_address = image.local(FLAGS["--metrics-listen"])
     address = image.address(SERVICE["spec"]["ports"][0]["port"])
 
     with (
         image.start(CONTAINER["args"]) as server,
-        gridsolve.Client(address, token="open-sesame-0123456789", retries=0) as client,
+        gridsolve.Client(address, token="open-sesame-0123456789", tls=gridsolve.Tls(ca=certificate), retries=0) as client,
     ):
-        assert probe_passes(ready)
-        assert probe_passes(live)
+        assert probe_passes(image, "readinessProbe")
+        assert probe_passes(image, "livenessProbe")
         tiles = client.coverage_tiles(gridsolve.Sparse((5000, 5000), [(0, 0)]))
         total = next(tiles).distances.sum()
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(f"http://{image.address(ports['metrics'])}/metrics") as metrics:
+        with direct.open(f"http://{metrics_address}/metrics") as metrics:
             assert b"# TYPE" in metrics.read()
 
         server.terminate()
-        wait_for(lambda: not probe_passes(ready), "the pod to turn unready")
+        wait_for(lambda: not probe_passes(image, "readinessProbe"), "the pod to turn unready")
         total += sum(tile.distances.sum() for tile in tiles)
         assert total == 2 * 5000 * np.arange(5000).sum()
         assert server.wait(POD["terminationGracePeriodSeconds"]) == 0

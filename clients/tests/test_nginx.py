@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 import gridsolve
+from curl import GAME, post
 from servers import ROOT, free_port, replica, wait_for
 
 MAIN = """
@@ -36,10 +37,11 @@ def accepts(port):
 def balancer(tmp_path):
     flags = ("--max-request-size", "32MiB")
     with replica(*flags) as first, replica(*flags) as second:
-        port, log = free_port(), tmp_path / "access.log"
+        port, http1_port, log = free_port(), free_port(), tmp_path / "access.log"
         config = (ROOT / "deploy/nginx.conf").read_text()
         for shipped, here in {
             "listen 127.0.0.1:50050": f"listen 127.0.0.1:{port}",
+            "listen 127.0.0.1:50080": f"listen 127.0.0.1:{http1_port}",
             "server 127.0.0.1:50052": f"server  {second.address}",
             "server 127.0.0.1:50051": f"server  {first.address}",
             "/var/log/nginx/gridsolve.log": str(log),
@@ -57,7 +59,8 @@ def balancer(tmp_path):
                 wait_for(lambda: nginx.poll() is not None or accepts(port), "nginx to listen")
                 assert nginx.poll() is None
                 yield SimpleNamespace(
-                    address=f"127.0.0.1:{port}", replicas=[first, second], log=log
+                    address=f"127.0.0.1:{port}",
+ http1_address=f"127.0.0.1:{http1_port}", replicas=[first, second], log=log
                 )
             finally:
                 nginx.terminate()
@@ -68,6 +71,18 @@ def test_calls_on_one_connection_reach_both_replicas(balancer):
         for _ in range(6):
             assert client.grid_game([[2, 5, 4], [1, 5, 1]]).second_robot_points == 4
     assert all(server.address in balancer.log.read_text() for server in balancer.replicas)
+
+
+def test_json_passes_in_both_versions_of_http_with_its_refusals(balancer):
+    for address, version in [(balancer.http1_address, "1.1"), (balancer.address, "2")]:
+        status, (answer,) = post(address, "PlayGridGame", GAME, version=version)
+        assert (status, answer["secondRobotPoints"]) == (200, "4")
+        city = {"rows": 1, "cols": 2, "values": [1, 0]}
+        status, events = post(address, "ComputeCoverage", {"city": city}, version=version)
+        assert [next(iter(event)) for event in events] == ["tile", "summary"]
+        status, (error,) = post(address, "PlayGridGame", {"point": 1}, version=version)
+        assert (status, error["field"]) == (400, "point")
+        assert post(address, "PlayGridGame", GAME, "Host: other.example", version=version)[0] == 403
 
 
 def test_large_requests_and_the_replicas_refusals_pass_through(balancer, client, rng):
@@ -117,3 +132,5 @@ def test_with_no_replica_left_the_answer_is_unavailable(balancer):
         server.wait()
     with pytest.raises(gridsolve.UnavailableError, match="no replica is available"):
         gridsolve.Client(balancer.address, retries=0).grid_game([[1]])
+    status, (error,) = post(balancer.http1_address, "PlayGridGame", GAME)
+    assert (status, error["code"]) == (503, "UNAVAILABLE")

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use prost::Message;
 use tonic::{Code, Status};
 
-use super::{method::Method, status::undecodable, wire::decoded_weight};
+use super::wire::{Method, decoded_weight, undecodable};
 use crate::{
     api::jobs::{Context, CoverageJob, GameJob, Job, StonesJob},
     grid::Grid,

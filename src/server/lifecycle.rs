@@ -6,12 +6,10 @@ use tokio::{net::TcpListener, task::JoinSet, time::timeout};
 use tracing::{info, warn};
 
 use super::{
-    address::Address,
     error::ServeError,
     grids::NamedGrid,
-    security,
-    service::Service,
-    settings::Settings,
+    settings::{Address, Settings},
+    supervise::Service,
     transport::{self, Connections, Listener},
 };
 
@@ -101,11 +99,7 @@ impl Server {
             chores.spawn(transport::scrape::serve(listener, service.clone()));
         }
         for listener in listeners {
-            let address = listener.address();
-            if let Some(warning) = security::exposure(&service.resources.settings, address) {
-                warn!("{warning}");
-            }
-            info!("listening on {address}");
+            info!("listening on {}", listener.address());
             acceptors.spawn(connections.clone().accept(listener));
         }
         chores.spawn(service.credentials.clone().keep_fresh());

@@ -1,47 +1,36 @@
-//! The gRPC service.
+//! The service, over gRPC and over plain HTTP.
 //!
 //! [`Server`] is the service of `gridsolve serve`, for a program that has its own logging and its
 //! own reasons to stop.
 //!
-//! A call goes one way. `transport` accepts it, `service` checks its token and bounds its time, and
-//! `gate` admits its request. tonic decodes that and calls `solve`, which checks it and solves it.
+//! A call goes one way. `transport` accepts it, `supervise` checks its token and bounds its time,
+//! and `call` admits its request, by the rules in `admission`. tonic decodes that, and `solve` checks
+//! it and solves it. `wire` carries its bytes, which `json` converts if the caller is not gRPC.
 //! `process` adds what only the `gridsolve` command has: its log, its spans' exporter and signals.
 
-mod address;
 mod admission;
 mod call;
-mod coverage;
 mod error;
-mod exchange;
 #[cfg(fuzzing)]
 pub mod fuzzing;
-mod gate;
 mod grids;
-mod health;
-mod heap;
+mod json;
 mod lifecycle;
-mod method;
 #[cfg(feature = "cli")]
 mod process;
-mod protocol;
-mod resources;
-mod routes;
-mod security;
-mod service;
 mod settings;
 mod solve;
-mod status;
+mod supervise;
 mod telemetry;
 #[cfg(test)]
 mod tests;
 mod transport;
 mod wire;
 
-pub use address::Address;
 pub use error::ServeError;
 pub use grids::NamedGrid;
 pub use lifecycle::Server;
-pub use settings::{LogFormat, Settings};
+pub use settings::{Address, LogFormat, Settings};
 
 #[cfg(feature = "cli")]
 pub(crate) use {

@@ -4,9 +4,9 @@ use tokio::sync::Notify;
 use tonic::{Code, Request, Response, Status};
 
 use super::{
-    Server, Settings, coverage, routes,
-    service::Service,
-    solve::{Solver, SolverService, open, unary},
+    Server, Settings,
+    solve::{Solver, SolverService, coverage, open, unary},
+    supervise::{Service, routes},
 };
 use crate::{
     api::{

@@ -131,6 +131,7 @@ async fn both_versions_of_reflection_give_comments_imports_and_json_names() {
     let questions = [
         MessageRequest::FileContainingSymbol("gridsolve.v1.SolverService".into()),
         MessageRequest::FileByFilename("gridsolve/v1/grid.proto".into()),
+        MessageRequest::FileContainingSymbol("google.rpc.BadRequest".into()),
     ];
     let ask =
         |question| ServerReflectionRequest { host: "".into(), message_request: Some(question) };
@@ -152,6 +153,7 @@ async fn both_versions_of_reflection_give_comments_imports_and_json_names() {
         assert!(comments.iter().any(|at| at.leading_comments().contains("Exact solvers")));
         let mut fields = files[1].message_type.iter().flat_map(|message| &message.field);
         assert!(fields.any(|field| field.json_name() == "cellType"));
+        assert_eq!(files[2].package(), "google.rpc");
     }
 }
 
@@ -189,28 +191,28 @@ async fn every_response_names_the_release() {
 }
 
 #[tokio::test]
-async fn a_request_that_is_not_grpc_is_told_what_the_port_speaks() {
+async fn grpc_may_name_its_format_in_any_case() {
     let server = Process::start("").await;
     let raw = server.raw().await;
-    for (method, content_type, code) in [
-        ("GET", "text/html", 415),
-        ("GET", "application/grpc", 405),
-        ("PUT", "application/grpc", 405),
-        ("POST", "application/grpc-web", 415),
-        ("POST", "application/grpc-web-text+proto", 415),
-        ("POST", "application/grpc+json", 415),
-        ("POST", "application/grpc+proto", 200),
-        ("POST", "Application/GRPC; charset=utf-8", 200),
+    for name in ["application/grpc+proto", "Application/GRPC; charset=utf-8"] {
+        let call = raw.call(GAME, &[("content-type", name)], framed(&example_game())).await;
+        assert_eq!(call.status().await.code(), Code::Ok, "{name}");
+    }
+}
+
+#[tokio::test]
+async fn a_field_that_the_contract_lacks_is_refused_at_any_depth() {
+    let server = Process::start("").await;
+    let raw = server.raw().await;
+    // Field 99 as a number: in the request, in its grid, and in a candidate of its siting.
+    for (path, bytes, field) in [
+        (GAME, &[0x98, 6, 1][..], "request"),
+        (STONES, &[0x0a, 3, 0x98, 6, 1], "stones"),
+        (COVERAGE, &[0xba, 1, 5, 0x22, 3, 0x98, 6, 1], "siting.candidates"),
     ] {
-        let request =
-            http::Request::builder().method(method).uri(format!("http://localhost{GAME}"));
-        let request = request.header("content-type", content_type).body(()).unwrap();
-        let (response, mut body) = raw.sender.clone().send_request(request, false).unwrap();
-        body.send_data(framed(&example_game()).into(), true).unwrap();
-        let mut response = response.await.unwrap();
-        assert_eq!(response.status(), code, "{method} {content_type}");
-        let text = response.body_mut().data().await.unwrap().unwrap();
-        assert_eq!(String::from_utf8_lossy(&text).contains("speaks only gRPC"), code != 200);
+        let request = [&prefix(false, bytes.len() as u64), bytes].concat();
+        let status = raw.call(path, &[], request).await.status().await;
+        assert_status(&status, Code::InvalidArgument, &[&format!("{field} has a field"), "99"]);
     }
 }
 

@@ -76,19 +76,6 @@ async fn a_connection_that_keeps_breaking_its_streams_is_closed() {
 }
 
 #[tokio::test]
-async fn http_1_is_refused_in_http_1() {
-    let server = Process::start("").await;
-    for request in ["GET / HTTP/1.0\r\n\r\n", "POST /x HTTP/1.1\r\ncontent-length: 2\r\n\r\nhi"] {
-        let mut socket = server.socket().await;
-        socket.write_all(request.as_bytes()).await.unwrap();
-        let page = String::from_utf8(await_close(socket).await).unwrap();
-        let (head, text) = page.split_once("\r\n\r\n").unwrap();
-        assert!(head.starts_with("HTTP/1.1 505") && text.contains("speaks only gRPC"), "{page}");
-        assert!(head.contains(&format!("content-length: {}\r\n", text.len())), "{page}");
-    }
-}
-
-#[tokio::test]
 async fn a_socket_that_never_greets_is_closed() {
     let server = Process::start("--handshake-timeout 200ms").await;
     await_close(server.socket().await).await;

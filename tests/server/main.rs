@@ -8,6 +8,7 @@ mod admission;
 mod calls;
 mod connections;
 mod grids;
+mod http;
 #[path = "../common/json.rs"]
 mod json;
 mod limits;

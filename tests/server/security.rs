@@ -142,16 +142,59 @@ async fn a_token_is_needed_before_the_body_is_read_and_by_all_but_health() {
 }
 
 #[tokio::test]
-async fn tokens_rotate_without_a_restart_and_a_spoilt_file_opens_nothing() {
+async fn tokens_rotate_without_a_restart_and_a_file_that_can_be_read_is_the_truth() {
     let files = Files::new();
-    let server = Process::start(&files.flag("token-file", "old")).await;
+    let server = Process::start(&files.flag("token-file", "# none yet")).await;
     let raw = server.raw().await;
-    files.flag("token-file", "new");
-    server.logged(&["reloaded --token-file"]).await;
-    files.flag("token-file", "");
-    server.logged(&["WARN", "holds no token"]).await;
-    assert_eq!(play_as(&raw, "Bearer new").await.code(), Code::Ok);
-    assert_eq!(play_as(&raw, "Bearer old").await.code(), Code::Unauthenticated);
+    let admitted = async || {
+        let old = play_as(&raw, "Bearer old").await.code() == Code::Ok;
+        [old, play_as(&raw, "Bearer new").await.code() == Code::Ok]
+    };
+    assert_eq!(admitted().await, [false, false]);
+    for (contents, expected) in [
+        ("old", [true, false]),
+        ("secret with spaces\nnew", [false, true]),
+        ("# new", [false, false]),
+        ("old\nnew", [true, true]),
+    ] {
+        files.flag("token-file", contents);
+        eventually(contents, async || (admitted().await == expected).then_some(())).await;
+    }
+    server.logged(&["WARN", "line 1 is skipped"]).await;
+    server.logged(&["WARN", "nobody is admitted"]).await;
+    assert!(!server.log().concat().contains("secret"));
+
+    fs::remove_file(files.0.path().join("token-file")).unwrap();
+    server.logged(&["WARN", "stay in force"]).await;
+    assert_eq!(admitted().await, [true, true]);
+}
+
+#[tokio::test]
+async fn a_withdrawn_authority_admits_nobody_even_while_the_key_is_spoilt() {
+    let (files, ours, clients) = (Files::new(), Authority::new("ours"), Authority::new("clients"));
+    let client_ca = files.flag("tls-client-ca", &clients.0.pem());
+    let server = Process::start(&format!("{} {client_ca}", ours.server_flags(&files))).await;
+    let is_admitted =
+        async || play_over_tls(&server, ours.trusted().identity(clients.identity())).await.is_ok();
+    files.flag("tls-key", "");
+    for contents in ["# withdrawn".into(), clients.0.pem()] {
+        files.flag("tls-client-ca", &contents);
+        let is_listed = contents.contains("BEGIN");
+        eventually(&contents, async || (is_admitted().await == is_listed).then_some(())).await;
+    }
+}
+
+#[test]
+fn an_open_door_beyond_loopback_stops_the_start_with_exit_code_2() {
+    // The files are missing, so that this could bind nothing even if it were let through.
+    for (flags, named) in [
+        ("--tls-cert none --tls-key none", "--allow-unauthenticated"),
+        ("--token-file none", "--allow-plaintext-tokens"),
+    ] {
+        let mut command = serve_command(&format!("--listen 0.0.0.0:0 {flags}"));
+        assert!(refusal(&mut command).contains(named));
+        assert_eq!(command.output().unwrap().status.code(), Some(2));
+    }
 }
 
 #[test]
@@ -159,9 +202,7 @@ fn an_unusable_file_stops_the_start_and_is_named() {
     let (files, authority) = (Files::new(), Authority::new("ours"));
     let ((cert, key), (_, other_key)) = (authority.issue(), authority.issue());
     for (contents, words) in [
-        (&[("token-file", "# none")][..], "holds no token"),
-        (&[("token-file", "fine\nsecret with spaces")], "line 2"),
-        (&[("tls-cert", "secret"), ("tls-key", &key)], "no certificate"),
+        (&[("tls-cert", "secret"), ("tls-key", &key)][..], "no certificate"),
         (&[("tls-cert", &cert), ("tls-key", "secret")], "no unencrypted private key"),
         (&[("tls-cert", &cert), ("tls-key", &other_key)], "does not go with --tls-cert"),
         (&[("tls-cert", &cert), ("tls-key", &key), ("tls-client-ca", "")], "--tls-client-ca"),

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, mpsc};
 use rayon::ThreadPoolBuilder;
 use tonic::Status;
 
-use crate::{server::status::try_again, sync::lock};
+use crate::{server::wire::try_again, sync::lock};
 
 /// Pools that are not in use are kept only among the first `--threads` and this many more.
 const SPARE_POOLS: usize = 8;

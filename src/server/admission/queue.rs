@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use tonic::Status;
 
-use crate::{server::status::try_again, sync::lock};
+use crate::{server::wire::try_again, sync::lock};
 
 /// How much of a request may arrive before the server has asked for it.
 pub(crate) const STREAM_WINDOW: u32 = 1 << 20;

@@ -8,7 +8,7 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::server::method::Method;
+use crate::server::wire::Method;
 
 /// Of each level but the last, where a call is a long one and runs to its end. Together they leave
 /// room for a second's work on processors that every level is using.

@@ -13,8 +13,8 @@ use super::{
     error::ServeError,
     grids::NamedGrid,
     lifecycle::Server,
-    service::Service,
     settings::{FOREVER, Settings},
+    supervise::Service,
     transport::Connections,
 };
 

@@ -4,7 +4,7 @@ use std::{sync::Arc, thread, time::Duration};
 
 use tokio::runtime::Handle;
 
-use crate::server::{heap, resources::Resources};
+use crate::server::call::{Resources, heap};
 
 const INTERVAL: Duration = Duration::from_secs(1);
 /// Collections go on for this many intervals after the last call, to outlast idle blocking threads.

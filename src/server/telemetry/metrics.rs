@@ -10,7 +10,7 @@ use prometheus_client::{
 use tonic::Code;
 
 use super::work::{Work, code_name};
-use crate::server::{admission::Budget, method::Method};
+use crate::server::{admission::Budget, wire::Method};
 
 /// In seconds, from a tiny call to the default limit on a call's time.
 const DURATION_BUCKETS: [f64; 21] = [

@@ -7,4 +7,4 @@ mod work;
 
 pub(super) use metrics::Metrics;
 pub(super) use record::Record;
-pub(super) use work::{Work, shape_name};
+pub(super) use work::{Work, code_name, shape_name};

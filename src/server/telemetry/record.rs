@@ -12,7 +12,7 @@ use super::{
     traces::Trace,
     work::{Work, code_name, millis, shape_name},
 };
-use crate::server::method::Method;
+use crate::server::wire::Method;
 
 /// A call that has begun.
 pub(crate) struct Record {

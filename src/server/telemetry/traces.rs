@@ -13,7 +13,7 @@ use opentelemetry_sdk::{
 use tonic::{Code, Status};
 
 use super::work::{Work, code_name, millis, shape_name};
-use crate::server::method::Method;
+use crate::server::wire::Method;
 
 /// A call's place in a trace.
 #[derive(Default)]

@@ -1,32 +1,23 @@
-//! The life of a connection: greetings, its calls, keepalive, and an orderly close.
+//! Accepts connections, greets each, and hands it to its version of HTTP.
 
-use std::{iter, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
-
-use futures_util::FutureExt;
-use h2::{Ping, PingPong};
+use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt, join, sink, split},
     sync::Semaphore,
-    time::{Instant, sleep, timeout, timeout_at},
+    time::{Instant, timeout, timeout_at},
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
-
 use tracing::{debug, warn};
 
-use super::listener::{Io, Listener, pause_after};
-use crate::server::{admission::STREAM_WINDOW, protocol, service::Service, settings::Settings};
+use super::{
+    http1, http2,
+    listener::{Fault, Io, Listener, pause_after},
+};
+use crate::server::supervise::Service;
 
-const MAX_FRAME_SIZE: u32 = 256 << 10;
-const MAX_HEADER_LIST_SIZE: u32 = 16 << 10;
-/// The most calls that are begun between two writes. With more, callers would sit idle meanwhile.
-const CALLS_PER_WRITE: usize = 16;
-/// HTTP/2's own bound on a window.
-const MAX_WINDOW: u32 = i32::MAX as u32;
 /// How long a closed connection waits for its peer to close too.
 const LINGER: Duration = Duration::from_secs(1);
-
-type Fault = Box<dyn std::error::Error + Send + Sync>;
 
 /// All connections of one server.
 #[derive(Clone)]
@@ -83,9 +74,9 @@ impl Connections {
             std::future::ready(std::io::Result::Ok(hyper_util::rt::TokioIo::new(near)))
         });
         tonic::transport::Endpoint::from_static("http://in-process")
-            .initial_stream_window_size(4 * STREAM_WINDOW)
-            .initial_connection_window_size(MAX_WINDOW)
-            .max_frame_size(MAX_FRAME_SIZE)
+            .initial_stream_window_size(4 * crate::server::admission::STREAM_WINDOW)
+            .initial_connection_window_size(http2::MAX_WINDOW)
+            .max_frame_size(http2::MAX_FRAME_SIZE)
             .connect_with_connector(connector)
             .await
     }
@@ -120,50 +111,27 @@ async fn converse(
     if let Some(tls) = service.credentials.tls() {
         io = Box::new(timeout_at(greeted_by, tls.accept(io)).await??);
     }
-    if !timeout_at(greeted_by, protocol::reads_preface(&mut io)).await?? {
-        timeout_at(greeted_by, io.write_all(protocol::http1_refusal().as_bytes())).await??;
-        linger(io).await;
-        return Err("the caller does not speak HTTP/2".into());
-    }
+    let start = timeout_at(greeted_by, read_start(&mut io)).await??;
     let (reader, writer) = split(io);
-    let mut io = join(protocol::PREFACE.chain(reader), writer);
-    let mut connection = timeout_at(greeted_by, http2(settings).handshake(&mut io)).await??;
-
-    let mut leave = pin!(service.draining.child_token().cancelled_owned());
-    let mut leaving = false;
-    let mut peer_lost = pin!(keep_alive(connection.ping_pong(), settings));
-    let mut idle_check = pin!(sleep(settings.idle_timeout));
-    let mut used = false;
-    loop {
-        tokio::select! {
-            biased;
-            stream = connection.accept() => {
-                let Some(first) = stream.transpose()? else { break };
-                used = true;
-                // Accepting also writes, so calls are gathered first for their replies to go together.
-                let more = iter::from_fn(|| connection.accept().now_or_never()?);
-                let streams: Vec<_> = iter::once(Ok(first)).chain(more).take(CALLS_PER_WRITE).collect();
-                for stream in streams {
-                    let (request, respond) = stream?;
-                    begin(service.clone().answer(request, respond, peer));
-                }
-            }
-            () = &mut peer_lost => return Err("a ping went unanswered".into()),
-            () = &mut leave, if !leaving => leaving = true,
-            () = &mut idle_check, if !leaving => {
-                leaving = !used && !connection.has_streams();
-                used = connection.has_streams();
-                idle_check.set(sleep(settings.idle_timeout));
-            }
-        }
-        if leaving {
-            connection.graceful_shutdown();
-        }
+    let mut io = join((&start[..]).chain(reader), writer);
+    match start == http2::PREFACE {
+        true => http2::converse(service, &mut io, peer, greeted_by).await?,
+        false => http1::converse(service, &mut io, peer, greeted_by).await?,
     }
-
-    drop(connection);
     linger(io).await;
     Ok(())
+}
+
+/// Reads HTTP/2's preface, or until the first byte that is not part of it.
+async fn read_start(io: &mut impl Io) -> io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    while start.len() < http2::PREFACE.len() && http2::PREFACE.starts_with(&start) {
+        let missing = http2::PREFACE.len() - start.len();
+        if io.take(missing as u64).read_buf(&mut start).await? == 0 {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+    }
+    Ok(start)
 }
 
 /// Closing a socket with unread bytes resets it, and the peer would lose the end of its answer.
@@ -173,45 +141,4 @@ async fn linger(mut io: impl Io) {
         tokio::io::copy(&mut io, &mut sink()).await
     };
     timeout(LINGER, close).await.ok();
-}
-
-/// Runs a call until it first has to wait, and only then gives it a task. A tiny call is over by
-/// then, and any other has done no more than a tiny one does.
-fn begin(call: impl Future<Output = ()> + Send + 'static) {
-    let mut call = Box::pin(call);
-    if call.as_mut().now_or_never().is_none() {
-        tokio::spawn(call);
-    }
-}
-
-fn http2(settings: &Settings) -> h2::server::Builder {
-    let mut builder = h2::server::Builder::new();
-    builder
-        .initial_window_size(STREAM_WINDOW)
-        // Wide enough that queued calls, which nobody reads yet, cannot block their neighbours.
-        .initial_connection_window_size(
-            STREAM_WINDOW.saturating_mul(2 * settings.max_streams).min(MAX_WINDOW),
-        )
-        .max_frame_size(MAX_FRAME_SIZE)
-        .max_header_list_size(MAX_HEADER_LIST_SIZE)
-        .max_concurrent_streams(settings.max_streams)
-        // An honest caller may cancel all of its calls at once; a flood of resets is cut off.
-        .max_pending_accept_reset_streams(2 * settings.max_streams as usize);
-    builder
-}
-
-/// Resolves when the peer fails to answer a ping in time.
-async fn keep_alive(pings: Option<PingPong>, settings: &Settings) {
-    if let Some(mut pings) = pings {
-        loop {
-            sleep(settings.keepalive_interval).await;
-            match timeout(settings.keepalive_timeout, pings.ping(Ping::opaque())).await {
-                Ok(Ok(_)) => {}
-                // The connection is ending, and will say why.
-                Ok(Err(_)) => break,
-                Err(_) => return,
-            }
-        }
-    }
-    std::future::pending().await
 }

@@ -10,11 +10,13 @@ use tokio::{
 };
 use tracing::warn;
 
-use crate::server::address::Address;
+use crate::server::settings::Address;
 
 /// Connections that the kernel holds for us while we are busy.
 const BACKLOG: u32 = 1024;
 const ACCEPT_PAUSE: Duration = Duration::from_millis(200);
+
+pub(super) type Fault = Box<dyn std::error::Error + Send + Sync>;
 
 /// Any connection's bytes.
 pub(super) trait Io: AsyncRead + AsyncWrite + Unpin + Send {}

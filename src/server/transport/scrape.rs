@@ -8,7 +8,7 @@ use hyper_util::rt::TokioIo;
 use tokio::{net::TcpListener, task::JoinSet, time::timeout};
 
 use super::listener::pause_after;
-use crate::server::service::Service;
+use crate::server::supervise::Service;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 const MAX_SCRAPES: usize = 32;

@@ -13,7 +13,7 @@ use tonic::{
     codec::{self, BufferSettings, DecodeBuf, EncodeBuf},
 };
 
-use crate::server::status::undecodable;
+use super::status::undecodable;
 
 /// From this many bytes, decoding or encoding could keep other calls waiting for a millisecond.
 pub(crate) const HEAVY_BYTES: u64 = 256 << 10;

@@ -9,7 +9,8 @@ use http::{HeaderMap, HeaderName};
 use tonic::Status;
 
 use super::message::Message;
-use crate::{server::status::malformed, solver::Control};
+use super::status::malformed;
+use crate::solver::Control;
 
 /// 8 MiB, as RFC 9659 sets for HTTP. Levels up to 19 stay within it.
 const ZSTD_WINDOW_LOG: u32 = 23;

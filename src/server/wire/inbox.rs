@@ -10,7 +10,7 @@ use tokio::time::{Instant, timeout_at};
 use tonic::{Status, body::Body};
 
 use super::message::{Message, PREFIX_LEN};
-use crate::server::status::{caller_left, malformed, stopped_sending};
+use super::status::{caller_left, malformed, stopped_sending};
 
 /// A caller that moves less than this within the stall limit has stalled.
 pub(super) const MIN_PROGRESS: usize = 16 << 10;
@@ -58,16 +58,21 @@ impl Inbox {
         Ok(message)
     }
 
-    async fn read(
+    async fn read(&mut self, count: usize, append: impl FnMut(&[u8])) -> Result<(), Status> {
+        match count - self.read_up_to(count, append).await? {
+            0 => Ok(()),
+            missing => Err(malformed(format!("the request ends {missing} bytes early"))),
+        }
+    }
+
+    /// Gives the number of bytes that were read, which is below `most` only at the stream's end.
+    pub(crate) async fn read_up_to(
         &mut self,
-        mut missing: usize,
+        most: usize,
         mut append: impl FnMut(&[u8]),
-    ) -> Result<(), Status> {
-        let (mut deadline, mut missing_then) = (None, missing);
-        while missing > 0 {
-            if !self.has_more(&mut deadline).await? {
-                return Err(malformed(format!("the request ends {missing} bytes early")));
-            }
+    ) -> Result<usize, Status> {
+        let (mut deadline, mut missing, mut missing_then) = (None, most, most);
+        while missing > 0 && self.has_more(&mut deadline).await? {
             let count = self.chunk.len().min(missing);
             append(&self.chunk[..count]);
             self.chunk.advance(count);
@@ -76,7 +81,7 @@ impl Inbox {
                 (deadline, missing_then) = (None, missing);
             }
         }
-        Ok(())
+        Ok(most - missing)
     }
 
     /// Waits until there are bytes to read or the stream has ended. The first wait since the last

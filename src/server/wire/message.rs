@@ -10,10 +10,10 @@ use std::io::{self, Read};
 use bytes::Bytes;
 use tonic::Status;
 
-use crate::server::status::try_again;
+use super::status::try_again;
 
 /// A flag for compression, and a big-endian length.
-pub(super) const PREFIX_LEN: usize = 5;
+pub(crate) const PREFIX_LEN: usize = 5;
 
 /// Room for gRPC's prefix, and then the message.
 pub(crate) struct Message(Vec<u8>);
@@ -27,6 +27,12 @@ impl Message {
             .map_err(|_| try_again("the server cannot get memory; try again"))?;
         bytes.resize(PREFIX_LEN, 0);
         Ok(Self(bytes))
+    }
+
+    pub(crate) fn encoding(request: &impl prost::Message) -> Result<Self, Status> {
+        let mut message = Self::with_room(request.encoded_len() as u64)?;
+        request.encode_raw(&mut message.0);
+        Ok(message)
     }
 
     pub(crate) fn bytes(&self) -> &[u8] {

@@ -4,12 +4,22 @@ mod codec;
 mod compression;
 mod inbox;
 mod message;
+mod method;
 mod outbox;
+mod status;
+mod stream;
 mod weight;
 
-pub(super) use codec::{Codec, HEAVY_BYTES, off_reactor_if};
-pub(super) use compression::{Encoding, Inflater};
-pub(super) use inbox::{Inbox, caller_timeout};
-pub(super) use message::Message;
-pub(super) use outbox::{Outbox, Queued};
-pub(super) use weight::decoded_weight;
+#[cfg(fuzzing)]
+pub(super) use self::status::undecodable;
+pub(super) use self::{
+    codec::{Codec, HEAVY_BYTES, off_reactor_if},
+    compression::{Encoding, Inflater},
+    inbox::{Inbox, caller_timeout},
+    message::{Message, PREFIX_LEN},
+    method::Method,
+    outbox::Outbox,
+    status::{caller_left, malformed, oversize, stopped_sending, try_again},
+    stream::{Chunks, Queued, Stream},
+    weight::{decoded_weight, next_field},
+};

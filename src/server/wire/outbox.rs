@@ -2,25 +2,22 @@
 
 use std::{
     future::poll_fn,
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicUsize, Ordering::Relaxed},
-    },
+    sync::{Arc, Mutex, atomic::Ordering::Relaxed},
     time::Duration,
 };
 
-use bytes::{Buf, Bytes};
-use h2::{Reason, SendStream, server::SendResponse};
-use http::{HeaderMap, HeaderName, HeaderValue, Response, response::Parts};
+use bytes::Bytes;
+use http::{HeaderMap, HeaderName, HeaderValue, Response, header::CONTENT_LENGTH};
 use humantime::format_duration;
-use tokio::{
-    sync::Notify,
-    time::{Instant, timeout},
-};
-use tonic::{Code, Status};
+use tokio::time::{Instant, timeout};
+use tonic::Status;
 
-use super::inbox::MIN_PROGRESS;
-use crate::{server::status::caller_left, sync::lock};
+use super::{
+    inbox::MIN_PROGRESS,
+    status::caller_left,
+    stream::{Backlog, Queued, Stream},
+};
+use crate::sync::lock;
 
 /// There is room for another message while no more than this waits to be written.
 const LOW_WATER: usize = 256 << 10;
@@ -35,32 +32,27 @@ pub(crate) struct Outbox {
     stall_timeout: Duration,
 }
 
-struct Stream {
-    head: SendResponse<Queued>,
-    /// Set once the headers have gone.
-    body: Option<SendStream<Queued>>,
-}
-
-/// The bytes that the connection has been given and has not written.
-#[derive(Default)]
-struct Backlog {
-    bytes: AtomicUsize,
-    shrunk: Notify,
-}
-
 impl Outbox {
-    pub(crate) fn new(head: SendResponse<Queued>, stall_timeout: Duration) -> Self {
-        let stream = Mutex::new(Stream { head, body: None });
-        Self { stream, backlog: Arc::default(), stall_timeout }
+    pub(crate) fn new(stream: Stream, stall_timeout: Duration) -> Self {
+        Self { stream: Mutex::new(stream), backlog: Arc::default(), stall_timeout }
     }
 
     /// Resolves when the caller cancels or its connection is lost.
     pub(crate) async fn abandoned(&self) {
-        let reset = poll_fn(|cx| match &mut *lock(&self.stream) {
-            Stream { body: Some(body), .. } => body.poll_reset(cx),
-            Stream { head, .. } => head.poll_reset(cx),
-        });
-        reset.await.ok();
+        let lost = match &*lock(&self.stream) {
+            Stream::Http1 { lost, .. } => Some(lost.clone()),
+            Stream::Http2 { .. } => None,
+        };
+        match lost {
+            // Boxed, so that its size is not carried by every call.
+            Some(lost) => Box::pin(lost.cancelled_owned()).await,
+            None => poll_fn(|cx| lock(&self.stream).poll_reset(cx)).await,
+        }
+    }
+
+    /// Whether all that was queued has been written, though the caller may have gone since.
+    pub(crate) fn was_delivered(&self) -> bool {
+        self.unwritten() == 0 && !self.backlog.is_cut.load(Relaxed)
     }
 
     /// Waits until the caller has read enough for another message.
@@ -77,60 +69,46 @@ impl Outbox {
         self.drain_to(NEGLIGIBLE).await
     }
 
-    /// Sends the headers. A caller that `compresses` is told which encodings it may use.
-    pub(crate) fn open(&self, mut head: Parts, compresses: bool) -> Result<(), Status> {
-        introduce(&mut head.headers, compresses);
-        let mut stream = lock(&self.stream);
-        let body = stream.head.send_response(Response::from_parts(head, ()), false);
-        stream.body = Some(body.map_err(|_| caller_left())?);
-        Ok(())
+    /// Whether the headers have gone.
+    pub(crate) fn is_open(&self) -> bool {
+        lock(&self.stream).is_open()
+    }
+
+    pub(crate) fn open(&self, head: Response<()>) -> Result<(), Status> {
+        lock(&self.stream).send_head(introduced(head), false).ok_or_else(caller_left)
     }
 
     /// Queues part of the body, without waiting for [`room`](Self::room).
     pub(crate) fn push(&self, data: Bytes) -> Result<(), Status> {
-        let queued = self.queue(data);
-        let sent = lock(&self.stream).body.as_mut().map(|body| body.send_data(queued, false));
-        sent.and_then(Result::ok).ok_or_else(caller_left)
+        let queued = Queued::new(data, self.backlog.clone());
+        lock(&self.stream).send_data(queued, false).ok_or_else(caller_left)
     }
 
-    /// Queues the status behind the body. It is lost if the caller has gone.
-    pub(crate) fn close(&self, status: &Status) {
-        match &mut *lock(&self.stream) {
-            Stream { body: Some(body), .. } => {
-                let mut trailers = HeaderMap::new();
-                if status.code() == Code::Ok {
-                    trailers.insert(Status::GRPC_STATUS, HeaderValue::from_static("0"));
-                } else if status.add_header(&mut trailers).is_err() {
-                    return;
-                }
-                body.send_trailers(trailers).ok();
-            }
-            Stream { head, .. } => {
-                let mut response = status.clone().into_http();
-                introduce(response.headers_mut(), true);
-                head.send_response(response, true).ok();
-            }
+    /// Queues the end of the body. Like the next two, it is lost if the caller has gone.
+    pub(crate) fn end_with(&self, data: Bytes) {
+        let queued = Queued::new(data, self.backlog.clone());
+        lock(&self.stream).send_data(queued, true);
+    }
+
+    pub(crate) fn end_with_trailers(&self, trailers: HeaderMap) {
+        lock(&self.stream).send_trailers(trailers);
+    }
+
+    /// Queues all of a response.
+    pub(crate) fn whole(&self, mut head: Response<()>, body: Bytes) {
+        if body.is_empty() {
+            lock(&self.stream).send_head(introduced(head), true);
+            return;
+        }
+        head.headers_mut().insert(CONTENT_LENGTH, body.len().into());
+        if self.open(head).is_ok() {
+            self.end_with(body);
         }
     }
 
-    /// Answers a request that is not gRPC at all.
-    pub(crate) fn refuse(&self, page: Response<&'static str>) {
-        let (mut head, text) = page.into_parts();
-        introduce(&mut head.headers, false);
-        let response = Response::from_parts(head, ());
-        if let Ok(mut body) = lock(&self.stream).head.send_response(response, false) {
-            body.send_data(self.queue(text.into()), true).ok();
-        }
-    }
-
-    /// Throws away what is queued, status included. The caller sees CANCELLED.
+    /// Throws away what is queued, status included. A gRPC caller sees CANCELLED.
     pub(crate) fn reset(&self) {
-        lock(&self.stream).head.send_reset(Reason::CANCEL);
-    }
-
-    fn queue(&self, data: Bytes) -> Queued {
-        self.backlog.bytes.fetch_add(data.len(), Relaxed);
-        Queued { data, backlog: self.backlog.clone() }
+        lock(&self.stream).reset();
     }
 
     fn unwritten(&self) -> usize {
@@ -156,39 +134,8 @@ impl Outbox {
     }
 }
 
-/// Adds the headers in which the server speaks of itself.
-fn introduce(headers: &mut HeaderMap, with_encodings: bool) {
+fn introduced(mut head: Response<()>) -> Response<()> {
     let version = const { HeaderValue::from_static(env!("CARGO_PKG_VERSION")) };
-    headers.insert(const { HeaderName::from_static("gridsolve-version") }, version);
-    if with_encodings {
-        headers.insert("grpc-accept-encoding", HeaderValue::from_static("identity,gzip,zstd"));
-    }
-}
-
-/// Bytes in the connection's hands, which leave the backlog as they are written.
-pub(crate) struct Queued {
-    data: Bytes,
-    backlog: Arc<Backlog>,
-}
-
-impl Buf for Queued {
-    fn remaining(&self) -> usize {
-        self.data.remaining()
-    }
-
-    fn chunk(&self) -> &[u8] {
-        self.data.chunk()
-    }
-
-    fn advance(&mut self, count: usize) {
-        self.data.advance(count);
-        self.backlog.bytes.fetch_sub(count, Relaxed);
-    }
-}
-
-impl Drop for Queued {
-    fn drop(&mut self) {
-        self.backlog.bytes.fetch_sub(self.data.remaining(), Relaxed);
-        self.backlog.shrunk.notify_one();
-    }
+    head.headers_mut().insert(const { HeaderName::from_static("gridsolve-version") }, version);
+    head
 }

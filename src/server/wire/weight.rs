@@ -1,5 +1,6 @@
 //! How much memory a request will take once it is decoded and checked, told from its bytes and the
-//! contract's descriptors.
+//! contract's descriptors. The same pass refuses a field that the contract lacks, which prost would
+//! skip.
 //!
 //! Packed cells are read where they lie, and only a city's take a few bits more. At the other end,
 //! an empty grid in a batch is two bytes on the wire and some hundreds in memory.
@@ -7,20 +8,17 @@
 use std::sync::LazyLock;
 
 use prost::{
-    DecodeError, Message as _,
+    DecodeError,
     encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field},
 };
-use prost_types::{
-    DescriptorProto, FieldDescriptorProto, FileDescriptorSet,
-    field_descriptor_proto::{Label, Type},
-};
+use prost_reflect::{FieldDescriptor, Kind, MessageDescriptor};
 use tonic::Status;
 
-use crate::{
-    api::v1::{CellType, FILE_DESCRIPTOR_SET},
-    server::{method::Method, status::undecodable},
-    solver::Control,
+use super::{
+    method::{CONTRACT, Method},
+    status::undecodable,
 };
+use crate::{Error, api::v1::CellType, solver::Control};
 
 /// A vector starts with room for this many, and doubles when it is full.
 const LEAST_CAPACITY: u64 = 4;
@@ -29,13 +27,9 @@ const HANDLE_SIZE: u64 = 32;
 /// Checking sorts a sparse grid's cells into a list of indices and values.
 const SORTED_CELL_SIZE: u64 = 16;
 
-/// Each method's name, and its request.
-static REQUESTS: LazyLock<Vec<(String, Layout)>> = LazyLock::new(|| {
-    let contract = FileDescriptorSet::decode(FILE_DESCRIPTOR_SET);
-    let files = contract.expect("the descriptors were compiled with the crate").file;
-    let messages: Vec<_> = files.iter().flat_map(|file| &file.message_type).collect();
-    let methods = files.iter().flat_map(|file| &file.service).flat_map(|service| &service.method);
-    methods.map(|rpc| (rpc.name().into(), Layout::of(rpc.input_type(), &messages, false))).collect()
+/// Each method's request, in the order of [`Method`].
+static REQUESTS: LazyLock<Vec<MessageRules>> = LazyLock::new(|| {
+    CONTRACT.iter().map(|method| MessageRules::of(&method.input(), "", false)).collect()
 });
 
 /// An upper bound on the bytes that decoding and checking `request` add to it.
@@ -44,13 +38,14 @@ pub(crate) fn decoded_weight(
     method: Method,
     control: &Control,
 ) -> Result<u64, Status> {
-    let (_, layout) = (REQUESTS.iter().find(|(name, _)| method.name().ends_with(name)))
-        .ok_or_else(|| Status::internal("the contract lacks this method"))?;
-    layout.weigh(request, control)
+    method.descriptor()?;
+    REQUESTS[method as usize].weigh(request, control)
 }
 
 /// A type of message.
-struct Layout {
+struct MessageRules {
+    /// Where it stands in the request, such as `siting.candidates`; empty for the request itself.
+    path: String,
     /// Of its struct.
     size: u64,
     /// The first room that its lists take.
@@ -61,7 +56,8 @@ struct Layout {
 
 /// What a field weighs each time that it comes.
 enum Rule {
-    /// It lies inside its message's struct, shares the request's bytes, or is unknown.
+    Unknown,
+    /// It lies inside its message's struct, or shares the request's bytes.
     Nothing,
     Text,
     /// A list of numbers that weigh `each`, and take `width` bytes on the wire unless they vary.
@@ -72,29 +68,27 @@ enum Rule {
     /// A message that weighs `each`, besides its fields.
     Nested {
         each: u64,
-        layout: Layout,
+        rules: MessageRules,
     },
     /// Checking sorts a city into sets of bits: one bit a cell from BIT, and up to five from a byte.
     CityCellType,
     CityCells,
 }
 
-impl Layout {
+impl MessageRules {
     /// The contract has no message that holds itself, so this ends.
-    fn of(type_name: &str, all: &[&DescriptorProto], is_city: bool) -> Self {
-        let message = all.iter().find(|known| type_name.rsplit('.').next() == Some(known.name()));
-        let message = message.expect("the contract declares its messages at the top level");
-        let mut this = Self { size: 0, least_weight: 0, fields: Vec::new() };
-        for field in &message.field {
-            let (size, rule) = Rule::of((message.name(), field.name()), field, all, is_city);
-            if field.label() == Label::Repeated {
+    fn of(message: &MessageDescriptor, path: &str, is_city: bool) -> Self {
+        let mut this = Self { path: path.into(), size: 0, least_weight: 0, fields: Vec::new() };
+        for field in message.fields() {
+            let (size, rule) = Rule::of(&field, path, is_city);
+            if field.is_list() {
                 this.size += HANDLE_SIZE;
                 this.least_weight += LEAST_CAPACITY * size;
             } else {
-                this.size += if field.proto3_optional() { 2 * size } else { size };
+                this.size += if field.containing_oneof().is_some() { 2 * size } else { size };
             }
             let number = field.number() as usize;
-            this.fields.resize_with(this.fields.len().max(number + 1), || Rule::Nothing);
+            this.fields.resize_with(this.fields.len().max(number + 1), || Rule::Unknown);
             this.fields[number] = rule;
         }
         this.size = this.size.next_multiple_of(8);
@@ -108,7 +102,8 @@ impl Layout {
             control.check()?;
             let (number, varint, bytes) = next_field(&mut message).map_err(undecodable)?;
             let len = bytes.len() as u64;
-            match self.fields.get(number as usize).unwrap_or(&Rule::Nothing) {
+            match self.fields.get(number as usize).unwrap_or(&Rule::Unknown) {
+                Rule::Unknown => return Err(self.unknown(number).into()),
                 Rule::Nothing => {}
                 Rule::Text => weight += len,
                 // A number that is not packed has no bytes here.
@@ -116,7 +111,7 @@ impl Layout {
                     let varints = || bytes.iter().filter(|&&byte| byte < 0x80).count() as u64;
                     weight += each * width.map_or_else(varints, |width| len / width).max(1);
                 }
-                Rule::Nested { each, layout } => weight += each + layout.weigh(bytes, control)?,
+                Rule::Nested { each, rules } => weight += each + rules.weigh(bytes, control)?,
                 Rule::CityCellType => {
                     bits_per_byte = if varint as i32 == CellType::Bit as i32 { 8 } else { 5 };
                 }
@@ -125,37 +120,43 @@ impl Layout {
         }
         Ok(weight + city_bytes * bits_per_byte / 8)
     }
+
+    fn unknown(&self, number: u32) -> Error {
+        let field = if self.path.is_empty() { "request" } else { &self.path };
+        let message = format!(
+            "{field} has a field with the number {number}, which this server's release, {}, lacks",
+            env!("CARGO_PKG_VERSION")
+        );
+        Error::invalid(field, message)
+    }
 }
 
 impl Rule {
     /// The size of one value of `field` in memory, and the field's rule.
-    fn of(
-        path: (&str, &str),
-        field: &FieldDescriptorProto,
-        all: &[&DescriptorProto],
-        is_city: bool,
-    ) -> (u64, Self) {
-        let is_list = field.label() == Label::Repeated;
-        let (size, width) = match field.r#type() {
-            Type::Message | Type::Group => {
+    fn of(field: &FieldDescriptor, parent: &str, is_city: bool) -> (u64, Self) {
+        let (message, is_list) = (field.parent_message(), field.is_list());
+        let path = (message.name(), field.name());
+        let (size, width) = match field.kind() {
+            Kind::Message(inner) => {
                 let is_city = is_city || path == ("ComputeCoverageRequest", "city");
-                let layout = Layout::of(field.type_name(), all, is_city);
+                let inner_path = format!("{parent}.{}", field.name());
+                let rules = MessageRules::of(&inner, inner_path.trim_start_matches('.'), is_city);
                 // In a vector that doubles, and again in another once it is checked.
-                let each = if is_list { 4 * layout.size } else { 0 };
-                return (layout.size, Self::Nested { each, layout });
+                let each = if is_list { 4 * rules.size } else { 0 };
+                return (rules.size, Self::Nested { each, rules });
             }
-            Type::String | Type::Bytes => (HANDLE_SIZE, None),
-            Type::Double | Type::Fixed64 | Type::Sfixed64 => (8, Some(8)),
-            Type::Float | Type::Fixed32 | Type::Sfixed32 => (4, Some(4)),
-            Type::Int64 | Type::Uint64 | Type::Sint64 => (8, None),
-            Type::Int32 | Type::Uint32 | Type::Sint32 | Type::Enum | Type::Bool => (4, None),
+            Kind::String | Kind::Bytes => (HANDLE_SIZE, None),
+            Kind::Double | Kind::Fixed64 | Kind::Sfixed64 => (8, Some(8)),
+            Kind::Float | Kind::Fixed32 | Kind::Sfixed32 => (4, Some(4)),
+            Kind::Int64 | Kind::Uint64 | Kind::Sint64 => (8, None),
+            Kind::Int32 | Kind::Uint32 | Kind::Sint32 | Kind::Enum(_) | Kind::Bool => (4, None),
         };
         let rule = match path {
             ("PackedCells", "cell_type") if is_city => Self::CityCellType,
             ("PackedCells", "data") if is_city => Self::CityCells,
             ("SparseCells", "values") => Self::Numbers { each: 2 * size + SORTED_CELL_SIZE, width },
             _ if is_list => Self::Numbers { each: 2 * size, width },
-            _ if field.r#type() == Type::String => Self::Text,
+            _ if field.kind() == Kind::String => Self::Text,
             _ => Self::Nothing,
         };
         (size, rule)
@@ -163,7 +164,7 @@ impl Rule {
 }
 
 /// A field's number, its value if it is a varint, and its bytes if it has a length.
-fn next_field<'a>(message: &mut &'a [u8]) -> Result<(u32, u64, &'a [u8]), DecodeError> {
+pub(crate) fn next_field<'a>(message: &mut &'a [u8]) -> Result<(u32, u64, &'a [u8]), DecodeError> {
     let (number, wire_type) = decode_key(message)?;
     let mut value = *message;
     skip_field(wire_type, number, message, DecodeContext::default())?;
@@ -246,7 +247,7 @@ mod tests {
             Coverage { siting, ..Default::default() },
             Coverage { slope, ..Default::default() },
         ] {
-            assert!(coverage(request) <= 100 * COUNT as u64);
+            assert!(coverage(request) <= 300 * COUNT as u64);
         }
         batch(list());
         batch(vec![Grid { values: vec![1.0], ..Default::default() }; COUNT]);

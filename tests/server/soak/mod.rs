@@ -134,7 +134,21 @@ async fn call(
             let status = json::Client::over(channel).stones(&request).await.unwrap_err();
             fails(status, Code::InvalidArgument).map(|()| "refused: an unknown name")
         }
-        240..300 => {
+        240..270 => {
+            let (version, side) = (VERSIONS[kind as usize % 2], scale(1000) as i32);
+            let request = as_json("ComputeCoverageRequest", &window(side, side));
+            let call = server.post(version, COVERAGE, &[], request).await;
+            if kind < 250 {
+                return Ok("over HTTP: hung up");
+            }
+            let last = call.answer().await.lines().pop().unwrap();
+            if last.get("error").unwrap_or(&last)["code"] == "UNAVAILABLE" {
+                return Ok("over HTTP: told to try again");
+            }
+            assert_eq!(last["summary"]["cells"]["reached"], (side * side).to_string());
+            Ok("right: coverage over HTTP")
+        }
+        270..300 => {
             assert_eq!(play(&client, example_game()).await?, 4);
             Ok("right: the example game")
         }

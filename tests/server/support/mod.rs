@@ -1,5 +1,6 @@
 //! A server to test, problems to give it, and a caller that can misbehave.
 
+mod http;
 pub(crate) mod problems;
 mod process;
 mod raw;
@@ -13,6 +14,7 @@ use tonic_health::pb::{
 };
 use tonic_types::StatusExt;
 
+pub(crate) use self::http::{HttpAnswer, VERSIONS, as_json, descriptor};
 pub(crate) use process::{Process, serve_command};
 pub(crate) use raw::{COVERAGE, GAME, Raw, RawCall, STONES, framed, prefix};
 

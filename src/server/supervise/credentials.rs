@@ -3,7 +3,7 @@
 use std::{
     fs,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex},
+    sync::{Arc, LazyLock, Mutex},
     time::Duration,
 };
 
@@ -13,45 +13,65 @@ use subtle::{Choice, ConstantTimeEq};
 use tokio_rustls::{
     TlsAcceptor,
     rustls::{
-        RootCertStore, ServerConfig, crypto,
-        pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
-        server::WebPkiClientVerifier,
+        RootCertStore, ServerConfig,
+        crypto::{self, CryptoProvider},
+        pki_types::{CertificateDer, Der, PrivateKeyDer, TrustAnchor, pem::PemObject},
+        server::{NoServerSessionStorage, WebPkiClientVerifier, danger::ClientCertVerifier},
+        sign::{CertifiedKey, SingleCertAndKey},
     },
 };
 use tonic::Status;
 use tracing::{info, warn};
 
-use super::{address::Address, error::ServeError, settings::Settings};
+use crate::server::{error::ServeError, settings::Settings};
 use crate::sync::lock;
 
 const RELOAD_INTERVAL: Duration = Duration::from_secs(1);
+const MAX_AUTHORITIES: usize = 10_000;
+
+#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is the one tonic uses")]
+static PROVIDER: LazyLock<Arc<CryptoProvider>> =
+    LazyLock::new(|| crypto::ring::default_provider().into());
 
 /// The server's certificate and the tokens that it accepts, as their files last gave them.
-pub(super) struct Credentials {
-    tls: Option<FromFiles<TlsAcceptor>>,
+pub(crate) struct Credentials {
+    identity: Option<FromFiles<Arc<SingleCertAndKey>>>,
+    authorities: Option<FromFiles<Arc<dyn ClientCertVerifier>>>,
     /// Digests, so that comparing takes the same time whatever a token's length.
     tokens: Option<FromFiles<Arc<[Digest]>>>,
 }
 
 impl Credentials {
-    pub(super) fn load(settings: &Settings) -> Result<Self, ServeError> {
-        let tls = [
-            ("--tls-cert", &settings.tls_cert),
-            ("--tls-key", &settings.tls_key),
-            ("--tls-client-ca", &settings.tls_client_ca),
-        ];
+    pub(crate) fn load(settings: &Settings) -> Result<Self, ServeError> {
+        let identity = [("--tls-cert", &settings.tls_cert), ("--tls-key", &settings.tls_key)];
+        let authorities = [("--tls-client-ca", &settings.tls_client_ca)];
+        // Authorities that are withdrawn admit nobody, but a file that starts with none is a mistake.
+        if let Some(path) = &settings.tls_client_ca {
+            File::read(authorities[0].0, path).certificates()?;
+        }
         Ok(Self {
-            tls: FromFiles::load(&tls, parse_tls)?,
+            identity: FromFiles::load(&identity, parse_identity)?,
+            authorities: FromFiles::load(&authorities, parse_authorities)?,
             tokens: FromFiles::load(&[("--token-file", &settings.token_file)], parse_tokens)?,
         })
     }
 
-    pub(super) fn tls(&self) -> Option<TlsAcceptor> {
-        self.tls.as_ref().map(FromFiles::get)
+    /// For one connection, so that no session outlives the authority that admitted it.
+    pub(crate) fn tls(&self) -> Option<TlsAcceptor> {
+        let identity = self.identity.as_ref()?.get();
+        let clients = self.authorities.as_ref().map(FromFiles::get);
+        let mut config = ServerConfig::builder_with_provider(PROVIDER.clone())
+            .with_safe_default_protocol_versions()
+            .expect("ring has both versions")
+            .with_client_cert_verifier(clients.unwrap_or_else(WebPkiClientVerifier::no_client_auth))
+            .with_cert_resolver(identity);
+        config.session_storage = Arc::new(NoServerSessionStorage {});
+        config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
+        Some(Arc::new(config).into())
     }
 
     /// Passes a call that bears one of the tokens, or any call if there are none.
-    pub(super) fn authenticate(&self, headers: &HeaderMap) -> Result<(), Status> {
+    pub(crate) fn authenticate(&self, headers: &HeaderMap) -> Result<(), Status> {
         let Some(tokens) = &self.tokens else { return Ok(()) };
         let offered = headers
             .get(AUTHORIZATION)
@@ -69,33 +89,17 @@ impl Credentials {
     }
 
     /// Follows the files, so that tokens and certificates rotate without a restart.
-    pub(super) async fn keep_fresh(self: Arc<Self>) {
-        while self.tls.is_some() || self.tokens.is_some() {
+    pub(crate) async fn keep_fresh(self: Arc<Self>) {
+        while self.identity.is_some() || self.tokens.is_some() {
             tokio::time::sleep(RELOAD_INTERVAL).await;
             let credentials = self.clone();
             let reload = move || {
-                credentials.tls.iter().for_each(FromFiles::reload);
+                credentials.identity.iter().for_each(FromFiles::reload);
+                credentials.authorities.iter().for_each(FromFiles::reload);
                 credentials.tokens.iter().for_each(FromFiles::reload);
             };
             tokio::task::spawn_blocking(reload).await.ok();
         }
-    }
-}
-
-/// What is unsafe about accepting calls on `address`, if anything.
-pub(super) fn exposure(settings: &Settings, address: &Address) -> Option<String> {
-    let Address::Tcp(socket) = address else { return None };
-    if socket.ip().to_canonical().is_loopback() || settings.tls_client_ca.is_some() {
-        return None;
-    }
-    match (&settings.token_file, &settings.tls_cert) {
-        (None, _) => Some(format!(
-            "anyone who can reach {address} may call; set --token-file or --tls-client-ca"
-        )),
-        (Some(_), None) => {
-            Some(format!("tokens reach {address} in clear text; set --tls-cert and --tls-key"))
-        }
-        (Some(_), Some(_)) => None,
     }
 }
 
@@ -121,6 +125,11 @@ impl File {
         ServeError::new(message, cause.to_string())
     }
 
+    /// Logs a fault that narrows who may call, and so must not keep the old contents in force.
+    fn warn(&self, fault: &str) {
+        warn!("{} {}: {fault}", self.flag, self.path.display());
+    }
+
     fn certificates(&self) -> Result<Vec<CertificateDer<'static>>, ServeError> {
         match CertificateDer::pem_slice_iter(self.contents()?).collect::<Result<Vec<_>, _>>() {
             Ok(chain) if !chain.is_empty() => Ok(chain),
@@ -129,7 +138,7 @@ impl File {
     }
 }
 
-/// A value parsed from files. It outlives a change that spoils them.
+/// A value parsed from files. It outlives a change that leaves them unreadable or unusable.
 struct FromFiles<T> {
     files: Mutex<Vec<File>>,
     value: Mutex<T>,
@@ -171,37 +180,36 @@ impl<T: Clone> FromFiles<T> {
     }
 }
 
-/// Takes the certificate chain, its key and perhaps the clients' authorities, in that order.
-fn parse_tls(files: &[File]) -> Result<TlsAcceptor, ServeError> {
-    let (chain, key) = (&files[0], &files[1]);
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is the one tonic uses")]
-    let provider = Arc::new(crypto::ring::default_provider());
-    let verifier = match files.get(2) {
-        None => WebPkiClientVerifier::no_client_auth(),
-        Some(authorities) => {
-            let mut roots = RootCertStore::empty();
-            for certificate in authorities.certificates()? {
-                roots.add(certificate).map_err(|cause| authorities.fault(cause))?;
-            }
-            WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone())
-                .build()
-                .map_err(|cause| authorities.fault(cause))?
-        }
-    };
-    let certificates = chain.certificates()?;
+/// Takes the certificate chain and then its key.
+fn parse_identity(files: &[File]) -> Result<Arc<SingleCertAndKey>, ServeError> {
+    let (certificates, key) = (files[0].certificates()?, &files[1]);
     let secret = PrivateKeyDer::from_pem_slice(key.contents()?)
         .map_err(|_| key.fault("it holds no unencrypted private key in PEM"))?;
-    let mut config = ServerConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()
-        .and_then(|tls| {
-            tls.with_client_cert_verifier(verifier).with_single_cert(certificates, secret)
-        })
+    let identity = CertifiedKey::from_der(certificates, secret, &PROVIDER)
         .map_err(|cause| key.fault(format!("it does not go with --tls-cert: {cause}")))?;
-    // HTTP/1.1 gets no further than a refusal, but one that a person can read.
-    config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
-    Ok(Arc::new(config).into())
+    Ok(Arc::new(identity.into()))
 }
 
+/// A file that can be read is the truth: only its sound certificates count.
+fn parse_authorities(files: &[File]) -> Result<Arc<dyn ClientCertVerifier>, ServeError> {
+    let (file, mut roots) = (&files[0], RootCertStore::empty());
+    let listed: Vec<_> =
+        CertificateDer::pem_slice_iter(file.contents()?).take(MAX_AUTHORITIES).collect();
+    let count = listed.len();
+    if roots.add_parsable_certificates(listed.into_iter().flatten()).0 < count {
+        file.warn("a certificate is damaged, and is skipped");
+    }
+    if roots.is_empty() {
+        file.warn("it holds no certificate, so nobody is admitted");
+        // rustls wants one, and nothing chains to this empty name and key.
+        let [subject, subject_public_key_info] = [(); 2].map(|()| Der::from_slice(&[]));
+        roots.roots.push(TrustAnchor { subject, subject_public_key_info, name_constraints: None });
+    }
+    let verifier = WebPkiClientVerifier::builder_with_provider(roots.into(), PROVIDER.clone());
+    verifier.build().map_err(|cause| file.fault(cause))
+}
+
+/// A file that can be read is the truth: only its sound lines count.
 fn parse_tokens(files: &[File]) -> Result<Arc<[Digest]>, ServeError> {
     let file = &files[0];
     let (contents, mut tokens) = (file.contents()?, Vec::new());
@@ -211,37 +219,16 @@ fn parse_tokens(files: &[File]) -> Result<Arc<[Digest]>, ServeError> {
         if token.is_empty() || token.starts_with(b"#") {
             continue;
         }
-        if !token.iter().all(u8::is_ascii_graphic) {
-            return Err(file.fault(format!("line {number} must be printable ASCII with no spaces")));
+        if token.iter().all(u8::is_ascii_graphic) {
+            tokens.push(digest(&SHA256, token));
+        } else {
+            file.warn(&format!(
+                "line {number} is skipped: a token is printable ASCII with no spaces"
+            ));
         }
-        tokens.push(digest(&SHA256, token));
     }
-    if tokens.is_empty() { Err(file.fault("it holds no token")) } else { Ok(tokens.into()) }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_an_unguarded_address_beyond_loopback_draws_a_warning() {
-        let warning = |settings: &Settings, address: &str| {
-            exposure(settings, &address.parse().unwrap()).unwrap_or_default()
-        };
-        let mut settings = Settings::default();
-        for local in ["127.0.0.1:1", "[::1]:1", "[::ffff:127.0.0.1]:1", "unix:socket"] {
-            assert_eq!(warning(&settings, local), "");
-        }
-        assert!(warning(&settings, "0.0.0.0:1").starts_with("anyone who can reach 0.0.0.0:1"));
-
-        settings.token_file = Some("tokens".into());
-        assert!(warning(&settings, "[::]:1").contains("clear text"));
-        settings.tls_cert = Some("cert".into());
-        assert_eq!(warning(&settings, "[::]:1"), "");
-
-        settings.token_file = None;
-        assert!(warning(&settings, "[::]:1").starts_with("anyone"));
-        settings.tls_client_ca = Some("authority".into());
-        assert_eq!(warning(&settings, "[::]:1"), "");
+    if tokens.is_empty() {
+        file.warn("it holds no token, so nobody is admitted");
     }
+    Ok(tokens.into())
 }

@@ -8,7 +8,7 @@ use std::ffi::c_long;
 
 use mimalloc::sys;
 
-use super::admission::Budget;
+use crate::server::admission::Budget;
 
 /// What the allocator keeps of freed memory.
 struct Retention {
@@ -23,7 +23,7 @@ const UNDER_PRESSURE: Retention = Retention { millis: 10, below_kib: 2 << 10 };
 const ROOMY_BUDGET: u64 = 2 << 30;
 
 /// Has freed memory given back promptly from now on, if much of the budget is in use.
-pub(super) fn purge_if_under_pressure(budget: &Budget) {
+pub(crate) fn purge_if_under_pressure(budget: &Budget) {
     if is_under_pressure(budget) {
         UNDER_PRESSURE.apply();
     }
@@ -31,7 +31,7 @@ pub(super) fn purge_if_under_pressure(budget: &Budget) {
 
 /// Keeps freed memory for longer again, if the pressure is off.
 #[cfg(feature = "cli")]
-pub(super) fn relax_unless_under_pressure(budget: &Budget) {
+pub(crate) fn relax_unless_under_pressure(budget: &Budget) {
     /// Reusing freed memory saves a large call tens of milliseconds of page faults.
     const RELAXED: Retention = Retention { millis: 1000, below_kib: 32 << 10 };
     if !is_under_pressure(budget) {

@@ -3,23 +3,16 @@
 //! A band is a short task on the global rayon pool, started only when an earlier one has been taken. So a
 //! caller that does not read holds no thread, and the whole answer is never in memory.
 
-use std::{
-    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
-    sync::Arc,
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use futures_util::{
     Stream, StreamExt, TryStreamExt,
     stream::{self, BoxStream},
 };
-use tokio::{
-    sync::oneshot,
-    time::{Instant, timeout_at},
-};
+use tokio::time::{Instant, timeout_at};
 use tonic::Status;
 
-use super::call::{Call, Turn};
+use crate::server::call::{Call, Turn};
 use crate::{
     api::{
         jobs::{BandTotals, CoverageJob, Job},
@@ -36,11 +29,11 @@ const MAX_MEMORY_AHEAD: u64 = 96 << 20;
 /// A window of this many cells is written within a millisecond or so.
 const SMALL_CELLS: u64 = 256 * 256;
 
-pub(super) type Events = BoxStream<'static, Result<ComputeCoverageResponse, Status>>;
+pub(crate) type Events = BoxStream<'static, Result<ComputeCoverageResponse, Status>>;
 
 /// Returns only once the call can no longer be turned away, since clients retry no stream that has
 /// started.
-pub(super) async fn stream(
+pub(crate) async fn stream(
     (call, request): (Arc<Call>, Box<v1::ComputeCoverageRequest>),
 ) -> Result<Events, Status> {
     let job: CoverageJob = call.check(request).await?;
@@ -61,7 +54,8 @@ pub(super) async fn stream(
 async fn reserve(call: &Call, job: &CoverageJob) -> Result<usize, Status> {
     let fixed = call.reservation.held().saturating_add(job.memory());
     let band = job.band_memory().max(1);
-    let room = call.resources.budget.largest().saturating_sub(fixed);
+    // Half is left for a call that grows as it answers, as one with GeoJSON or in JSON does.
+    let room = call.resources.budget.largest().saturating_sub(fixed) / 2;
     let ahead = (room / band)
         .saturating_sub(BANDS_IN_TRANSIT)
         .min(MAX_MEMORY_AHEAD / band)
@@ -99,7 +93,7 @@ async fn answer(
     let computed = stream::iter(0..bands.count())
         .map(move |index| {
             let bands = bands.clone();
-            on_pool(caller.clone(), move |control| bands.compute(index, control))
+            caller.clone().on_shared_pool(move |control| bands.compute(index, control))
         })
         .buffered(ahead);
     let batches = stream::try_unfold(Some((computed, totals, call)), move |state| async move {
@@ -114,7 +108,8 @@ async fn answer(
     Ok(stream::iter(sites.map(Ok)).chain(batches.try_flatten()).boxed())
 }
 
-/// What follows the tiles, a message at a time as the reader takes them.
+/// What follows the tiles, a message at a time as the reader takes them. If that is slow, as a
+/// matrix is, each message takes a turn.
 fn ending(
     call: Arc<Call>,
     totals: BandTotals,
@@ -124,30 +119,14 @@ fn ending(
     if !is_slow {
         return stream::iter(messages).err_into().left_stream();
     }
-    let next = move |mut messages: Box<dyn Iterator<Item = _> + Send>| {
-        on_pool(call.clone(), move |_| {
-            Ok(Option::transpose(messages.next())?.map(|next| (next, messages)))
-        })
+    let next = move |mut messages: Box<dyn Iterator<Item = crate::Result<_>> + Send>| {
+        let call = call.clone();
+        async move {
+            let next = move |_: &_| messages.next().map(|next| next.map(|next| (next, messages)));
+            Ok(Option::transpose(call.solve(call.next_turn().await?, next).await?)?)
+        }
     };
     stream::try_unfold(Box::new(messages) as _, next).boxed().right_stream()
-}
-
-/// Does a short task on the pool. The task holds the call's memory until it ends.
-async fn on_pool<T: Send + 'static>(
-    call: Arc<Call>,
-    task: impl FnOnce(&Control) -> crate::Result<T> + Send + 'static,
-) -> Result<T, Status> {
-    let (sender, receiver) = oneshot::channel();
-    rayon::spawn_fifo(move || {
-        let started = Instant::now();
-        let done = catch_unwind(AssertUnwindSafe(|| {
-            call.control.check().and_then(|()| task(&call.control))
-        }));
-        call.work().solving += started.elapsed();
-        sender.send(done).ok();
-    });
-    let done = receiver.await.map_err(|_| Status::internal("the solver pool dropped a task"))?;
-    Ok(done.unwrap_or_else(|panic| resume_unwind(panic))?)
 }
 
 /// Puts progress among the other events, several times a second.

@@ -10,7 +10,7 @@ use tonic_health::pb::{
     HealthCheckRequest, HealthCheckResponse, health_check_response::ServingStatus, health_server,
 };
 
-use super::solve::SERVICE_NAME;
+use crate::server::solve::SERVICE_NAME;
 
 pub(super) struct Health {
     pub(super) draining: CancellationToken,

@@ -1,8 +1,24 @@
 //! The methods that the server has.
 
+use std::sync::LazyLock;
+
+use prost_reflect::{DescriptorPool, MethodDescriptor};
+use tonic::Status;
+
+use crate::api::v1::FILE_DESCRIPTOR_SET;
+
+/// The contract's methods, in the order of [`Method`].
+pub(super) static CONTRACT: LazyLock<Vec<MethodDescriptor>> = LazyLock::new(|| {
+    let pool = DescriptorPool::decode(FILE_DESCRIPTOR_SET);
+    let pool = pool.expect("the descriptors were compiled with the crate");
+    let methods: Vec<_> = pool.services().flat_map(|it| it.methods().collect::<Vec<_>>()).collect();
+    let find = |known: Method| methods.iter().find(|it| known.name().ends_with(it.name())).cloned();
+    Method::KNOWN.into_iter().map_while(find).collect()
+});
+
 /// A fixed set, so that no caller's text reaches a log line or a metric's label.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Method {
+pub(crate) enum Method {
     SpreadStones,
     ComputeCoverage,
     PlayGridGame,
@@ -25,13 +41,13 @@ impl Method {
         Self::ReflectionAlpha,
     ];
 
-    pub(super) fn from_path(path: &str) -> Self {
+    pub(crate) fn from_path(path: &str) -> Self {
         let name = path.strip_prefix('/');
         Self::KNOWN.into_iter().find(|method| name == Some(method.name())).unwrap_or(Self::Other)
     }
 
     /// The full name, as gRFC A66 wants it.
-    pub(super) fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::SpreadStones => "gridsolve.v1.SolverService/SpreadStones",
             Self::ComputeCoverage => "gridsolve.v1.SolverService/ComputeCoverage",
@@ -46,11 +62,17 @@ impl Method {
         }
     }
 
-    pub(super) fn solves(self) -> bool {
+    pub(crate) fn descriptor(self) -> Result<&'static MethodDescriptor, Status> {
+        CONTRACT
+            .get(self as usize)
+            .ok_or_else(|| Status::internal("the contract lacks this method"))
+    }
+
+    pub(crate) fn solves(self) -> bool {
         matches!(self, Self::SpreadStones | Self::ComputeCoverage | Self::PlayGridGame)
     }
 
-    pub(super) fn is_health(self) -> bool {
+    pub(crate) fn is_health(self) -> bool {
         matches!(self, Self::HealthCheck | Self::HealthWatch)
     }
 }

@@ -5,40 +5,36 @@
 //! hands it on only when its decoding is paid for too.
 
 use bytes::Bytes;
-use http::Request;
+use http::HeaderMap;
 use http_body_util::Full;
 use tonic::{Status, body::Body};
 
-use super::{
-    call::{CALL_OVERHEAD, Call, IN_PLACE_BYTES},
-    status::oversize,
-    wire::{Encoding, Inbox, Inflater, Message, decoded_weight},
-};
+use super::{CALL_OVERHEAD, Call, IN_PLACE_BYTES};
+use crate::server::wire::{Encoding, Inbox, Inflater, Message, decoded_weight, oversize};
 
 /// A short request is admitted with this much to spare, which saves reserving its weight.
 const SHORT_WEIGHT: u64 = 4 << 10;
 /// The first guess at a compressed request's full length, as a multiple of its own.
 const USUAL_RATIO: u64 = 4;
 
-pub(super) async fn admit(
-    call: &Call,
-    request: Request<Body>,
-) -> Result<Request<Full<Bytes>>, Status> {
-    let (mut head, body) = request.into_parts();
-    let encoding = Encoding::take_from(&mut head.headers)?;
-    let message = receive(call, body, encoding).await?;
-
+/// Pays for decoding a `message`, and gives it as the body that tonic takes.
+pub(crate) async fn admit(call: &Call, message: Message) -> Result<Full<Bytes>, Status> {
     let (len, method) = (message.len(), call.method);
     let weigh = move |control: &_| {
         decoded_weight(message.bytes(), method, control).map(|weight| (message, weight))
     };
     let (message, weight) = call.scan(len, weigh).await??;
     call.reserve(CALL_OVERHEAD + len + weight).await?;
-    Ok(Request::from_parts(head, Full::new(message.into_frame())))
+    Ok(Full::new(message.into_frame()))
 }
 
 /// The request, decompressed. It is admitted by its declared length before it is read.
-async fn receive(call: &Call, body: Body, encoding: Option<Encoding>) -> Result<Message, Status> {
+pub(crate) async fn receive(
+    call: &Call,
+    headers: &mut HeaderMap,
+    body: Body,
+) -> Result<Message, Status> {
+    let encoding = Encoding::take_from(headers)?;
     let settings = &call.resources.settings;
     let mut inbox = Inbox::new(body, settings.stall_timeout);
     let prefix = inbox.prefix().await?;

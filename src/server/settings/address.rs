@@ -7,7 +7,7 @@ use std::{
     str::FromStr,
 };
 
-use super::error::ServeError;
+use crate::server::error::ServeError;
 
 /// Where the server accepts calls, written `HOST:PORT` or `unix:PATH`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,11 +41,21 @@ impl fmt::Display for Address {
 }
 
 /// Of a host name's addresses, takes the first in IPv4 if there is one.
-pub(super) fn parse_socket_address(text: &str) -> Result<SocketAddr, ServeError> {
+pub(crate) fn parse_socket_address(text: &str) -> Result<SocketAddr, ServeError> {
     let addresses = text.to_socket_addrs().map_err(|cause| {
         ServeError::setting(format!("expected HOST:PORT, such as 127.0.0.1:50051 ({cause})"))
     })?;
     addresses
         .min_by_key(SocketAddr::is_ipv6)
         .ok_or_else(|| ServeError::setting("that host has no address"))
+}
+
+impl Address {
+    /// Whether only this machine can reach it.
+    pub(crate) fn is_local(&self) -> bool {
+        match self {
+            Self::Tcp(socket) => socket.ip().to_canonical().is_loopback(),
+            Self::Unix(_) => true,
+        }
+    }
 }

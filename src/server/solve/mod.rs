@@ -1,17 +1,17 @@
 //! The solver's service: each method checks its request, reserves what solving takes, and solves.
 
+pub(super) mod coverage;
+
 use std::sync::Arc;
 
 use prost::Message;
 use tonic::{Request, Response, Status};
 
-pub(super) use stub::solver_service_server::{SERVICE_NAME, SolverService, SolverServiceServer};
+pub(crate) use stub::solver_service_server::{SERVICE_NAME, SolverService, SolverServiceServer};
 
 use super::{
     call::{CALL_OVERHEAD, Call, IN_PLACE_BYTES},
-    coverage,
-    status::oversize,
-    wire::HEAVY_BYTES,
+    wire::{HEAVY_BYTES, oversize},
 };
 use crate::api::{
     jobs::{GameJob, Job, StonesJob},
@@ -26,7 +26,7 @@ mod stub {
 /// Longer responses are not compressed, since nothing can stop tonic once it has begun.
 const MAX_COMPRESSED: u64 = 8 << 20;
 
-pub(super) struct Solver;
+pub(crate) struct Solver;
 
 #[tonic::async_trait]
 impl SolverService for Solver {
@@ -55,11 +55,11 @@ impl SolverService for Solver {
 }
 
 /// The call and its message, which is boxed or every future that it passes would copy it.
-pub(super) fn open<M>(request: Request<M>) -> Result<(Arc<Call>, Box<M>), Status> {
+pub(crate) fn open<M>(request: Request<M>) -> Result<(Arc<Call>, Box<M>), Status> {
     Ok((Call::of(request.extensions())?, Box::new(request.into_inner())))
 }
 
-pub(super) async fn unary<J: Job<Output: Message>>(
+pub(crate) async fn unary<J: Job<Output: Message>>(
     (call, request): (Arc<Call>, Box<J::Request>),
 ) -> Result<Response<J::Output>, Status> {
     let job = call.check::<J>(request).await?;

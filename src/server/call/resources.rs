@@ -4,27 +4,27 @@ use std::sync::Arc;
 
 use bytesize::ByteSize;
 
-use super::{
+use crate::api::jobs::Context;
+use crate::server::{
     admission::{Budget, Pools, Queue, Turns},
     error::ServeError,
     grids::{self, NamedGrid},
     settings::{MIN_MEMORY_BUDGET, Settings},
 };
-use crate::api::jobs::Context;
 
-pub(super) struct Resources {
-    pub(super) settings: Settings,
-    pub(super) threads: usize,
+pub(crate) struct Resources {
+    pub(crate) settings: Settings,
+    pub(crate) threads: usize,
     /// The limits on problems, and the named grids.
-    pub(super) context: Context,
-    pub(super) budget: Arc<Budget>,
-    pub(super) queue: Queue,
-    pub(super) turns: Turns,
-    pub(super) pools: Pools,
+    pub(crate) context: Context,
+    pub(crate) budget: Arc<Budget>,
+    pub(crate) queue: Queue,
+    pub(crate) turns: Turns,
+    pub(crate) pools: Pools,
 }
 
 impl Resources {
-    pub(super) fn new(settings: Settings, grids: Vec<NamedGrid>) -> Result<Self, ServeError> {
+    pub(crate) fn new(settings: Settings, grids: Vec<NamedGrid>) -> Result<Self, ServeError> {
         settings.check()?;
         let (threads, budget) = (settings.threads(), settings.memory_budget()?);
         let grids = grids::load(grids, budget)?;

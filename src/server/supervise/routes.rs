@@ -10,23 +10,23 @@ use tonic::{body::Body, codec::CompressionEncoding};
 use tonic_health::pb::health_server::HealthServer;
 use tower::util::BoxCloneSyncService;
 
-use super::{
-    health::Health,
+use super::health::Health;
+use crate::api::v1;
+use crate::server::{
     settings::Settings,
     solve::{SolverService, SolverServiceServer},
 };
-use crate::api::v1;
 
 /// Health and reflection requests hold a name and little else, and take no part of the budget.
 const MAX_SMALL_REQUEST: usize = 4 << 10;
 
-pub(super) struct Routes {
+pub(crate) struct Routes {
     /// Takes a request that the gate has admitted. It needs no router, which tiny calls would feel.
-    pub(super) solver: BoxCloneSyncService<Request<Full<Bytes>>, Response<Body>, Infallible>,
-    pub(super) others: tonic::service::Routes,
+    pub(crate) solver: BoxCloneSyncService<Request<Full<Bytes>>, Response<Body>, Infallible>,
+    pub(crate) others: tonic::service::Routes,
 }
 
-pub(super) fn build(
+pub(crate) fn build(
     settings: &Settings,
     solver: impl SolverService,
     draining: CancellationToken,
@@ -51,6 +51,8 @@ pub(super) fn build(
         tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(v1::FILE_DESCRIPTOR_SET)
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+            // With these, grpcurl can print an error's details.
+            .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
     };
     let valid = "the descriptors were compiled with the crate";
     let others = tonic::service::Routes::new(small!(HealthServer::new(Health { draining })))

@@ -1,5 +1,8 @@
 //! The server's settings: each is a flag of `serve` and a `GRIDSOLVE_` environment variable.
 
+mod address;
+mod check;
+
 use std::{net::SocketAddr, num::NonZeroUsize, path::PathBuf, thread, time::Duration};
 
 use bytesize::ByteSize;
@@ -7,20 +10,15 @@ use clap::{Args, Command, FromArgMatches, ValueEnum, builder::BoolishValueParser
 use humantime::parse_duration;
 use tracing::level_filters::LevelFilter;
 
-use super::{
-    address::{Address, parse_socket_address},
-    error::ServeError,
-};
+pub use self::address::Address;
+use self::address::parse_socket_address;
+use super::error::ServeError;
 use crate::{machine::memory_allowed, solver::Limits};
 
 /// Longer than any process runs, yet safe to add to an instant.
-pub(super) const FOREVER: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
+pub(crate) const FOREVER: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
 
-pub(super) const MIN_MEMORY_BUDGET: u64 = 1 << 20;
-const MAX_THREADS: usize = 4096;
-/// For connections, streams and queued calls.
-const MAX_COUNT: usize = 1 << 24;
-
+pub(crate) const MIN_MEMORY_BUDGET: u64 = 1 << 20;
 /// How the server listens, what it refuses and what it reports. Sizes are in bytes.
 ///
 /// Start from [`Settings::default`], which ignores the environment.
@@ -46,6 +44,11 @@ pub struct Settings {
     #[arg(long, env = "GRIDSOLVE_MAX_REQUEST_SIZE", value_name = "SIZE", default_value = "512MiB")]
     #[arg(value_parser = parse_size, help_heading = "Limits")]
     pub max_request_size: u64,
+
+    /// The largest request in JSON
+    #[arg(long, env = "GRIDSOLVE_MAX_JSON_SIZE", value_name = "SIZE", default_value = "64MiB")]
+    #[arg(value_parser = parse_size, help_heading = "Limits")]
+    pub max_json_size: u64,
 
     /// The largest response of a call that does not stream
     #[arg(long, env = "GRIDSOLVE_MAX_RESPONSE_SIZE", value_name = "SIZE")]
@@ -141,7 +144,7 @@ pub struct Settings {
     #[arg(value_parser = parse_duration, help_heading = "Connections")]
     pub stall_timeout: Duration,
 
-    /// Close a connection that has not finished its TLS and HTTP/2 greetings by then
+    /// Close a connection that has not finished its TLS and HTTP greetings by then
     #[arg(long, env = "GRIDSOLVE_HANDSHAKE_TIMEOUT", value_name = "TIME", default_value = "10s")]
     #[arg(value_parser = parse_duration, help_heading = "Connections")]
     pub handshake_timeout: Duration,
@@ -182,6 +185,26 @@ pub struct Settings {
     #[arg(long, env = "GRIDSOLVE_TOKEN_FILE", value_name = "FILE", help_heading = "Security")]
     pub token_file: Option<PathBuf>,
 
+    /// Listen beyond loopback although callers need neither a token nor a certificate
+    #[arg(long, env = "GRIDSOLVE_ALLOW_UNAUTHENTICATED", value_parser = BoolishValueParser::new())]
+    #[arg(help_heading = "Security")]
+    pub allow_unauthenticated: bool,
+
+    /// Take tokens beyond loopback without TLS
+    #[arg(long, env = "GRIDSOLVE_ALLOW_PLAINTEXT_TOKENS", value_parser = BoolishValueParser::new())]
+    #[arg(help_heading = "Security")]
+    pub allow_plaintext_tokens: bool,
+
+    /// Let this site's pages call from a browser. Repeat it, or use commas, for several
+    #[arg(long, env = "GRIDSOLVE_ALLOW_ORIGIN", value_name = "ORIGIN", value_delimiter = ',')]
+    #[arg(help_heading = "Security")]
+    pub allow_origin: Vec<String>,
+
+    /// Answer JSON under this host's name, as well as loopback's. Repeat it, or use commas
+    #[arg(long, env = "GRIDSOLVE_ALLOW_HOST", value_name = "NAME", value_delimiter = ',')]
+    #[arg(help_heading = "Security")]
+    pub allow_host: Vec<String>,
+
     /// Serve Prometheus metrics at /metrics on this HOST:PORT
     #[arg(long, env = "GRIDSOLVE_METRICS_LISTEN", value_name = "ADDR")]
     #[arg(value_parser = parse_socket_address, help_heading = "Telemetry")]
@@ -217,57 +240,8 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// Refuses values that no server could work with.
-    pub(super) fn check(&self) -> Result<(), ServeError> {
-        let require = |holds: bool, message: &str| match holds {
-            true => Ok(()),
-            false => Err(ServeError::setting(message)),
-        };
-        require(!self.listen.is_empty(), "--listen needs an address")?;
-        require(self.tls_cert.is_none() || self.tls_key.is_some(), "--tls-cert needs --tls-key")?;
-        require(self.tls_key.is_none() || self.tls_cert.is_some(), "--tls-key needs --tls-cert")?;
-        require(
-            self.tls_client_ca.is_none() || self.tls_cert.is_some(),
-            "--tls-client-ca needs --tls-cert and --tls-key",
-        )?;
-        require(
-            self.memory_budget.is_none_or(|budget| budget >= MIN_MEMORY_BUDGET),
-            "--memory-budget must be at least 1MiB",
-        )?;
-
-        // A gRPC message's length must fit in 32 bits.
-        let message = 1..=u64::from(u32::MAX);
-        for (flag, value, range) in [
-            ("--threads", self.threads() as u64, 1..=MAX_THREADS as u64),
-            ("--max-request-size", self.max_request_size, message.clone()),
-            ("--max-response-size", self.max_response_size, message),
-            ("--max-queued-calls", self.max_queued_calls as u64, 0..=MAX_COUNT as u64),
-            ("--max-connections", self.max_connections as u64, 1..=MAX_COUNT as u64),
-            ("--max-streams", self.max_streams.into(), 1..=MAX_COUNT as u64),
-        ] {
-            let (least, most) = (range.start(), range.end());
-            let message = format!("{flag} is {value}, but must be from {least} to {most}");
-            require(range.contains(&value), &message)?;
-        }
-
-        for (flag, time, may_be_zero) in [
-            ("--max-call-time", self.max_call_time, false),
-            ("--queue-timeout", self.queue_timeout, true),
-            ("--stall-timeout", self.stall_timeout, false),
-            ("--handshake-timeout", self.handshake_timeout, false),
-            ("--idle-timeout", self.idle_timeout, false),
-            ("--keepalive-interval", self.keepalive_interval, false),
-            ("--keepalive-timeout", self.keepalive_timeout, false),
-            ("--drain-timeout", self.drain_timeout, true),
-        ] {
-            require(may_be_zero || !time.is_zero(), &format!("{flag} must be above 0"))?;
-            require(time <= FOREVER, &format!("{flag} must be under 10 years"))?;
-        }
-        Ok(())
-    }
-
     /// The limits on problems, where calls have `memory` between them.
-    pub(super) fn limits(&self, memory: u64) -> Limits {
+    pub(crate) fn limits(&self, memory: u64) -> Limits {
         Limits {
             coverage_cells: self.max_coverage_cells,
             stations: self.max_stations,
@@ -282,11 +256,11 @@ impl Settings {
         }
     }
 
-    pub(super) fn threads(&self) -> usize {
+    pub(crate) fn threads(&self) -> usize {
         self.threads.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from)
     }
 
-    pub(super) fn memory_budget(&self) -> Result<u64, ServeError> {
+    pub(crate) fn memory_budget(&self) -> Result<u64, ServeError> {
         self.memory_budget.or_else(|| Some(memory_allowed()? / 2)).ok_or_else(|| {
             ServeError::setting("cannot tell this machine's memory; set --memory-budget")
         })

@@ -1,49 +1,48 @@
 //! What happens to every call: its token, its deadline and its end.
 
+mod credentials;
+mod exchange;
+mod health;
+mod protocol;
+pub(super) mod routes;
+
 use std::{net::SocketAddr, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use futures_util::FutureExt;
-use h2::{RecvStream, server::SendResponse};
 use http::Request;
 use humantime::format_duration;
 use opentelemetry_sdk::trace::SdkTracer;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
-use tonic::{Code, Status};
+use tonic::{Code, Status, body::Body};
 
+use self::{credentials::Credentials, exchange::exchange, protocol::Protocol, routes::Routes};
 use super::{
-    call::{Call, StopOnDrop},
+    call::{Call, Resources, StopOnDrop},
     error::ServeError,
-    exchange::exchange,
     grids::NamedGrid,
-    method::Method,
-    protocol,
-    resources::Resources,
-    routes::{self, Routes},
-    security::Credentials,
     settings::{FOREVER, Settings},
     solve::Solver,
-    status::{caller_left, try_again},
     telemetry::{Metrics, Record},
-    wire::{Outbox, Queued, caller_timeout},
+    wire::{Method, Outbox, Stream, caller_left, caller_timeout, try_again},
 };
 
-pub(super) struct Service {
-    pub(super) resources: Arc<Resources>,
-    pub(super) credentials: Arc<Credentials>,
-    pub(super) metrics: Metrics,
+pub(crate) struct Service {
+    pub(crate) resources: Arc<Resources>,
+    pub(crate) credentials: Arc<Credentials>,
+    pub(crate) metrics: Metrics,
     tracer: Option<SdkTracer>,
-    pub(super) routes: Routes,
+    pub(crate) routes: Routes,
     /// A token for each call to a solver, queued or running. A drain waits for these alone.
-    pub(super) solver_calls: TaskTracker,
+    pub(crate) solver_calls: TaskTracker,
     /// Cancelled when callers are to go elsewhere.
-    pub(super) draining: CancellationToken,
+    pub(crate) draining: CancellationToken,
     /// Cancelled when the calls that are left are to end.
-    pub(super) stopping: CancellationToken,
+    pub(crate) stopping: CancellationToken,
 }
 
 impl Service {
-    pub(super) fn new(
+    pub(crate) fn new(
         settings: Settings,
         grids: Vec<NamedGrid>,
         tracer: Option<SdkTracer>,
@@ -61,27 +60,44 @@ impl Service {
         })
     }
 
-    /// Sees one HTTP/2 stream through to its status and its log line.
-    pub(super) async fn answer(
-        self: Arc<Self>,
-        request: Request<RecvStream>,
-        respond: SendResponse<Queued>,
+    /// Runs a call until it first has to wait, and only then gives it a task. A tiny call is over by
+    /// then, and any other has done no more than a tiny one does.
+    pub(crate) fn begin(
+        self: &Arc<Self>,
+        request: Request<Body>,
+        stream: Stream,
         peer: Option<SocketAddr>,
     ) {
-        let headers = request.headers();
-        let outbox = Outbox::new(respond, self.resources.settings.stall_timeout);
-        if let Some(page) = protocol::refusal(&request) {
-            return outbox.refuse(page);
+        let mut call = Box::pin(self.clone().answer(request, stream, peer));
+        if call.as_mut().now_or_never().is_none() {
+            tokio::spawn(call);
         }
+    }
 
+    /// Sees one request through to its status and its log line.
+    async fn answer(
+        self: Arc<Self>,
+        request: Request<Body>,
+        stream: Stream,
+        peer: Option<SocketAddr>,
+    ) {
+        let (headers, settings) = (request.headers(), &self.resources.settings);
+        let outbox = Outbox::new(stream, settings.stall_timeout);
         let method = Method::from_path(request.uri().path());
+        let is_serving = || !self.draining.is_cancelled();
+        let mut protocol =
+            match Protocol::of(&request, method, settings, peer.is_some(), is_serving) {
+                Ok(protocol) => protocol,
+                Err(page) => return outbox.whole(page.0, page.1),
+            };
+
         let record = Record::begin(method, peer, headers, self.tracer.as_ref(), &self.metrics);
         let _running = method.solves().then(|| self.solver_calls.token());
         let call = Call::new(self.resources.clone(), method);
         let status = match caller_timeout(headers) {
-            Ok(allowed) => self.supervise(&call, request, &outbox, allowed).await,
+            Ok(allowed) => self.supervise(&call, request, &mut protocol, &outbox, allowed).await,
             Err(status) => {
-                outbox.close(&status);
+                protocol.close(&status, &outbox);
                 status
             }
         };
@@ -94,7 +110,8 @@ impl Service {
     async fn supervise(
         &self,
         call: &Arc<Call>,
-        request: Request<RecvStream>,
+        request: Request<Body>,
+        protocol: &mut Protocol,
         outbox: &Outbox,
         caller_allows: Option<Duration>,
     ) -> Status {
@@ -113,7 +130,7 @@ impl Service {
             )),
         };
 
-        let work = AssertUnwindSafe(self.route(call, request, outbox)).catch_unwind();
+        let work = AssertUnwindSafe(self.route(call, request, protocol, outbox)).catch_unwind();
         let status = tokio::select! {
             biased;
             outcome = work => match outcome {
@@ -126,7 +143,7 @@ impl Service {
             () = self.stopping.cancelled() => try_again("the server is shutting down; try again"),
         };
         drop(stop);
-        outbox.close(&status);
+        protocol.close(&status, outbox);
 
         // The status is behind what the caller has yet to read, which still counts as our memory.
         // So a slow reader gets one stall limit past the deadline to reach it, and no more.
@@ -136,7 +153,7 @@ impl Service {
         }
         tokio::select! {
             biased;
-            () = outbox.abandoned() => if succeeded { caller_left() } else { status },
+            () = outbox.abandoned() => if succeeded && !outbox.was_delivered() { caller_left() } else { status },
             flushed = outbox.flushed() => flushed.err().filter(|_| succeeded).unwrap_or(status),
             () = sleep_until(deadline + self.resources.settings.stall_timeout) => {
                 outbox.reset();
@@ -148,7 +165,8 @@ impl Service {
     async fn route(
         &self,
         call: &Arc<Call>,
-        request: Request<RecvStream>,
+        request: Request<Body>,
+        protocol: &mut Protocol,
         outbox: &Outbox,
     ) -> Result<(), Status> {
         if !call.method.is_health() {
@@ -157,6 +175,6 @@ impl Service {
         if call.method == Method::Other {
             return Err(Status::unimplemented("no such method; reflection lists those there are"));
         }
-        exchange(&self.routes, call, request, outbox).await
+        exchange(&self.routes, call, request, protocol, outbox).await
     }
 }

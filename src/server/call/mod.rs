@@ -1,5 +1,9 @@
 //! One call's hold on the server's memory and threads.
 
+pub(super) mod gate;
+pub(super) mod heap;
+mod resources;
+
 use std::{
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
     pin::pin,
@@ -20,37 +24,35 @@ use tokio::{
 };
 use tonic::Status;
 
+pub(super) use self::resources::Resources;
 use super::{
     admission::{Reservation, TIME_SLICES},
-    heap,
-    method::Method,
-    resources::Resources,
     settings::FOREVER,
-    status::try_again,
     telemetry::Work,
+    wire::{Method, try_again},
 };
 use crate::{api::jobs::Job, solver::Control, sync::lock};
 
 /// What any call takes besides its grids: its task, its stream, its headers and tonic's buffer.
-pub(super) const CALL_OVERHEAD: u64 = 16 << 10;
+pub(crate) const CALL_OVERHEAD: u64 = 16 << 10;
 /// Up to this many bytes are read through on the reactor, in less time than two thread hand-offs
 /// would take.
-pub(super) const IN_PLACE_BYTES: u64 = 16 << 10;
+pub(crate) const IN_PLACE_BYTES: u64 = 16 << 10;
 /// A call that holds no more than this does not add much to the pressure on memory.
 const LIGHT_BYTES: u64 = 2 << 20;
 
 /// Reaches the gate and the handlers in the request's extensions.
-pub(super) struct Call {
-    pub(super) resources: Arc<Resources>,
-    pub(super) method: Method,
-    pub(super) control: Control,
-    pub(super) reservation: Arc<Reservation>,
+pub(crate) struct Call {
+    pub(crate) resources: Arc<Resources>,
+    pub(crate) method: Method,
+    pub(crate) control: Control,
+    pub(crate) reservation: Arc<Reservation>,
     work: Mutex<Work>,
     heavy_reply: AtomicBool,
 }
 
 /// Stops the solver however the call ends, even if its task is dropped.
-pub(super) struct StopOnDrop(pub(super) Control);
+pub(crate) struct StopOnDrop(pub(super) Control);
 
 impl Drop for StopOnDrop {
     fn drop(&mut self) {
@@ -59,7 +61,7 @@ impl Drop for StopOnDrop {
 }
 
 /// Where a piece of work may run now.
-pub(super) enum Turn {
+pub(crate) enum Turn {
     /// On the reactor.
     InPlace,
     /// On a pool, at the first level.
@@ -67,7 +69,7 @@ pub(super) enum Turn {
 }
 
 impl Call {
-    pub(super) fn new(resources: Arc<Resources>, method: Method) -> Arc<Self> {
+    pub(crate) fn new(resources: Arc<Resources>, method: Method) -> Arc<Self> {
         let reservation = resources.budget.open();
         Arc::new(Self {
             control: Control::with_allowance(reservation.clone()),
@@ -79,31 +81,31 @@ impl Call {
         })
     }
 
-    pub(super) fn of(extensions: &Extensions) -> Result<Arc<Self>, Status> {
+    pub(crate) fn of(extensions: &Extensions) -> Result<Arc<Self>, Status> {
         extensions.get().cloned().ok_or_else(|| Status::internal("the request has lost its call"))
     }
 
     /// What the call has done so far, for its log line.
-    pub(super) fn work(&self) -> MutexGuard<'_, Work> {
+    pub(crate) fn work(&self) -> MutexGuard<'_, Work> {
         lock(&self.work)
     }
 
     /// Has tonic encode the reply off the reactor.
-    pub(super) fn set_heavy_reply(&self, is_heavy: bool) {
+    pub(crate) fn set_heavy_reply(&self, is_heavy: bool) {
         self.heavy_reply.store(is_heavy, Relaxed);
     }
 
-    pub(super) fn has_heavy_reply(&self) -> bool {
+    pub(crate) fn has_heavy_reply(&self) -> bool {
         self.heavy_reply.load(Relaxed)
     }
 
     /// Holds `bytes` of the budget in all.
-    pub(super) async fn reserve(&self, bytes: u64) -> Result<(), Status> {
+    pub(crate) async fn reserve(&self, bytes: u64) -> Result<(), Status> {
         self.admit(bytes, 0).await
     }
 
     /// Holds `bytes` of the budget, for a request of which `unread` bytes are still to come.
-    pub(super) async fn admit(&self, bytes: u64, unread: u64) -> Result<(), Status> {
+    pub(crate) async fn admit(&self, bytes: u64, unread: u64) -> Result<(), Status> {
         self.queue_for(self.reservation.resize(bytes), unread, true).await??;
         if bytes > LIGHT_BYTES {
             heap::purge_if_under_pressure(&self.resources.budget);
@@ -112,7 +114,7 @@ impl Call {
     }
 
     /// Checks a request, within the memory that the gate has reserved for it.
-    pub(super) async fn check<J: Job>(&self, request: Box<J::Request>) -> Result<J, Status> {
+    pub(crate) async fn check<J: Job>(&self, request: Box<J::Request>) -> Result<J, Status> {
         let context = self.resources.context.clone();
         let cells = J::cells_to_check(&request, &context);
         let check = move |control: &_| J::check(*request, &context, control);
@@ -122,15 +124,20 @@ impl Call {
     }
 
     /// Waits for a turn, unless the work `is_tiny`, and so shorter than handing it over.
-    pub(super) async fn turn(&self, is_tiny: bool) -> Result<Turn, Status> {
+    pub(crate) async fn turn(&self, is_tiny: bool) -> Result<Turn, Status> {
         if is_tiny {
             return Ok(Turn::InPlace);
         }
         Ok(Turn::Pool(self.queue_for(self.resources.turns.take(0, self.method), 0, true).await?))
     }
 
+    /// The same for a stream that has started, which no client would try again.
+    pub(crate) async fn next_turn(&self) -> Result<Turn, Status> {
+        Ok(Turn::Pool(self.queue_for(self.resources.turns.take(0, self.method), 0, false).await?))
+    }
+
     /// Runs `work`, which takes time in proportion to `bytes`, where that is cheapest.
-    pub(super) async fn scan<T: Send + 'static>(
+    pub(crate) async fn scan<T: Send + 'static>(
         &self,
         bytes: u64,
         work: impl FnOnce(&Control) -> T + Send + 'static,
@@ -143,7 +150,7 @@ impl Call {
     }
 
     /// Runs `work`, and counts it as solving.
-    pub(super) async fn solve<T: Send + 'static>(
+    pub(crate) async fn solve<T: Send + 'static>(
         &self,
         turn: Turn,
         work: impl FnOnce(&Control) -> T + Send + 'static,
@@ -153,6 +160,24 @@ impl Call {
         }
         let _stopwatch = Stopwatch::start(self, |work| &mut work.solving);
         Ok(work(&self.control))
+    }
+
+    /// Does a short task on the global pool, which holds the call's memory until it ends.
+    pub(crate) async fn on_shared_pool<T: Send + 'static>(
+        self: Arc<Self>,
+        task: impl FnOnce(&Control) -> crate::Result<T> + Send + 'static,
+    ) -> Result<T, Status> {
+        let (sender, receiver) = oneshot::channel();
+        rayon::spawn_fifo(move || {
+            let stopwatch = Stopwatch::start(&self, |work| &mut work.solving);
+            let task = || self.control.check().and_then(|()| task(&self.control));
+            let done = catch_unwind(AssertUnwindSafe(task));
+            drop(stopwatch);
+            sender.send(done).ok();
+        });
+        let done =
+            receiver.await.map_err(|_| Status::internal("the solver pool dropped a task"))?;
+        Ok(done.unwrap_or_else(|panic| resume_unwind(panic))?)
     }
 
     /// Takes `work` through the levels, and pauses it while it waits for a turn at the next. If the
