@@ -116,14 +116,18 @@ def test_the_pod_passes_its_probes_and_finishes_a_stream_when_told_to_stop(image
     tokens.write_text("open-sesame-0123456789\n")
     certificate, key = tokens.with_name("tls.crt"), tokens.with_name("tls.key")
     make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=pod -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*make.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True)
+    subprocess.run(
+        [*make.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True
+    )
     key.chmod(0o644)
     metrics_address = image.local(FLAGS["--metrics-listen"])
     address = image.address(SERVICE["spec"]["ports"][0]["port"])
 
     with (
         image.start(CONTAINER["args"]) as server,
-        gridsolve.Client(address, token="open-sesame-0123456789", tls=gridsolve.Tls(ca=certificate), retries=0) as client,
+        gridsolve.Client(
+            address, token="open-sesame-0123456789", tls=gridsolve.Tls(ca=certificate), retries=0
+        ) as client,
     ):
         assert probe_passes(image, "readinessProbe")
         assert probe_passes(image, "livenessProbe")

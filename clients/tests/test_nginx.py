@@ -60,7 +60,9 @@ def balancer(tmp_path):
                 assert nginx.poll() is None
                 yield SimpleNamespace(
                     address=f"127.0.0.1:{port}",
- http1_address=f"127.0.0.1:{http1_port}", replicas=[first, second], log=log
+                    http1_address=f"127.0.0.1:{http1_port}",
+                    replicas=[first, second],
+                    log=log,
                 )
             finally:
                 nginx.terminate()

@@ -262,8 +262,9 @@ type SparseCells struct {
 	// The value of every cell that is not listed. The default is 0.
 	Fill *float64 `protobuf:"fixed64,4,opt,name=fill,proto3,oneof" json:"fill,omitempty"`
 	// On a map, these two may stand in place of the indices. Values that fall in
-	// one cell are then added up, and the grid's `rows` and `cols` may be left out
-	// if another grid gives them. Not for costs, prices, classes, zones or heights.
+	// one cell are then added up, except in `city`, where they must be equal. The
+	// grid's `rows` and `cols` may be left out if another grid gives them. Not for
+	// costs, prices, classes, zones or heights.
 	Lats          []float64 `protobuf:"fixed64,5,rep,packed,name=lats,proto3" json:"lats,omitempty"`
 	Lons          []float64 `protobuf:"fixed64,6,rep,packed,name=lons,proto3" json:"lons,omitempty"`
 	unknownFields protoimpl.UnknownFields

@@ -36,6 +36,9 @@ pub(crate) type Events = BoxStream<'static, Result<ComputeCoverageResponse, Stat
 pub(crate) async fn stream(
     (call, request): (Arc<Call>, Box<v1::ComputeCoverageRequest>),
 ) -> Result<Events, Status> {
+    if let Some(catalog) = call.resources.context.catalog(&request)? {
+        return Ok(stream::iter(catalog.map(Ok)).boxed());
+    }
     let job: CoverageJob = call.check(request).await?;
     let ahead = reserve(&call, &job).await?;
     let turn = call.turn(job.is_tiny()).await?;
