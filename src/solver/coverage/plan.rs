@@ -6,6 +6,7 @@ use super::{
     report::{DemandTotals, MAX_BAND_CELLS, rows_at_once},
     request::Request,
     search, siting,
+    straight::{STRIP_ROWS, Straight},
     transform::{self, Method, StationTree},
     tuning::Tuning,
 };
@@ -31,8 +32,9 @@ const ENTRY_BYTES: usize = 3 * 512;
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Approach {
     Transform(Method),
-    /// Open ground with no window.
+    /// The transform's trips, with no window.
     TripsOnly,
+    Straight,
     /// Each cell keeps so many labels.
     Search {
         labels: usize,
@@ -62,22 +64,7 @@ impl Plan {
     }
 
     fn of(problem: Problem) -> Self {
-        let band_cells = band_cells(&problem);
-        let (approach, band_rows, band_cols) = if problem.needs_search {
-            let labels = usize::from(problem.has_numbers()) * problem.output.layers();
-            (Approach::Search { labels }, band_cells / problem.window.cols.len().max(1), band_cells)
-        } else if problem.output.destinations_only {
-            (Approach::TripsOnly, 1, 1)
-        } else {
-            let band_cols = transform_band_cols(&problem, band_cells);
-            let method = Method::choose(&problem, band_cols);
-            let first = Banding::new(problem.window.clone(), 1, band_cols).largest();
-            let swept = method.swept_cols(problem.shape(), &first).len();
-            let is_one_row = problem.output.has_tiles() && first.cols != problem.window.cols;
-            let band_rows = if is_one_row { 1 } else { MAX_BAND_ROWS.min(band_cells / swept) };
-            (Approach::Transform(method), band_rows, band_cols)
-        };
-        let banding = Banding::new(problem.window.clone(), band_rows, band_cols);
+        let (approach, banding) = choose_approach(&problem);
         let radius = problem.siting.as_ref().map(|siting| with_slack(siting.radius));
         let before = radius.map(|radius| Box::new(Self::of(problem.before_siting(radius))));
         Self { problem, approach, banding, before }
@@ -109,8 +96,11 @@ impl Plan {
 
     /// Whether the whole answer takes less time than handing it to another thread.
     pub(crate) fn is_tiny(&self) -> bool {
-        let Problem { stations, destinations, siting, .. } = &self.problem;
-        self.shape().cells() <= 256 && stations.len() + destinations.len() <= 64 && siting.is_none()
+        let Problem { stations, destinations, siting, matrix, assignment, access, .. } =
+            &self.problem;
+        let has_catchments =
+            siting.is_some() || matrix.is_some() || assignment.is_some() || access.is_some();
+        self.shape().cells() <= 256 && stations.len() + destinations.len() <= 64 && !has_catchments
     }
 
     /// The most bytes that the problem and all that bands share take, beyond the request's own.
@@ -119,6 +109,7 @@ impl Plan {
         let engine = match self.approach {
             Approach::Transform(method) => transform::memory(problem, method, &self.banding),
             Approach::TripsOnly => StationTree::memory(problem),
+            Approach::Straight => Straight::memory(problem),
             Approach::Search { labels } => search::memory(problem, labels),
         };
         let loads = usize::from(problem.output.station_loads) * problem.numbered_stations();
@@ -154,6 +145,7 @@ impl Plan {
         let engine = match self.approach {
             Approach::Transform(method) => transform::scratch_memory(problem, method, &band),
             Approach::TripsOnly => 0,
+            Approach::Straight => Straight::scratch_memory(problem, &band),
             Approach::Search { .. } => 12 * band.cols.len(),
         };
         // The report holds up to four rows of doubles and one of numbers, and as many again for demand.
@@ -171,6 +163,30 @@ impl Plan {
         let cell_bytes = output.layers() * (output.distance_bytes() + output.nearest_bytes())
             + output.service_bytes();
         (self.banding.largest().cells() * cell_bytes) as u64
+    }
+}
+
+fn choose_approach(problem: &Problem) -> (Approach, Banding) {
+    let (Problem { window, output, .. }, band_cells) = (problem, band_cells(problem));
+    // Bands that must come row by row are either whole rows, or pieces of one.
+    let banding = |rows: usize, cols: usize| {
+        let is_one_row = output.is_row_by_row() && cols < window.cols.len();
+        Banding::new(window.clone(), if is_one_row { 1 } else { rows }, cols)
+    };
+    let filled = |cols: usize| banding(band_cells / cols.min(window.cols.len()).max(1), cols);
+    if problem.needs_search {
+        let labels = usize::from(problem.has_numbers()) * output.layers();
+        (Approach::Search { labels }, filled(band_cells))
+    } else if problem.has_delays || output.backup || problem.ground.globe().is_some() {
+        let rows = if output.is_row_by_row() { 1 } else { STRIP_ROWS.min(window.rows.len()) };
+        (Approach::Straight, filled(band_cells.div_ceil(rows.max(1))))
+    } else if output.destinations_only {
+        (Approach::TripsOnly, banding(1, 1))
+    } else {
+        let cols = transform_band_cols(problem, band_cells);
+        let method = Method::choose(problem, cols);
+        let swept = method.swept_cols(problem.shape(), &banding(1, cols).largest()).len();
+        (Approach::Transform(method), banding(MAX_BAND_ROWS.min(band_cells / swept), cols))
     }
 }
 
@@ -199,7 +215,7 @@ fn band_cells(problem: &Problem) -> usize {
 /// where no tile ties it to whole rows, a wide city's bands are cut narrower and taller.
 fn transform_band_cols(problem: &Problem, band_cells: usize) -> usize {
     let widest = band_cells.min(problem.tuning.widest_band());
-    if problem.output.has_tiles() {
+    if problem.output.is_row_by_row() {
         return widest;
     }
     let for_height = band_cells / problem.window.rows.len().min(TALL_BAND_ROWS);

@@ -12,6 +12,7 @@ use super::{
     search::Field,
     siting,
     solution::Sites,
+    straight::Straight,
     transform::{StationTree, Transform},
 };
 use crate::{
@@ -36,6 +37,7 @@ pub(crate) struct Coverage {
 pub(super) enum Engine {
     /// The tree is for the destinations, and the transform for the window, if there is one.
     Transform(Option<Box<Transform>>, StationTree),
+    Straight(Box<Straight>),
     Search(Field),
 }
 
@@ -52,6 +54,7 @@ impl Coverage {
                 StationTree::new(&problem, control)?,
             ),
             Approach::TripsOnly => Engine::Transform(None, StationTree::new(&problem, control)?),
+            Approach::Straight => Engine::Straight(Box::new(Straight::new(&problem, control)?)),
             Approach::Search { labels } => {
                 Engine::Search(Field::search(&problem, labels, control)?)
             }
@@ -88,6 +91,7 @@ impl Coverage {
             Engine::Transform(Some(transform), _) => {
                 transform.compute(problem, &band, &mut report, control)?
             }
+            Engine::Straight(straight) => straight.compute(problem, &band, &mut report, control)?,
             Engine::Search(field) => field.report(problem, &band, &mut report),
             Engine::Transform(None, _) => {}
         }

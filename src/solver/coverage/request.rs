@@ -2,7 +2,10 @@
 
 use crate::{
     grid::{CellType, Grid, Position, Window},
-    solver::{CellSize, Limits, Metric},
+    solver::{
+        CellSize, Limits, Metric,
+        ground::{Change, LandCover, Map, Slope},
+    },
 };
 
 /// A coverage problem. The fields are those of the contract's `ComputeCoverageRequest`, and all of
@@ -22,12 +25,18 @@ pub struct Request {
     pub metric: Metric,
     /// The cost of crossing each cell per unit of length. Infinity makes a cell an obstacle.
     pub costs: Option<Grid>,
+    /// In place of `costs`, each cell's speed by its class. Distances are then minutes.
+    pub land_cover: Option<LandCover>,
+    /// Changes to the ground, made in this order.
+    pub changes: Vec<Change>,
     /// Makes steps uphill and downhill cost differently.
     pub slope: Option<Slope>,
     /// The default is 1 by 1.
     pub cell_size: Option<CellSize>,
     /// Empty, or in place of `cell_size` the size of each row's cells.
     pub row_sizes: Vec<CellSize>,
+    /// Where neither of those is set, gives lengths in metres on the Earth.
+    pub map: Option<Map>,
     /// Lets a diagonal step pass an obstacle's corner.
     pub cut_corners: bool,
     /// Cells farther than this count as not reached.
@@ -71,7 +80,8 @@ pub struct Request {
     pub access: Option<Access>,
     /// Bounds on the size of the problem.
     pub limits: Limits,
-    /// Gives a band's `RowReader` the nearest stations, whether or not the answer has them.
+    /// Whether bands will have a `RowReader`, and whether it wants the nearest stations.
+    pub(crate) reads_rows: bool,
     pub(crate) reads_nearest: bool,
 }
 
@@ -85,9 +95,12 @@ impl Request {
             capacities: Vec::new(),
             metric: Metric::default(),
             costs: None,
+            land_cover: None,
+            changes: Vec::new(),
             slope: None,
             cell_size: None,
             row_sizes: Vec::new(),
+            map: None,
             cut_corners: false,
             distance_limit: None,
             snap_distance: None,
@@ -109,6 +122,7 @@ impl Request {
             assignment: None,
             access: None,
             limits: Limits::default(),
+            reads_rows: false,
             reads_nearest: false,
         }
     }
@@ -125,51 +139,23 @@ impl Request {
     }
 
     pub(crate) fn has_whole_distances(&self) -> bool {
-        matches!(self.metric, Metric::Manhattan | Metric::Chessboard)
-            && self.costs.is_none()
-            && self.cell_size.is_none()
-            && self.row_sizes.is_empty()
-            && self.slope.is_none()
-            && !self.has_delays()
+        self.fractional_cause().is_none()
     }
-}
 
-/// Multiplies each cell's cost by a factor for the gradient of the step: its rise over its length.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Slope {
-    /// In the unit of the cell size, and finite except under an obstacle.
-    pub elevations: Grid,
-    /// Two or more, by rising gradient, between which factors are interpolated. No steeper step can
-    /// be taken. With none, Tobler's rule for walking applies from -2 to 2.
-    pub factors: Vec<SlopeFactor>,
-    /// Non-zero in the cells whose factor is always 1, such as motor roads.
-    pub exempt: Option<Grid>,
-    /// Travel is to the stations, and not from them.
-    pub toward_stations: bool,
-}
-
-impl Slope {
-    /// Walking from the stations, by Tobler's rule.
-    pub fn new(elevations: Grid) -> Self {
-        Self { elevations, factors: Vec::new(), exempt: None, toward_stations: false }
-    }
-}
-
-/// What a step's cost is multiplied by at one gradient.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct SlopeFactor {
-    /// Finite; negative is downhill.
-    pub gradient: f64,
-    /// Finite, from 0 up.
-    pub factor: f64,
-}
-
-impl SlopeFactor {
-    /// One point of the table in [`Slope::factors`].
-    pub fn new(gradient: f64, factor: f64) -> Self {
-        Self { gradient, factor }
+    /// Why distances need not be whole numbers, unless they are.
+    pub(super) fn fractional_cause(&self) -> Option<&'static str> {
+        let causes = [
+            ("with costs", self.costs.is_some()),
+            ("with land_cover", self.land_cover.is_some()),
+            ("with changes", !self.changes.is_empty()),
+            ("with slope", self.slope.is_some()),
+            ("on a map", self.map.is_some()),
+            ("with cell_size", self.cell_size.is_some()),
+            ("with row_sizes", !self.row_sizes.is_empty()),
+            ("with delays", self.has_delays()),
+            ("under this metric", !matches!(self.metric, Metric::Manhattan | Metric::Chessboard)),
+        ];
+        causes.into_iter().find(|&(_, applies)| applies).map(|(cause, _)| cause)
     }
 }
 
@@ -269,6 +255,11 @@ impl Siting {
             max_gap: 0.0,
         }
     }
+
+    /// The fewest open cells that bring the wanted weight within `radius`.
+    pub fn fewest(radius: f64) -> Self {
+        Self { goal: Goal::FewestSites, ..Self::new(0, radius) }
+    }
 }
 
 /// What makes one choice of sites better than another.
@@ -281,4 +272,8 @@ pub enum Goal {
     /// The least sum of weight times distance, where no cell counts as farther than the radius:
     /// p-median.
     LeastDistance,
+    /// The fewest sites that bring the wanted weight within the radius: set covering.
+    FewestSites,
+    /// The least distance within which the wanted weight is, up to the radius: p-center.
+    LeastRadius,
 }

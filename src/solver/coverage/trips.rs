@@ -24,6 +24,8 @@ pub(crate) enum RouteKind {
     Cells,
     /// Straight lines between centres and corners.
     Legs,
+    /// The geodesic between two cells' centres.
+    Geodesic,
 }
 
 impl Coverage {
@@ -35,6 +37,7 @@ impl Coverage {
     pub(crate) fn route_kind(&self) -> RouteKind {
         match self.problem.ground.metric {
             Metric::Euclidean if self.problem.needs_search => RouteKind::Legs,
+            Metric::Euclidean if self.problem.ground.globe().is_some() => RouteKind::Geodesic,
             _ => RouteKind::Cells,
         }
     }
@@ -57,6 +60,13 @@ impl Coverage {
                     route = Box::new(field.route(position, control)?.map(centre));
                 }
                 nearest
+            }
+            Engine::Straight(straight) => {
+                straight.nearest(problem, position).inspect(|&(station, _)| {
+                    if problem.output.routes {
+                        route = Box::new(straight.route(problem, station, position).into_iter());
+                    }
+                })
             }
             Engine::Transform(_, tree) => {
                 tree.nearest(problem, position).map(|(station, at, distance)| {

@@ -46,6 +46,9 @@ pub(super) fn read(
         capacities: capacities(List::Stations, &message.stations)?,
         metric: metric(message.metric)?,
         costs,
+        land_cover: None,
+        changes: Vec::new(),
+        map: None,
         slope,
         cell_size: message.cell_size.map(Into::into),
         row_sizes: message.row_sizes.into_iter().map(Into::into).collect(),
@@ -70,6 +73,7 @@ pub(super) fn read(
         assignment: message.assignment.map(assignment).transpose()?,
         access: message.access.map(access),
         limits: context.limits,
+        reads_rows: false,
         reads_nearest: false,
     })
 }

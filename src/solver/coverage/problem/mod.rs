@@ -25,10 +25,10 @@ use super::{
 };
 use crate::{
     Error, Result,
-    grid::{CellType, Position, Shape, Window},
+    grid::{CellType, Position, Shape, Window, cell_set::CellSet},
     solver::{
         Control, Limit, Limits, Metric,
-        ground::{Ground, Survey},
+        ground::{Ground, Parts, Survey},
     },
 };
 
@@ -101,8 +101,15 @@ impl Problem {
         let most_listed = tuning.most_listed(shape, request.metric);
         let (mut city, obstacles) = City::read(&request.city, most_listed, tuning.level, control)?;
         service::check(&mut request, &city)?;
-        let first_obstacle = obstacles.next(0, true).map(|cell| shape.position(cell));
-        let needs_search = check_search(&request, first_obstacle)?;
+        let (survey, has_delays) = (Survey { level: tuning.level, control }, request.has_delays());
+        let ground = Ground::new(ground_parts(&mut request, obstacles), survey)?;
+        let needs_search = needs_search(&ground, has_delays || request.include_backup);
+        if needs_search && ground.has_corners() {
+            return Err(Error::invalid(
+                "metric",
+                "METRIC_EUCLIDEAN is a straight line, so it needs open ground; use METRIC_OCTILE",
+            ));
+        }
         let has_catchments =
             request.siting.is_some() || request.assignment.is_some() || request.access.is_some();
         if needs_search || has_catchments {
@@ -112,8 +119,6 @@ impl Problem {
                 .check(Limit::CoverageCells, shape.cells() as u64)?;
         }
 
-        let (survey, has_delays) = (Survey { level: tuning.level, control }, request.has_delays());
-        let ground = Ground::check(&mut request, obstacles, survey)?;
         let population = Population::check(&mut request, &window, survey)?;
         request.delays.resize(if has_delays { request.stations.len() } else { 0 }, 0.0);
         let skip_misplaced = request.skip_misplaced;
@@ -220,7 +225,7 @@ impl Problem {
         let zones = self.population.as_ref().map_or(0, |population| population.zone_numbers.len());
         self.city.stations.bytes()
             + self.city.buildings.bytes()
-            + self.ground.obstacles.bytes()
+            + self.ground.bytes()
             + (self.listed_count() + self.destinations.len()) * size_of::<Position>()
             + (self.delays.len() + self.capacities.len() + zones) * size_of::<f64>()
             + self.numbers.misplaced().unwrap_or(0) * Numbering::BYTES_PER_MISPLACED
@@ -286,6 +291,7 @@ fn check_shapes(request: &Request) -> Result<()> {
     let slope = request.slope.as_ref();
     let grids = [
         ("costs", request.costs.as_ref()),
+        ("land_cover.classes", request.land_cover.as_ref().map(|cover| &cover.classes)),
         ("slope.elevations", slope.map(|slope| &slope.elevations)),
         ("slope.exempt", slope.and_then(|slope| slope.exempt.as_ref())),
         ("weights", request.weights.as_ref()),
@@ -295,26 +301,27 @@ fn check_shapes(request: &Request) -> Result<()> {
     grids.try_for_each(|(field, grid)| grid.check_shape(field, "city", request.city.shape()))
 }
 
-/// Whether the request takes a search, which no straight line can.
-fn check_search(request: &Request, first_obstacle: Option<Position>) -> Result<bool> {
-    let options = [
-        ("costs", request.costs.is_some()),
-        ("row_sizes", !request.row_sizes.is_empty()),
-        ("slope", request.slope.is_some()),
-        ("delays", request.has_delays()),
-        ("include_backup", request.include_backup),
-    ];
-    let option = options.into_iter().find(|option| option.1).map(|option| option.0);
-    let cause = match (first_obstacle, option) {
-        (None, None) => return Ok(false),
-        _ if request.metric != Metric::Euclidean => return Ok(true),
-        (Some(at), _) => format!("the obstacle at {at}"),
-        (None, Some(option)) => option.to_owned(),
-    };
-    let message = format!(
-        "METRIC_EUCLIDEAN is a straight line, so it cannot heed {cause}; use METRIC_OCTILE"
-    );
-    Err(Error::invalid("metric", message))
+fn ground_parts(request: &mut Request, obstacles: CellSet) -> Parts {
+    Parts {
+        shape: request.city.shape(),
+        metric: request.metric,
+        cut_corners: request.cut_corners,
+        obstacles,
+        costs: request.costs.take(),
+        land_cover: request.land_cover.take(),
+        slope: request.slope.take(),
+        changes: mem::take(&mut request.changes),
+        cell_size: request.cell_size,
+        row_sizes: mem::take(&mut request.row_sizes),
+        map: request.map.take(),
+    }
+}
+
+/// Whether a request takes a search. On open ground only Euclid can do without one for delays, for
+/// backup or on a curved map.
+fn needs_search(ground: &Ground, has_delays_or_backup: bool) -> bool {
+    let is_plain = !has_delays_or_backup && ground.has_one_size();
+    !(ground.is_open() && (is_plain || ground.metric == Metric::Euclidean))
 }
 
 fn check_window(window: Option<Window>, city: Shape) -> Result<Window> {

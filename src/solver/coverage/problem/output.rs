@@ -13,7 +13,8 @@ pub(crate) struct Output {
     pub(crate) served: bool,
     pub(crate) access: bool,
     pub(crate) station_loads: bool,
-    /// Whether a band's `RowReader` is given the nearest stations.
+    /// As in the request.
+    pub(crate) reads_rows: bool,
     pub(crate) reads_nearest: bool,
     pub(crate) destinations_only: bool,
     pub(crate) routes: bool,
@@ -35,6 +36,7 @@ impl Output {
             served: has_distances && request.assignment.is_some(),
             access: has_distances && request.access.is_some(),
             station_loads: request.include_station_loads,
+            reads_rows: request.reads_rows,
             reads_nearest: request.reads_nearest,
             destinations_only: request.destinations_only,
             routes: request.include_routes && !request.destinations.is_empty(),
@@ -61,6 +63,11 @@ impl Output {
         self.distances.is_some() || self.nearest
     }
 
+    /// Whether bands must follow one another row by row.
+    pub(crate) fn is_row_by_row(self) -> bool {
+        self.has_tiles() || self.reads_rows
+    }
+
     /// The stations that are found for each cell.
     pub(crate) fn layers(self) -> usize {
         1 + usize::from(self.backup)
@@ -73,15 +80,12 @@ impl Output {
 }
 
 fn check_distance_type(request: &Request) -> Result<()> {
-    let rule = match request.distance_type {
-        CellType::Bit => "a bit cannot hold a distance",
-        cell_type if cell_type.is_real() || request.has_whole_distances() => return Ok(()),
-        _ if request.has_delays() || request.slope.is_some() || !request.row_sizes.is_empty() => {
-            "distances are not whole with row_sizes, slope or delays, so use FLOAT32 or FLOAT64"
+    let rule = match (request.distance_type, request.fractional_cause()) {
+        (CellType::Bit, _) => "a bit cannot hold a distance".to_owned(),
+        (cell_type, Some(cause)) if !cell_type.is_real() => {
+            format!("distances are not whole {cause}, so use FLOAT32 or FLOAT64")
         }
-        _ => {
-            "distances are whole only under Manhattan or chessboard with neither costs nor cell_size, so use FLOAT32 or FLOAT64"
-        }
+        _ => return Ok(()),
     };
     let name = request.distance_type.name();
     Err(Error::invalid("distance_type", format!("distance_type is {name}; {rule}")))
@@ -89,6 +93,7 @@ fn check_distance_type(request: &Request) -> Result<()> {
 
 fn check_no_other_cells(request: &Request) -> Result<()> {
     let options = [
+        ("features", request.reads_rows),
         ("window", request.window.is_some()),
         ("include_nearest", request.include_nearest),
         ("include_station_loads", request.include_station_loads),

@@ -151,8 +151,7 @@ impl Placer<'_> {
 
 /// The rest of a sentence about a place at `at`, which is an obstacle.
 fn on_obstacle(ground: &Ground, at: Position, snap_distance: Option<f64>) -> String {
-    let is_costly = ground.costs.as_ref().and_then(|costs| costs.get(at)) == Some(f64::INFINITY);
-    let cause = if is_costly { ", since its cost is infinite" } else { "" };
+    let cause = ground.why_closed(at);
     let remedy = match snap_distance {
         Some(within) => format!("no open cell is within the snap_distance of {within}"),
         None => "move it to an open cell".to_owned(),
@@ -168,31 +167,43 @@ fn nearest_open(
     within: f64,
     control: &Control,
 ) -> Result<Option<Position>> {
-    let (shape, size) = (ground.shape, ground.size_in(at.row));
+    let (shape, size) = (ground.shape, ground.size_at(at));
     let ruler = Ruler::new(Metric::Euclidean, size);
-    let offset = |open: Position| Offset::between(at, open);
+    let offset = |open: Position| {
+        let Offset { cols, rows } = Offset::between(at, open);
+        Offset {
+            rows,
+            cols: if ground.wraps() { cols.min(shape.cols() as u32 - cols) } else { cols },
+        }
+    };
+    let order = |&a: &Position, &b: &Position| ruler.compare(offset(a), offset(b)).then(a.cmp(&b));
     let (mut radius, mut words) = (size.width.min(size.height), Vec::new());
     loop {
         radius = (2.0 * radius).min(within);
-        let span = |middle: usize, step: f64, side: usize| {
-            let reach = ((radius / step) as usize).min(side) + 1;
-            middle.saturating_sub(reach)..side.min(middle + reach + 1)
-        };
-        let (rows, cols) =
-            (span(at.row, size.height, shape.rows()), span(at.col, size.width, shape.cols()));
+        let reach = |step: f64, side: usize| ((radius / step) as usize).min(side) + 1;
+        let (down, across) = (reach(size.height, shape.rows()), reach(size.width, shape.cols()));
+        let rows = at.row.saturating_sub(down)..shape.rows().min(at.row + down + 1);
+        let cols = at.col.saturating_sub(across)..shape.cols().min(at.col + across + 1);
         let is_last = radius == within || rows.len() * cols.len() == shape.cells();
+        let past_the_seam = [
+            0..cols.start.min((at.col + across + 1).saturating_sub(shape.cols())),
+            cols.end.max((at.col + shape.cols()).saturating_sub(across))..shape.cols(),
+        ];
+        let spans = past_the_seam.into_iter().filter(|span| ground.wraps() && !span.is_empty());
         let mut best: Option<Position> = None;
-        for row in rows {
-            control.check()?;
-            let first = row * shape.cols();
-            ground.obstacles.read(first + cols.start..first + cols.end, &mut words);
-            words.iter_mut().for_each(|word| *word = !*word);
-            let open = members(cols.start, &words).take_while(|&col| col < cols.end);
-            if let Some(col) = open.min_by_key(|col| col.abs_diff(at.col)) {
-                let open = Position::new(row, col);
-                if best.is_none_or(|best| ruler.compare(offset(open), offset(best)).is_lt()) {
-                    best = Some(open);
-                }
+        for cols in spans.chain([cols]) {
+            for row in rows.clone() {
+                control.check()?;
+                let first = row * shape.cols();
+                ground.obstacles.read(first + cols.start..first + cols.end, &mut words);
+                words.iter_mut().for_each(|word| *word = !*word);
+                let open = members(cols.start, &words).take_while(|&col| col < cols.end);
+                let open = open.map(|col| Position::new(row, col));
+                best = open
+                    .min_by_key(|&open| offset(open).cols)
+                    .into_iter()
+                    .chain(best)
+                    .min_by(order);
             }
         }
         let reach = if is_last { within } else { radius };

@@ -3,8 +3,10 @@
 mod demand;
 mod kernels;
 mod memory;
+mod misplaced;
 mod plain;
 mod random;
+mod straight;
 mod travel;
 
 use rand::RngExt;
