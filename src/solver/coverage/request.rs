@@ -236,10 +236,15 @@ pub struct Siting {
     pub candidates: Vec<Position>,
     /// Empty, or a delay for each of `candidates`.
     pub delays: Vec<f64>,
+    /// Empty, or a capacity for each of `candidates`.
+    pub capacities: Vec<f64>,
     /// Only without `candidates`. The default is 1.
     pub spacing: Option<usize>,
     /// Stops once the bound is within this share of what is at stake. 0 asks for the optimum.
     pub max_gap: f64,
+    /// For the fewest sites and the least radius: the share of all the weight that is wanted, above
+    /// 0 and up to 1. The default is all that the stations and candidates have within `radius`.
+    pub share: Option<f64>,
 }
 
 impl Siting {
@@ -251,8 +256,10 @@ impl Siting {
             radius,
             candidates: Vec::new(),
             delays: Vec::new(),
+            capacities: Vec::new(),
             spacing: None,
             max_gap: 0.0,
+            share: None,
         }
     }
 

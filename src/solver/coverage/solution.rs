@@ -189,4 +189,7 @@ pub struct Sites {
     pub optimal: bool,
     /// How far `bound` is from `after`, as `max_gap` measures it; 0 if `optimal`.
     pub gap: f64,
+    /// What each site adds to all the others: the weight that it alone has within the radius (or
+    /// within `after`, for the least radius), or the sum that it saves.
+    pub gains: Vec<f64>,
 }

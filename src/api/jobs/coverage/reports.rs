@@ -43,7 +43,7 @@ impl Reports {
             bound: Some(sites.bound),
             optimal: Some(sites.optimal),
             gap: Some(sites.gap),
-            ..Default::default()
+            gains: sites.gains.clone(),
         })
     }
 

@@ -168,14 +168,15 @@ fn siting(message: v1::Siting, city: Shape, skips: bool) -> Result<Siting> {
         goal: match goal? {
             v1::Goal::Unspecified | v1::Goal::MostCovered => Goal::MostCovered,
             v1::Goal::LeastDistance => Goal::LeastDistance,
-            v1::Goal::FewestSites | v1::Goal::LeastRadius => {
-                return Err(unknown("siting.goal", message.goal));
-            }
+            v1::Goal::FewestSites => Goal::FewestSites,
+            v1::Goal::LeastRadius => Goal::LeastRadius,
         },
         radius: message.radius.ok_or_else(|| missing("siting.radius"))?,
         candidates: positions(List::Candidates, candidates, city, skips)?,
         delays: delays(&message.candidates),
+        capacities: capacities(List::Candidates, &message.candidates)?,
         spacing: count("siting.spacing", message.spacing)?,
+        share: message.share,
         max_gap: message.max_gap,
     })
 }

@@ -124,10 +124,8 @@ impl Problem {
         let skip_misplaced = request.skip_misplaced;
         let placer = Placer { ground: &ground, snap_distance, skip_misplaced, control };
         let numbers = place(&mut request, &mut city, placer)?;
-        let candidate_capacities = request
-            .siting
-            .as_mut()
-            .map(|siting| mem::take(&mut siting.delays.clone())[..0].to_vec());
+        let candidate_capacities =
+            request.siting.as_mut().map(|siting| mem::take(&mut siting.capacities));
         let choice = |siting| Choice::check(siting, &ground, None, limits, control);
         let problem = Self {
             city,
@@ -262,9 +260,10 @@ fn check_lists(request: &mut Request) -> Result<()> {
     limits.check(Limit::Destinations, destinations.len() as u64)?;
     List::Stations.check_delays(delays, stations.len())?;
     List::Stations.check_capacities(capacities, stations.len())?;
-    let Some(Siting { candidates, delays, .. }) = siting else { return Ok(()) };
+    let Some(Siting { candidates, delays, capacities, .. }) = siting else { return Ok(()) };
     limits.check(Limit::Candidates, candidates.len() as u64)?;
-    List::Candidates.check_delays(delays, candidates.len())
+    List::Candidates.check_delays(delays, candidates.len())?;
+    List::Candidates.check_capacities(capacities, candidates.len())
 }
 
 /// Puts every place on its cell, and drops the misplaced with their delays and capacities.
@@ -278,6 +277,7 @@ fn place(request: &mut Request, city: &mut City, placer: Placer) -> Result<Numbe
     if let Some(siting) = &mut request.siting {
         candidates = placer.place(List::Candidates, &mut siting.candidates)?;
         candidates.retain(&mut siting.delays);
+        candidates.retain(&mut siting.capacities);
         // An empty list would stand for every open cell.
         if siting.candidates.is_empty() && candidates.misplaced() > 0 {
             let message = "every one of siting.candidates is off the grid or on an obstacle";

@@ -126,6 +126,9 @@ impl Placer<'_> {
         numbering: &mut Numbering,
     ) -> Result<()> {
         let Self { ground, control, .. } = self;
+        if ground.obstacles.is_empty() {
+            return Ok(());
+        }
         let Some(first) = ground.obstacles.first_among(stations, true, control)? else {
             return Ok(());
         };

@@ -27,7 +27,9 @@ pub(super) fn check(request: &mut Request, city: &City) -> Result<()> {
         Some(siting) if siting.candidates.is_empty() => {
             Err(refuse("siting.candidates", "is empty; access needs a capacity for each candidate"))
         }
-        Some(siting) => require_capacities(List::Candidates, siting.candidates.len(), &[]),
+        Some(siting) => {
+            require_capacities(List::Candidates, siting.candidates.len(), &siting.capacities)
+        }
         None => Ok(()),
     }
 }
