@@ -38,7 +38,7 @@ pub(crate) use self::{
     problem::{List, learn},
     report::{RowReader, Tally, TileCells},
     totals::Totals,
-    trips::{Route, RouteKind},
+    trips::RouteKind,
 };
 pub use self::{
     request::{Access, AccessBand, Assignment, Goal, Matrix, Request, Siting},

@@ -157,12 +157,16 @@ impl Plan {
         (engine + rows + entries) as u64
     }
 
+    pub(crate) fn band_cells(&self) -> u64 {
+        self.banding.largest().cells() as u64
+    }
+
     /// The most bytes in one tile.
     pub(crate) fn tile_memory(&self) -> u64 {
         let output = self.output();
         let cell_bytes = output.layers() * (output.distance_bytes() + output.nearest_bytes())
             + output.service_bytes();
-        (self.banding.largest().cells() * cell_bytes) as u64
+        self.band_cells() * cell_bytes as u64
     }
 }
 

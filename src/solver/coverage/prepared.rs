@@ -77,11 +77,11 @@ impl Coverage {
     }
 
     /// Computes one band, on this thread, into `cells`, and adds it to the station loads.
-    pub(crate) fn compute<'a>(
-        &'a self,
+    pub(crate) fn compute(
+        &self,
         index: usize,
-        cells: TileCells<'a>,
-        reader: Option<RowReader<'a>>,
+        cells: TileCells,
+        reader: Option<RowReader>,
         control: &Control,
     ) -> Result<Tally> {
         control.check()?;

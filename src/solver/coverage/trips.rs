@@ -42,10 +42,20 @@ impl Coverage {
         }
     }
 
-    /// The trip to one destination. Its route comes apart from it, since it may be long.
-    pub(crate) fn trip(&self, number: usize, control: &Control) -> Result<(Trip, Route)> {
+    pub(crate) fn is_toward_stations(&self) -> bool {
+        self.problem.ground.relief.as_ref().is_some_and(|relief| relief.toward_stations)
+    }
+
+    /// The trip to one destination. Its route comes apart from it, since it may be long, and is
+    /// empty unless both this call and the request ask for it.
+    pub(crate) fn trip(
+        &self,
+        number: usize,
+        with_route: bool,
+        control: &Control,
+    ) -> Result<(Trip, Route)> {
         control.check()?;
-        let problem = &self.problem;
+        let (problem, with_route) = (&self.problem, with_route && self.problem.output.routes);
         let mut trip = Trip { number: number as u32, ..Trip::default() };
         let mut route: Route = Box::new(iter::empty());
         let position = match problem.numbers.destinations.index(number) {
@@ -56,21 +66,21 @@ impl Coverage {
         let nearest = match &self.engine {
             Engine::Search(field) => {
                 let nearest = field.nearest(problem, position);
-                if nearest.is_some() && problem.output.routes {
+                if nearest.is_some() && with_route {
                     route = Box::new(field.route(position, control)?.map(centre));
                 }
                 nearest
             }
             Engine::Straight(straight) => {
                 straight.nearest(problem, position).inspect(|&(station, _)| {
-                    if problem.output.routes {
+                    if with_route {
                         route = Box::new(straight.route(problem, station, position).into_iter());
                     }
                 })
             }
             Engine::Transform(_, tree) => {
                 tree.nearest(problem, position).map(|(station, at, distance)| {
-                    if problem.output.routes {
+                    if with_route {
                         let turns = straight_route(problem.ground.metric, at, position);
                         route = Box::new(turns.into_iter().map(centre));
                     }
@@ -93,7 +103,7 @@ impl Coverage {
 
     /// The same with its route in it.
     pub(super) fn whole_trip(&self, number: usize, control: &Control) -> Result<Trip> {
-        let (trip, route) = self.trip(number, control)?;
+        let (trip, route) = self.trip(number, true, control)?;
         let cols = self.problem.shape().cols() as f64;
         let cell =
             |[row, col]: [f64; 2]| Position::new(row as usize, col.rem_euclid(cols) as usize);

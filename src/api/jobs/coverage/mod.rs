@@ -10,8 +10,11 @@ mod tiles;
 use tonic::Status;
 
 pub(crate) use self::tiles::BandTotals;
-use self::tiles::{Bands, Form};
-use super::{context::Context, job::Job};
+use self::{
+    reports::Reports,
+    tiles::{Bands, Form},
+};
+use super::{context::Context, features::Features, job::Job, locate::Locator};
 use crate::{
     Result,
     api::v1,
@@ -29,6 +32,7 @@ pub(crate) struct CoverageJob {
     /// Boxed, since a job is passed from future to future by value.
     plan: Box<Plan>,
     form: Form,
+    reports: Reports,
 }
 
 impl CoverageJob {
@@ -45,7 +49,8 @@ impl CoverageJob {
             Form::Packed => 0,
             Form::Narrow => tile / 2,
         };
-        self.plan.scratch_memory() + tile + copy
+        let areas = self.reports.features.as_ref().map_or(0, Features::bytes_per_cell);
+        self.plan.scratch_memory() + tile + copy + areas * self.plan.band_cells()
     }
 }
 
@@ -55,31 +60,60 @@ impl Job for CoverageJob {
 
     /// Checking reads a bit for each cell of a named grid, and for some options every cell.
     fn cells_to_check(message: &Self::Request, context: &Context) -> u64 {
-        let slope = message.slope.as_ref().map(|slope| [&slope.elevations, &slope.exempt]);
-        let grids = [&message.city, &message.costs, &message.weights, &message.zones];
-        let grids = grids.into_iter().chain(slope.into_iter().flatten()).flatten();
+        let grids = request::grids(message).into_iter().filter_map(|(_, grid)| grid);
         let cells = grids.clone().map(|grid| context.claimed_cells(Some(grid))).max().unwrap_or(0);
         let has_named_zones = message.zones.as_ref().is_some_and(|zones| !zones.name.is_empty());
-        if message.siting.is_some() || message.snap_distance.is_some() || has_named_zones {
+        let scanned = if message.siting.is_some()
+            || message.snap_distance.is_some()
+            || has_named_zones
+        {
             cells
         } else if grids.clone().count() > 1 || grids.into_iter().any(|grid| !grid.name.is_empty()) {
             cells / 64
         } else {
             0
-        }
+        };
+        scanned.max(Locator::work(message.placement.as_ref(), &message.changes))
     }
 
-    fn check(message: Self::Request, context: &Context, control: &Control) -> Result<Self, Status> {
-        super::unbuilt::in_coverage(&message)?;
+    fn check(
+        mut message: Self::Request,
+        context: &Context,
+        control: &Control,
+    ) -> Result<Self, Status> {
+        let unbuilt = [
+            ("list_grids", message.list_grids),
+            ("matrix", message.matrix.is_some()),
+            ("assignment", message.assignment.is_some()),
+            ("access", message.access.is_some()),
+            (
+                "siting.goal",
+                message.siting.as_ref().is_some_and(|it| it.goal > 2 || it.share.is_some()),
+            ),
+        ];
+        if let Some((field, _)) = unbuilt.into_iter().find(|it| it.1) {
+            return Err(
+                crate::Error::invalid(field, format!("this server does not have {field}")).into()
+            );
+        }
         let distance_type = request::distance_type(message.distance_type)?;
-        let narrow_tiles = message.narrow_tiles;
-        let request = request::read(message, context)?;
+        let (narrow_tiles, wanted) = (message.narrow_tiles, message.features.take());
+        let mut locator = request::locate(&mut message, context, control)?;
+        let mut request = request::read(message, context, &mut locator, control)?;
+        let features = Features::new(wanted, &locator, &request.thresholds)?;
+        let sends_routes = request.include_routes;
+        if let Some(features) = &features {
+            request.reads_nearest = features.wants_nearest();
+            request.reads_rows = features.wants_nearest() || features.wants_distances();
+            request.include_routes |= features.wants_routes();
+        }
         let form = match distance_type {
             None => Form::Values,
             Some(_) if narrow_tiles && request.has_whole_distances() => Form::Narrow,
             Some(_) => Form::Packed,
         };
-        Ok(Self { plan: Box::new(Plan::new(request, control)?), form })
+        let plan = Box::new(Plan::new(request, control)?);
+        Ok(Self { plan, form, reports: Reports { locator, features, sends_routes } })
     }
 
     fn shape(&self) -> Shape {
@@ -95,11 +129,11 @@ impl Job for CoverageJob {
     }
 
     fn is_tiny(&self) -> bool {
-        self.plan.is_tiny()
+        self.plan.is_tiny() && self.reports.features.is_none()
     }
 
     fn run(self, control: &Control) -> Result<Bands> {
-        Ok(Bands::new(Coverage::prepare(*self.plan, control)?, self.form))
+        Ok(Bands::new(Coverage::prepare(*self.plan, control)?, self.form, self.reports))
     }
 }
 

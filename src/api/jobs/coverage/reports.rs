@@ -5,7 +5,13 @@ use std::sync::Arc;
 use super::lists::{batches, continued_batches};
 use crate::{
     Result,
-    api::v1::{self, compute_coverage_response::Event},
+    api::{
+        jobs::{
+            features::{self, Areas, Features},
+            locate::Locator,
+        },
+        v1::{self, compute_coverage_response::Event},
+    },
     grid::Position,
     solver::{
         Control,
@@ -27,11 +33,16 @@ const POINT_BYTES: usize = 16;
 
 /// Turns the solver's answers into messages.
 #[derive(Clone)]
-pub(super) struct Reports {}
+pub(super) struct Reports {
+    pub(super) locator: Locator,
+    pub(super) features: Option<Features>,
+    /// Whether trips have their routes, which the GeoJSON may want on its own.
+    pub(super) sends_routes: bool,
+}
 
 impl Reports {
     pub(super) fn position(&self, at: Position) -> v1::Position {
-        at.into()
+        self.locator.position(at)
     }
 
     pub(super) fn sites(&self, sites: &Sites) -> Event {
@@ -51,6 +62,7 @@ impl Reports {
     pub(super) fn ending(
         self,
         totals: Totals,
+        areas: Areas,
         control: Control,
     ) -> impl Iterator<Item = Result<Event>> + Send {
         let (coverage, summary) = (totals.coverage().clone(), totals.summary());
@@ -58,9 +70,16 @@ impl Reports {
         let demand_bytes: usize = demand.map(|it| DEMAND_BYTES + 8 * it.within.len()).sum();
         // Totals that do not fit a double are not sent ahead of their refusal.
         let served = summary.is_ok().then(|| self.clone().loads_and_zones(totals, demand_bytes));
+        let geojson = self.features.as_ref().filter(|_| summary.is_ok()).map(|features| {
+            let routes = routes(coverage.clone(), features.wants_routes(), control.clone());
+            features.text(areas, routes, control.clone()).map(|text| text.map(Event::Geojson))
+        });
         let has_window = !coverage.output().destinations_only;
         let summary = summary.map(|summary| Event::Summary(self.summary(summary, has_window)));
-        self.trips(coverage, control).chain(served.into_iter().flatten().map(Ok)).chain([summary])
+        self.trips(coverage, control)
+            .chain(served.into_iter().flatten().map(Ok))
+            .chain(geojson.into_iter().flatten())
+            .chain([summary])
     }
 
     fn trips(
@@ -68,10 +87,10 @@ impl Reports {
         coverage: Arc<Coverage>,
         control: Control,
     ) -> impl Iterator<Item = Result<Event>> + Send {
-        let kind = coverage.route_kind();
-        let trip_bytes = if coverage.output().routes { ROUTE_BYTES } else { ENTRY_BYTES };
+        let (kind, has_routes) = (coverage.route_kind(), self.sends_routes);
+        let trip_bytes = if has_routes { ROUTE_BYTES } else { ENTRY_BYTES };
         let numbers = 0..coverage.destination_count();
-        let trips = numbers.map(move |number| coverage.trip(number, &control));
+        let trips = numbers.map(move |number| coverage.trip(number, has_routes, &control));
         let entry = move |trip: &Trip, route: Vec<[f64; 2]>, continues| {
             let mut message = v1::Trip {
                 number: Some(trip.number as i32),
@@ -139,7 +158,7 @@ impl Reports {
             demand: summary.demand.map(|demand| self.demand(demand)),
             served: summary.served.map(served),
             mean_access: summary.mean_access,
-            misplaced: summary.misplaced.map(|count| count as i64),
+            misplaced: summary.misplaced.map(|count| (count + self.locator.skipped()) as i64),
         }
     }
 
@@ -164,6 +183,31 @@ impl Reports {
             farthest: demand.farthest.map(|at| self.position(at)),
         }
     }
+}
+
+/// Those of the destinations that are reached, if they are wanted.
+fn routes(
+    coverage: Arc<Coverage>,
+    is_wanted: bool,
+    control: Control,
+) -> impl Iterator<Item = Result<features::Route>> + Send {
+    let count = if is_wanted { coverage.destination_count() } else { 0 };
+    let route = move |destination| {
+        let (trip, route) = coverage.trip(destination, true, &control)?;
+        let mut points: Vec<_> = route.collect();
+        if coverage.is_toward_stations() {
+            points.reverse();
+        }
+        let is_geodesic = coverage.route_kind() == RouteKind::Geodesic;
+        Ok(trip.station.zip(trip.distance).map(|(station, distance)| features::Route {
+            destination,
+            station,
+            distance,
+            points,
+            is_geodesic,
+        }))
+    };
+    (0..count).map(route).filter_map(Result::transpose)
 }
 
 fn served(served: Served) -> v1::Served {

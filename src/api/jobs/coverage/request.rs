@@ -8,68 +8,102 @@ use crate::{
     Error, Result,
     api::{
         grid,
-        jobs::context::{Context, metric, missing, unknown},
+        jobs::{
+            context::{Context, metric, missing, unknown},
+            locate::{Locator, Placing},
+        },
         v1,
     },
     grid::{CellType, Grid, Position, Shape, Window},
-    solver::coverage::{
-        Access, AccessBand, Assignment, Goal, List, Matrix, Request, Siting, Slope, SlopeFactor,
+    solver::{
+        Control, Metric,
+        coverage::{
+            Access, AccessBand, Assignment, Goal, List, Matrix, Request, Siting, Slope, SlopeFactor,
+        },
     },
 };
+
+/// Each grid of a request with its field, the main one first.
+pub(super) fn grids(
+    message: &v1::ComputeCoverageRequest,
+) -> [(&'static str, Option<&v1::Grid>); 7] {
+    let (land_cover, slope) = (message.land_cover.as_ref(), message.slope.as_ref());
+    [
+        ("city", message.city.as_ref()),
+        ("costs", message.costs.as_ref()),
+        ("land_cover.classes", land_cover.and_then(|cover| cover.classes.as_ref())),
+        ("slope.elevations", slope.and_then(|slope| slope.elevations.as_ref())),
+        ("slope.exempt", slope.and_then(|slope| slope.exempt.as_ref())),
+        ("weights", message.weights.as_ref()),
+        ("zones", message.zones.as_ref()),
+    ]
+}
+
+pub(super) fn locate(
+    message: &mut v1::ComputeCoverageRequest,
+    context: &Context,
+    control: &Control,
+) -> Result<Locator, Status> {
+    let placing = Placing {
+        placement: message.placement.take(),
+        has_sizes: message.cell_size.is_some() || !message.row_sizes.is_empty(),
+        skip_misplaced: message.skip_misplaced,
+        grids: &grids(message),
+        placed_by: |_| true,
+        whole_earth: false,
+    };
+    Locator::new(context, placing, control)
+}
 
 pub(super) fn read(
     message: v1::ComputeCoverageRequest,
     context: &Context,
+    locator: &mut Locator,
+    control: &Control,
 ) -> Result<Request, Status> {
-    let city = context.optional("city", message.city)?;
+    let city = locator.amounts(context, "city", message.city, control)?;
     let costs = context.filled("costs", "cost", message.costs, f64::INFINITY)?;
-    let slope = message.slope.map(|message| slope(message, context)).transpose()?;
-    let weights = context.optional("weights", message.weights)?;
+    let land_cover = context.land_cover(message.land_cover)?;
+    let slope = message.slope.map(|it| slope(it, context, locator, control)).transpose()?;
+    let weights = locator.amounts(context, "weights", message.weights, control)?;
     let zones = context.filled("zones", "zone", message.zones, -1.0)?;
-    let city = match city {
-        Some(city) => city,
-        None => empty_land([
-            ("costs", costs.as_ref()),
-            ("slope.elevations", slope.as_ref().map(|slope| &slope.elevations)),
-            ("weights", weights.as_ref()),
-        ])?,
-    };
+    let city = city.or(locator.shape().map(Grid::zeros)).ok_or_else(|| missing("city"))?;
     let shape = city.shape();
-    let distance_type = distance_type(message.distance_type)?;
-    let skips = message.skip_misplaced;
-    let stations = message.stations.iter().map(|at| (at.row, at.col));
-    let destinations = message.destinations.iter().map(|at| (at.row(), at.col()));
+    let is_on_ground = locator.is_placed() || land_cover.is_some();
     Ok(Request {
         city,
-        stations: positions(List::Stations, stations, shape, skips)?,
+        stations: positions(locator.stations("stations", &message.stations, control)?),
         delays: delays(&message.stations),
         capacities: capacities(List::Stations, &message.stations)?,
-        metric: metric(message.metric)?,
+        metric: match message.metric == v1::Metric::Unspecified as i32 && is_on_ground {
+            true => Metric::Euclidean,
+            false => metric(message.metric)?,
+        },
         costs,
-        land_cover: None,
-        changes: Vec::new(),
-        map: None,
+        land_cover,
+        changes: locator.changes(message.changes, control)?,
+        map: locator.lengths(),
         slope,
-        cell_size: message.cell_size.map(Into::into),
+        cell_size: message.cell_size.map(Into::into).or(locator.cell_size()),
         row_sizes: message.row_sizes.into_iter().map(Into::into).collect(),
         cut_corners: message.cut_corners,
         distance_limit: message.distance_limit,
         snap_distance: message.snap_distance,
-        skip_misplaced: skips,
+        skip_misplaced: message.skip_misplaced,
         window: message.window.map(|message| window(message, shape)).transpose()?,
-        distance_type: distance_type.unwrap_or(CellType::Float64),
+        distance_type: distance_type(message.distance_type)?.unwrap_or(CellType::Float64),
         omit_distances: message.omit_distances,
         include_nearest: message.include_nearest,
         include_station_loads: message.include_station_loads,
         include_backup: message.include_backup,
-        destinations: positions(List::Destinations, destinations, shape, skips)?,
+        destinations: positions(locator.destinations(&message.destinations, control)?),
         include_routes: message.include_routes,
         matrix: message.matrix.map(matrix).transpose()?,
         destinations_only: message.destinations_only,
         weights,
         thresholds: message.thresholds,
         zones,
-        siting: message.siting.map(|message| siting(message, shape, skips)).transpose()?,
+        siting: message.siting.map(|message| siting(message, locator, control)).transpose()?,
         assignment: message.assignment.map(assignment).transpose()?,
         access: message.access.map(access),
         limits: context.limits,
@@ -83,29 +117,9 @@ pub(super) fn distance_type(number: i32) -> Result<Option<CellType>> {
     (number != v1::CellType::Unspecified as i32).then(known).transpose()
 }
 
-/// The city of a request that has none, in the shape of its other `grids`.
-fn empty_land(grids: [(&str, Option<&Grid>); 3]) -> Result<Grid> {
-    let mut grids = grids.into_iter().filter_map(|(field, grid)| Some((field, grid?)));
-    let Some((main, first)) = grids.next() else {
-        return Err(missing("city"));
-    };
-    grids.try_for_each(|(field, grid)| grid.check_shape(field, main, first.shape()))?;
-    Ok(Grid::zeros(first.shape()))
-}
-
-/// The solver checks the other two sides of the city.
-fn positions(
-    list: List,
-    cells: impl Iterator<Item = (i32, i32)>,
-    city: Shape,
-    skips: bool,
-) -> Result<Vec<Position>> {
-    let position = |(number, (row, col)): (usize, (i32, i32))| match row < 0 || col < 0 {
-        true if skips => Ok(Position::new(usize::MAX, usize::MAX)),
-        true => Err(list.outside(number, format!("row {row}, column {col}"), city)),
-        false => Ok(Position::new(row as usize, col as usize)),
-    };
-    cells.enumerate().map(position).collect()
+/// The solver leaves out a place that is off the grid, wherever that is.
+fn positions(cells: Vec<Option<Position>>) -> Vec<Position> {
+    cells.into_iter().map(|at| at.unwrap_or(Position::new(usize::MAX, usize::MAX))).collect()
 }
 
 /// Empty if none has one.
@@ -147,7 +161,12 @@ fn count(field: &str, number: i32) -> Result<Option<usize>> {
     Ok(Some(usize::try_from(number).map_err(refuse)?).filter(|&count| count > 0))
 }
 
-fn slope(message: v1::Slope, context: &Context) -> Result<Slope, Status> {
+fn slope(
+    message: v1::Slope,
+    context: &Context,
+    locator: &mut Locator,
+    control: &Control,
+) -> Result<Slope, Status> {
     const FIELD: &str = "slope.elevations";
     let elevations = context.with_gaps(FIELD, message.elevations, f64::NAN)?;
     let factor =
@@ -155,14 +174,14 @@ fn slope(message: v1::Slope, context: &Context) -> Result<Slope, Status> {
     Ok(Slope {
         elevations: elevations.ok_or_else(|| missing(FIELD))?,
         factors: message.factors.into_iter().map(factor).collect(),
-        exempt: context.optional("slope.exempt", message.exempt)?,
+        exempt: locator.amounts(context, "slope.exempt", message.exempt, control)?,
         toward_stations: message.toward_stations,
     })
 }
 
-fn siting(message: v1::Siting, city: Shape, skips: bool) -> Result<Siting> {
+fn siting(message: v1::Siting, locator: &Locator, control: &Control) -> Result<Siting> {
     let goal = v1::Goal::try_from(message.goal).map_err(|_| unknown("siting.goal", message.goal));
-    let candidates = message.candidates.iter().map(|at| (at.row, at.col));
+    let candidates = locator.stations("siting.candidates", &message.candidates, control)?;
     Ok(Siting {
         count: count("siting.count", message.count)?.unwrap_or(0),
         goal: match goal? {
@@ -172,7 +191,7 @@ fn siting(message: v1::Siting, city: Shape, skips: bool) -> Result<Siting> {
             v1::Goal::LeastRadius => Goal::LeastRadius,
         },
         radius: message.radius.ok_or_else(|| missing("siting.radius"))?,
-        candidates: positions(List::Candidates, candidates, city, skips)?,
+        candidates: positions(candidates),
         delays: delays(&message.candidates),
         capacities: capacities(List::Candidates, &message.candidates)?,
         spacing: count("siting.spacing", message.spacing)?,

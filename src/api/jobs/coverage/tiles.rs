@@ -1,6 +1,9 @@
 //! The answer of ComputeCoverage: its tiles, band by band, between the sites and the reports.
 
-use std::sync::Arc;
+use std::{
+    mem,
+    sync::{Arc, Mutex},
+};
 
 use bytes::Bytes;
 
@@ -13,13 +16,15 @@ use crate::{
     Result,
     api::{
         grid,
+        jobs::features::Areas,
         v1::{self, ComputeCoverageResponse, compute_coverage_response::Event},
     },
-    grid::{CellType, Grid},
+    grid::{CellType, Grid, Position},
     solver::{
         Control,
-        coverage::{Coverage, Tally, TileCells, Totals},
+        coverage::{Coverage, RowReader, Tally, TileCells, Totals},
     },
+    sync::lock,
 };
 
 /// How a tile's grids are sent.
@@ -35,6 +40,9 @@ pub(super) enum Form {
 pub(crate) struct Bands {
     coverage: Arc<Coverage>,
     form: Form,
+    reports: Reports,
+    /// What the GeoJSON is to outline. Each band adds its own on the pool, where it may wait for memory.
+    areas: Arc<Mutex<Areas>>,
     distance_buffers: Buffers,
     narrow_buffers: Buffers,
     nearest_buffers: Buffers,
@@ -48,27 +56,44 @@ pub(crate) struct Band {
 }
 
 /// Gathers bands into the end of the stream.
-pub(crate) struct BandTotals(Totals);
+pub(crate) struct BandTotals {
+    totals: Totals,
+    reports: Reports,
+    areas: Arc<Mutex<Areas>>,
+}
 
 impl Bands {
-    pub(super) fn new(coverage: Arc<Coverage>, form: Form) -> Self {
+    pub(super) fn new(coverage: Arc<Coverage>, form: Form, reports: Reports) -> Self {
         let [distance_buffers, narrow_buffers, nearest_buffers, service_buffers] =
             Default::default();
-        Self { coverage, form, distance_buffers, narrow_buffers, nearest_buffers, service_buffers }
+        Self {
+            coverage,
+            form,
+            reports,
+            areas: Arc::default(),
+            distance_buffers,
+            narrow_buffers,
+            nearest_buffers,
+            service_buffers,
+        }
     }
 
     /// What goes ahead of the tiles.
     pub(crate) fn sites(&self) -> Option<ComputeCoverageResponse> {
-        self.coverage.sites().map(|sites| response(Reports {}.sites(sites)))
+        self.coverage.sites().map(|sites| response(self.reports.sites(sites)))
     }
 
     pub(crate) fn count(&self) -> usize {
         self.coverage.banding().count()
     }
 
-    /// Whether what follows the tiles has trips, which may take long to make.
+    /// Whether what follows the tiles may take long to make.
+    pub(crate) fn is_slow_to_end(&self) -> bool {
+        self.coverage.destination_count() > 0 || self.reports.features.is_some()
+    }
+
     pub(crate) fn has_trips(&self) -> bool {
-        self.coverage.destination_count() > 0
+        self.is_slow_to_end()
     }
 
     pub(crate) fn compute(&self, index: usize, control: &Control) -> Result<Band> {
@@ -88,7 +113,7 @@ impl Bands {
             numbers: numbers.each_mut().map(cells_in),
             service: service.each_mut().map(cells_in),
         };
-        let tally = self.coverage.compute(index, cells, None, control)?;
+        let tally = self.compute_cells(index, cells, control)?;
 
         let message = |cell_type: Option<CellType>,
                        buffer: Option<Buffer>,
@@ -106,7 +131,7 @@ impl Bands {
         let ([distances, backup_distances], [nearest, backup]) = (distances, numbers);
         let [served, access] = service;
         let tile = v1::Tile {
-            origin: Some(band.origin().into()),
+            origin: Some(self.reports.position(band.origin())),
             distances: message(output.distances, distances, max)?,
             nearest: message(Some(CellType::Int32), nearest, None)?,
             backup_distances: message(output.distances, backup_distances, None)?,
@@ -118,8 +143,23 @@ impl Bands {
         Ok(Band { tile: has_cells.then_some(tile), tally })
     }
 
+    fn compute_cells(&self, index: usize, cells: TileCells, control: &Control) -> Result<Tally> {
+        let features = self.reports.features.as_ref();
+        let Some(features) = features.filter(|_| self.coverage.output().reads_rows) else {
+            return self.coverage.compute(index, cells, None, control);
+        };
+        let mut areas = Areas::default();
+        let reader: RowReader = &mut |start: Position, distances: &[f64], nearest: &[i32]| {
+            features.add(&mut areas, start, distances, nearest)
+        };
+        let tally = self.coverage.compute(index, cells, Some(reader), control)?;
+        lock(&self.areas).append(areas, control)?;
+        Ok(tally)
+    }
+
     pub(crate) fn totals(&self) -> BandTotals {
-        BandTotals(Totals::new(self.coverage.clone()))
+        let totals = Totals::new(self.coverage.clone());
+        BandTotals { totals, reports: self.reports.clone(), areas: self.areas.clone() }
     }
 }
 
@@ -130,7 +170,7 @@ fn cells_in<T: bytemuck::Pod>(buffer: &mut Option<Buffer>) -> &mut [T] {
 impl BandTotals {
     /// Counts a band and gives back its tile. Bands must come in order, which fixes the sums.
     pub(crate) fn add(&mut self, band: Band) -> Option<ComputeCoverageResponse> {
-        self.0.add(&band.tally);
+        self.totals.add(&band.tally);
         band.tile.map(|tile| response(Event::Tile(tile)))
     }
 
@@ -139,7 +179,8 @@ impl BandTotals {
         self,
         control: Control,
     ) -> impl Iterator<Item = Result<ComputeCoverageResponse>> + Send {
-        Reports {}.ending(self.0, control).map(|event| event.map(response))
+        let areas = mem::take(&mut *lock(&self.areas));
+        self.reports.ending(self.totals, areas, control).map(|event| event.map(response))
     }
 }
 

@@ -70,18 +70,6 @@ impl List {
         }
         Ok(())
     }
-
-    pub(super) fn settle(
-        self,
-        places: &mut Vec<Position>,
-        ground: &Ground,
-        snap_distance: Option<f64>,
-        control: &Control,
-    ) -> Result<()> {
-        Placer { ground, snap_distance, skip_misplaced: false, control }
-            .place(self, places)
-            .map(drop)
-    }
 }
 
 /// What becomes of a place that is not on an open cell.

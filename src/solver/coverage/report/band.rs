@@ -57,12 +57,12 @@ pub(crate) struct BandReport<'a> {
 }
 
 impl<'a> BandReport<'a> {
-    pub(crate) fn new(
+    pub(crate) fn new<'r: 'a>(
         problem: &'a Problem,
         band: &Window,
         cells: TileCells<'a>,
         loads: &'a [Load],
-        reader: Option<RowReader<'a>>,
+        reader: Option<RowReader<'r>>,
     ) -> Self {
         Self {
             problem,
@@ -75,7 +75,7 @@ impl<'a> BandReport<'a> {
             backup_distances: Vec::new(),
             backup_reach: ReachTally::default(),
             loads,
-            reader,
+            reader: reader.map(|reader| reader as RowReader),
             tally: Tally::default(),
             bits: CellBits::default(),
             limited: Vec::new(),

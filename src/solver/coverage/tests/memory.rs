@@ -28,7 +28,7 @@ fn used_and_planned(request: Request, tuning: Tuning) -> (u64, u64) {
             totals.add(&coverage.compute(band, TileCells::default(), None, &control).unwrap());
         }
         for number in 0..coverage.destination_count() {
-            assert!(coverage.trip(number, &control).unwrap().1.count() < 1 << 20);
+            assert!(coverage.trip(number, true, &control).unwrap().1.count() < 1 << 20);
         }
     });
     (used.bytes_max, planned)
