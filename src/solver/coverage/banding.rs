@@ -45,10 +45,6 @@ impl Banding {
         Self::new(part, self.largest().cells() / cols, cols)
     }
 
-    pub(super) fn window(&self) -> &Window {
-        &self.window
-    }
-
     pub(crate) fn band(&self, index: usize) -> Window {
         let across = self.shape().1;
         let (row, col) = (index / across, index % across);

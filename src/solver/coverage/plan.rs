@@ -172,9 +172,9 @@ impl Plan {
 
 fn choose_approach(problem: &Problem) -> (Approach, Banding) {
     let (Problem { window, output, .. }, band_cells) = (problem, band_cells(problem));
-    // Bands that must come row by row are either whole rows, or pieces of one.
+    // A tile is either whole rows, or a piece of one.
     let banding = |rows: usize, cols: usize| {
-        let is_one_row = output.is_row_by_row() && cols < window.cols.len();
+        let is_one_row = output.has_tiles() && cols < window.cols.len();
         Banding::new(window.clone(), if is_one_row { 1 } else { rows }, cols)
     };
     let filled = |cols: usize| banding(band_cells / cols.min(window.cols.len()).max(1), cols);
@@ -182,7 +182,7 @@ fn choose_approach(problem: &Problem) -> (Approach, Banding) {
         let labels = usize::from(problem.has_numbers()) * output.layers();
         (Approach::Search { labels }, filled(band_cells))
     } else if problem.has_delays || output.backup || problem.ground.globe().is_some() {
-        let rows = if output.is_row_by_row() { 1 } else { STRIP_ROWS.min(window.rows.len()) };
+        let rows = if output.has_tiles() { 1 } else { STRIP_ROWS.min(window.rows.len()) };
         (Approach::Straight, filled(band_cells.div_ceil(rows.max(1))))
     } else if output.destinations_only {
         (Approach::TripsOnly, banding(1, 1))
@@ -219,7 +219,7 @@ fn band_cells(problem: &Problem) -> usize {
 /// where no tile ties it to whole rows, a wide city's bands are cut narrower and taller.
 fn transform_band_cols(problem: &Problem, band_cells: usize) -> usize {
     let widest = band_cells.min(problem.tuning.widest_band());
-    if problem.output.is_row_by_row() {
+    if problem.output.has_tiles() {
         return widest;
     }
     let for_height = band_cells / problem.window.rows.len().min(TALL_BAND_ROWS);

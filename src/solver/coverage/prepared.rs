@@ -17,6 +17,7 @@ use super::{
 };
 use crate::{
     Result,
+    grid::Window,
     solver::{Control, blocks::zeroed},
 };
 
@@ -61,7 +62,25 @@ impl Coverage {
         };
         let loaded = if problem.output.station_loads { problem.station_count() } else { 0 };
         let loads = iter::repeat_with(Load::default).take(loaded).collect();
-        Ok(Arc::new(Self { problem, banding, engine, sites, loads, open: None }))
+        let mut coverage = Self { problem, banding, engine, sites, loads, open: None };
+        coverage.leave_out_unreached(control)?;
+        Ok(Arc::new(coverage))
+    }
+
+    /// Where no tile and no weights need them, the cells that a search never came near are only
+    /// counted. So a small question of a large map costs what it reaches.
+    fn leave_out_unreached(&mut self, control: &Control) -> Result<()> {
+        let Problem { window, output, population, .. } = &self.problem;
+        let reads_cells = population.iter().any(|it| it.weights.is_some() || it.zones.is_some());
+        let Engine::Search(field) = &self.engine else { return Ok(()) };
+        let bounds = field.bounds().unwrap_or(Window { rows: 0..0, cols: 0..0 });
+        let reached = window.clipped_to(&bounds);
+        if !output.has_tiles() && !reads_cells && reached.cells() < window.cells() {
+            self.open = Some(count_open(&self.problem, control)?);
+            control.advance((window.cells() - reached.cells()) as u64);
+            self.banding = self.banding.of_part(reached);
+        }
+        Ok(())
     }
 
     pub(crate) fn banding(&self) -> &Banding {

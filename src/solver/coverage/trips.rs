@@ -67,7 +67,7 @@ impl Coverage {
             Engine::Search(field) => {
                 let nearest = field.nearest(problem, position);
                 if nearest.is_some() && with_route {
-                    route = Box::new(field.route(position, control)?.map(centre));
+                    route = field.waypoints(position, control)?;
                 }
                 nearest
             }

@@ -104,12 +104,6 @@ impl Problem {
         let (survey, has_delays) = (Survey { level: tuning.level, control }, request.has_delays());
         let ground = Ground::new(ground_parts(&mut request, obstacles), survey)?;
         let needs_search = needs_search(&ground, has_delays || request.include_backup);
-        if needs_search && ground.has_corners() {
-            return Err(Error::invalid(
-                "metric",
-                "METRIC_EUCLIDEAN is a straight line, so it needs open ground; use METRIC_OCTILE",
-            ));
-        }
         let has_catchments =
             request.siting.is_some() || request.assignment.is_some() || request.access.is_some();
         if needs_search || has_catchments {

@@ -63,11 +63,6 @@ impl Output {
         self.distances.is_some() || self.nearest
     }
 
-    /// Whether bands must follow one another row by row.
-    pub(crate) fn is_row_by_row(self) -> bool {
-        self.has_tiles() || self.reads_rows
-    }
-
     /// The stations that are found for each cell.
     pub(crate) fn layers(self) -> usize {
         1 + usize::from(self.backup)

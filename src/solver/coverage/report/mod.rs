@@ -10,7 +10,7 @@ mod tile;
 
 pub(crate) use self::{band::RowReader, tally::Tally, tile::TileCells};
 pub(super) use self::{
-    band::{BandReport, BandReport as Sink, rows_at_once},
+    band::{BandReport, rows_at_once},
     loads::Load,
     sums::{DemandTotals, MAX_BAND_CELLS},
     tally::count_open,

@@ -134,6 +134,9 @@ impl CellBits {
 pub(crate) fn count_open(problem: &Problem, control: &Control) -> Result<[u64; 2]> {
     const RUN: usize = 1 << 16;
     let (shape, window) = (problem.shape(), &problem.window);
+    if window.cells() == shape.cells() && problem.city.buildings.is_empty() {
+        return Ok([(shape.cells() - problem.ground.obstacles.count()) as u64, 0]);
+    }
     let (mut bits, mut counts) = (CellBits::default(), [0; 2]);
     for row in window.rows.clone() {
         for col in window.cols.clone().step_by(RUN) {
