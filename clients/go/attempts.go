@@ -3,6 +3,7 @@ package gridsolve
 import (
 	"context"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/connectivity"
+	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 )
 
@@ -26,7 +28,7 @@ type attempts struct {
 }
 
 // backOff waits until the next attempt is due, or returns the error that ends the call.
-func (a *attempts) backOff(ctx context.Context, err error) error {
+func (a *attempts) backOff(ctx context.Context, err error, trailer metadata.MD) error {
 	// A stream is reset by a proxy that lost its replica, or by a server whose reader paused.
 	code := status.Code(err)
 	reset := code == codes.Canceled || strings.Contains(status.Convert(err).Message(), "RST_STREAM")
@@ -36,6 +38,14 @@ func (a *attempts) backOff(ctx context.Context, err error) error {
 	}
 	backoff := min(firstBackoff<<min(a.failures, 6), longestBackoff)
 	asked := detail[*errdetails.RetryInfo](err).GetRetryDelay().AsDuration()
+	for _, pushback := range trailer.Get("grpc-retry-pushback-ms") {
+		// Anything but a count asks for no retry.
+		millis, invalid := strconv.ParseUint(pushback, 10, 32)
+		if invalid != nil {
+			return err
+		}
+		asked = max(asked, time.Duration(millis)*time.Millisecond)
+	}
 	a.failures++
 	select {
 	case <-time.After(asked + backoff/2 + rand.N(backoff/2)):

@@ -13,19 +13,25 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/proto"
 
 	pb "gridsolve/v1"
 )
 
+// How long a server may leave a ping or a new connection unanswered.
+const patience = 15 * time.Second
+
 // A Client is a connection to the service. Goroutines may share it once its fields are set.
 //
 // A context's deadline covers the whole call, retries included. When it passes, or the context is
 // cancelled, the server abandons the work.
 type Client struct {
-	// Token is a bearer token to send with each call. Without TLS, it travels in the clear.
+	// Token is a bearer token to send with each call. Beyond loopback it needs TLS.
 	Token string
+	// AllowPlaintextToken lets the token travel beyond loopback without TLS.
+	AllowPlaintextToken bool
 	// Retries is how often to retry in a row while no server is available. NewClient sets it to 7.
 	Retries int
 
@@ -38,19 +44,21 @@ type Client struct {
 func NewClient(address string, options ...grpc.DialOption) (*Client, error) {
 	reconnect := backoff.DefaultConfig
 	reconnect.BaseDelay, reconnect.MaxDelay = firstBackoff, 2*time.Second
+	client := &Client{Retries: 7}
 	defaults := []grpc.DialOption{
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
 		grpc.WithDefaultServiceConfig(`{"loadBalancingConfig": [{"round_robin": {}}]}`),
-		grpc.WithConnectParams(grpc.ConnectParams{
-			Backoff: reconnect, MinConnectTimeout: 20 * time.Second,
-		}),
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: patience}),
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: patience}),
+		grpc.WithPerRPCCredentials(bearer{client}),
 	}
 	conn, err := grpc.NewClient(address, append(defaults, options...)...)
 	if err != nil {
 		return nil, err
 	}
-	return &Client{Retries: 7, conn: conn, stub: pb.NewSolverServiceClient(conn)}, nil
+	client.conn, client.stub = conn, pb.NewSolverServiceClient(conn)
+	return client, nil
 }
 
 // Close closes the connection, and cancels the calls on it.
@@ -78,15 +86,17 @@ func unary[Request proto.Message, Response any](
 	send func(context.Context, Request, ...grpc.CallOption) (*Response, error),
 	request Request,
 ) (*Response, error) {
-	ctx = client.authorize(ctx)
+	if err := refuseNil(request.ProtoReflect(), ""); err != nil {
+		return nil, err
+	}
 	attempts := client.newAttempts()
 	for {
 		var header, trailer metadata.MD
 		response, err := send(ctx, request, grpc.Header(&header), grpc.Trailer(&trailer))
-		if err = checkRelease(request, metadata.Join(header, trailer), err); err == nil {
+		if err = checkRelease(metadata.Join(header, trailer), err); err == nil {
 			return response, nil
 		}
-		if err = attempts.backOff(ctx, err); err != nil {
+		if err = attempts.backOff(ctx, err, trailer); err != nil {
 			return nil, err
 		}
 	}
@@ -94,11 +104,4 @@ func unary[Request proto.Message, Response any](
 
 func (c *Client) newAttempts() attempts {
 	return attempts{conn: c.conn, retries: c.Retries}
-}
-
-func (c *Client) authorize(ctx context.Context) context.Context {
-	if c.Token == "" {
-		return ctx
-	}
-	return metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+c.Token)
 }

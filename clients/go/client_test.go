@@ -5,14 +5,18 @@ package gridsolve_test
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"math"
+	"net"
 	"os"
 	"slices"
 	"testing"
 	"time"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
 	"gridsolve"
@@ -116,27 +120,78 @@ func TestRetriesAreCounted(t *testing.T) {
 }
 
 func TestTheDeadlineEndsAWaitThatTheServerAskedFor(t *testing.T) {
-	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
-	defer cancel()
-	_, err := connect(t, "busy").PlayGridGame(ctx, game)
-	equal(t, "code", status.Code(err), codes.DeadlineExceeded)
+	for fault, want := range map[string]codes.Code{
+		"busy": codes.DeadlineExceeded, "pushback": codes.DeadlineExceeded, "never": codes.Unavailable,
+	} {
+		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
+		_, err := connect(t, fault).ComputeCoverage(ctx, &pb.ComputeCoverageRequest{}, nil)
+		equal(t, fault, status.Code(err), want)
+		cancel()
+	}
 }
 
-func TestAnOldServerMayNotIgnoreANewField(t *testing.T) {
-	city := gridsolve.Pack(1, 2, []uint8{1, 0})
-	for field, request := range map[string]*pb.ComputeCoverageRequest{
-		"":               {City: city, NarrowTiles: true, Stations: []*pb.Station{{Col: 1}}},
-		"weights":        {City: city, Weights: city},
-		"stations.delay": {City: city, Stations: []*pb.Station{{}, {Delay: 2}}},
-		"city.name":      {City: &pb.Grid{Name: "land"}},
-	} {
-		_, err := connect(t, "old").ComputeCoverage(t.Context(), request, nil)
-		equal(t, "field", gridsolve.ErrorField(err), field)
-		equal(t, "refused", status.Code(err) == codes.Unimplemented, field != "")
+func TestAnOldServerIsRefused(t *testing.T) {
+	for _, fault := range []string{"old", "unnamed"} {
+		_, err := connect(t, fault).PlayGridGame(t.Context(), game)
+		equal(t, fault, status.Code(err), codes.Unimplemented)
+		request := &pb.ComputeCoverageRequest{City: openGround(1, 1)}
+		_, err = connect(t, fault).ComputeCoverage(t.Context(), request, nil)
+		equal(t, fault, status.Code(err), codes.Unimplemented)
 	}
-	request := &pb.SpreadStonesRequest{Stones: city, Target: city, Masses: pb.Masses_MASSES_SHARES}
-	_, err := connect(t, "old").SpreadStones(t.Context(), request)
-	equal(t, "field", gridsolve.ErrorField(err), "masses")
+}
+
+func TestANilInAListIsRefused(t *testing.T) {
+	siting := &pb.Siting{Count: 1, Radius: new(1.0), Candidates: []*pb.Station{{}, nil}}
+	request := &pb.ComputeCoverageRequest{City: openGround(2, 2), Siting: siting}
+	_, err := connect(t, "").ComputeCoverage(t.Context(), request, nil)
+	equal(t, "field", gridsolve.ErrorField(err), "siting.candidates")
+}
+
+func TestATokenGoesBeyondLoopbackWithoutTLSOnlyIfThatIsAllowed(t *testing.T) {
+	toRelay := grpc.WithContextDialer(func(context.Context, string) (net.Conn, error) {
+		return net.Dial("tcp", os.Getenv("GRIDSOLVE_RELAY"))
+	})
+	for allowed, want := range map[bool]codes.Code{false: codes.Unauthenticated, true: codes.OK} {
+		client := must(gridsolve.NewClient("passthrough:///gridsolve.invalid:1", toRelay))
+		client.Token, client.AllowPlaintextToken = rand.Text()+":", allowed
+		_, err := client.PlayGridGame(t.Context(), game)
+		equal(t, "code", status.Code(err), want)
+		_ = client.Close()
+	}
+}
+
+func TestAServerThatFreezesIsGivenUp(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	client := must(gridsolve.NewClient(os.Getenv("GRIDSOLVE_FREEZING")))
+	defer func() { _ = client.Close() }()
+	client.Retries = 1
+	_, err := client.PlayGridGame(ctx, &pb.PlayGridGameRequest{Points: &pb.Grid{Name: "freeze"}})
+	equal(t, "code", status.Code(err), codes.Unavailable)
+}
+
+func TestTheCatalogListsTheHeldGrids(t *testing.T) {
+	request := &pb.ComputeCoverageRequest{ListGrids: true}
+	catalog := must(connect(t, "late").ComputeCoverage(t.Context(), request, nil)).Catalog
+	equal(t, "one grid", len(catalog) == 1 && catalog[0].Name == "town", true)
+}
+
+func TestEveryPartOfAMapsAnswerSurvivesABreak(t *testing.T) {
+	request := &pb.ComputeCoverageRequest{}
+	text := must(os.ReadFile("../tests/map_request.json"))
+	equal(t, "parsed", protojson.Unmarshal(text, request), nil)
+	want := must(connect(t, "").ComputeCoverage(t.Context(), request, nil))
+	equal(t, "GeoJSON", json.Valid(want.GeoJSON), true)
+	equal(t, "matrix", len(want.Matrix), len(request.Destinations))
+	equal(t, "served", len(want.Served), len(want.Distances))
+	for _, faults := range []string{"cut2,nositing", "late", "split", "midmatrix,midmatrix", "midgeojson"} {
+		got := must(connect(t, faults).ComputeCoverage(t.Context(), request, nil))
+		equal(t, faults+": GeoJSON", string(got.GeoJSON), string(want.GeoJSON))
+		equal(t, faults+": matrix", sameMessages(got.Matrix, want.Matrix), true)
+		equal(t, faults+": trips", sameMessages(got.Trips, want.Trips), true)
+		equal(t, faults+": served", slices.Equal(got.Served, want.Served), true)
+		equal(t, faults+": access", slices.Equal(got.Access, want.Access), true)
+	}
 }
 
 func TestABrokenStreamResumesInItsWindow(t *testing.T) {

@@ -18,13 +18,21 @@ type Coverage struct {
 	Distances, BackupDistances []float64
 	// Nearest and Backup are each cell's stations by number, or -1.
 	Nearest, Backup []int32
+	// Served and Access are each cell's weight that an assignment serves, and its access score.
+	Served, Access []float64
 
 	Sites *pb.Sites
 	// Trips has one entry for each destination, with its whole route.
-	Trips        []*pb.Trip
+	Trips []*pb.Trip
+	// Matrix has one whole row for each destination.
+	Matrix       []*pb.MatrixRow
 	StationLoads []*pb.StationLoad
 	Zones        []*pb.ZoneReport
-	Summary      *pb.CoverageSummary
+	// GeoJSON is one FeatureCollection.
+	GeoJSON []byte
+	// Catalog has the grids that the server holds.
+	Catalog []*pb.NamedGrid
+	Summary *pb.CoverageSummary
 }
 
 // addTotals takes in an event that follows the tiles, and skips any other.
@@ -34,6 +42,8 @@ func (c *Coverage) addTotals(event *pb.ComputeCoverageResponse) {
 			start := c.Trips[n-1]
 			start.RouteRows = append(start.RouteRows, trip.RouteRows...)
 			start.RouteCols = append(start.RouteCols, trip.RouteCols...)
+			start.LegRows = append(start.LegRows, trip.LegRows...)
+			start.LegCols = append(start.LegCols, trip.LegCols...)
 			start.Continues = trip.Continues
 		} else {
 			c.Trips = append(c.Trips, trip)
@@ -41,6 +51,8 @@ func (c *Coverage) addTotals(event *pb.ComputeCoverageResponse) {
 	}
 	c.StationLoads = append(c.StationLoads, event.GetStationLoads().GetStations()...)
 	c.Zones = append(c.Zones, event.GetZoneReports().GetZones()...)
+	c.GeoJSON = append(c.GeoJSON, event.GetGeojson()...)
+	c.Catalog = append(c.Catalog, event.GetCatalog().GetGrids()...)
 	if summary := event.GetSummary(); summary != nil {
 		c.Summary = summary
 	}
@@ -96,6 +108,8 @@ func (c *Coverage) gather(window *pb.Window, tiles []*pb.Tile) error {
 			placeDistances(&c.BackupDistances, place, tile.BackupDistances),
 			placeCells(&c.Nearest, place, tile.Nearest),
 			placeCells(&c.Backup, place, tile.Backup),
+			placeCells(&c.Served, place, tile.Served),
+			placeCells(&c.Access, place, tile.Access),
 		} {
 			if err != nil {
 				return status.Error(codes.DataLoss, err.Error())

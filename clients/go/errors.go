@@ -2,7 +2,9 @@ package gridsolve
 
 import (
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
 // ErrorField returns the request's field that an error blames, as the contract names it, or "".
@@ -21,4 +23,34 @@ func detail[Detail any](err error) (none Detail) {
 		}
 	}
 	return none
+}
+
+// refuseNil refuses a nil in a list of messages, which would travel as a station at 0, 0 or the like.
+func refuseNil(message protoreflect.Message, prefix string) error {
+	for field, value := range message.Range {
+		if field.Message() == nil {
+			continue
+		}
+		path, count := prefix+string(field.Name()), 1
+		if field.IsList() {
+			count = value.List().Len()
+		}
+		for i := range count {
+			item := value
+			if field.IsList() {
+				item = value.List().Get(i)
+			}
+			if !item.Message().IsValid() {
+				blame := []*errdetails.BadRequest_FieldViolation{{Field: path}}
+				// WithDetails fails only for the code OK.
+				refusal, _ := status.Newf(codes.InvalidArgument, "%s[%d] is nil", path, i).
+					WithDetails(&errdetails.BadRequest{FieldViolations: blame})
+				return refusal.Err()
+			}
+			if err := refuseNil(item.Message(), path+"."); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
@@ -19,12 +20,16 @@ const resumedShare = 0.8
 // ComputeCoverage finds every cell's distance to the nearest station, and gathers the stream into
 // one answer. Unless progress is nil, it is called with the fraction done, which rises to 1.
 //
-// A stream that breaks is resumed at the last row that arrived, with the sites that were chosen.
-// Its totals would cover only the rows from there, so one more call, with no tiles, fetches them.
+// A stream that breaks is resumed at the last row that arrived, of the tiles or of the matrix,
+// with the sites that were chosen. Its totals and its GeoJSON would cover only the rows from there,
+// so one more call, with no tiles, fetches them.
 func (c *Client) ComputeCoverage(
 	ctx context.Context, request *pb.ComputeCoverageRequest, progress func(float64),
 ) (*Coverage, error) {
-	ctx, cancel := context.WithCancel(c.authorize(ctx))
+	if err := refuseNil(request.ProtoReflect(), ""); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	call := coverageCall{
 		stub:     c.stub,
@@ -33,13 +38,13 @@ func (c *Client) ComputeCoverage(
 		progress: progress,
 		row:      request.GetWindow().GetRow(),
 	}
-	if request.GetDistanceType() == pb.CellType_CELL_TYPE_UNSPECIFIED {
+	if request.GetDistanceType() == pb.CellType_CELL_TYPE_UNSPECIFIED && !request.GetListGrids() {
 		call.request.DistanceType, call.request.NarrowTiles = pb.CellType_CELL_TYPE_FLOAT64, true
 	}
 	for {
 		answer, err := call.attempt(ctx)
 		if err != nil {
-			if err = call.attempts.backOff(ctx, err); err != nil {
+			if err = call.attempts.backOff(ctx, err, call.trailer); err != nil {
 				return nil, err
 			}
 		} else if answer != nil {
@@ -61,10 +66,14 @@ type coverageCall struct {
 	tiles          []*pb.Tile
 	row            int32 // The lowest row of which a cell has arrived, or the window's first.
 	hasAllTiles    bool
+	matrix         []*pb.MatrixRow // Only its last row may be unfinished.
+	trailer        metadata.MD     // Of the last attempt.
 }
 
-// attempt reads one stream. It returns no answer if that stream was for part of the window.
+// attempt reads one stream. It returns no answer if that stream was for only a part.
 func (c *coverageCall) attempt(ctx context.Context) (*Coverage, error) {
+	c.trailer = nil
+	c.matrix = slices.DeleteFunc(c.matrix, (*pb.MatrixRow).GetContinues)
 	request, resumed := c.remainder()
 	stream, err := c.stub.ComputeCoverage(ctx, request)
 	if err != nil {
@@ -83,10 +92,11 @@ func (c *coverageCall) attempt(ctx context.Context) (*Coverage, error) {
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, checkRelease(request, metadata.Join(header, stream.Trailer()), err)
+			c.trailer = stream.Trailer()
+			return nil, checkRelease(metadata.Join(header, c.trailer), err)
 		}
 		if first {
-			if err := checkRelease(request, header, nil); err != nil {
+			if err := checkRelease(header, nil); err != nil {
 				return nil, err
 			}
 		}
@@ -100,37 +110,64 @@ func (c *coverageCall) attempt(ctx context.Context) (*Coverage, error) {
 				c.report(start + share*float64(report.GetDone())/float64(report.GetTotal()))
 			}
 		default:
+			c.hasAllTiles = c.hasAllTiles || event.GetEvent() != nil
+			c.addMatrixRows(event.GetMatrixRows().GetRows())
 			answer.addTotals(event)
 		}
 	}
 	if answer.Summary == nil {
 		return nil, status.Error(codes.Unavailable, "the stream ended before its summary")
 	}
-	c.hasAllTiles = true
 	if resumed {
 		return nil, nil
 	}
 	return answer, nil
 }
 
-// remainder returns the request for what is still missing, and whether its window is a part.
+// remainder returns the request for what is still missing, and whether that is only a part.
 func (c *coverageCall) remainder() (*pb.ComputeCoverageRequest, bool) {
 	request, window := shallowCopy(c.request), c.request.GetWindow()
 	if c.hasAllTiles {
 		request.OmitDistances, request.IncludeNearest = true, false
+		if len(c.matrix) == 0 {
+			return request, false
+		}
+		if len(c.matrix) == len(request.Destinations) {
+			request.Matrix = nil
+			return request, false
+		}
+		request.Destinations = request.Destinations[len(c.matrix):]
+	} else if c.row == window.GetRow() {
 		return request, false
+	} else {
+		request.Window = &pb.Window{}
+		proto.Merge(request.Window, window)
+		request.Window.Row = c.row
+		if request.Window.Rows != nil {
+			*request.Window.Rows -= c.row - window.GetRow()
+		}
+		request.Destinations, request.Matrix = nil, nil
 	}
-	if c.row == window.GetRow() {
-		return request, false
-	}
-	request.Window = &pb.Window{}
-	proto.Merge(request.Window, window)
-	request.Window.Row = c.row
-	if request.Window.Rows != nil {
-		*request.Window.Rows -= c.row - window.GetRow()
-	}
-	request.Destinations, request.IncludeRoutes, request.IncludeStationLoads = nil, false, false
+	request.Features, request.IncludeRoutes, request.IncludeStationLoads = nil, false, false
 	return request, true
+}
+
+func (c *coverageCall) addMatrixRows(rows []*pb.MatrixRow) {
+	for _, row := range rows {
+		if n := len(c.matrix); n > 0 && c.matrix[n-1].Continues {
+			start := c.matrix[n-1]
+			start.Stations = append(start.Stations, row.Stations...)
+			start.Distances = append(start.Distances, row.Distances...)
+			start.Continues = row.Continues
+		} else {
+			// A resumed stream numbers its rows from 0.
+			row.Destination = new(int32(n))
+			c.matrix = append(c.matrix, row)
+		}
+		if !row.Continues {
+			c.attempts.failures = 0
+		}
+	}
 }
 
 func (c *coverageCall) addTile(tile *pb.Tile) {
@@ -148,7 +185,8 @@ func (c *coverageCall) keepSites(sites *pb.Sites) {
 	for i, position := range sites.Positions {
 		station := &pb.Station{Row: position.GetRow(), Col: position.GetCol()}
 		if len(candidates) > 0 {
-			station.Delay = candidates[sites.CandidateIndices[i]].Delay
+			candidate := candidates[sites.CandidateIndices[i]]
+			station.Delay, station.Capacity = candidate.Delay, candidate.Capacity
 		}
 		request.Stations = append(request.Stations, station)
 	}
@@ -167,7 +205,7 @@ func (c *coverageCall) report(done float64) {
 }
 
 func (c *coverageCall) finish(answer *Coverage) (*Coverage, error) {
-	answer.Sites = c.sites
+	answer.Sites, answer.Matrix = c.sites, c.matrix
 	if c.addedThreshold {
 		answer.dropWithin()
 	}

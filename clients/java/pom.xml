@@ -3,7 +3,7 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>gridsolve</groupId>
   <artifactId>gridsolve-client</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Client for the gridsolve service</description>
 
   <properties>
@@ -39,6 +39,12 @@
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
       <version>5.13.4</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.google.protobuf</groupId>
+      <artifactId>protobuf-java-util</artifactId>
+      <version>${protobuf.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

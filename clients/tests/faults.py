@@ -8,15 +8,25 @@ fault, the next the second, and those after the last meet none. Progress counts 
     resetN    The same with CANCELLED, as a stream that was reset shows.
     late      UNAVAILABLE in place of the summary.
     busy      UNAVAILABLE at once, asking for a wait of a minute.
-    old       No `gridsolve-version`, as from release 0.1.
+    pushback  The same, by `grpc-retry-pushback-ms`.
+    never     UNAVAILABLE at once, with a pushback that asks for no retry.
+    old       The release is 0.2.
+    unnamed   No `gridsolve-version`, as from release 0.1.
     nositing  FAILED_PRECONDITION if the request has `siting`.
-    split     Each route comes in two entries.
+    split     Each route, matrix row and piece of GeoJSON comes in two parts.
+    midmatrix   UNAVAILABLE after a row and a half of the matrix.
+    midgeojson  UNAVAILABLE after half a piece of GeoJSON.
 """
 
+import selectors
+import socket
+import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from copy import deepcopy
+from itertools import islice
 
 import grpc
 from google.rpc import error_details_pb2, status_pb2
@@ -46,7 +56,10 @@ class Relay(grpc.GenericRpcHandler):
         context.add_callback(call.cancel)
 
         def passed_on(metadata):
-            return [pair for pair in metadata if (fault, pair[0]) != ("old", "gridsolve-version")]
+            headers = dict(metadata)
+            if fault in ("old", "unnamed") and headers.pop("gridsolve-version", None):
+                headers |= {"gridsolve-version": "0.2.10"} if fault == "old" else {}
+            return list(headers.items())
 
         if headers := passed_on(call.initial_metadata()):
             context.send_initial_metadata(headers)
@@ -62,7 +75,9 @@ def refuse_at_once(request, context, fault):
         status = status_pb2.Status(code=UNAVAILABLE.value[0], message=fault)
         status.details.add().Pack(error_details_pb2.RetryInfo(retry_delay={"seconds": 60}))
         context.set_trailing_metadata([("grpc-status-details-bin", status.SerializeToString())])
-    if fault in ("busy", "cut0"):
+    if pushback := {"pushback": "60000", "never": "-1"}.get(fault):
+        context.set_trailing_metadata([("grpc-retry-pushback-ms", pushback)])
+    if fault in ("busy", "pushback", "never", "cut0"):
         context.abort(UNAVAILABLE, fault)
     if fault == "nositing" and solver_pb2.ComputeCoverageRequest.FromString(request).HasField(
         "siting"
@@ -75,25 +90,67 @@ def spoil(call, context, fault):
     left = int(fault.removeprefix(kind) or -1)
     for message in call:
         event = solver_pb2.ComputeCoverageResponse.FromString(message)
-        if kind in ("cut", "reset", "late") and (left == 0 or event.HasField("summary")):
+        pieces = {("midmatrix", "matrix_rows"): 3, ("midgeojson", "geojson"): 1}
+        if count := pieces.get((kind, event.WhichOneof("event"))):
+            yield from islice(split(event), count)
+        is_due = left == 0 or event.HasField("summary")
+        if count or (kind in ("cut", "reset", "late") and is_due):
             # Let the caller read what was sent: some libraries drop it when a stream fails.
             time.sleep(0.2)
             context.abort(grpc.StatusCode.CANCELLED if kind == "reset" else UNAVAILABLE, fault)
-        if kind == "split" and event.HasField("trips"):
-            yield from split_routes(event.trips.trips)
-        else:
-            yield message
+        yield from split(event) if kind == "split" else [message]
         left -= not event.HasField("progress")
 
 
-def split_routes(trips):
-    for trip in trips:
-        for part, continues in ((slice(1), True), (slice(1, None), False)):
-            event = solver_pb2.ComputeCoverageResponse(trips={"trips": [trip]})
-            (piece,) = event.trips.trips
-            piece.route_rows[:], piece.route_cols[:] = trip.route_rows[part], trip.route_cols[part]
-            piece.continues = continues
-            yield event.SerializeToString()
+def split(event):
+    name = event.WhichOneof("event")
+    if name == "geojson":
+        parts = [event.geojson[:9], event.geojson[9:]]
+    elif name in ("trips", "matrix_rows"):
+        ((field, entries),) = getattr(event, name).ListFields()
+        parts = [{field.name: [half]} for entry in entries for half in halves(entry)]
+    else:
+        parts = [getattr(event, name)]
+    for part in parts:
+        yield solver_pb2.ComputeCoverageResponse(**{name: part}).SerializeToString()
+
+
+def halves(entry):
+    for dropped, continues in ((slice(1, None), True), (slice(1), False)):
+        half = deepcopy(entry)
+        for _, value in half.ListFields():
+            if hasattr(value, "append"):
+                del value[dropped]
+        half.continues = continues
+        yield half
+
+
+@contextmanager
+def freezing(address):
+    """Yields the address of a server that answers nothing once a request has the word "freeze".
+
+    Like a process that is stopped, it keeps its connections, and its kernel accepts new ones.
+    """
+    host, port = address.split(":")
+    with socket.create_server(("127.0.0.1", 0)) as door, socket.socket() as server:
+        callers = []
+
+        def pass_on():
+            callers.append(caller := door.accept()[0])
+            server.connect((host, int(port)))
+            with selectors.DefaultSelector() as both:
+                both.register(caller, selectors.EVENT_READ, server)
+                both.register(server, selectors.EVENT_READ, caller)
+                while True:
+                    for end, _ in both.select():
+                        if not (data := end.fileobj.recv(1 << 16)) or b"freeze" in data:
+                            return
+                        end.data.sendall(data)
+
+        threading.Thread(target=pass_on, daemon=True).start()
+        yield f"127.0.0.1:{door.getsockname()[1]}"
+        for caller in callers:
+            caller.close()
 
 
 @contextmanager

@@ -115,7 +115,8 @@ def test_the_pod_passes_its_probes_and_finishes_a_stream_when_told_to_stop(image
     tokens.parent.mkdir(parents=True)
     tokens.write_text("open-sesame-0123456789\n")
     certificate, key = tokens.with_name("tls.crt"), tokens.with_name("tls.key")
-    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=pod -addext subjectAltName=IP:127.0.0.1"
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=pod"
+    make += " -addext subjectAltName=IP:127.0.0.1"
     subprocess.run(
         [*make.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True
     )

@@ -14,8 +14,8 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from faults import faulty
-from servers import ROOT
+from faults import faulty, freezing
+from servers import ROOT, replica
 
 CLIENTS = ROOT / "clients"
 DOCS = (ROOT / "docs/clients.md").read_text()
@@ -46,9 +46,13 @@ def run_documented(start, folder, **environment):
         ("java", [*MAVEN, "-DfailIfNoTests", "surefire:test"]),
     ],
 )
-def test_each_library_passes_its_own_tests(server, language, command):
-    with faulty(server.address) as address:
-        run(*command, cwd=CLIENTS / language, GRIDSOLVE_RELAY=address)
+def test_each_library_passes_its_own_tests(language, command):
+    with (
+        replica(f"--grid=town={ROOT}/samples/town.asc") as server,
+        faulty(server.address) as relay,
+        freezing(server.address) as frozen,
+    ):
+        run(*command, cwd=CLIENTS / language, GRIDSOLVE_RELAY=relay, GRIDSOLVE_FREEZING=frozen)
 
 
 def clone(beside, language):

@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { status } from "@grpc/grpc-js";
-import { GridsolveError } from "./errors.js";
+import { GridsolveError, NO_RETRY } from "./errors.js";
 
 const FIRST_BACKOFF_MS = 100;
 const LONGEST_BACKOFF_MS = 5000;
@@ -26,7 +26,8 @@ export class Attempts {
   async backOff(error: unknown): Promise<void> {
     this.signal?.throwIfAborted();
     const transient = error instanceof GridsolveError && error.code === status.UNAVAILABLE;
-    if (!transient || this.#failures >= this.retries) throw error;
+    if (!transient || error.retryDelayMs === NO_RETRY || this.#failures >= this.retries)
+      throw error;
 
     const backoff = Math.min(FIRST_BACKOFF_MS * 2 ** this.#failures++, LONGEST_BACKOFF_MS);
     const wait = error.retryDelayMs + (backoff * (1 + Math.random())) / 2;

@@ -9,7 +9,9 @@ import type { SolverServiceClient } from "../generated/gridsolve/v1/SolverServic
 import type { SpreadStonesRequest } from "../generated/gridsolve/v1/SpreadStonesRequest.js";
 import type { SpreadStonesResponse__Output } from "../generated/gridsolve/v1/SpreadStonesResponse.js";
 import { Attempts } from "./attempts.js";
-import { inspect, SolverService } from "./contract.js";
+import { channelOptions, connected, isLocal } from "./channel.js";
+import { check } from "./check.js";
+import { SolverService } from "./contract.js";
 import type { Coverage } from "./coverage.js";
 import { GridsolveError, translate } from "./errors.js";
 import { CoverageCall } from "./stream.js";
@@ -17,8 +19,10 @@ import { CoverageCall } from "./stream.js";
 export interface ClientOptions {
   /** The default is no TLS. `grpc.credentials.createSsl()` trusts the public authorities. */
   credentials?: grpc.ChannelCredentials;
-  /** A bearer token. Without TLS, it travels in the clear. */
+  /** A bearer token. Beyond loopback it needs TLS. */
   token?: string;
+  /** Lets the token travel beyond loopback without TLS. */
+  allowPlaintextToken?: boolean;
   /** How often to retry in a row while no server is available. The default is 7. */
   retries?: number;
   /** Options of grpc-js, which override this package's. */
@@ -37,8 +41,6 @@ export interface CoverageOptions extends CallOptions {
   onProgress?: (done: number) => void;
 }
 
-const LOOPBACK = /^(dns:\/*|ipv[46]:)?(localhost|127(\.\d+){3}|\[::1\])(:|$)/;
-
 /** A connection to the service. A call that fails rejects with a `GridsolveError`. */
 export class Client {
   readonly #stub: SolverServiceClient;
@@ -47,20 +49,16 @@ export class Client {
 
   /** The address is "host:port", "unix:PATH" or any other gRPC target. */
   constructor(address = "127.0.0.1:50051", options: ClientOptions = {}) {
-    this.#stub = new SolverService(
-      address,
-      options.credentials ?? grpc.credentials.createInsecure(),
-      {
-        // The default of 64 KiB slows large answers down.
-        "grpc-node.flow_control_window": 4 << 20,
-        "grpc.max_receive_message_length": -1,
-        "grpc.enable_http_proxy": LOOPBACK.test(address) ? 0 : 1,
-        "grpc.initial_reconnect_backoff_ms": 100,
-        "grpc.max_reconnect_backoff_ms": 2000,
-        "grpc.service_config": JSON.stringify({ loadBalancingConfig: [{ round_robin: {} }] }),
-        ...options.channelOptions,
-      },
-    );
+    const credentials = options.credentials ?? grpc.credentials.createInsecure();
+    const isPrivate = credentials._isSecure() || isLocal(address);
+    if (options.token && !isPrivate && !options.allowPlaintextToken) {
+      throw new GridsolveError(
+        grpc.status.UNAUTHENTICATED,
+        "the token would travel beyond loopback without TLS; use TLS, or set allowPlaintextToken",
+      );
+    }
+    const all = { ...channelOptions(address), ...options.channelOptions };
+    this.#stub = new SolverService(address, credentials, all);
     if (options.token) this.#metadata.set("authorization", `Bearer ${options.token}`);
     this.#retries = options.retries ?? 7;
   }
@@ -70,7 +68,8 @@ export class Client {
     request: SpreadStonesRequest,
     options: CallOptions = {},
   ): Promise<SpreadStonesResponse__Output> {
-    return this.#unary(inspect("SpreadStonesRequest", request), options, (deadline, done) =>
+    check("SpreadStonesRequest", request);
+    return this.#unary(options, (deadline, done) =>
       this.#stub.spreadStones(request, this.#metadata, { deadline }, done),
     );
   }
@@ -80,7 +79,8 @@ export class Client {
     request: PlayGridGameRequest,
     options: CallOptions = {},
   ): Promise<PlayGridGameResponse__Output> {
-    return this.#unary(inspect("PlayGridGameRequest", request), options, (deadline, done) =>
+    check("PlayGridGameRequest", request);
+    return this.#unary(options, (deadline, done) =>
       this.#stub.playGridGame(request, this.#metadata, { deadline }, done),
     );
   }
@@ -90,9 +90,9 @@ export class Client {
     request: ComputeCoverageRequest,
     options: CoverageOptions = {},
   ): Promise<Coverage> {
-    const newField = inspect("ComputeCoverageRequest", request);
+    check("ComputeCoverageRequest", request);
     const attempts = this.#attempts(options);
-    const send = (part: ComputeCoverageRequest) => this.#stream(part, newField, attempts);
+    const send = (part: ComputeCoverageRequest) => this.#stream(part, attempts);
     return new CoverageCall(request, send, attempts, options.onProgress).run();
   }
 
@@ -107,19 +107,19 @@ export class Client {
   }
 
   async #unary<T>(
-    newField: string | undefined,
     options: CallOptions,
     start: (deadline: number, done: grpc.requestCallback<T>) => grpc.ClientUnaryCall,
   ): Promise<T> {
     const attempts = this.#attempts(options);
     for (;;) {
       try {
+        await connected(this.#stub.getChannel(), attempts.deadline, attempts.signal);
         return await new Promise<T>((resolve, reject) => {
           const call = start(attempts.deadline, (error, response) => {
             const failure = judge(error);
             return failure ? reject(failure) : resolve(response as T);
           });
-          const judge = watch(call, newField, attempts.signal);
+          const judge = watch(call, attempts.signal);
         });
       } catch (error) {
         await attempts.backOff(error);
@@ -129,11 +129,11 @@ export class Client {
 
   async *#stream(
     request: ComputeCoverageRequest,
-    newField: string | undefined,
     { deadline, signal }: Attempts,
   ): AsyncIterable<ComputeCoverageResponse__Output> {
+    await connected(this.#stub.getChannel(), deadline, signal);
     const call = this.#stub.computeCoverage(request, this.#metadata, { deadline });
-    const judge = watch(call, newField, signal);
+    const judge = watch(call, signal);
     let failure: GridsolveError | undefined;
     try {
       for await (const event of call) {
@@ -154,14 +154,14 @@ export class Client {
 /**
  * Ties a call to a signal, and returns a function that gives the error, if any, for its outcome.
  *
- * A 0.1 server sends no release among its headers, and ignores the fields that it does not know.
+ * A server older than 0.3 is refused, since it ignores the fields that it does not know.
  */
 function watch(
   call: grpc.ClientUnaryCall | grpc.ClientReadableStream<unknown>,
-  newField: string | undefined,
   signal: AbortSignal | undefined,
 ): (error: grpc.ServiceError | null) => GridsolveError | undefined {
   const cancel = () => call.cancel();
+  if (signal?.aborted) cancel();
   signal?.addEventListener("abort", cancel);
   call.on("status", () => signal?.removeEventListener("abort", cancel));
   let headers: grpc.Metadata | undefined;
@@ -170,10 +170,11 @@ function watch(
   });
   return (error) => {
     const judged = !error || error.code === grpc.status.INVALID_ARGUMENT;
-    const current = [headers, error?.metadata].some((part) => part?.get("gridsolve-version")[0]);
-    if (newField && judged && !current) {
-      const problem = `${newField} needs gridsolve 0.2, and the server is 0.1`;
-      return new GridsolveError(grpc.status.UNIMPLEMENTED, problem, newField);
+    const name = "gridsolve-version";
+    const release = headers?.get(name)[0] ?? error?.metadata.get(name)[0] ?? "0";
+    if (judged && String(release).localeCompare("0.3", "en", { numeric: true }) < 0) {
+      const problem = "the server is older than gridsolve 0.3; upgrade it";
+      return new GridsolveError(grpc.status.UNIMPLEMENTED, problem);
     }
     return error ? translate(error) : undefined;
   };

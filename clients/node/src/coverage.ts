@@ -3,6 +3,8 @@
 import { status } from "@grpc/grpc-js";
 import type { ComputeCoverageResponse__Output } from "../generated/gridsolve/v1/ComputeCoverageResponse.js";
 import type { CoverageSummary__Output } from "../generated/gridsolve/v1/CoverageSummary.js";
+import type { MatrixRow__Output } from "../generated/gridsolve/v1/MatrixRow.js";
+import type { NamedGrid__Output } from "../generated/gridsolve/v1/NamedGrid.js";
 import type { Sites__Output } from "../generated/gridsolve/v1/Sites.js";
 import type { StationLoad__Output } from "../generated/gridsolve/v1/StationLoad.js";
 import type { Tile__Output } from "../generated/gridsolve/v1/Tile.js";
@@ -22,6 +24,9 @@ interface Grids {
   nearest: Int32Array;
   backupDistances: Float64Array;
   backup: Int32Array;
+  /** The weight that an assignment serves. */
+  served: Float64Array;
+  access: Float64Array;
 }
 
 /** What follows the tiles. */
@@ -30,12 +35,18 @@ export interface Totals {
   trips: Trip__Output[];
   stationLoads: StationLoad__Output[];
   zones: ZoneReport__Output[];
+  /** The text of one FeatureCollection, or "". */
+  geojson: string;
+  /** The grids that the server holds. */
+  catalog: NamedGrid__Output[];
   summary: CoverageSummary__Output;
 }
 
 /** The whole answer to one request. */
 export interface Coverage extends Grids, Totals {
   sites?: Sites__Output;
+  /** One whole row for each destination, or none. */
+  matrix: MatrixRow__Output[];
 }
 
 /** Joins the events that follow the tiles, and skips any other. */
@@ -48,6 +59,8 @@ export function joinTotals(events: ComputeCoverageResponse__Output[]): Totals {
     if (start?.continues) {
       start.routeRows = start.routeRows.concat(trip.routeRows);
       start.routeCols = start.routeCols.concat(trip.routeCols);
+      start.legRows = start.legRows.concat(trip.legRows);
+      start.legCols = start.legCols.concat(trip.legCols);
       start.continues = trip.continues;
     } else {
       trips.push(trip);
@@ -55,7 +68,9 @@ export function joinTotals(events: ComputeCoverageResponse__Output[]): Totals {
   }
   const stationLoads = events.flatMap((event) => event.stationLoads?.stations ?? []);
   const zones = events.flatMap((event) => event.zoneReports?.zones ?? []);
-  return { trips, stationLoads, zones, summary };
+  const geojson = events.map((event) => event.geojson ?? "").join("");
+  const catalog = events.flatMap((event) => event.catalog?.grids ?? []);
+  return { trips, stationLoads, zones, geojson, catalog, summary };
 }
 
 /** Returns a tile's top left cell and its shape. */
@@ -74,6 +89,8 @@ export function joinTiles(tiles: Tile__Output[], top: number, left: number): Gri
   const backupDistances = new Float64Array(size(last?.backupDistances));
   const nearest = new Int32Array(size(last?.nearest));
   const backup = new Int32Array(size(last?.backup));
+  const served = new Float64Array(size(last?.served));
+  const access = new Float64Array(size(last?.access));
 
   let filled = 0;
   for (const tile of tiles) {
@@ -89,6 +106,8 @@ export function joinTiles(tiles: Tile__Output[], top: number, left: number): Gri
     if (tile.backupDistances) backupDistances.set(unpackDistances(tile.backupDistances), start);
     if (tile.nearest) nearest.set(unpack(tile.nearest), start);
     if (tile.backup) backup.set(unpack(tile.backup), start);
+    if (tile.served) served.set(unpack(tile.served), start);
+    if (tile.access) access.set(unpack(tile.access), start);
   }
-  return { rows, cols, distances, nearest, backupDistances, backup };
+  return { rows, cols, distances, nearest, backupDistances, backup, served, access };
 }

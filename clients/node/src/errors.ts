@@ -3,6 +3,9 @@
 import { type Metadata, type ServiceError, status } from "@grpc/grpc-js";
 import protobuf from "protobufjs";
 
+/** The `retryDelayMs` of a call that is not to be tried again. */
+export const NO_RETRY = Number.POSITIVE_INFINITY;
+
 /** A call failed. */
 export class GridsolveError extends Error {
   override name = "GridsolveError";
@@ -13,7 +16,7 @@ export class GridsolveError extends Error {
     message: string,
     /** The request's field at fault, as the contract names it, if there is one. */
     readonly field?: string,
-    /** How long the server asked its caller to wait. */
+    /** How long the server asked its caller to wait; Infinity for no retry. */
     readonly retryDelayMs = 0,
   ) {
     super(message);
@@ -49,10 +52,13 @@ export function translate({ code, details: message, metadata }: ServiceError): G
   // A stream is reset by a proxy that lost its replica, or by a server whose reader paused.
   const reset = code === status.CANCELLED || message.includes("RST_STREAM");
   const delay = detail<RetryInfo>(metadata, "RetryInfo")?.retryDelay;
+  // Any pushback but a count asks for no retry.
+  const pushback = String(metadata.get("grpc-retry-pushback-ms")[0] ?? 0);
+  const pushbackMs = /^\d{1,9}$/.test(pushback) ? Number(pushback) : NO_RETRY;
   return new GridsolveError(
     reset ? status.UNAVAILABLE : code,
     message,
     detail<BadRequest>(metadata, "BadRequest")?.fieldViolations[0]?.field,
-    delay ? delay.seconds * 1e3 + delay.nanos / 1e6 : 0,
+    Math.max(pushbackMs, delay ? delay.seconds * 1e3 + delay.nanos / 1e6 : 0),
   );
 }

@@ -22,10 +22,16 @@ export type Cells = ArrayLike<number> | BigInt64Array;
 /** Makes a grid of the fastest form. It shares a typed array's memory until the call ends. */
 export function pack(rows: number, cols: number, cells: Cells): Grid {
   const type = TYPES.find(({ array }) => cells instanceof array);
-  if (!type) return pack(rows, cols, Float64Array.from(cells as ArrayLike<number>));
+  if (!type) return pack(rows, cols, Float64Array.from(cells as ArrayLike<unknown>, asNumber));
   const { buffer, byteOffset, byteLength } = cells as Float64Array;
   const data = new Uint8Array(buffer, byteOffset, byteLength);
   return { rows, cols, packed: { cellType: type.name, data } };
+}
+
+function asNumber(cell: unknown, index: number): number {
+  if (typeof cell === "number") return cell;
+  const problem = `cell ${index} is ${String(cell).slice(0, 40)}, which is not a number`;
+  throw new GridsolveError(status.INVALID_ARGUMENT, problem);
 }
 
 /** Returns the cells, row by row, of a grid that the server sent, such as `potentials`. */

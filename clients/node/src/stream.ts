@@ -1,10 +1,12 @@
 // A coverage stream that outlives the connections that carry it.
 //
-// A stream that breaks is resumed at the last row that arrived, with the sites that were chosen.
-// Its totals would cover only the rows from there, so one more call, with no tiles, fetches them.
+// A stream that breaks is resumed at the last row that arrived, of the tiles or of the matrix, with
+// the sites that were chosen. Its totals and its GeoJSON would cover only the rows from there, so
+// one more call, with no tiles, fetches them.
 
 import type { ComputeCoverageRequest } from "../generated/gridsolve/v1/ComputeCoverageRequest.js";
 import type { ComputeCoverageResponse__Output } from "../generated/gridsolve/v1/ComputeCoverageResponse.js";
+import type { MatrixRow__Output } from "../generated/gridsolve/v1/MatrixRow.js";
 import type { Sites__Output } from "../generated/gridsolve/v1/Sites.js";
 import type { Tile__Output } from "../generated/gridsolve/v1/Tile.js";
 import type { Attempts } from "./attempts.js";
@@ -23,6 +25,8 @@ export class CoverageCall {
   #row: number;
   readonly #tiles: Tile__Output[] = [];
   #hasAllTiles = false;
+  /** Only its last row may be unfinished. */
+  readonly #matrix: MatrixRow__Output[] = [];
   #sites?: Sites__Output;
   #addedThreshold = false;
   #done = 0;
@@ -34,9 +38,10 @@ export class CoverageCall {
     private readonly onProgress?: (done: number) => void,
   ) {
     const typed = request.distanceType && request.distanceType !== "CELL_TYPE_UNSPECIFIED";
-    this.#request = typed
-      ? request
-      : { ...request, distanceType: "CELL_TYPE_FLOAT64", narrowTiles: true };
+    this.#request =
+      typed || request.listGrids
+        ? request
+        : { ...request, distanceType: "CELL_TYPE_FLOAT64", narrowTiles: true };
     this.#top = this.#row = request.window?.row ?? 0;
   }
 
@@ -47,13 +52,14 @@ export class CoverageCall {
     }
   }
 
-  /** Reads one stream. It returns no totals if that stream was for part of the window. */
+  /** Reads one stream. It returns no totals if that stream was for only a part. */
   async #attempt(): Promise<Totals | undefined> {
-    const resumed = this.#row > this.#top && !this.#hasAllTiles;
+    if (this.#matrix.at(-1)?.continues) this.#matrix.pop();
+    const [request, resumed] = this.#remainder();
     const start = this.#done;
     const share = (1 - start) * (resumed ? RESUMED_SHARE : 1);
     const rest: ComputeCoverageResponse__Output[] = [];
-    for await (const event of this.send(this.#remainder())) {
+    for await (const event of this.send(request)) {
       if (event.tile) {
         this.#addTile(event.tile);
       } else if (event.sites) {
@@ -62,26 +68,44 @@ export class CoverageCall {
         const fraction = Number(event.progress.done) / Number(event.progress.total);
         if (fraction < 1) this.#report(start + share * fraction);
       } else {
+        this.#hasAllTiles ||= event.event !== undefined;
+        for (const row of event.matrixRows?.rows ?? []) this.#addMatrixRow(row);
         rest.push(event);
       }
     }
     const totals = joinTotals(rest);
-    this.#hasAllTiles = true;
     return resumed ? undefined : totals;
   }
 
-  #remainder(): ComputeCoverageRequest {
-    const request = this.#request;
-    if (this.#hasAllTiles) return { ...request, omitDistances: true, includeNearest: false };
-    if (this.#row === this.#top) return request;
-    const rows = request.window?.rows;
-    return {
-      ...request,
-      window: { ...request.window, row: this.#row, rows: rows && rows - (this.#row - this.#top) },
-      destinations: [],
-      includeRoutes: false,
-      includeStationLoads: false,
-    };
+  /** Returns the request for what is still missing, and whether that is only a part. */
+  #remainder(): [ComputeCoverageRequest, boolean] {
+    const { window, destinations = [] } = this.#request;
+    const part = { features: null, includeRoutes: false, includeStationLoads: false };
+    if (this.#hasAllTiles) {
+      const request = { ...this.#request, omitDistances: true, includeNearest: false };
+      const rest = destinations.slice(this.#matrix.length);
+      if (this.#matrix.length === 0) return [request, false];
+      if (rest.length === 0) return [{ ...request, matrix: null }, false];
+      return [{ ...request, ...part, destinations: rest }, true];
+    }
+    if (this.#row === this.#top) return [this.#request, false];
+    const rows = window?.rows && window.rows - (this.#row - this.#top);
+    const below = { ...window, row: this.#row, rows };
+    return [{ ...this.#request, ...part, window: below, destinations: [], matrix: null }, true];
+  }
+
+  #addMatrixRow(row: MatrixRow__Output): void {
+    const start = this.#matrix.at(-1);
+    if (start?.continues) {
+      start.stations = start.stations.concat(row.stations);
+      start.distances = start.distances.concat(row.distances);
+      start.continues = row.continues;
+    } else {
+      // A resumed stream numbers its rows from 0.
+      row.destination = this.#matrix.length;
+      this.#matrix.push(row);
+    }
+    if (!row.continues) this.attempts.advanced();
   }
 
   #addTile(tile: Tile__Output): void {
@@ -97,7 +121,8 @@ export class CoverageCall {
   #keepSites(sites: Sites__Output): void {
     const { siting, stations = [], thresholds, ...rest } = this.#request;
     const chosen = sites.positions.map(({ row, col }, i) => {
-      return { row, col, delay: siting?.candidates?.[Number(sites.candidateIndices[i])]?.delay };
+      const { delay, capacity } = siting?.candidates?.[Number(sites.candidateIndices[i])] ?? {};
+      return { row, col, delay, capacity };
     });
     this.#sites = sites;
     // Siting brings `demand` with it. A threshold does too, and changes nothing else.
@@ -124,6 +149,6 @@ export class CoverageCall {
     }
     const grids = joinTiles(this.#tiles, this.#top, this.#request.window?.col ?? 0);
     this.#report(1);
-    return { ...grids, ...totals, sites: this.#sites };
+    return { ...grids, ...totals, sites: this.#sites, matrix: this.#matrix };
   }
 }

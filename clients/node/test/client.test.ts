@@ -2,8 +2,9 @@
 
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
-import { status } from "@grpc/grpc-js";
+import { credentials, status } from "@grpc/grpc-js";
 import type { ComputeCoverageRequest } from "../generated/gridsolve/v1/ComputeCoverageRequest.js";
 import { Client, pack, unpack } from "../src/index.js";
 
@@ -105,21 +106,86 @@ test("a signal ends a stream", async () => {
   await assert.rejects(call, { name: "AbortError" });
 });
 
-test("an old server may not ignore a new field", async () => {
-  const city = pack(1, 2, [1, 0]);
-  const old = { city, stations: [{ delay: 0 }], thresholds: [], includeBackup: false };
-  assert.deepEqual([...(await connect("old").computeCoverage(old)).distances], [0, 1]);
-  for (const [field, request] of Object.entries({
-    weights: { city, weights: city },
-    snap_distance: { city, snapDistance: 0 },
-    "stations.delay": { city, stations: [{}, { delay: 2 }] },
-    "city.name": { city: { name: "land" } },
-  })) {
-    const call = connect("old").computeCoverage(request);
-    await assert.rejects(call, { code: status.UNIMPLEMENTED, field });
+test("what is not exactly a value of its field is refused", async () => {
+  const city = pack(1, 9, Array(9).fill(0));
+  for (const [field, part] of [
+    ...[Number.NaN, "abc", 2 ** 32 + 5, 0.5, true].map((row) => [
+      "stations.row",
+      { stations: [{ row }] },
+    ]),
+    ["stations", { stations: [null] }],
+    ["stations", { stations: [[0, 5]] }],
+    ["stations", { stations: { row: 0 } }],
+    ["thresholds", { thresholds: [1, null] }],
+    ["distance_limit", { distanceLimit: "" }],
+    ["omit_distances", { omitDistances: "false" }],
+    ["metric", { metric: "toString" }],
+    ["weights.packed.data", { weights: { packed: { data: Float64Array.of(1) } } }],
+    ["land_cover.speeds.value", { landCover: { speeds: [{ value: "9223372036854775808" }] } }],
+    ["changes.cost", { changes: [{ close: true, cost: 1 }] }],
+  ] as [string, object][]) {
+    const refusal = { code: status.INVALID_ARGUMENT, field, message: /must be|only one/ };
+    await assert.rejects(connect().computeCoverage({ city, ...part }), refusal);
   }
-  const call = connect("old").spreadStones({ stones: city, target: city, masses: "MASSES_SHARES" });
-  await assert.rejects(call, { code: status.UNIMPLEMENTED, field: "masses" });
+  assert.throws(() => pack(1, 2, [1, null] as number[]), /cell 1 is null/);
+});
+
+test("a pushback is heeded", async () => {
+  const late = connect("pushback").playGridGame(game, { timeoutMs: 5000 });
+  await assert.rejects(late, { code: status.DEADLINE_EXCEEDED });
+  await assert.rejects(connect("never").playGridGame(game), { code: status.UNAVAILABLE });
+});
+
+test("an old server is refused", async () => {
+  for (const fault of ["old", "unnamed"]) {
+    await assert.rejects(connect(fault).playGridGame(game), { code: status.UNIMPLEMENTED });
+    const call = connect(fault).computeCoverage({ city: openGround(1, 1) });
+    await assert.rejects(call, { code: status.UNIMPLEMENTED });
+  }
+});
+
+test("a token goes beyond loopback without TLS only if that is allowed", () => {
+  // No call is made, so nothing is looked up or connected to.
+  for (const far of [
+    "a.invalid:1",
+    "ipv4:127.0.0.1:1,192.0.2.1:1",
+    "dns://127.0.0.1:53/a.invalid",
+  ]) {
+    assert.throws(() => new Client(far, { token: "secret" }), /allowPlaintextToken/);
+    new Client(far, { token: "secret", allowPlaintextToken: true }).close();
+    new Client(far, { token: "secret", credentials: credentials.createSsl() }).close();
+  }
+});
+
+test("a server that freezes is given up", async () => {
+  const client = new Client(process.env.GRIDSOLVE_FREEZING);
+  clients.push(client);
+  const call = client.playGridGame({ points: { name: "freeze" } }, { timeoutMs: 60_000 });
+  await assert.rejects(call, { code: status.UNAVAILABLE });
+});
+
+test("the catalog lists the held grids", async () => {
+  const { catalog } = await connect("late").computeCoverage({ listGrids: true });
+  assert.deepEqual(
+    catalog.map(({ name }) => name),
+    ["town"],
+  );
+});
+
+test("every part of a map's answer survives a break", async () => {
+  const request = JSON.parse(readFileSync("../tests/map_request.json", "utf8"));
+  const parts = async (faults: string) => {
+    const { geojson, matrix, trips, served, access } =
+      await connect(faults).computeCoverage(request);
+    return { geojson, matrix, trips, served, access };
+  };
+  const whole = await parts("");
+  assert.equal(JSON.parse(whole.geojson).type, "FeatureCollection");
+  assert.equal(whole.matrix.length, request.destinations.length);
+  assert.equal(whole.served.length, request.costs.rows * request.costs.cols);
+  for (const faults of ["cut2,nositing", "late", "split", "midmatrix,midmatrix", "midgeojson"]) {
+    assert.deepEqual(await parts(faults), whole, faults);
+  }
 });
 
 test("a broken stream resumes in its window", async () => {

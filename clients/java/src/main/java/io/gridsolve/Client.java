@@ -7,13 +7,12 @@ import io.gridsolve.v1.SolverServiceGrpc;
 import io.gridsolve.v1.SolverServiceGrpc.SolverServiceBlockingStub;
 import io.gridsolve.v1.SpreadStonesRequest;
 import io.gridsolve.v1.SpreadStonesResponse;
+import io.grpc.ChannelCredentials;
 import io.grpc.Deadline;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
-import io.grpc.Metadata;
 import io.grpc.StatusRuntimeException;
-import io.grpc.stub.MetadataUtils;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.function.DoubleConsumer;
@@ -27,20 +26,17 @@ import java.util.function.Function;
  * Interrupting a call's thread ends the call, and the server's work on it.
  */
 public final class Client implements AutoCloseable {
-  private static final Metadata.Key<String> AUTHORIZATION =
-      Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
-
   private final ManagedChannel channel;
-  private final String token;
+  private final Bearer token;
   private final Duration timeout;
   private final int retries;
 
-  /** Calls through a channel of your own, such as one with TLS. Closing the client closes it. */
+  /** Calls through a channel of your own, which should have keepalive. Closing closes it. */
   public Client(ManagedChannel channel) {
     this(channel, null, null, 7);
   }
 
-  private Client(ManagedChannel channel, String token, Duration timeout, int retries) {
+  private Client(ManagedChannel channel, Bearer token, Duration timeout, int retries) {
     this.channel = channel;
     this.token = token;
     this.timeout = timeout;
@@ -49,13 +45,27 @@ public final class Client implements AutoCloseable {
 
   /** Prepares a connection, with no TLS, to "host:port" or any other gRPC target. */
   public static Client connect(String address) {
-    var builder = Grpc.newChannelBuilder(address, InsecureChannelCredentials.create());
-    return new Client(builder.defaultLoadBalancingPolicy("round_robin").build());
+    return connect(address, InsecureChannelCredentials.create());
   }
 
-  /** Returns a client on the same connection that sends a bearer token. */
+  /** The same with credentials, such as {@code TlsChannelCredentials.create()}. */
+  public static Client connect(String address, ChannelCredentials credentials) {
+    return new Client(
+        Grpc.newChannelBuilder(address, credentials)
+            .defaultLoadBalancingPolicy("round_robin")
+            .keepAliveTime(10, TimeUnit.SECONDS)
+            .keepAliveTimeout(Attempts.PATIENCE_SECONDS, TimeUnit.SECONDS)
+            .build());
+  }
+
+  /** Returns a client on the same connection that sends a token. Beyond loopback it needs TLS. */
   public Client withToken(String token) {
-    return new Client(channel, token, timeout, retries);
+    return new Client(channel, token == null ? null : new Bearer(token, false), timeout, retries);
+  }
+
+  /** The same, but lets the token travel beyond loopback without TLS. */
+  public Client withPlaintextToken(String token) {
+    return new Client(channel, token == null ? null : new Bearer(token, true), timeout, retries);
   }
 
   /** Returns a client on the same connection whose calls may each take this long in all. */
@@ -99,6 +109,7 @@ public final class Client implements AutoCloseable {
     var stub = newStub();
     var attempts = newAttempts(stub);
     while (true) {
+      attempts.awaitConnection();
       try {
         return send.apply(stub);
       } catch (StatusRuntimeException error) {
@@ -112,12 +123,9 @@ public final class Client implements AutoCloseable {
   }
 
   private SolverServiceBlockingStub newStub() {
-    var headers = new Metadata();
-    if (token != null) {
-      headers.put(AUTHORIZATION, "Bearer " + token);
-    }
     return SolverServiceGrpc.newBlockingStub(channel)
-        .withInterceptors(MetadataUtils.newAttachHeadersInterceptor(headers), new ReleaseCheck())
+        .withCallCredentials(token)
+        .withInterceptors(new ReleaseCheck())
         .withMaxInboundMessageSize(Integer.MAX_VALUE)
         .withDeadline(
             timeout == null ? null : Deadline.after(timeout.toMillis(), TimeUnit.MILLISECONDS));

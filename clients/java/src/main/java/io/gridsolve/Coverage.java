@@ -3,6 +3,8 @@ package io.gridsolve;
 import io.gridsolve.v1.ComputeCoverageResponse;
 import io.gridsolve.v1.CoverageSummary;
 import io.gridsolve.v1.Grid;
+import io.gridsolve.v1.MatrixRow;
+import io.gridsolve.v1.NamedGrid;
 import io.gridsolve.v1.Sites;
 import io.gridsolve.v1.StationLoad;
 import io.gridsolve.v1.Tile;
@@ -24,15 +26,26 @@ public final class Coverage {
   private final double[] backupDistances;
   private final int[] nearest;
   private final int[] backup;
+  private final double[] served;
+  private final double[] access;
   private final Sites sites;
+  private final List<MatrixRow> matrix;
+  private final StringBuilder geojson = new StringBuilder();
+  private final List<NamedGrid> catalog = new ArrayList<>();
   private final List<Trip> trips = new ArrayList<>();
   private final List<StationLoad> stationLoads = new ArrayList<>();
   private final List<ZoneReport> zones = new ArrayList<>();
   private CoverageSummary summary;
 
   /** Joins tiles in reading order, which may repeat cells, and the events that follow them. */
-  Coverage(Window window, Sites sites, List<Tile> tiles, List<ComputeCoverageResponse> totals) {
+  Coverage(
+      Window window,
+      Sites sites,
+      List<Tile> tiles,
+      List<MatrixRow> matrix,
+      List<ComputeCoverageResponse> totals) {
     this.sites = sites;
+    this.matrix = matrix;
     Tile last = tiles.isEmpty() ? Tile.getDefaultInstance() : tiles.get(tiles.size() - 1);
     rows = Math.max(0, last.getOrigin().getRow() + anyGrid(last).getRows() - window.getRow());
     cols = Math.max(0, last.getOrigin().getCol() + anyGrid(last).getCols() - window.getCol());
@@ -41,6 +54,8 @@ public final class Coverage {
     backupDistances = new double[last.hasBackupDistances() ? cells : 0];
     nearest = new int[last.hasNearest() ? cells : 0];
     backup = new int[last.hasBackup() ? cells : 0];
+    served = new double[last.hasServed() ? cells : 0];
+    access = new double[last.hasAccess() ? cells : 0];
 
     int filled = 0;
     for (Tile tile : tiles) {
@@ -56,6 +71,8 @@ public final class Coverage {
       place(tile.getBackupDistances(), backupDistances, start);
       place(tile.getNearest(), nearest, start);
       place(tile.getBackup(), backup, start);
+      place(tile.getServed(), served, start);
+      place(tile.getAccess(), access, start);
     }
     totals.forEach(this::addTotals);
   }
@@ -90,6 +107,8 @@ public final class Coverage {
     }
     stationLoads.addAll(event.getStationLoads().getStationsList());
     zones.addAll(event.getZoneReports().getZonesList());
+    geojson.append(event.getGeojson());
+    catalog.addAll(event.getCatalog().getGridsList());
     if (event.hasSummary()) {
       summary = event.getSummary();
     }
@@ -138,6 +157,31 @@ public final class Coverage {
   /** Returns each cell's second station by number, or -1. */
   public int[] backup() {
     return backup;
+  }
+
+  /** Returns each cell's weight that an assignment serves. */
+  public double[] served() {
+    return served;
+  }
+
+  /** Returns each cell's access score. */
+  public double[] access() {
+    return access;
+  }
+
+  /** Returns one whole row of the matrix for each destination. */
+  public List<MatrixRow> matrix() {
+    return matrix;
+  }
+
+  /** Returns the text of one FeatureCollection. */
+  public String geojson() {
+    return geojson.toString();
+  }
+
+  /** Returns the grids that the server holds. */
+  public List<NamedGrid> catalog() {
+    return catalog;
   }
 
   /** Returns the places that {@code siting} chose. */

@@ -1,9 +1,5 @@
 package io.gridsolve;
 
-import com.google.protobuf.Any;
-import com.google.protobuf.Descriptors.FieldDescriptor;
-import com.google.protobuf.Message;
-import com.google.rpc.BadRequest;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.ClientCall;
@@ -13,22 +9,14 @@ import io.grpc.ForwardingClientCallListener.SimpleForwardingClientCallListener;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
-import io.grpc.StatusRuntimeException;
-import io.grpc.protobuf.StatusProto;
-import java.util.List;
-import java.util.Map;
+import java.lang.module.ModuleDescriptor.Version;
 
-/**
- * Fails a call whose request a 0.1 server cannot have understood. Such a server sends no release
- * among its headers, and ignores the fields that it does not know.
- */
+/** Refuses a server older than 0.3, which ignores the fields that it does not know. */
 final class ReleaseCheck implements ClientInterceptor {
   private static final Metadata.Key<String> VERSION =
       Metadata.Key.of("gridsolve-version", Metadata.ASCII_STRING_MARSHALLER);
-
-  /** The highest field number that 0.1 knew, in each part of a request that has grown since. */
-  private static final Map<String, Integer> LAST_OLD_FIELD =
-      Map.of("ComputeCoverageRequest", 13, "Grid", 5, "SpreadStonesRequest", 7, "Station", 2);
+  private static final Status TOO_OLD =
+      Status.UNIMPLEMENTED.withDescription("the server is older than gridsolve 0.3; upgrade it");
 
   @Override
   public <Q, A> ClientCall<Q, A> interceptCall(
@@ -36,19 +24,21 @@ final class ReleaseCheck implements ClientInterceptor {
     return new CheckedCall<>(next.newCall(method, options));
   }
 
+  private static boolean isCurrent(Metadata headers) {
+    String release = headers.get(VERSION);
+    try {
+      return Version.parse(release).compareTo(Version.parse("0.3")) >= 0;
+    } catch (IllegalArgumentException missingOrUnreadable) {
+      return false;
+    }
+  }
+
   private static final class CheckedCall<Q, A> extends SimpleForwardingClientCall<Q, A> {
-    private volatile Message request;
     private boolean current;
-    private StatusRuntimeException refusal;
+    private boolean answered;
 
     CheckedCall(ClientCall<Q, A> call) {
       super(call);
-    }
-
-    @Override
-    public void sendMessage(Q message) {
-      request = (Message) message;
-      super.sendMessage(message);
     }
 
     @Override
@@ -57,26 +47,25 @@ final class ReleaseCheck implements ClientInterceptor {
           new SimpleForwardingClientCallListener<>(listener) {
             @Override
             public void onHeaders(Metadata headers) {
-              current = headers.containsKey(VERSION);
+              current = isCurrent(headers);
               super.onHeaders(headers);
             }
 
             @Override
             public void onMessage(A message) {
-              if (isMisunderstood()) {
-                cancel(refusal.getMessage(), null);
-              } else {
-                current = true;
+              answered = true;
+              if (current) {
                 super.onMessage(message);
+              } else {
+                cancel(TOO_OLD.getDescription(), null);
               }
             }
 
             @Override
             public void onClose(Status status, Metadata trailers) {
-              current |= trailers.containsKey(VERSION);
-              boolean refused = status.getCode() == Status.Code.INVALID_ARGUMENT;
-              if (refusal != null || (refused && isMisunderstood())) {
-                super.onClose(refusal.getStatus(), refusal.getTrailers());
+              boolean judged = answered || status.getCode() == Status.Code.INVALID_ARGUMENT;
+              if (judged && !current && (answered || !isCurrent(trailers))) {
+                super.onClose(TOO_OLD, new Metadata());
               } else {
                 super.onClose(status, trailers);
               }
@@ -84,42 +73,5 @@ final class ReleaseCheck implements ClientInterceptor {
           },
           sent);
     }
-
-    private boolean isMisunderstood() {
-      String field = current || request == null ? null : newField(request);
-      if (field != null) {
-        var violation = BadRequest.FieldViolation.newBuilder().setField(field);
-        refusal =
-            StatusProto.toStatusRuntimeException(
-                com.google.rpc.Status.newBuilder()
-                    .setCode(Status.Code.UNIMPLEMENTED.value())
-                    .setMessage(field + " needs gridsolve 0.2, and the server is 0.1")
-                    .addDetails(
-                        Any.pack(BadRequest.newBuilder().addFieldViolations(violation).build()))
-                    .build());
-      }
-      return field != null;
-    }
-  }
-
-  /** Returns the path of the first field that is set and that release 0.1 lacks, or null. */
-  private static String newField(Message message) {
-    String type = message.getDescriptorForType().getName();
-    for (var entry : message.getAllFields().entrySet()) {
-      FieldDescriptor field = entry.getKey();
-      if (field.getNumber() > LAST_OLD_FIELD.getOrDefault(type, Integer.MAX_VALUE)) {
-        return field.getName();
-      }
-      if (field.getJavaType() == FieldDescriptor.JavaType.MESSAGE) {
-        List<?> parts = field.isRepeated() ? (List<?>) entry.getValue() : List.of(entry.getValue());
-        for (Object part : parts) {
-          String inner = newField((Message) part);
-          if (inner != null) {
-            return field.getName() + "." + inner;
-          }
-        }
-      }
-    }
-    return null;
   }
 }

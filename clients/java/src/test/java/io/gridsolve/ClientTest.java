@@ -3,21 +3,27 @@ package io.gridsolve;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import com.google.protobuf.util.JsonFormat;
 import io.gridsolve.v1.CellType;
 import io.gridsolve.v1.ComputeCoverageRequest;
 import io.gridsolve.v1.Grid;
-import io.gridsolve.v1.Masses;
 import io.gridsolve.v1.Metric;
+import io.gridsolve.v1.NamedGrid;
 import io.gridsolve.v1.PlayGridGameRequest;
 import io.gridsolve.v1.Position;
 import io.gridsolve.v1.Siting;
 import io.gridsolve.v1.SparseCells;
-import io.gridsolve.v1.SpreadStonesRequest;
 import io.gridsolve.v1.Station;
 import io.gridsolve.v1.Window;
+import io.grpc.Grpc;
+import io.grpc.InsecureChannelCredentials;
 import io.grpc.Status.Code;
 import io.grpc.StatusRuntimeException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -118,21 +124,66 @@ class ClientTest {
   }
 
   @Test
-  void oldServersMayNotIgnoreNewFields() {
-    var old = connect("old,old,old,old,old");
-    assertArrayEquals(
-        new double[] {0, 1}, old.computeCoverage(openGround(1, 2).build()).distances());
+  void pushbacksAreHeeded() {
+    var client = connect("pushback").withTimeout(Duration.ofSeconds(20));
+    assertFails(Code.DEADLINE_EXCEEDED, null, () -> client.playGridGame(GAME));
+    assertFails(Code.UNAVAILABLE, null, () -> connect("never").playGridGame(GAME));
+  }
 
-    var cells = Grids.pack(1, 2, new int[] {1, 0});
-    var weighted = openGround(1, 2).setWeights(cells).build();
-    assertFails(Code.UNIMPLEMENTED, "weights", () -> old.computeCoverage(weighted));
-    var delayed = openGround(1, 2).addStations(Station.newBuilder().setDelay(2)).build();
-    assertFails(Code.UNIMPLEMENTED, "stations.delay", () -> old.computeCoverage(delayed));
-    var named = openGround(1, 2).setCity(Grid.newBuilder().setName("land")).build();
-    assertFails(Code.UNIMPLEMENTED, "city.name", () -> old.computeCoverage(named));
-    var stones = SpreadStonesRequest.newBuilder().setStones(cells).setTarget(cells);
-    var shares = stones.setMasses(Masses.MASSES_SHARES).build();
-    assertFails(Code.UNIMPLEMENTED, "masses", () -> old.spreadStones(shares));
+  @Test
+  void oldServersAreRefused() {
+    var old = connect("old,old,unnamed,unnamed");
+    for (int i = 0; i < 2; i++) {
+      assertFails(Code.UNIMPLEMENTED, null, () -> old.playGridGame(GAME));
+      assertFails(Code.UNIMPLEMENTED, null, () -> old.computeCoverage(openGround(1, 2).build()));
+    }
+  }
+
+  @Test
+  void tokensGoBeyondLoopbackWithoutTlsOnlyIfThatIsAllowed() {
+    var channel =
+        Grpc.newChannelBuilder(
+            System.getenv("GRIDSOLVE_RELAY"), InsecureChannelCredentials.create());
+    try (var far = new Client(channel.overrideAuthority("gridsolve.invalid").build())) {
+      assertFails(Code.UNAUTHENTICATED, null, () -> far.withToken("far:").playGridGame(GAME));
+      assertEquals(4, far.withPlaintextToken("far:").playGridGame(GAME).getSecondRobotPoints());
+    }
+  }
+
+  @Test
+  void serversThatFreezeAreGivenUp() {
+    var request = game(Grid.newBuilder().setName("freeze").build());
+    try (var client = Client.connect(System.getenv("GRIDSOLVE_FREEZING"))) {
+      var limited = client.withTimeout(Duration.ofMinutes(1));
+      assertFails(Code.UNAVAILABLE, null, () -> limited.playGridGame(request));
+    }
+  }
+
+  @Test
+  void theCatalogListsTheHeldGrids() {
+    var request = ComputeCoverageRequest.newBuilder().setListGrids(true).build();
+    var catalog = connect("late").computeCoverage(request).catalog();
+    assertEquals(List.of("town"), catalog.stream().map(NamedGrid::getName).toList());
+  }
+
+  @Test
+  void everyPartOfTheAnswerOnMapsSurvivesBreaks() throws IOException {
+    var builder = ComputeCoverageRequest.newBuilder();
+    JsonFormat.parser().merge(Files.readString(Path.of("../tests/map_request.json")), builder);
+    var request = builder.build();
+    var whole = connect("").computeCoverage(request);
+    assertTrue(whole.geojson().contains("FeatureCollection"));
+    assertEquals(request.getDestinationsCount(), whole.matrix().size());
+    assertEquals(whole.distances().length, whole.served().length);
+    for (String faults :
+        List.of("cut2,nositing", "late", "split", "midmatrix,midmatrix", "midgeojson")) {
+      var answer = connect(faults).computeCoverage(request);
+      assertEquals(whole.geojson(), answer.geojson(), faults);
+      assertEquals(whole.matrix(), answer.matrix(), faults);
+      assertEquals(whole.trips(), answer.trips(), faults);
+      assertArrayEquals(whole.served(), answer.served(), faults);
+      assertArrayEquals(whole.access(), answer.access(), faults);
+    }
   }
 
   @Test
