@@ -1,25 +1,36 @@
 //! The contract's `Siting`, checked.
 
-use crate::solver::ground::Ground;
 use crate::{
     Error, Result,
     grid::{Position, cell_set::members},
     solver::{
         Control, Limit, Limits,
         coverage::request::{Goal, Siting},
+        ground::Ground,
     },
 };
 
 const MAX_COUNT: usize = 10_000;
+/// The fewest sites may be more, up to what one message holds.
+const MAX_FEWEST: usize = 30_000;
+
+impl Goal {
+    /// Whether it is to bring a share of the weight within a radius.
+    pub(crate) fn has_wanted_weight(self) -> bool {
+        matches!(self, Self::FewestSites | Self::LeastRadius)
+    }
+}
 
 /// Which sites are to be chosen, and among what.
 #[derive(Clone, Debug)]
 pub(crate) struct Choice {
+    /// For the fewest sites, the most that there may be.
     pub(crate) count: usize,
     pub(crate) goal: Goal,
     /// As given, without slack.
     pub(crate) radius: f64,
     pub(crate) max_gap: f64,
+    pub(crate) share: Option<f64>,
     /// At least `count`.
     pub(crate) candidate_count: usize,
     /// On open cells. With none, the candidates are the open cells at `spacing`.
@@ -36,8 +47,9 @@ impl Choice {
         limits: Limits,
         control: &Control,
     ) -> Result<Self> {
-        let Siting { count, goal, radius, candidates: listed, delays, spacing, max_gap, .. } =
-            siting;
+        let Siting {
+            count, goal, radius, candidates: listed, delays, spacing, max_gap, share, ..
+        } = siting;
         let refuse = |name: &str, fault: String| {
             Err(Error::invalid(format!("siting.{name}"), format!("siting.{name} {fault}")))
         };
@@ -46,8 +58,24 @@ impl Choice {
                 return refuse(name, format!("is {value:?}; it must be finite and from 0 up"));
             }
         }
-        if !(1..=MAX_COUNT).contains(&count) {
+        let is_fewest = goal == Goal::FewestSites;
+        if is_fewest && count != 0 {
+            return refuse("count", "does not go with GOAL_FEWEST_SITES, which finds it".into());
+        }
+        if !is_fewest && !(1..=MAX_COUNT).contains(&count) {
             return refuse("count", format!("is {count}; it must be from 1 to {MAX_COUNT}"));
+        }
+        match share {
+            Some(_) if !goal.has_wanted_weight() => {
+                return refuse(
+                    "share",
+                    "goes only with GOAL_FEWEST_SITES and GOAL_LEAST_RADIUS".into(),
+                );
+            }
+            Some(share) if !(share > 0.0 && share <= 1.0) => {
+                return refuse("share", format!("is {share:?}; it must be above 0 and up to 1"));
+            }
+            _ => {}
         }
         match spacing {
             Some(0) => return refuse("spacing", "is 0; it must be at least 1".into()),
@@ -73,7 +101,8 @@ impl Choice {
             );
         }
         let (radius, max_gap) = (radius.abs(), max_gap.abs());
-        Ok(Self { count, goal, radius, max_gap, candidate_count, listed, delays, spacing })
+        let count = if is_fewest { candidate_count.min(MAX_FEWEST) } else { count };
+        Ok(Self { count, goal, radius, max_gap, share, candidate_count, listed, delays, spacing })
     }
 
     /// Each candidate's cell. A city that is sited has fewer than 2^32.

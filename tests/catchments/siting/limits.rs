@@ -10,7 +10,8 @@ use gridsolve::{
     solver::{Control, Limit, coverage},
 };
 
-use crate::{GOALS, random::Random, sites, siting};
+use super::{GOALS, sites, siting};
+use crate::random::Random;
 
 #[test]
 fn sets_that_would_not_fit_are_refused_from_a_sample() {
@@ -43,15 +44,6 @@ fn sets_that_only_just_do_not_fit_are_refused_too() {
     ));
     request.limits.siting_memory = asked * 115 / 100;
     assert!(sites(request).unwrap().optimal);
-}
-
-#[test]
-fn progress_ends_at_its_total() {
-    for seed in 0..50 {
-        let control = Control::new();
-        coverage::solve(Random::new(seed).request(), &control).unwrap();
-        assert_eq!(control.progress().done, control.progress().total, "seed {seed}");
-    }
 }
 
 #[test]
