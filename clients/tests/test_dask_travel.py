@@ -19,7 +19,7 @@ import zarr
 import gridsolve
 import gridsolve.dask
 from clusters import local_cluster
-from gridsolve import Slope, Sparse
+from gridsolve import LandCover, LatLon, Placement, Slope, Sparse
 from servers import replica, wait_for
 
 SHAPE = (23, 31)
@@ -170,10 +170,63 @@ def test_demand_adds_up_to_one_calls(client, rng, ground):
     demand, table = dask.compute(lazy.demand, lazy.zone_table)
     expected = client.coverage_totals(**options)
     for name, value in vars(expected.summary.demand).items():
-        assert getattr(demand, name) == pytest.approx(value, rel=1e-12)
+        assert getattr(demand, name) == (value and pytest.approx(value, rel=1e-12))
     pd.testing.assert_frame_equal(
         pd.DataFrame(table), pd.DataFrame(expected.table("zones")), rtol=1e-12
     )
+
+
+MAPS = {
+    "UTM": Placement("EPSG:32633", 500_000, 5_000_000, 100, 100),
+    "degrees": Placement("EPSG:4326", 10, 60, 0.5, 0.5),
+    # Its chunks at the equator would keep their own cell size.
+    "Mercator": Placement("EPSG:3395", 0, 2_000_000, 100_000, 100_000),
+    "Mollweide": Placement("+proj=moll +datum=WGS84", 7e6, 6e6, 50_000, 50_000),
+    "globe": Placement("EPSG:4326", -180, 60, 360 / SHAPE[1], 5),
+}
+
+
+@pytest.mark.parametrize("ground", ["open", "delays", "octile", "costs", "land cover"])
+@pytest.mark.parametrize("name", MAPS)
+def test_the_chunks_of_a_map_agree_with_one_call(client, rng, name, ground):
+    city = np.zeros(SHAPE, np.uint8)
+    city[20, 1] = 1
+    base = {"placement": MAPS[name], "weights": rng.random(SHAPE)}
+    loads = client.coverage_totals(
+        city, stations=[(2, 3), (9, 15)], include_station_loads=True, **base
+    )
+    options = base | {
+        "stations": LatLon(loads.station_loads["lat"][:2], loads.station_loads["lon"][:2])
+    }
+    options |= {
+        "open": {},
+        "delays": {"delays": [0, 300]},
+        "octile": {"metric": "octile"},
+        "costs": {"costs": rng.uniform(1, 2, SHAPE)},
+        "land cover": {"land_cover": LandCover(rng.integers(0, 2, SHAPE), {0: 4, 1: 7})},
+    }[ground]
+    lazy = gridsolve.dask.coverage(client, city, chunks=(8, 16), include_nearest=True, **options)
+    distances, nearest, demand = dask.compute(lazy.distances, lazy.nearest, lazy.demand)
+    # Where euclidean cannot be split, the default is octile.
+    metric = "euclidean" if ground in ("open", "delays") else "octile"
+    expected = client.coverage(city, include_nearest=True, **options | {"metric": metric})
+    np.testing.assert_allclose(distances, expected.distances, rtol=1e-9)
+    assert (nearest == expected.nearest).mean() > 0.98
+    assert demand.max_distance == pytest.approx(expected.summary.demand.max_distance)
+    assert demand.farthest_lat_lon is not None
+
+
+def test_euclidean_delays_on_open_ground_equal_one_call(client):
+    # The later of two stations in a cell, and the farther of two in a column, both win cells.
+    stations, delays = [(0, 3), (0, 3), (6, 3), (20, 30)], [9, 0, 30, 1.5]
+    assert_equals_one_call(
+        client, Sparse(SHAPE), 8, stations=stations, delays=delays, metric="euclidean"
+    )
+
+
+def test_euclidean_on_other_ground_is_refused_for_octile(client):
+    with pytest.raises(gridsolve.InvalidArgumentError, match='metric="octile"'):
+        gridsolve.dask.coverage(client, maze(8, 8), metric="euclidean")
 
 
 def test_with_no_station_nothing_is_reached(client):
@@ -188,6 +241,8 @@ def test_with_no_station_nothing_is_reached(client):
         ({"destinations": [(0, 0)]}, "destinations"),
         ({"include_backup": True}, "include_backup"),
         ({"snap_distance": 0}, "snap_distance"),
+        ({"assignment": gridsolve.Assignment(1)}, "assignment"),
+        ({"changes": [gridsolve.Change("{}", close=True)]}, "changes"),
         ({"weights": gridsolve.Named("people")}, "weights"),
         ({"weights": np.ones((4, 5))}, "weights"),
         ({"row_sizes": [(1, 1)]}, "row_sizes"),

@@ -31,8 +31,8 @@ PlacesLike: TypeAlias = ArrayLike | LatLon | list[LatLon]
 
 def in_degrees(given: object) -> bool:
     """Tells places by latitude and longitude from cells."""
-    listed = isinstance(given, (list, tuple)) and len(given) > 0
-    return isinstance(given[0] if listed else given, LatLon)  # type: ignore[index]
+    first = given[0] if isinstance(given, (list, tuple)) and given else given
+    return isinstance(first, LatLon)
 
 
 def pairs(field: str, given: Any) -> NDArray[Any]:

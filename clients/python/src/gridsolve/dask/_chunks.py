@@ -10,7 +10,9 @@ import numpy as np
 
 from gridsolve._arguments import gridlike
 from gridsolve._errors import InvalidArgumentError, OutOfRangeError
-from gridsolve.dask._question import Answer, Question, Rectangle, renumbered
+from gridsolve._requests.ground import CLASSES
+from gridsolve.dask import _maps
+from gridsolve.dask._question import Answer, Question, Rectangle, in_whole_city, renumbered
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
@@ -41,11 +43,9 @@ class Search:
         pieces: Sequence[list[list[NDArray[Any]]]],
     ) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
         """Returns the distances and labels of some cells."""
-        city, options = self._request(question, pieces)
-        options.update(
-            {"destinations": cells - self.region[:2], "window": (0, 0, 1, 1), "thresholds": None}
-        )
-        with self._locating_refusals():
+        city, options, corner = self._request(question, pieces)
+        options.update({"destinations": cells - corner, "window": (0, 0, 1, 1), "thresholds": None})
+        with _locating_refusals(corner):
             trips = np.asarray(question.client.coverage_totals(city, **options).trips)
         return trips["distance"].copy(), np.append(self.seeds["number"], -1)[trips["station"]]
 
@@ -53,11 +53,11 @@ class Search:
         self, window: Rectangle, question: Question, pieces: Sequence[list[list[NDArray[Any]]]]
     ) -> Answer:
         """Returns a chunk's answer."""
-        city, options = self._request(question, pieces)
-        options["window"] = (window[0] - self.region[0], window[1] - self.region[1], *window[2:])
+        city, options, corner = self._request(question, pieces)
+        options["window"] = (window[0] - corner[0], window[1] - corner[1], *window[2:])
         # The server takes distances that start from delays to be fractions.
         whole = question.dtype.kind != "f"
-        with self._locating_refusals():
+        with _locating_refusals(corner):
             answer = question.client.coverage(
                 city,
                 dtype=np.float64 if whole or question.step else question.dtype,
@@ -66,42 +66,53 @@ class Search:
             )
         if whole:
             answer = replace(answer, distances=_as_integers(answer.distances, question.dtype))
-        result = renumbered(answer, self.seeds["number"])
+        result = renumbered(answer, self.seeds["number"], corner)
         return _in_lengths(result, question.step, question.dtype) if question.step else result
 
     def _request(
         self, question: Question, pieces: Sequence[list[list[NDArray[Any]]]]
-    ) -> tuple[NDArray[Any] | None, CoverageOptions]:
+    ) -> tuple[gridlike.GridLike, CoverageOptions, tuple[int, int]]:
+        """Returns a call's city and options, and where its first cell is in the whole city."""
         top, left, rows, cols = self.region
-        grids = {name: np.block(part) for name, part in zip(self.fields, pieces, strict=True)}
-        city = grids.get("city")
-        if city is not None:
-            # Its stations are among the seeds.
-            city = np.where(city == 1, np.uint8(0), city)
-        if "obstacles" in grids:
-            city = np.where(grids["obstacles"], np.uint8(3), np.uint8(0) if city is None else city)
+        grids: dict[str, Any] = {
+            name: np.block(part) for name, part in zip(self.fields, pieces, strict=True)
+        }
+        city = grids.get("city", np.zeros((rows, cols), np.uint8))
+        # Its stations are among the seeds.
+        city = np.where(city == 1, np.uint8(0), city)
+        grids["city"] = np.where(grids.pop("obstacles", False), np.uint8(3), city)
 
-        options = question.options.copy()
+        options, shape = question.options.copy(), (rows, cols)
+        if question.is_measured and not _maps.is_measured_alike(question, self.region):
+            top, left, shape = 0, 0, question.shape
+            grids = {name: in_whole_city(name, g, self.region, shape) for name, g in grids.items()}
+        elif placement := options.get("placement"):
+            options["placement"] = _maps.placement_of(placement, self.region)
+
         options["stations"] = self.seeds["position"] - (top, left)
         options["delays"] = self.seeds["delay"]
-        # Without costs, a chunk that happened to be open would be no search, and round otherwise.
-        options["costs"] = grids.get("costs", gridlike.Sparse((rows, cols), fill=1))
         options["weights"], options["zones"] = grids.get("weights"), grids.get("zones")
+        if question.land_cover is not None:
+            options["land_cover"] = replace(question.land_cover, classes=grids[CLASSES])
+        else:
+            # Without costs, a chunk that is open would take no search, and round otherwise.
+            options["costs"] = grids.get("costs", gridlike.Sparse(shape, fill=1))
         if question.slope is not None:
             elevations, exempt = grids["slope.elevations"], grids.get("slope.exempt")
             options["slope"] = replace(question.slope, elevations=elevations, exempt=exempt)
         if question.row_sizes is not None:
             options["row_sizes"] = question.row_sizes[top : top + rows]
-        return city, options
+        return grids["city"], options, (top, left)
 
-    @contextmanager
-    def _locating_refusals(self) -> Iterator[None]:
-        try:
-            yield
-        except InvalidArgumentError as refusal:
-            top, left, *_ = self.region
-            refusal.args = (f"{refusal} (in the part of the city from row {top}, column {left})",)
-            raise
+
+@contextmanager
+def _locating_refusals(corner: tuple[int, int]) -> Iterator[None]:
+    try:
+        yield
+    except InvalidArgumentError as refusal:
+        top, left = corner
+        refusal.args = (f"{refusal} (in the part of the city from row {top}, column {left})",)
+        raise
 
 
 def piece(field: str, part: tuple[slice, slice], chunk: gridlike.GridLike) -> NDArray[Any]:
@@ -118,10 +129,11 @@ def stations_in(top: int, left: int, chunk: gridlike.GridLike) -> NDArray[np.int
 
 def _in_lengths(steps: Answer, step: float, dtype: np.dtype[Any]) -> Answer:
     demand = steps.demand
-    if demand is not None and demand.mean_distance is not None:
-        demand = replace(demand, mean_distance=demand.mean_distance * step)
-    if steps.zones is not None:
-        steps.zones["demand"]["mean_distance"] *= step
+    for name in ("mean_distance", "max_distance"):
+        if demand is not None and getattr(demand, name) is not None:
+            demand = replace(demand, **{name: getattr(demand, name) * step})
+        if steps.zones is not None:
+            steps.zones["demand"][name] *= step
     return steps._replace(distances=(steps.distances * step).astype(dtype), demand=demand)
 
 

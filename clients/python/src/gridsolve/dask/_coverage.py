@@ -12,12 +12,14 @@ import numpy as np
 from dask.delayed import Delayed, delayed
 
 from gridsolve._answers.tables import flatten
-from gridsolve._arguments import gridlike, keywords, numeric
+from gridsolve._arguments import gridlike, keywords, numeric, places
 from gridsolve._arguments.coverage import CoverageOptions, Slope
+from gridsolve._arguments.maps import Placement
 from gridsolve._errors import InvalidArgumentError
 from gridsolve._requests.coverage import distance_dtype, grids_of, small_fields
+from gridsolve._requests.ground import land_cover
 from gridsolve._requests.sites import Stations
-from gridsolve.dask import _demand
+from gridsolve.dask import _demand, _maps
 from gridsolve.dask._graph import Graph, Index, Key
 from gridsolve.dask._open import OpenGround
 from gridsolve.dask._question import Question
@@ -34,16 +36,17 @@ if TYPE_CHECKING:
     _Grid = NDArray[Any] | gridlike.Sparse | da.Array
 
 _DEFAULT_CHUNKS = 2048
-_NOT_SPLIT = {
-    "siting",
-    "destinations",
-    "include_routes",
-    "include_backup",
-    "include_station_loads",
-    "snap_distance",
-    "window",
-}
-_FOR_EVERY_CHUNK = ("metric", "cell_size", "cut_corners", "distance_limit", "thresholds")
+_FOR_EVERY_CHUNK = (
+    "metric",
+    "placement",
+    "cell_size",
+    "cut_corners",
+    "distance_limit",
+    "thresholds",
+)
+# What makes ground other than open, but for obstacles.
+_TRAVEL = ("costs", "land_cover", "slope", "row_sizes")
+_SPLIT = {*_FOR_EVERY_CHUNK, *_TRAVEL, "stations", "delays", "weights", "zones"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +80,8 @@ def coverage(
 ) -> LazyCoverage:
     """Describes a city's coverage as one call for each chunk.
 
-    On open ground, nothing is read or sent until the result is computed. With obstacles, costs,
-    slope, row sizes or delays, this first finds the distances along the chunks' borders, in rounds
+    On open ground, nothing is read or sent until the result is computed. On other ground,
+    this first finds the distances along the chunks' borders, in rounds
     on Dask's current scheduler. That is most of the work; the cells within stay lazy.
 
     Args:
@@ -92,41 +95,60 @@ def coverage(
         dtype: As for a single call.
         include_nearest: Likewise.
         **options: Likewise; `stations` may be a Dask array of shape (n, 2). Those that cannot be
-            split, such as `siting`, are refused.
+            split, such as `siting`, are refused. So is "euclidean" on ground that is not open,
+            and the default metric of such a map is "octile".
     """
     given = keywords.given(options, CoverageOptions)
-    if refused := given.keys() & _NOT_SPLIT:
+    if refused := given.keys() - _SPLIT:
         name = min(refused)
         raise InvalidArgumentError(f"{name} cannot be split; it needs a single call", name)
+    if given.keys() >= {"costs", "land_cover"}:
+        raise InvalidArgumentError("give costs or land_cover, and not both", "land_cover")
     thresholds = tuple(small_fields(given).thresholds)  # Refuses a bad option now.
     slope = keywords.record(Slope, "slope", given.get("slope"))
     grids = _checked({"city": city, "obstacles": obstacles} | grids_of(city, given))
     rows, cols = numeric.grid_shape("city", next(iter(grids.values())).shape or ())
     common: Any = {name: given[name] for name in _FOR_EVERY_CHUNK if name in given}
+    cover = land_cover(given)
+    if "placement" in common:
+        common["placement"] = keywords.record(Placement, "placement", given["placement"])
+    fractions: list[str] = [name for name in _TRAVEL if name in given]
+    causes = fractions + (["obstacles"] if _has_obstacles(grids) else [])
+    if "placement" in given or cover:
+        common.setdefault("metric", "octile" if causes else "euclidean")
     question = Question(
         client,
         (rows, cols),
         common,
         distance_dtype(dtype),
-        include_nearest,
+        numeric.flag("include_nearest", include_nearest),
         slope and replace(slope, elevations=(), exempt=None),
-        _row_sizes(given.get("row_sizes"), rows),
+        cover and replace(cover, classes=()),
+        row_sizes=_row_sizes(given.get("row_sizes"), rows),
     )
-    fractions: list[str] = [name for name in ("costs", "slope", "row_sizes") if name in given]
-    fractions += ["delays"] if np.any(numeric.reals("delays", given.get("delays", 0))) else []
-    causes = fractions + (["obstacles"] if _has_obstacles(grids) else [])
-    if causes:
-        _check_search(question, causes[0], bool(fractions))
-        question = question if fractions else question.in_steps()
-
+    stations: Any = given.get("stations")
+    if places.in_degrees(stations):
+        stations = _maps.cells_of(question, stations)
+    delays = (
+        Stations.of("stations", stations, given["delays"]).delays if "delays" in given else None
+    )
+    uneven = ["delays"] * (delays is not None) + ["placement"] * question.is_measured
     own = (grid.chunks for grid in grids.values() if isinstance(grid, da.Array))
-    graph = Graph(question, next(own, _DEFAULT_CHUNKS) if chunks is None else chunks)
-    if causes:
+    sizes = next(own, _DEFAULT_CHUNKS) if chunks is None else chunks
+
+    if causes or (uneven and common.get("metric") != "euclidean"):
+        _check_search(question, (causes + uneven)[0], bool(fractions + uneven))
+        question = question if fractions + uneven else question.in_steps()
+        if question.is_measured and _maps.wraps(question):
+            # Only a chunk that goes round the Earth itself has the steps across the seam.
+            heights, widths = da.core.normalize_chunks(sizes, question.shape, dtype=question.dtype)
+            sizes = (max(1, max(heights) * max(widths) // cols), cols)
+        graph = Graph(question, sizes)
         travel = Travel(graph, {field: graph.read(field, grid) for field, grid in grids.items()})
-        listed = Stations.of("stations", given.get("stations"), given.get("delays"))
-        answers = travel.solve(listed.places, listed.delays)
+        answers = travel.solve(Stations.of("stations", stations, None).places, delays)
     else:
-        answers = OpenGround(graph).solve(grids, given.get("stations"))
+        graph = Graph(replace(question, delays=delays), sizes)
+        answers = OpenGround(graph).solve(grids, stations, can_thin=not uneven)
     return _collect(graph, answers, question, grids, thresholds)
 
 
@@ -169,7 +191,12 @@ def _check_search(question: Question, cause: str, fractions: bool) -> None:
     """Refuses what a single call would, where the chunks' calls differ too much to show it."""
     metric = question.options.get("metric")
     if metric == "euclidean":
-        raise InvalidArgumentError(f"euclidean takes no {cause}; use octile", "metric")
+        raise InvalidArgumentError(
+            f'with {cause}, "euclidean" cannot be split, since its paths also pass between chunks '
+            'at corners; use metric="octile", or a single call',
+            "metric",
+        )
+
     if question.dtype.kind != "f" and (
         fractions or metric == "octile" or "cell_size" in question.options
     ):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import astuple
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,10 +18,30 @@ if TYPE_CHECKING:
 
 def total(parts: Sequence[Demand]) -> Demand:
     """Returns the whole city's demand."""
-    records = np.array([astuple(part) for part in parts], demand_dtype(len(parts[0].within)))
-    *sums, mean, within = _add(records, np.zeros(len(parts), np.intp), 1)[0].item()
-    whole, on_obstacles, reached = sums
-    return Demand(whole, on_obstacles, reached, mean if reached else None, tuple(within.tolist()))
+    rows = [
+        (
+            p.total,
+            p.on_obstacles,
+            p.reached,
+            p.mean_distance,
+            p.within,
+            p.max_distance,
+            p.farthest or -1,
+        )
+        for p in parts
+    ]
+    records = np.array(rows, demand_dtype(len(parts[0].within)))
+    added = _add(records, np.zeros(len(parts), np.intp), 1)[0]
+    whole, on_obstacles, reached, mean, within, _, farthest = added.item()
+    worst = next((part for part in parts if part.farthest == tuple(farthest)), parts[0])
+    return replace(
+        worst,
+        total=whole,
+        on_obstacles=on_obstacles,
+        reached=reached,
+        mean_distance=mean if reached else None,
+        within=tuple(within.tolist()),
+    )
 
 
 def by_zone(parts: Sequence[NDArray[np.void]]) -> NDArray[np.void]:
@@ -41,4 +61,8 @@ def _add(records: NDArray[np.void], groups: NDArray[np.intp], count: int) -> NDA
     shares = records["reached"][some] / sums["reached"][groups[some]]
     np.add.at(sums["mean_distance"], groups[some], shares * records["mean_distance"][some])
     sums["mean_distance"][sums["reached"] == 0] = np.nan
+    # In each group, the farthest comes first, and of equals the first row by row. NaN comes last.
+    order = np.lexsort((*records["farthest"].T[::-1], -records["max_distance"], groups))
+    worst = records[order[np.searchsorted(groups[order], np.arange(count))]]
+    sums["max_distance"], sums["farthest"] = worst["max_distance"], worst["farthest"]
     return sums

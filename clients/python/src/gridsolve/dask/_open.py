@@ -8,6 +8,7 @@ from operator import attrgetter, itemgetter
 from typing import TYPE_CHECKING, Any
 
 import dask.array as da
+import numpy as np
 
 from gridsolve._arguments import gridlike, numeric
 from gridsolve._errors import InvalidArgumentError
@@ -34,18 +35,35 @@ class OpenGround:
         self,
         grids: Mapping[str, NDArray[Any] | gridlike.Sparse | da.Array],
         stations: ArrayLike | da.Array | None,
+        can_thin: bool,
     ) -> dict[Index, Key]:
-        """Returns the key of each window's answer."""
+        """Returns the key of each window's answer.
+
+        With delays, or along geodesics, a station may win although another in its column is
+        nearer. They cannot be thinned then, and every window takes them all.
+        """
         graph = self._graph
         city = grids.get("city", gridlike.Sparse(graph.shape))
         lists = [] if stations is None else [self._read_list(stations)]
         if isinstance(city, gridlike.Sparse):
-            self._add_listed([*lists, self._read_list(_stations.sparse_stations(city))])
+            lists.append(self._read_list(_stations.sparse_stations(city)))
+        chunks = [chunk for chunks in lists for chunk in chunks]
+        if can_thin:
+            first_number = self._add_listed(chunks) if chunks else 0
         else:
-            first_number = self._add_listed(lists) if lists else 0
+            listed = graph.add(
+                "numbered", (), partial(_stations.number_listed, graph.shape), chunks
+            )
+            first_number = graph.add("listed", (), len, listed)
+        if not isinstance(city, gridlike.Sparse):
             self._add_marked(graph.read("city", city), first_number)
 
-        needed = self._needed()
+        if can_thin:
+            needed = self._needed()
+        else:
+            marked = [task for own in self._own.values() for task in own]
+            every = graph.add("every", (), np.concatenate, [listed, *marked])
+            needed = {index: [every] for index in graph.windows}
         demand = {name: graph.read(name, grids[name]) for name in grids if name != "city"}
         return {
             index: graph.add(
@@ -74,10 +92,9 @@ class OpenGround:
         self._graph.inputs.append(listed)
         return [(listed.name, k, 0) for k in range(listed.numblocks[0])]
 
-    def _add_listed(self, lists: list[list[Key]]) -> Key:
+    def _add_listed(self, chunks: list[Key]) -> Key:
         """Deals listed stations out to their windows, and returns the key of their count."""
         sort = partial(_stations.bin_listed, self._graph.tops, self._graph.lefts)
-        chunks = [chunk for chunks in lists for chunk in chunks]
         binned = [self._graph.add("bin", (k,), sort, chunk) for k, chunk in enumerate(chunks)]
         each = [
             self._graph.add("count", (k,), attrgetter("listed"), b) for k, b in enumerate(binned)

@@ -74,6 +74,13 @@ def bin_listed(tops: Sequence[int], lefts: Sequence[int], chunk: NDArray[Any]) -
     return Binned(stations[order], windows[order], len(rows))
 
 
+def number_listed(shape: tuple[int, int], chunks: Sequence[NDArray[Any]]) -> Stations:
+    """Joins a list's chunks, and keeps even the stations that share a cell."""
+    positions = numeric.positions("stations", np.concatenate([np.empty((0, 2), int), *chunks]))
+    require_inside(positions, shape)
+    return _stations(positions[:, 0], positions[:, 1], np.arange(len(positions)))
+
+
 def take(window: int, binned: Binned) -> Stations:
     """Copies out one window's stations, so that the chunk can be freed."""
     start, stop = np.searchsorted(binned.windows, [window, window + 1])

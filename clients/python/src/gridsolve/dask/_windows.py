@@ -20,16 +20,13 @@ import numpy as np
 
 from gridsolve._arguments import gridlike
 from gridsolve._arguments.gridlike import Sparse
-from gridsolve.dask._question import Answer, Question, Rectangle, renumbered
+from gridsolve.dask._question import Answer, Question, Rectangle, in_whole_city, renumbered
 from gridsolve.dask._stations import Stations, first_of_each
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from numpy.typing import NDArray
-
-# What the cells outside a window are said to hold.
-_FILLS = {"weights": 0, "zones": -1}
 
 
 class Toward(Enum):
@@ -87,19 +84,20 @@ def solve(
     """Returns a window's answer. `chunks` are its cells in the grids that `fields` names."""
     stations, positions = _in_order(np.concatenate(sets))
     options: Any = {**question.options, "stations": positions, "window": window}
+    if question.delays is not None:
+        options["delays"] = np.pad(question.delays, (0, len(stations) - len(question.delays)))
     for field, chunk in zip(fields, chunks, strict=True):
         # Far stations need the whole city's shape, so these cells can only be listed.
-        cells = gridlike.as_array(field, chunk)
-        listed = cells != _FILLS[field]
-        at = np.argwhere(listed) + window[:2]
-        options[field] = Sparse(question.shape, at, cells[listed], _FILLS[field])
+        options[field] = in_whole_city(
+            field, gridlike.as_array(field, chunk), window, question.shape
+        )
     answer = question.client.coverage(
         Sparse(question.shape),
         dtype=question.dtype,
         include_nearest=question.include_nearest,
         **options,
     )
-    return renumbered(answer, stations["number"])
+    return renumbered(answer, stations["number"], (0, 0))
 
 
 def _in_order(stations: Stations) -> tuple[Stations, NDArray[np.int32]]:
