@@ -22,8 +22,10 @@ def run(data, binary_on_path, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
 
     def run(code, printed):
-        exec(code, names := {})
+        """Checks what a study prints, and runs it again on eight neighbours, as SciPy has them."""
+        exec(code, {})
         assert capsys.readouterr().out.strip() == printed.strip()
+        exec(code.replace("thresholds=", "metric='octile', thresholds="), names := {})
         return names
 
     return run

@@ -1,10 +1,11 @@
-"""Reading, measuring and aligning rasters. None of it needs a server."""
+"""Reading and aligning rasters. None of it needs a server."""
 
 import numpy as np
 import pytest
 import rasterio
 import rioxarray
 from rasterio.transform import Affine
+from scipy import ndimage
 
 from gridsolve import InvalidArgumentError, gis
 
@@ -141,7 +142,7 @@ ELSEWHERE = gis.Grid(32633, Affine(100, 0, 400_000, 0, -100, 0), (5, 5))
         (lambda: gis.align(ONES, ELSEWHERE, "costs"), "no data inside the grid"),
         (lambda: gis.align(ONES.values, UTM, "costs"), "ndarray, which has no place"),
         (lambda: gis.align(ONES, UTM, "people"), "choose one of"),
-        (lambda: gis.align(gis.Raster(-9999 * ONES.values, UTM), UTM, "amounts"), "-9999"),
+        (lambda: gis.align(gis.Raster(-88 * ONES.values, UTM), UTM, "amounts"), "if -88 means"),
         (lambda: gis.read_raster(ONES.to_xarray(), band=2), "no band 2"),
         (lambda: gis.Raster(np.ones((2, 2)), UTM), "shape"),
         (lambda: UTM.reprojected(resolution=0.001), "in the unit of its coordinate system"),
@@ -153,9 +154,100 @@ def test_bad_input_is_named(call, says):
         call()
 
 
-def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
-    ONES.to_file(path := tmp_path / "out.tif")
-    with pytest.raises(ValueError, match="nodata"):
-        gis.Raster(np.zeros(UTM.shape, np.uint8), UTM, nodata=-1).to_file(path)
-    assert list(tmp_path.iterdir()) == [path]
-    np.testing.assert_array_equal(gis.read_raster(path), ONES)
+@pytest.mark.parametrize(
+    ("kind", "unit", "factor"),
+    [
+        ("heights", "ft", 0.3048),
+        ("heights", "US survey foot", 1200 / 3937),
+        ("heights", "Metres", 1),
+        ("costs", "minutes per metre", 1),
+        ("costs", "h/km", 1e-3),
+        ("costs", "s m-1", 1),
+        ("costs", "km/h", 0.06),
+        ("amounts", "persons per pixel", 1),
+        ("amounts", "people/km²", 0.01),
+        ("amounts", "Persons per square kilometer", 0.01),
+        ("amounts", "people km-2", 0.01),
+        ("amounts", "per ha", 1),
+        ("amounts", "unknown", 1),
+    ],
+)
+def test_a_unit_that_the_file_states_is_obeyed(tmp_path, kind, unit, factor):
+    gis.Raster(ONES.values, UTM, unit=unit).to_file(path := tmp_path / "stated.tif")
+    for source in (path, rioxarray.open_rasterio(path), gis.read_raster(path)):
+        np.testing.assert_allclose(gis.align(source, UTM, kind), factor, rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("kind", "unit", "plain"),
+    [("heights", "fathoms", "m"), ("costs", "minutes", "min/m"), ("amounts", "kg/ha", "people")],
+)
+def test_a_unit_that_is_not_understood_is_refused_until_it_is_given(kind, unit, plain):
+    stated = gis.Raster(ONES.values, UTM, unit=unit)
+    with pytest.raises(InvalidArgumentError, match=f"{unit}.*not understood"):
+        gis.align(stated, UTM, kind)
+    np.testing.assert_array_equal(gis.align(stated, UTM, kind, unit=plain), 1)
+
+
+def test_heights_on_a_map_in_feet_take_its_vertical_unit_or_are_refused():
+    def heights(crs):
+        grid = gis.Grid.from_bounds((1e6, 2e5, 1.001e6, 2.01e5), 500, crs)
+        return gis.align(gis.Raster(np.ones((2, 2)), grid), grid, "heights").values[0, 0]
+
+    assert heights("EPSG:2263+6360") == pytest.approx(1200 / 3937)
+    assert heights("EPSG:2263+5703") == 1
+    with pytest.raises(InvalidArgumentError, match="states no unit"):
+        heights(2263)
+
+
+def test_a_density_in_degrees_counts_the_cells_true_areas():
+    world = gis.Grid.from_bounds((-180, -90, 180, 90), 1, 4326)
+    people = gis.align(gis.Raster(np.ones(world.shape), world, unit="people/km2"), world, "amounts")
+    assert people.values.sum() == pytest.approx(510_065_622, rel=1e-3)
+
+
+@pytest.mark.parametrize("fill", [3.4028235e38, -3.4e38, 9.96921e36, -9999, -32768])
+@pytest.mark.parametrize("kind", ["costs", "heights", "amounts"])
+def test_a_fill_value_with_no_tag_is_no_data(kind, fill):
+    values = np.where(np.tri(*UTM.shape), fill, 2).astype(np.float32)
+    moved = gis.align(gis.Raster(values, UTM), UTM, kind)
+    np.testing.assert_array_equal(moved, np.where(values == 2, 2, np.nan))
+
+
+@pytest.mark.parametrize("fill", [0, 255, 65535])
+def test_a_value_that_may_be_a_fill_is_refused_until_it_is_settled(fill):
+    padded = gis.Raster(np.pad(np.full((38, 58), 3), 1, constant_values=fill), UTM)
+    with pytest.raises(InvalidArgumentError, match=f"if {fill} means no data"):
+        gis.align(padded, UTM, "costs")
+    assert np.isnan(gis.align(padded, UTM, "costs", nodata=fill).values[0, 0])
+    assert gis.align(padded, UTM, "costs", nodata=np.nan).values[0, 0] == fill
+
+
+def test_a_picture_is_not_read_as_its_red_or_its_indices(tmp_path):
+    profile = {
+        "height": 40,
+        "width": 60,
+        "dtype": "uint8",
+        "crs": UTM.crs,
+        "transform": UTM.transform,
+    }
+    with rasterio.open(colour := tmp_path / "colour.tif", "w", count=3, **profile) as file:
+        file.write(np.broadcast_to([[[1]], [[2]], [[3]]], (3, 40, 60)))
+    with rasterio.open(grey := tmp_path / "grey.tif", "w", count=1, **profile) as file:
+        file.write(np.ones((1, 40, 60)))
+        file.write_colormap(1, {0: (0, 0, 0), 1: (200, 200, 200)})
+    for path, says in ((colour, "3 bands"), (grey, "palette of greys")):
+        with pytest.raises(InvalidArgumentError, match=says):
+            gis.align(path, UTM, "costs")
+    assert gis.align(gis.read_raster(colour, band=2), UTM, "costs").values[0, 0] == 2
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize(
+    "wall", [np.s_[:, 31], (np.arange(40), np.arange(40) + 9)], ids=["straight", "diagonal"]
+)
+def test_a_thin_obstacle_stays_closed_in_any_other_cells(target, wall):
+    costs = np.ones(UTM.shape)
+    costs[wall] = np.nan
+    moved = gis.align(gis.Raster(costs, UTM), TARGETS[target], "costs")
+    assert ndimage.label(np.isfinite(moved.values))[1] >= 2

@@ -1,15 +1,17 @@
 """Travel times from a planner's own maps, in any coordinate systems and resolutions.
 
-Start with `coverage`. This needs the `gis` extra: rasterio and GeoPandas.
+Start with `coverage` or `matrix`. This needs the `gis` extra: rasterio and GeoPandas.
 """
 
 try:
+    from gridsolve.gis._align import align
     from gridsolve.gis._answer import Coverage
     from gridsolve.gis._coverage import coverage
     from gridsolve.gis._grid import Grid
+    from gridsolve.gis._matrix import matrix
     from gridsolve.gis._notes import GisWarning
-    from gridsolve.gis._places import Siting
-    from gridsolve.gis._raster import Raster, align, read_raster
+    from gridsolve.gis._options import CoverageOptions, Siting, TravelOptions
+    from gridsolve.gis._raster import Raster, read_raster
 except ModuleNotFoundError as missing:
     raise ModuleNotFoundError(
         f"gridsolve.gis needs {missing.name}; install gridsolve with its gis extra, as in "
@@ -17,4 +19,16 @@ except ModuleNotFoundError as missing:
         name=missing.name,
     ) from missing
 
-__all__ = ["Coverage", "GisWarning", "Grid", "Raster", "Siting", "align", "coverage", "read_raster"]
+__all__ = [
+    "Coverage",
+    "CoverageOptions",
+    "GisWarning",
+    "Grid",
+    "Raster",
+    "Siting",
+    "TravelOptions",
+    "align",
+    "coverage",
+    "matrix",
+    "read_raster",
+]

@@ -1,4 +1,4 @@
-"""Shapes to cells, and cells to shapes. Here x is the column and y the row."""
+"""Shapes, lined up with cells. Here x is the column and y the row."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import rasterio.features
 import shapely
-from rasterio.enums import MergeAlg
 from rasterio.transform import Affine
 
 if TYPE_CHECKING:
@@ -17,6 +16,8 @@ if TYPE_CHECKING:
     Shape = tuple[int, int]
 
 _POLYGON = 3
+# A crossing that falls on the side or the corner of a cell belongs to that cell too.
+_NEAR = 1e-6
 
 
 def _parts(shapes: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
@@ -79,18 +80,6 @@ def fill(shapes: NDArray[Any], shape: Shape) -> NDArray[np.int32]:
     return cells
 
 
-def count_overlaps(shapes: NDArray[Any], shape: Shape) -> int:
-    """Counts the cells whose centre is inside several polygons, and not just on their border."""
-    inner = shapely.buffer(shapes, -1e-3, join_style="mitre")
-    inner = inner[~shapely.is_empty(inner)]
-    layers = np.zeros(shape, np.int32)
-    if len(inner):
-        rasterio.features.rasterize(
-            inner, out=layers, transform=Affine.identity(), merge_alg=MergeAlg.add
-        )
-    return int((layers > 1).sum())
-
-
 def touched(shapes: NDArray[Any], shape: Shape) -> NDArray[np.bool_]:
     """Marks every cell that holds any part of a shape."""
     cells = fill(shapes, shape) >= 0
@@ -98,9 +87,16 @@ def touched(shapes: NDArray[Any], shape: Shape) -> NDArray[np.bool_]:
     return cells
 
 
-def outline(labels: NDArray[np.int32], count: int) -> NDArray[Any]:
-    """Returns one multipolygon for the cells of each label from 0 to `count`, or None."""
-    pieces: list[list[Any]] = [[] for _ in range(count)]
-    for piece, label in rasterio.features.shapes(labels, labels >= 0):
-        pieces[int(label)].append(shapely.geometry.shape(piece))
-    return np.array([shapely.MultiPolygon(parts) if parts else None for parts in pieces], object)
+def crossings(
+    shared: NDArray[np.bool_], roads: NDArray[Any], barriers: NDArray[Any]
+) -> NDArray[np.bool_]:
+    """Keeps each run of cells, shared by a road and a barrier, in which the two really meet.
+
+    Opening every shared cell would put a bridge wherever a road runs along a river's bank.
+    """
+    road, barrier = shapely.STRtree(barriers).query(roads, "intersects")
+    meetings = shapely.intersection(roads[road], barriers[barrier])
+    found = rasterio.features.shapes(shared.view(np.uint8), shared)
+    runs = np.array([shapely.geometry.shape(run) for run, _ in found], object)
+    met = shapely.STRtree(runs).query(meetings, "dwithin", _NEAR)[1]
+    return fill(runs[np.unique(met)], shared.shape) >= 0

@@ -1,54 +1,116 @@
-"""Who is to be served: each cell's weight, and its district."""
+"""Who is to be served: each cell's weight, its district, and whether it is studied at all."""
 
 from __future__ import annotations
 
+import re
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import shapely
 
+import gridsolve
 from gridsolve._errors import InvalidArgumentError
 from gridsolve.gis import _burn, _tables
 from gridsolve.gis._features import as_points, cells_of, in_cells
-from gridsolve.gis._grid import TOLERANCE
-from gridsolve.gis._notes import listed, warn
-from gridsolve.gis._raster import aligned
+from gridsolve.gis._notes import listed
 
 if TYPE_CHECKING:
     import geopandas as gpd
     from numpy.typing import NDArray
 
-    from gridsolve._answers.coverage import Demand
-    from gridsolve.gis._grid import Grid
-    from gridsolve.gis._raster import RasterLike
+    from gridsolve.gis._reader import Reader
+
+_PEOPLE = r"(?i)pop|people|persons|inhab|residents|households|demand|weight|poblaci|einwohner"
+# Outlines are never exact: this share of a polygon may pass the grid's edge, or lie in another.
+_SLIVER = 0.01
 
 
-def weights_of_raster(source: RasterLike, grid: Grid) -> NDArray[np.float64]:
-    """Gives a cell with no data no weight."""
-    weights = aligned(source, grid, "amounts", "weights")
-    return np.where(np.isnan(weights), 0, weights)
+@dataclass(frozen=True, eq=False)
+class Demand:
+    """A call's demand, on its grid. What is not given is None.
+
+    Attributes:
+        weights: An array, or a `Named`.
+        zones: Likewise.
+        districts: The polygons that the zones number.
+        studied: The cells in the study area.
+        study_area: That area, in the grid's coordinates.
+    """
+
+    weights: Any
+    zones: Any
+    districts: gpd.GeoDataFrame | None
+    studied: NDArray[np.bool_] | None
+    study_area: Any
+
+    @classmethod
+    def read(cls, reader: Reader, blocked: NDArray[np.bool_]) -> Demand:
+        """Reads `weights`, `zones` and `study_area`."""
+        given, studied, area = reader.given, None, None
+        if "study_area" in given:
+            shapes, cells = _polygons(reader, reader.features("study_area"), "study_area")
+            studied, area = cells >= 0, reader.grid.place(shapely.union_all(shapes))
+
+        weights = zones = districts = None
+        if reader.is_raster("weights"):
+            if "weight_column" in given:
+                raise InvalidArgumentError(
+                    "weight_column needs points or polygons", "weight_column"
+                )
+            weights = _raster(reader, "weights", "amounts", 0)
+        elif "weights" in given:
+            weights = _weights_of_features(reader)
+        if reader.is_raster("zones"):
+            zones = _raster(reader, "zones", "classes", -1)
+        elif "zones" in given:
+            districts = reader.features("zones")
+            shapes, zones = _polygons(reader, districts, "zones")
+            _refuse_overlaps(shapes, zones)
+        if studied is not None:
+            weights = np.where(studied, ~blocked if weights is None else weights, 0.0)
+            zones = None if zones is None else np.where(studied, zones, -1)
+        return cls(weights, zones, districts, studied, area)
 
 
-def weights_of_features(
-    features: gpd.GeoDataFrame, column: str | None, grid: Grid
-) -> NDArray[np.float64]:
+def _raster(reader: Reader, name: str, kind: Any, no_data: int) -> Any:
+    if "study_area" not in reader.given and (held := reader.held(name)):
+        return gridsolve.Named(held.name, held.shape)
+    return np.nan_to_num(reader.cells(name, kind), nan=no_data)
+
+
+def _weights_of_features(reader: Reader) -> NDArray[np.float64]:
     """Sums the weights of places into cells. That of a polygon is spread evenly over it."""
+    features, grid = reader.features("weights"), reader.grid
+    column = reader.given.get("weight_column")
+    if column is None and (people := [x for x in features.columns if re.search(_PEOPLE, str(x))]):
+        raise InvalidArgumentError(
+            f"weights has the column {people[0]!r}; set weight_column={people[0]!r}, or "
+            "weight_column=1 to count each row once",
+            "weight_column",
+        )
+    if "weights" in reader.units or re.search(r"(?i)dens|(km|ha|m)[2²]|per.ha", str(column)):
+        raise InvalidArgumentError("the weights of points and polygons are counts", "weights")
     amounts = _tables.amounts(features, 1 if column is None else column, "weights")
+    features = features[[features.geometry.name]].assign(amount=amounts)
     is_area = shapely.area(np.array(features.geometry)) > 0
     weights = np.zeros(grid.shape)
 
-    cells = cells_of(as_points(features[~is_area], grid), grid)
+    points, parts = as_points(features[~is_area], grid)
+    each = points["amount"].to_numpy() * (1 if column is None else parts)
+    cells = cells_of(points, grid)
     inside = cells[:, 0] >= 0
-    np.add.at(weights, tuple(cells[inside].T), amounts[~is_area][inside])
+    np.add.at(weights, tuple(cells[inside].T), each[inside])
 
     shapes, shares = in_cells(features[is_area], grid)
-    for shape, amount in zip(shapes, amounts[is_area] * shares, strict=True):
-        if amount > 0:
+    for shape, amount, share in zip(shapes, amounts[is_area], shares, strict=True):
+        if amount * share > 0:
             rows, cols = _cells_in(shape)
-            weights[rows, cols] += amount / len(rows)
+            weights[rows, cols] += amount * (1 if share > 1 - _SLIVER else share) / len(rows)
 
-    if (lost := amounts.sum() - weights.sum()) > 1e-9 * amounts.sum():
-        warn(f"{lost:g} of the weights' total of {amounts.sum():g} lies outside the grid")
+    lost = [*points.index[~inside], *features.index[is_area][shares <= 1 - _SLIVER]]
+    if lost:
+        reader.misplaced("weights", f"rows {listed(lost)} are blank or reach outside the grid")
     return weights
 
 
@@ -63,40 +125,30 @@ def _cells_in(shape: Any) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     return np.array([int(point.y)]), np.array([int(point.x)])
 
 
-def zones_of_polygons(districts: gpd.GeoDataFrame, grid: Grid) -> NDArray[np.int32]:
-    """Gives each cell the position of the district that holds its centre, or -1."""
-    shapes, shares = in_cells(districts, grid)
-    zones = _burn.fill(shapes, grid.shape)
-    empty = np.bincount(zones[zones >= 0], minlength=len(districts)) == 0
-    if empty.all():
+def _polygons(
+    reader: Reader, features: gpd.GeoDataFrame, name: str
+) -> tuple[NDArray[Any], NDArray[np.int32]]:
+    """Returns polygons in columns and rows, and the one that holds each cell's centre, or -1."""
+    shapes, shares = in_cells(features, reader.grid)
+    cells = _burn.fill(shapes, reader.grid.shape)
+    if (cells < 0).all():
         raise InvalidArgumentError(
-            "zones has no polygon that holds a cell of the grid; check its coordinate system",
-            "zones",
+            f"{name} has no polygon that holds a cell of the grid; check its coordinate system",
+            name,
         )
-    if empty.any():
-        warn(
-            f"zones: rows {listed(districts.index[empty])} hold no cell's centre, and count nobody"
-        )
-    if (partial := (shares < 1 - TOLERANCE) & ~empty).any():
-        warn(f"zones: rows {listed(districts.index[partial])} are counted only inside the grid")
-    if overlaps := _burn.count_overlaps(shapes, grid.shape):
-        warn(f"zones overlap in {overlaps} cells, each of which counts for the later row only")
-    return zones
+    # A study area cuts the districts anyway.
+    partial = (shares < 1 - _SLIVER) & ((shares > 0) | (name == "study_area"))
+    if partial.any() and (name == "study_area" or "study_area" not in reader.given):
+        reader.misplaced(name, f"parts of rows {listed(features.index[partial])} are off the grid")
+    return shapes, cells
 
 
-def zones_of_raster(source: RasterLike, grid: Grid) -> NDArray[np.int64]:
-    """Gives a cell with no data to no zone."""
-    classes = aligned(source, grid, "classes", "zones")
-    numbers = np.where(np.isnan(classes), -1, classes)
-    if len(wrong := numbers[(numbers != np.floor(numbers)) | (abs(numbers) > 2**53)]):
-        raise InvalidArgumentError(f"zones holds {wrong[0]:g}, not a whole number", "zones")
-    return numbers.astype(np.int64)
-
-
-def warn_if_stranded(demand: Demand | None) -> None:
-    """Much weight on obstacles usually means that the maps do not line up."""
-    if demand and demand.on_obstacles > TOLERANCE * demand.total:
-        warn(
-            f"{demand.on_obstacles / demand.total:.1%} of the weight lies on obstacles or outside "
-            "the map of costs, where nothing reaches it"
+def _refuse_overlaps(shapes: NDArray[Any], zones: NDArray[np.int32]) -> None:
+    # A cell goes to the last polygon that holds it, so the other order shows who lost it.
+    first = len(shapes) - 1 - _burn.fill(shapely.buffer(shapes[::-1], -1e-3), zones.shape)
+    inside = first < len(shapes)
+    lost = np.bincount(first[inside & (first != zones)], minlength=len(shapes))
+    if (lost > _SLIVER * np.bincount(first[inside], minlength=len(shapes))).any():
+        raise InvalidArgumentError(
+            f"zones overlap in {lost.sum()} cells; give one level of districts at a time", "zones"
         )

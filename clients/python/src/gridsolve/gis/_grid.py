@@ -1,13 +1,14 @@
-"""Where a raster's cells lie, and how large they are on the ground."""
+"""Where a raster's cells lie."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyproj
+import shapely
 from rasterio.crs import CRS
 from rasterio.transform import Affine
 
@@ -20,24 +21,8 @@ if TYPE_CHECKING:
 
     Floats = NDArray[np.float64]
 
-# A map that is true to this share everywhere keeps its own cell size.
-TOLERANCE = 0.01
 # More than a world at 30 arc-seconds. A resolution in the wrong unit asks for far more.
-_MOST_CELLS = 2**30
-# The stretch is measured on this many rows and as many columns.
-_SAMPLES = 17
-
-
-class Scale(NamedTuple):
-    """A grid's cell sizes in metres.
-
-    Attributes:
-        sizes: (height, width): one pair for the whole grid, or one for each row.
-        error: The largest share by which a step of that size differs from the ground's.
-    """
-
-    sizes: Floats
-    error: float
+MOST_CELLS = 2**30
 
 
 @dataclass(frozen=True)
@@ -56,13 +41,8 @@ class Grid:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "crs", CRS.from_user_input(self.crs))
-        rows, cols = self.shape
-        if min(rows, cols) < 1 or rows * cols > _MOST_CELLS:
-            raise InvalidArgumentError(
-                f"a grid has from 1 to 2^30 cells, and this one would have {rows} x {cols}; "
-                "its resolution is in the unit of its coordinate system",
-                "grid",
-            )
+        if min(self.shape) < 1:
+            raise InvalidArgumentError(f"a grid cannot have the shape {self.shape}", "grid")
 
     @classmethod
     def from_bounds(cls, bounds: Sequence[float], resolution: float, crs: Any) -> Grid:
@@ -71,6 +51,12 @@ class Grid:
         if not (np.isfinite([*bounds, resolution]).all() and resolution > 0):
             raise InvalidArgumentError("bounds must be finite, and resolution above 0", "grid")
         rows, cols = (math.ceil(side / resolution - 1e-6) for side in (north - south, east - west))
+        if rows * cols > MOST_CELLS:
+            raise InvalidArgumentError(
+                f"a grid has at most 2^30 cells, and this one would have {rows} x {cols}; "
+                "its resolution is in the unit of its coordinate system",
+                "grid",
+            )
         return cls(crs, Affine(resolution, 0, west, 0, -resolution, north), (rows, cols))
 
     def reprojected(self, crs: Any = None, resolution: float | None = None) -> Grid:
@@ -95,6 +81,8 @@ class Grid:
 
     def bounds_in(self, crs: Any) -> tuple[float, float, float, float]:
         """Returns the bounds in another system. West is past east across the 180th meridian."""
+        if self.crs == crs:
+            return self.bounds
         transformer = pyproj.Transformer.from_crs(self.crs, crs, always_xy=True)
         return transformer.transform_bounds(*self.bounds, densify_pts=100)
 
@@ -106,6 +94,21 @@ class Grid:
         """Returns rows and columns with their fractions: the inverse of `to_map`."""
         cols, rows = _apply(~self.transform, xs, ys)
         return rows, cols
+
+    def place(self, shapes: Any) -> Any:
+        """Moves shapes from columns and rows to x and y."""
+        return shapely.transform(
+            shapes, lambda cells: np.column_stack(self.to_map(cells[:, 1], cells[:, 0]))
+        )
+
+    def unwrapped(self, xs: Floats) -> Floats:
+        """Counts longitudes as this grid does, if it is in degrees. A placeholder stays off it."""
+        if not self.crs.is_geographic:
+            return xs
+        west, _, east, _ = self.bounds
+        with np.errstate(invalid="ignore"):
+            turns = np.round(((west + east) / 2 - xs) / 360)
+        return np.where(abs(xs) <= 360, xs + 360 * turns, xs)
 
 
 def _apply(transform: Affine, first: ArrayLike, second: ArrayLike) -> tuple[Floats, Floats]:
@@ -125,70 +128,16 @@ def coincide(one: Grid, other: Grid) -> bool:
     )
 
 
-def measure(grid: Grid, by_row: bool) -> Scale:
-    """Finds the simplest cell sizes that are true to `TOLERANCE`, or else the nearest to true."""
-    system = pyproj.CRS(grid.crs)
-    a, b, _, d, e, _ = grid.transform[:6]
-    own = np.hypot([b, a], [e, d]) * system.axis_info[0].unit_conversion_factor
-    if system.geodetic_crs is None:
-        # A site plan has no ellipsoid to be wrong about.
-        return Scale(own, 0.0)
-
-    height, width = grid.shape
-    sampled = np.linspace(0, height - 1, _SAMPLES).astype(int)
-    steps = _ground_steps(grid, sampled[:, None], np.linspace(0, width - 1, _SAMPLES))
-    if np.isnan(steps).all():
-        raise InvalidArgumentError(
-            f"the grid's bounds, {grid.bounds}, are not on the earth in {system.name}", "grid"
-        )
-
-    def error(sizes: Floats) -> float:
-        diagonal = np.hypot(sizes[..., :1], sizes[..., 1:])
-        modelled = np.concatenate([sizes, diagonal, diagonal], axis=-1)
-        return float(np.nanmax(abs(modelled / steps - 1)))
-
-    middle = (np.nanmin(steps[..., :2], (0, 1)) + np.nanmax(steps[..., :2], (0, 1))) / 2
-    scales = [Scale(own, error(own))] if system.is_projected else []
-    uniform = Scale(middle, error(middle))
-    if by_row:
-        rows = _ground_steps(grid, np.arange(height), np.array(width // 2))[:, :2]
-        if (rows > 0).all():
-            scales.append(Scale(rows, error(rows[sampled, None])))
-    scales.append(uniform)
-    true = (scale for scale in scales if scale.error <= TOLERANCE)
-    return next(true, min(scales, key=lambda scale: scale.error))
-
-
-def _ground_steps(grid: Grid, rows: NDArray[Any], cols: NDArray[Any]) -> Floats:
-    """Returns cells' heights, widths and two diagonals in metres, or NaN off the earth."""
-    system = pyproj.CRS(grid.crs)
-    ellipsoid = system.get_geod()
-    assert ellipsoid is not None
-    degrees = {"proj": "longlat", "a": ellipsoid.a, "b": ellipsoid.b}
-    to_degrees = pyproj.Transformer.from_crs(system, degrees, always_xy=True)
-    # A short step through the centre, scaled up: a whole cell may reach past a pole.
-    reach = 0.005 * np.array([[1, 0, 1, 1], [0, 1, 1, -1]])
-    ends = [
-        to_degrees.transform(
-            *grid.to_map(rows[..., None] + 0.5 + down, cols[..., None] + 0.5 + right)
-        )
-        for down, right in (reach, -reach)
-    ]
-    lengths: Floats = 100 * ellipsoid.inv(*ends[0], *ends[1])[2]
-    return np.where(lengths > 0, lengths, np.nan)
-
-
-def truest(grid: Grid, by_row: bool) -> Grid:
-    """Returns `grid` if its distances can be true, or else a like grid whose distances can."""
-    if measure(grid, by_row).error <= TOLERANCE:
+def upright(grid: Grid) -> Grid:
+    """Returns the same cells from the north-west corner on, or a rotated grid as it is."""
+    across, b, _, d, down, _ = grid.transform[:6]
+    if b or d or (across > 0 > down):
         return grid
-    to_degrees = pyproj.Transformer.from_crs(grid.crs, 4326, always_xy=True)
-    lon, lat = to_degrees.transform(*grid.to_map(grid.shape[0] / 2, grid.shape[1] / 2))
-    # The UTM zone of the middle serves a country, and degrees serve any extent.
-    utm = (32601 if lat >= 0 else 32701) + int((lon + 180) % 360 // 6)
-    west, south, east, north = grid.bounds_in(4326)
-    if not np.isfinite([west, south, east, north]).all():
-        return grid
-    systems = [utm] * ((east - west) % 360 < 30 and north - south < 90) + [4326] * (west < east)
-    others = (grid.reprojected(crs) for crs in systems)
-    return next((other for other in others if measure(other, by_row).error <= TOLERANCE), grid)
+    west, _, _, north = grid.bounds
+    return Grid(grid.crs, Affine(abs(across), 0, west, 0, -abs(down), north), grid.shape)
+
+
+def shifted(transform: Affine, rows: float, cols: float) -> Affine:
+    """Moves a transform's origin by some cells."""
+    a, b, c, d, e, f = transform[:6]
+    return Affine(a, b, c + a * cols + b * rows, d, e, f + d * cols + e * rows)

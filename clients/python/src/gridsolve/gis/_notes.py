@@ -1,4 +1,4 @@
-"""Warnings that an answer may not be what its inputs mean."""
+"""Words for what was left out or refused."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class GisWarning(UserWarning):
-    """The answer may be off, for the reason given."""
+    """A part of an input was left out, as `skip_misplaced` asks."""
 
 
 def warn(message: str) -> None:

@@ -1,39 +1,30 @@
-"""Rasters that know their place: reading them, and moving them to another grid."""
+"""Rasters that know their place: reading them as they are stored, and writing them."""
 
 from __future__ import annotations
 
 import math
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import rasterio
-from rasterio.transform import Affine
-from rasterio.warp import Resampling, reproject
+from rasterio.enums import ColorInterp
 from rasterio.windows import Window
 
 from gridsolve._errors import InvalidArgumentError
-from gridsolve.gis._files import PathLike, is_path, replacing
-from gridsolve.gis._grid import Grid, coincide
+from gridsolve.gis._files import PathLike, Source, is_path, replacing_raster
+from gridsolve.gis._grid import Grid
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
     import xarray
     from numpy.typing import NDArray
-
-    Floats = NDArray[np.float64]
+    from rasterio.transform import Affine
 
 RasterLike: TypeAlias = "PathLike | rasterio.DatasetReader | xarray.DataArray | Raster"
-Kind: TypeAlias = Literal["classes", "amounts", "costs", "heights"]
-
-_RESAMPLING = {
-    "classes": Resampling.nearest,
-    "amounts": Resampling.sum,
-    "costs": Resampling.average,
-    "heights": Resampling.bilinear,
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +35,15 @@ class Raster:
         values: In the grid's shape.
         grid: Where they lie.
         nodata: What a cell with no value holds.
+        unit: Of the values, such as "min/m", "ft" or "people/km2".
+        inputs: The files that it was made from, which `to_file` does not overwrite.
     """
 
     values: NDArray[Any]
     grid: Grid
     nodata: float = math.nan
+    unit: str | None = None
+    inputs: frozenset[Source] = field(default=frozenset(), repr=False)
 
     def __post_init__(self) -> None:
         if self.values.shape != tuple(self.grid.shape):
@@ -60,7 +55,7 @@ class Raster:
         return np.array(self.values, dtype) if copy else np.asarray(self.values, dtype)
 
     def to_file(self, path: PathLike) -> None:
-        """Writes a GeoTIFF."""
+        """Writes a GeoTIFF, and removes the overviews and other side files of one it replaces."""
         values = self.values.view(np.uint8) if self.values.dtype == bool else self.values
         profile = {
             "driver": "GTiff",
@@ -75,8 +70,12 @@ class Raster:
             "compress": "deflate",
             "bigtiff": "if_safer",
         }
-        with replacing(path) as partial, rasterio.open(partial, "w", **profile) as file:
+        with (
+            replacing_raster(path, self.inputs) as partial,
+            rasterio.open(partial, "w", **profile) as file,
+        ):
             file.write(values, 1)
+            file.units = [self.unit or ""]
 
     def to_xarray(self) -> xarray.DataArray:
         """Returns a rioxarray array on the same memory. It needs rioxarray."""
@@ -86,7 +85,8 @@ class Raster:
         grid = self.grid
         upright = grid.transform.b == grid.transform.d == 0
         coords = affine_to_coords(grid.transform, *grid.shape[::-1]) if upright else None
-        array = xarray.DataArray(self.values, coords, ("y", "x"))
+        attributes = {"units": self.unit} if self.unit else {}
+        array = xarray.DataArray(self.values, coords, ("y", "x"), attrs=attributes)
         array.rio.write_crs(grid.crs, inplace=True)
         array.rio.write_transform(grid.transform, inplace=True)
         array.rio.write_nodata(self._stored_nodata(), inplace=True)
@@ -97,53 +97,72 @@ class Raster:
 
 
 @dataclass(frozen=True)
-class _Band:
-    """An open raster, of which only the part that is needed is read."""
+class Band:
+    """An open raster, of which only the part that is needed is read.
+
+    Attributes:
+        greys: Whether it has a palette of greys that differ from its stored values.
+    """
 
     crs: Any
     transform: Affine
     shape: tuple[int, int]
     read_stored: Callable[[Window], Any]
+    unit: str | None
+    inputs: frozenset[Source]
     nodata: float | None = None
     scale: float = 1
     offset: float = 0
+    greys: bool = False
 
-    def read(self, window: Window, scaled: bool) -> Floats:
+    def read(self, window: Window, scaled: bool, *fills: float) -> NDArray[np.float64]:
+        """Returns some cells, with NaN for no data and for any of `fills`."""
         stored = np.ma.asarray(self.read_stored(window))
-        values: Floats = np.ma.filled(stored.astype(np.float64), np.nan)
-        if self.nodata is not None:
-            # A float32 cell holds its nodata value rounded.
-            nodata = stored.dtype.type(self.nodata) if stored.dtype.kind == "f" else self.nodata
-            values[stored.data == nodata] = np.nan
+        values: NDArray[np.float64] = np.ma.filled(stored.astype(np.float64), np.nan)
+        for fill in fills if self.nodata is None else (self.nodata, *fills):
+            # A float32 cell holds it rounded, and text may have rounded it further.
+            slack = 1e-6 * abs(fill) if stored.dtype.kind == "f" and np.isfinite(fill) else 0
+            values[(fill - slack <= values) & (values <= fill + slack)] = np.nan
         if scaled and (self.scale, self.offset) != (1, 0):
             return values * self.scale + self.offset
         return values
 
+    def grid(self, name: str, crs: Any = None) -> Grid:
+        """Returns its grid, or refuses a raster that does not say where it lies."""
+        if not (crs or self.crs):
+            raise InvalidArgumentError(
+                f"{name} names no coordinate system, or has a .prj file that GDAL cannot read; "
+                "give it one with gis.read_raster(..., crs=...)",
+                name,
+            )
+        if self.transform.is_identity:
+            raise InvalidArgumentError(
+                f"{name} has no position and cell size, or a world file that GDAL cannot read; "
+                "give them with gis.Raster(values, gis.Grid(...))",
+                name,
+            )
+        return Grid(crs or self.crs, self.transform, self.shape)
+
 
 @contextmanager
-def _opened(source: Any, name: str, band: int = 1) -> Iterator[_Band]:
+def opened(source: Any, name: str, band: int | None = None) -> Iterator[Band]:
+    """Opens any `RasterLike`. One of several bands must be chosen."""
     if isinstance(source, Raster):
         values, grid = source.values, source.grid
-        yield _Band(
+        yield Band(
             grid.crs,
             grid.transform,
             grid.shape,
             lambda part: values[part.toslices()],
+            source.unit,
+            source.inputs,
             source.nodata,
         )
     elif is_path(source):
-        with rasterio.open(source) as dataset, _opened(dataset, name, band) as opened:
-            yield opened
+        with rasterio.open(source) as dataset:
+            yield _dataset_band(dataset, name, band)
     elif hasattr(source, "read_masks"):
-        _check_band(name, band, source.count)
-        yield _Band(
-            source.crs,
-            source.transform,
-            source.shape,
-            lambda part: source.read(band, window=part, masked=True),
-            scale=source.scales[band - 1],
-            offset=source.offsets[band - 1],
-        )
+        yield _dataset_band(source, name, band)
     elif hasattr(source, "rio") and hasattr(source, "dtype"):
         yield _labelled_band(source, name, band)
     else:
@@ -154,153 +173,75 @@ def _opened(source: Any, name: str, band: int = 1) -> Iterator[_Band]:
         )
 
 
-def _labelled_band(array: Any, name: str, band: int) -> _Band:
-    rio = array.rio
+def _dataset_band(dataset: Any, name: str, chosen: int | None) -> Band:
+    kinds = dataset.colorinterp
+    band = _pick_band(name, chosen, dataset.count - (not chosen and kinds[-1] == ColorInterp.alpha))
+    tags = {key.lower(): text for key, text in (dataset.tags() | dataset.tags(band)).items()}
+    palette = dataset.colormap(band) if kinds[band - 1] == ColorInterp.palette else {}
+    return Band(
+        dataset.crs,
+        dataset.transform,
+        dataset.shape,
+        lambda part: dataset.read(band, window=part, masked=True),
+        dataset.units[band - 1] or tags.get("units") or tags.get("unit"),
+        frozenset(Source(Path(file).absolute()) for file in dataset.files),
+        scale=dataset.scales[band - 1],
+        offset=dataset.offsets[band - 1],
+        greys=all(r == g == b for r, g, b, _ in palette.values())
+        and any(colour[0] not in (0, index) for index, colour in palette.items()),
+    )
+
+
+def _labelled_band(array: Any, name: str, chosen: int | None) -> Band:
+    rio, file = array.rio, array.encoding.get("source")
     layers = array.transpose(..., rio.y_dim, rio.x_dim)
-    _check_band(name, band, math.prod(layers.shape[:-2]))
+    band = _pick_band(name, chosen, math.prod(layers.shape[:-2]))
     cells = layers[np.unravel_index(band - 1, layers.shape[:-2]) if layers.ndim > 2 else ()]
-    return _Band(
+    unit = array.attrs.get("units")
+    return Band(
         rio.crs,
         # The stored transform is stale once an array has been thinned or flipped.
         rio.transform(recalc=rio.transform().is_rectilinear and min(rio.shape) > 1),
         rio.shape,
         lambda part: cells[part.toslices()].to_numpy(),
+        unit[band - 1] if isinstance(unit, (tuple, list)) else unit,
+        frozenset([Source(Path(file).absolute())] if file else []),
         rio.nodata,
         array.attrs.get("scale_factor", 1),
         array.attrs.get("add_offset", 0),
     )
 
 
-def _check_band(name: str, band: int, count: int) -> None:
-    if not 1 <= band <= count:
-        raise InvalidArgumentError(f"{name} has no band {band}; it has {count}", name)
-
-
-def _crs_of(band: _Band, name: str) -> Any:
-    if not band.crs:
+def _pick_band(name: str, band: int | None, count: int) -> int:
+    if band is None and count > 1:
         raise InvalidArgumentError(
-            f"{name} names no coordinate system; give it one with gis.read_raster(..., crs=...)",
-            name,
+            f"{name} has {count} bands; choose one with gis.read_raster(..., band=...)", name
         )
-    return band.crs
+    if band is not None and not 1 <= band <= count:
+        raise InvalidArgumentError(f"{name} has no band {band}; it has {count}", name)
+    return band or 1
 
 
 def grid_of(source: Grid | RasterLike, name: str) -> Grid:
     """Returns a raster's grid, without reading its cells."""
     if isinstance(source, Grid):
         return source
-    with _opened(source, name) as band:
-        return Grid(_crs_of(band, name), band.transform, band.shape)
+    with opened(source, name, band=1) as band:
+        return band.grid(name)
 
 
 def read_raster(
-    source: RasterLike, *, band: int = 1, crs: Any = None, scaled: bool = True
+    source: RasterLike, *, band: int | None = None, crs: Any = None, scaled: bool = True
 ) -> Raster:
     """Reads one band whole, with NaN where it has no data.
 
     Args:
         source: Any raster that GDAL reads.
-        band: Counted from 1.
+        band: Counted from 1. It is needed if there are several.
         crs: The coordinate system that it is in, if it names none or a wrong one.
         scaled: Apply its scale and offset. Classes are wanted as stored.
     """
-    with _opened(source, "the raster", band) as opened:
-        grid = Grid(crs or _crs_of(opened, "the raster"), opened.transform, opened.shape)
-        return Raster(opened.read(Window(0, 0, *grid.shape[::-1]), scaled), grid)
-
-
-def align(source: RasterLike, grid: Grid | RasterLike, kind: Kind) -> Raster:
-    """Moves a raster to another grid, with NaN where it has no data.
-
-    Args:
-        source: Only the part that lies under `grid` is read.
-        grid: A `Grid`, or a raster whose grid to take.
-        kind: "classes" take the nearest cell. "amounts", such as people, are shared out by area,
-            which keeps their total. "costs" are averaged, and "heights" are interpolated.
-    """
-    if kind not in get_args(Kind):
-        raise InvalidArgumentError(f"kind is {kind!r}; choose one of {get_args(Kind)}", "kind")
-    target = grid_of(grid, "grid")
-    return Raster(aligned(source, target, kind, "the raster"), target)
-
-
-def aligned(source: RasterLike, grid: Grid, kind: Kind, name: str) -> Floats:
-    """Does the work of `align`, for the argument `name`."""
-    with _opened(source, name) as band:
-        crs = _crs_of(band, name)
-        window = _window_under(grid, band)
-        if min(window.height, window.width) <= 0:
-            raise _misses_the_grid(name, grid)
-        transform = _shifted(band.transform, window.row_off, window.col_off)
-        own = Grid(crs, transform, (window.height, window.width))
-        values = band.read(window, scaled=kind != "classes")
-    if kind == "costs":
-        values[values == np.inf] = np.nan
-    if kind in ("costs", "amounts") and (negative := values[values < 0]).size:
-        # Once it is mixed with its neighbours, an undeclared nodata value would pass for data.
-        raise InvalidArgumentError(
-            f"{name} is negative in {negative.size} cells, such as {negative[0]:g}; if that means "
-            "no data, set it as the raster's nodata value",
-            name,
-        )
-    if coincide(own, grid):
-        return values
-
-    moved = _warp(values, own, grid, _RESAMPLING[kind])
-    if kind == "costs":
-        # A mean skips the cells with no data, which would let the land grow into the sea.
-        moved[np.isnan(_warp(values, own, grid, Resampling.nearest))] = np.nan
-    if np.isnan(moved).all() and not np.isnan(values).all():
-        raise _misses_the_grid(name, grid)
-    return moved
-
-
-def _misses_the_grid(name: str, grid: Grid) -> InvalidArgumentError:
-    return InvalidArgumentError(
-        f"{name} has no data inside the grid's bounds, {grid.bounds}; check its coordinate system",
-        name,
-    )
-
-
-def _window_under(grid: Grid, band: _Band) -> Window:
-    """Returns the band's cells under a grid, with a margin for the resampling."""
-    west, south, east, north = grid.bounds_in(band.crs)
-    height, width = band.shape
-    origin = Grid(band.crs, band.transform, (1, 1))
-    rows, cols = origin.to_cells([west, west, east, east], [south, north, south, north])
-    # Longitudes that wrap, or that run from 0 to 360, are for GDAL to sort out.
-    past_180 = origin.crs.is_geographic and origin.to_map(height, width)[0] > 181
-    if west > east or past_180 or not np.isfinite([rows, cols]).all():
-        return Window(0, 0, width, height)
-    margin = 2 + 2 * max(np.ptp(rows) / grid.shape[0], np.ptp(cols) / grid.shape[1])
-    top, bottom = (
-        np.clip([rows.min() - margin, rows.max() + margin], 0, height).astype(int).tolist()
-    )
-    left, right = np.clip([cols.min() - margin, cols.max() + margin], 0, width).astype(int).tolist()
-    return Window(left, top, right - left, bottom - top)
-
-
-def _shifted(transform: Affine, rows: float, cols: float) -> Affine:
-    a, b, c, d, e, f = transform[:6]
-    return Affine(a, b, c + a * cols + b * rows, d, e, f + d * cols + e * rows)
-
-
-def _warp(values: Floats, source: Grid, target: Grid, resampling: Resampling) -> Floats:
-    # GDAL's sum loses parts of cells where an edge of one grid lies on an edge of the other, and
-    # along the seams of its chunks. So the target moves by a hair, and is warped in one piece.
-    hair = 1e-7 if resampling == Resampling.sum else 0
-    moved = np.full(target.shape, np.nan)
-    reproject(
-        values,
-        moved,
-        src_crs=source.crs,
-        src_transform=source.transform,
-        src_nodata=np.nan,
-        dst_crs=target.crs,
-        dst_transform=_shifted(target.transform, -hair, -0.7 * hair),
-        dst_nodata=np.nan,
-        resampling=resampling,
-        warp_mem_limit=2**20,
-        SRC_FILL_RATIO_HEURISTICS="NO",
-    )
-    return moved
+    with opened(source, "the raster", band) as stored:
+        grid = stored.grid("the raster", crs)
+        values = stored.read(Window(0, 0, *grid.shape[::-1]), scaled)
+        return Raster(values, grid, unit=stored.unit, inputs=stored.inputs)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from gridsolve._errors import InvalidArgumentError
+from gridsolve.gis import _units
 from gridsolve.gis._notes import listed
 
 if TYPE_CHECKING:
@@ -61,13 +62,19 @@ def find_column(table: pd.DataFrame, *names: str) -> Any:
     return None
 
 
-def numbers(table: pd.DataFrame, column: str, name: str) -> NDArray[np.float64]:
-    """Returns a column as numbers, with NaN where it is blank."""
+def require_column(table: pd.DataFrame, column: str, name: str) -> Any:
+    """As `find_column`, for one that must be there."""
     label = find_column(table, column)
     if label is None:
         raise InvalidArgumentError(
             f"{name} has no column {column!r}; it has {listed(table.columns)}", name
         )
+    return label
+
+
+def numbers(table: pd.DataFrame, column: str, name: str) -> NDArray[np.float64]:
+    """Returns a column as numbers, with NaN where it is blank."""
+    label = require_column(table, column, name)
     cells = table[label]
     if not pd.api.types.is_numeric_dtype(cells):
         text = cells.astype("string").str.strip().replace("", None)
@@ -88,17 +95,31 @@ def numbers(table: pd.DataFrame, column: str, name: str) -> NDArray[np.float64]:
     return np.asarray(cells.to_numpy(np.float64, na_value=np.nan))
 
 
-def amounts(table: pd.DataFrame, column: str | float, name: str) -> NDArray[np.float64]:
+def amounts(
+    table: pd.DataFrame, column: str | float, name: str, blank: float = np.nan
+) -> NDArray[np.float64]:
     """Returns a number from 0 up for each row: from a column, or the same for all."""
     if not isinstance(column, str):
         if not 0 <= column < np.inf:
             raise InvalidArgumentError(f"{name}: {column} is not a number from 0 up", name)
         return np.full(len(table), float(column))
     values = numbers(table, column, name)
-    if (wrong := ~(np.isfinite(values) & (values >= 0))).any():
+    values = np.where(np.isnan(values), blank, values)
+    if (wrong := ~((values >= 0) & ((values < np.inf) | (values == blank)))).any():
         raise InvalidArgumentError(
             f"{name}: column {column!r} needs a number from 0 up in rows "
             f"{listed(table.index[wrong])}",
             name,
         )
     return values
+
+
+def km_per_hour(
+    table: pd.DataFrame, column: str | float, name: str, unit: str | None
+) -> NDArray[np.float64]:
+    """Returns `amounts` that are speeds, in `unit` or else in the one that their heading states."""
+    speeds = amounts(table, column, name)
+    unit = unit or _units.of_heading(str(column)) or "km/h"
+    if (factor := _units.km_per_hour(unit)) is None:
+        raise _units.unknown(name, unit, "km/h")
+    return speeds * factor
