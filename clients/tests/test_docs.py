@@ -11,6 +11,8 @@ from servers import ROOT
 
 BLOCK = re.compile(r"^```python\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", re.M | re.S)
 PAGES = [ROOT / "README.md", ROOT / "clients/python/README.md", *sorted(ROOT.glob("docs/*.md"))]
+# Every example on these pages shows what it prints.
+ALWAYS_SHOWN = ("docs/python.md", "docs/gis.md", "docs/dask.md")
 
 
 @pytest.mark.parametrize(
@@ -25,4 +27,5 @@ def test_the_examples_run(server, page, tmp_path, monkeypatch, capsys):
         exec(code.replace("127.0.0.1:50051", server.address), names)
         outputs.append(capsys.readouterr().out)
         assert shown in ("", outputs[-1])
+        assert shown or page not in ALWAYS_SHOWN
     assert any(outputs)
