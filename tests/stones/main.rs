@@ -1,10 +1,16 @@
 //! Spreading stones, against its definition.
 
 mod case;
+#[cfg(feature = "server")]
+#[path = "../common/mod.rs"]
+#[allow(dead_code)]
+mod common;
 mod generate;
 mod plain;
 mod priced;
 mod refusals;
+#[cfg(feature = "server")]
+mod service;
 
 use gridsolve::{
     Error,

@@ -1,5 +1,7 @@
 //! Refusing requests that are malformed, in little memory.
 
+use fearless_simd::Level;
+
 use super::{
     request::{Masses, Request},
     sites::{Mass, RUN, read_open, runs, visit_cells},
@@ -7,8 +9,13 @@ use super::{
 };
 use crate::{
     Error, Result,
-    grid::{Cells, Grid},
-    solver::{Control, Metric, blocks::blocks, counts},
+    grid::{Cells, Grid, cell_set::CellSet},
+    solver::{
+        Control, Metric,
+        blocks::blocks,
+        counts,
+        ground::{Ground, Parts, Survey},
+    },
 };
 
 /// Checks that the fields go together and have one shape. It reads no cell.
@@ -38,16 +45,9 @@ pub(super) fn fields(request: &Request) -> Result<()> {
         return refuse("target", message.into());
     }
 
-    let is_euclidean = request.metric == Metric::Euclidean;
-    if request.squared && !is_euclidean {
+    if request.squared && request.metric != Metric::Euclidean {
         return refuse("squared", "squared goes with METRIC_EUCLIDEAN only".into());
     }
-    let detours = [("obstacles", obstacles.is_some()), ("costs", costs.is_some())];
-    if let Some(field) = first_set(detours).filter(|_| is_euclidean) {
-        let rule = format!("METRIC_EUCLIDEAN is a straight line, so it cannot heed {field}");
-        return refuse("metric", format!("{rule}; use METRIC_OCTILE"));
-    }
-    request.cell_size.map(|size| size.check("cell_size", request.metric)).transpose()?;
 
     let others = [
         ("target", target),
@@ -61,29 +61,60 @@ pub(super) fn fields(request: &Request) -> Result<()> {
     present(others).try_for_each(|(field, grid)| grid.check_shape(field, main, shape))
 }
 
+/// Checks all that the cost of a step depends on.
+pub(super) fn ground(request: &Request, control: &Control) -> Result<Ground> {
+    let (shape, survey) = (request.stones.shape(), Survey { level: Level::new(), control });
+    if request.obstacles.is_some() || request.has_costs() {
+        request.check_cells(shape.cells())?;
+    }
+    let obstacles = match &request.obstacles {
+        Some(obstacles) => survey.cells_where(obstacles, |cell| cell != 0.0)?,
+        None => CellSet::empty(shape.cells()),
+    };
+    // Along one row or column, a line in any direction is a line of straight steps.
+    let is_line = shape.rows().min(shape.cols()) == 1 && request.map.is_none();
+    let metric = match request.metric {
+        Metric::Euclidean if is_line && !request.squared && !request.has_costs() => {
+            Metric::Manhattan
+        }
+        metric => metric,
+    };
+    let parts = Parts {
+        obstacles,
+        costs: request.costs.clone(),
+        land_cover: request.land_cover.clone(),
+        changes: request.changes.clone(),
+        cell_size: request.cell_size,
+        map: request.map.clone(),
+        ..Parts::new(shape, metric)
+    };
+    let ground = Ground::new(parts, survey)?;
+    if request.squared && !ground.is_open() {
+        let rule = "squared is for open ground, with no obstacles, costs, land_cover or changes";
+        return Err(Error::invalid("squared", rule));
+    }
+    Ok(ground)
+}
+
 fn first_set<const N: usize>(fields: [(&'static str, bool); N]) -> Option<&'static str> {
     fields.into_iter().find_map(|(field, is_set)| is_set.then_some(field))
 }
 
 fn present<'a, const N: usize>(
     fields: [(&'a str, &'a Option<Grid>); N],
-) -> impl Iterator<Item = (&'a str, &'a Grid)> + Clone {
+) -> impl Iterator<Item = (&'a str, &'a Grid)> {
     fields.into_iter().filter_map(|(field, grid)| Some((field, grid.as_ref()?)))
 }
 
 /// Checks every cell of a request that is within its limits, and the totals of a plain one.
-pub(super) fn cells(request: &Request, control: &Control) -> Result<()> {
+pub(super) fn cells(request: &Request, ground: &Ground, control: &Control) -> Result<()> {
     let Request { stones, target, at_least, at_most, .. } = request;
-    let rates = [
-        ("costs", &request.costs),
-        ("add_prices", &request.add_prices),
-        ("remove_prices", &request.remove_prices),
-    ];
-    present(rates).try_for_each(|(field, grid)| rate(request, field, grid, control))?;
+    let prices = [("add_prices", &request.add_prices), ("remove_prices", &request.remove_prices)];
+    present(prices).try_for_each(|(field, grid)| price(ground, field, grid, control))?;
     if let Some(batch) = &request.batch {
         return batch.fields().try_for_each(|(field, grid)| {
             masses(request.masses, &field, grid, control)?;
-            empty_on_obstacles(request, [(field.as_str(), grid)].into_iter(), control)
+            empty_on_obstacles(ground, &field, grid, control)
         });
     }
 
@@ -97,7 +128,9 @@ pub(super) fn cells(request: &Request, control: &Control) -> Result<()> {
         most: total("at_most", at_most)?,
     };
     let wanted = present([("target", target), ("at_least", at_least)]);
-    empty_on_obstacles(request, [("stones", stones)].into_iter().chain(wanted), control)?;
+    for (field, grid) in [("stones", stones)].into_iter().chain(wanted) {
+        empty_on_obstacles(ground, field, grid, control)?;
+    }
     match (at_least, at_most, request.masses) {
         (Some(fewest), Some(most), Masses::Counts) => in_order::<i64>(fewest, most, control)?,
         (Some(fewest), Some(most), _) => in_order::<f64>(fewest, most, control)?,
@@ -106,7 +139,7 @@ pub(super) fn cells(request: &Request, control: &Control) -> Result<()> {
     if !request.is_plain() {
         return Ok(());
     }
-    leave_out_obstacles(request, &mut totals, control)?;
+    leave_out_obstacles(request, ground, &mut totals, control)?;
     totals.check(request, None)
 }
 
@@ -129,63 +162,55 @@ fn masses(masses: Masses, field: &str, grid: &Grid, control: &Control) -> Result
     Ok(0)
 }
 
-/// Checks that costs or prices are from 0 up, except under an obstacle.
-fn rate(request: &Request, field: &str, grid: &Grid, control: &Control) -> Result<()> {
-    let check = |cell: usize, rate: f64| {
-        if rate >= 0.0 {
+/// Checks that prices are from 0 up, except under an obstacle.
+fn price(ground: &Ground, field: &str, grid: &Grid, control: &Control) -> Result<()> {
+    let check = |cell: usize, price: f64| {
+        if price >= 0.0 || ground.obstacles.contains(cell) {
             return Ok(());
         }
-        let mut is_open = [true];
-        read_open(request, cell..cell + 1, &mut is_open);
-        let rule = "it must be from 0 up, or Infinity";
-        if is_open[0] { Err(grid.bad_cell(field, cell, rule)) } else { Ok(()) }
+        Err(grid.bad_cell(field, cell, "it must be from 0 up, or Infinity"))
     };
     match grid.cells() {
         // Any other fill is either refused within a few cells or under obstacles, which are limited.
         Cells::Sparse { listed, fill: 0.0.. } => {
-            listed.iter().try_for_each(|&(cell, rate)| check(cell, rate))
+            listed.iter().try_for_each(|&(cell, price)| check(cell, price))
         }
         _ => visit_cells(grid, control, check),
     }
 }
 
-fn empty_on_obstacles<'a>(
-    request: &Request,
-    fields: impl Iterator<Item = (&'a str, &'a Grid)> + Clone,
-    control: &Control,
-) -> Result<()> {
-    if request.is_open_ground() {
+fn empty_on_obstacles(ground: &Ground, field: &str, grid: &Grid, control: &Control) -> Result<()> {
+    if ground.obstacles.is_empty() {
         return Ok(());
     }
-    for block in blocks(request.stones.shape().cells()) {
-        control.check()?;
-        let (mut open, mut run) = (vec![false; block.len()], vec![0.0; block.len()]);
-        read_open(request, block.clone(), &mut open);
-        for (field, grid) in fields.clone() {
-            grid.read(block.start, &mut run);
-            if let Some(cell) = run.iter().zip(&open).position(|(&mass, open)| mass > 0.0 && !open)
-            {
-                return Err(grid.bad_cell(field, block.start + cell, "an obstacle must hold 0"));
-            }
-        }
-    }
-    Ok(())
+    let survey = Survey { level: Level::new(), control };
+    let holding = survey.cells_where(grid, |mass| mass > 0.0)?;
+    let Some(cell) = ground.obstacles.first_among(&holding, true, control)? else { return Ok(()) };
+    let why = ground.why_closed(ground.shape.position(cell));
+    let rule = match why {
+        "" => "an obstacle must hold 0".to_owned(),
+        why => format!("an obstacle must hold 0, and this is one{why}"),
+    };
+    Err(grid.bad_cell(field, cell, &rule))
 }
 
-fn leave_out_obstacles(request: &Request, totals: &mut Totals, control: &Control) -> Result<()> {
-    if request.is_open_ground() {
+fn leave_out_obstacles(
+    request: &Request,
+    ground: &Ground,
+    totals: &mut Totals,
+    control: &Control,
+) -> Result<()> {
+    totals.open_cells -= ground.obstacles.count() as i64;
+    let Some(at_most) = request.at_most.as_ref().filter(|_| !ground.is_open()) else {
         return Ok(());
-    }
-    for block in blocks(request.stones.shape().cells()) {
+    };
+    for block in blocks(ground.shape.cells()) {
         control.check()?;
         let (mut open, mut run) = (vec![false; block.len()], vec![0; block.len()]);
-        read_open(request, block.clone(), &mut open);
-        totals.open_cells -= open.iter().filter(|&&open| !open).count() as i64;
-        if let Some(at_most) = &request.at_most {
-            at_most.read_counts("at_most", block.start, &mut run)?;
-            totals.most -=
-                run.iter().zip(&open).map(|(most, &open)| most * i64::from(!open)).sum::<i64>();
-        }
+        read_open(ground, block.start, &mut open);
+        at_most.read_counts("at_most", block.start, &mut run)?;
+        totals.most -=
+            run.iter().zip(&open).map(|(most, &open)| most * i64::from(!open)).sum::<i64>();
     }
     Ok(())
 }

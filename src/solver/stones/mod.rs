@@ -3,18 +3,27 @@
 //! Every request is a minimum-cost flow, solved in integers and checked against its dual before it
 //! is answered. Memory is linear in the cells that count.
 //!
-//! | Part | Job |
-//! |---|---|
-//! | `check`, `problem` | Refuse what is malformed or too large, and pick the method |
-//! | `lattice` | Whole Manhattan steps, by a multiscale primal-dual method |
-//! | `simplex` | Any other costs, by a multiscale network simplex on edges or on pairs |
-//! | `transport` | Real masses, costs and prices to integers for those two, and their answers back |
+//! | Step | Modules | Job |
+//! |---|---|---|
+//! | Check | `check`, `totals` | Refuse what is malformed, and make the ground |
+//! | Plan | `plan` | Pick the method, and state its memory |
+//! | Solve | `masses`, `methods` | Make the masses and the costs whole, and find the cheapest flow |
+//! | Prove | `methods` | Check the flow against its potentials, and give its true cost |
+//!
+//! `problem` runs those steps, and `batch` the last two for each pair. The flow comes from `lattice`,
+//! a multiscale primal-dual method for equal Manhattan steps, or else from `simplex`, a multiscale
+//! network simplex on the ground's steps or on pairs of sites.
 //!
 //! A batch, and a large grid of Manhattan steps, use the current [rayon] pool.
 
+mod batch;
 mod check;
 mod lattice;
+mod masses;
+mod methods;
+mod numbers;
 mod paths;
+mod plan;
 mod problem;
 mod request;
 #[cfg(test)]
@@ -25,12 +34,11 @@ mod solution;
 #[cfg(test)]
 mod tests;
 mod totals;
-mod transport;
 
 pub(crate) use self::problem::Problem;
 pub use self::{
     request::{Batch, Masses, Request},
-    solution::{PricedTransfer, Solution, Transfer},
+    solution::{Solution, Transfer},
 };
 use super::Control;
 use crate::Result;

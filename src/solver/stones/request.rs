@@ -3,8 +3,14 @@
 use crate::{
     Error, Result,
     grid::Grid,
-    solver::{CellSize, Limits, Metric},
+    solver::{
+        CellSize, Limit, Limits, Metric,
+        ground::{Change, LandCover, Map},
+    },
 };
+
+/// The most cells under any limit, so that nodes and edges can be counted in 32 bits.
+const MAX_CELLS: u64 = 1 << 27;
 
 /// Stones to spread. Say what is wanted with `target`, or with `at_least`, `at_most` or both.
 /// With none of them, every open cell is to end with one stone.
@@ -25,7 +31,7 @@ pub struct Request {
     /// Non-zero in the cells that no stone may enter. An obstacle must hold 0 in `stones`,
     /// `target` and `at_least`.
     pub obstacles: Option<Grid>,
-    /// Fill in the solution's `transfers`, or its `priced_transfers` if the request is not plain.
+    /// Fill in the solution's `transfers`.
     pub include_transfers: bool,
     /// Fill in the solution's `potentials`, and its `target_potentials` if the request is not plain.
     pub include_potentials: bool,
@@ -33,11 +39,13 @@ pub struct Request {
     pub limits: Limits,
     /// What the numbers in `stones`, `target`, `at_least` and `at_most` are.
     pub masses: Masses,
-    /// A unit of stones costs the length of its shortest path. No diagonal step cuts a corner.
+    /// A unit of stones costs the length of its shortest path. No path passes between two
+    /// obstacles that meet at a corner.
     pub metric: Metric,
-    /// With [`Metric::Euclidean`] only: a unit costs the square of that length, and moves once.
+    /// With [`Metric::Euclidean`] on open ground only: a unit costs the square of that length, and
+    /// moves at most once.
     pub squared: bool,
-    /// The default is 1 by 1.
+    /// The default is the map's, or else 1 by 1.
     pub cell_size: Option<CellSize>,
     /// The cost of crossing each cell per unit of length: a step costs its length times the mean
     /// of its two cells. Infinity makes a cell an obstacle.
@@ -49,6 +57,12 @@ pub struct Request {
     pub remove_prices: Option<Grid>,
     /// Many comparisons, in place of `stones` and `target`; see [`Request::for_batch`].
     pub batch: Option<Batch>,
+    /// Where the grids lie on the Earth. It gives the lengths, unless `cell_size` does.
+    pub map: Option<Map>,
+    /// In place of `costs`. It needs a map or a cell size in metres, and costs are then minutes.
+    pub land_cover: Option<LandCover>,
+    /// Changes to the ground, made in this order.
+    pub changes: Vec<Change>,
 }
 
 impl Request {
@@ -71,6 +85,9 @@ impl Request {
             add_prices: None,
             remove_prices: None,
             batch: None,
+            map: None,
+            land_cover: None,
+            changes: Vec::new(),
         }
     }
 
@@ -91,12 +108,13 @@ impl Request {
         Ok(Self { batch: Some(batch), ..request })
     }
 
-    /// Whether it counts whole stones and Manhattan moves, with no cell size, costs or prices.
+    /// Whether it counts whole stones and Manhattan moves, with no cell size, map, costs or prices.
     pub fn is_plain(&self) -> bool {
         self.masses == Masses::Counts
             && self.metric == Metric::Manhattan
             && self.cell_size.is_none()
-            && self.costs.is_none()
+            && self.map.is_none()
+            && !self.has_costs()
             && !self.has_prices()
     }
 
@@ -104,9 +122,16 @@ impl Request {
         self.add_prices.is_some() || self.remove_prices.is_some()
     }
 
-    /// Whether the cost between two cells follows from their positions alone.
-    pub(super) fn is_open_ground(&self) -> bool {
-        self.obstacles.is_none() && self.costs.is_none()
+    /// Whether some cells may cost more to cross than others.
+    pub(super) fn has_costs(&self) -> bool {
+        self.costs.is_some() || self.land_cover.is_some() || !self.changes.is_empty()
+    }
+
+    /// Refuses a comparison that would work on so many `cells`.
+    pub(super) fn check_cells(&self, cells: usize) -> Result<()> {
+        let limits =
+            Limits { stones_cells: self.limits.stones_cells.min(MAX_CELLS), ..self.limits };
+        limits.check(Limit::StonesCells, cells as u64)
     }
 
     /// Whether every open cell is to end with one stone.
@@ -129,7 +154,7 @@ pub enum Masses {
     #[default]
     Counts,
     /// Finite real amounts from 0 up. If a region's stones miss the nearest total that is allowed
-    /// there by at most a millionth of it, and no price can mend that, they are scaled to it.
+    /// there by at most a millionth of it, and no price can make that up, they are scaled to it.
     Amounts,
     /// As `Amounts`, after `stones` and `target` are each divided by their own total.
     Shares,

@@ -2,8 +2,23 @@
 
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
-use super::request::Request;
-use crate::grid::Grid;
+use super::{
+    check,
+    lattice::{Instance, Room},
+    request::Request,
+    sites::Comparison,
+};
+use crate::{grid::Grid, solver::Control};
+
+/// A plain request with a target or a most, as the lattice solver takes it.
+pub(super) fn instance_of(request: &Request) -> Instance {
+    let control = Control::new();
+    let ground = check::ground(request, &control).unwrap();
+    let sites = Comparison::of(request, &ground).sites(0, &control).unwrap();
+    let room = if request.at_most.is_some() { Room::Each(()) } else { Room::None };
+    let is_open = |cell| !ground.obstacles.contains(cell);
+    Instance::new(ground.shape, is_open, sites, room, &control).unwrap().unwrap()
+}
 
 /// Noise with a target, or with `slack` around that. Its obstacles are lone pillars.
 pub(super) fn noise(seed: u64, (rows, cols): (usize, usize), slack: i64, pillars: f64) -> Request {

@@ -3,11 +3,15 @@
 
 use std::ops::{ControlFlow, Range};
 
-use super::request::Request;
+use super::{request::Request, simplex::UNBOUNDED};
 use crate::{
-    Result,
-    grid::{Cell, Cells, Convert, Grid},
-    solver::{Control, blocks::BLOCK},
+    Error, Result,
+    grid::{Cell, Cells, Grid, cell_set::members},
+    solver::{
+        Control,
+        blocks::{BLOCK, blocks, zeroed},
+        ground::Ground,
+    },
 };
 
 /// How much of a cell's stones there is: a count or a real amount.
@@ -38,26 +42,39 @@ pub(super) struct Site<T> {
     pub(super) most: T,
 }
 
+impl Site<i64> {
+    /// Its stones, less the fewest that it may end with.
+    pub(super) fn surplus(&self) -> i64 {
+        self.stones - self.fewest
+    }
+
+    /// How many more than the fewest it may end with.
+    pub(super) fn room(&self) -> i64 {
+        (self.most - self.fewest).min(UNBOUNDED)
+    }
+}
+
 /// One comparison: the request's own, or a pair of its batch.
 #[derive(Clone, Copy)]
 pub(super) struct Comparison<'a> {
     pub(super) request: &'a Request,
+    pub(super) ground: &'a Ground,
     pub(super) stones: &'a Grid,
     pub(super) target: Option<&'a Grid>,
 }
 
 impl<'a> Comparison<'a> {
-    pub(super) fn of(request: &'a Request) -> Self {
-        Self { request, stones: &request.stones, target: request.target.as_ref() }
+    pub(super) fn of(request: &'a Request, ground: &'a Ground) -> Self {
+        Self { request, ground, stones: &request.stones, target: request.target.as_ref() }
     }
 
     /// Gives `visit` each site, row by row, until it breaks.
-    pub(super) fn visit_sites<T: Mass>(
+    fn visit_sites<T: Mass>(
         self,
         control: &Control,
         mut visit: impl FnMut(Site<T>) -> ControlFlow<()>,
     ) -> Result<()> {
-        let Self { request, stones, target } = self;
+        let Self { request, ground, stones, target } = self;
         let grids = [Some(stones), target.or(request.at_least.as_ref()), request.at_most.as_ref()];
         let (cells, zero) = (stones.shape().cells(), T::from(0));
         let (wants_one_each, has_no_most) = (request.wants_one_each(), request.has_no_most());
@@ -68,7 +85,7 @@ impl<'a> Comparison<'a> {
             for (grid, values) in grids.iter().zip(&mut values) {
                 grid.map_or(Ok(()), |grid| T::read(grid, run.start, &mut values[..run.len()]))?;
             }
-            read_open(request, run.clone(), &mut open[..run.len()]);
+            read_open(ground, run.start, &mut open[..run.len()]);
             for (offset, cell) in run.enumerate() {
                 let [stones, fewest, most] = values.each_ref().map(|values| values[offset]);
                 if !open[offset] || (stones == zero && fewest == zero && most == zero) {
@@ -96,6 +113,75 @@ impl<'a> Comparison<'a> {
         })?;
         Ok(count)
     }
+
+    /// The sites, row by row, of which there are at most `capacity`.
+    pub(super) fn sites<T: Mass>(self, capacity: usize, control: &Control) -> Result<Vec<Site<T>>> {
+        let mut sites = Vec::with_capacity(capacity);
+        self.visit_sites(control, |site| {
+            sites.push(site);
+            ControlFlow::Continue(())
+        })?;
+        Ok(sites)
+    }
+
+    /// The sites if the stones are sparse, and otherwise every open cell; row by row.
+    pub(super) fn cells_with_potentials(self, control: &Control) -> Result<Vec<usize>> {
+        if is_sparse(self.stones) {
+            let mut cells = Vec::new();
+            self.visit_sites::<f64>(control, |site| {
+                cells.push(site.cell);
+                ControlFlow::Continue(())
+            })?;
+            return Ok(cells);
+        }
+        let all = self.ground.shape.cells();
+        let (mut cells, mut open) = (Vec::with_capacity(all), vec![true; all.min(BLOCK)]);
+        for block in blocks(all) {
+            control.check()?;
+            read_open(self.ground, block.start, &mut open[..block.len()]);
+            cells.extend(block.zip(&open).filter_map(|(cell, open)| open.then_some(cell)));
+        }
+        Ok(cells)
+    }
+
+    /// A grid in the form of the stones, in which `cells[i]` holds `potential(i)` and the rest 0.
+    pub(super) fn grid_of(
+        self,
+        cells: &[usize],
+        potential: impl Fn(usize) -> f64,
+        control: &Control,
+    ) -> Result<Grid> {
+        let (shape, is_sparse) = (self.ground.shape, is_sparse(self.stones));
+        let mut values = zeroed::<f64>(if is_sparse { cells.len() } else { shape.cells() })?;
+        for (i, &cell) in cells.iter().enumerate() {
+            control.check()?;
+            // Adding 0 drops the sign of a zero.
+            values[if is_sparse { i } else { cell }] = potential(i) + 0.0;
+        }
+        if !values.iter().all(|value| value.is_finite()) {
+            return Err(Error::OutOfRange("a potential does not fit a double".into()));
+        }
+        if !is_sparse {
+            return Ok(Grid::new(shape.rows(), shape.cols(), values)?);
+        }
+        let listed = cells.iter().map(|&cell| shape.position(cell)).zip(values);
+        Ok(Grid::sparse(shape.rows(), shape.cols(), 0.0, listed)?)
+    }
+
+    /// The potentials and the target potentials, where a cell has one `potential` for both.
+    pub(super) fn same_potentials(
+        self,
+        potential: impl Fn(usize) -> f64,
+        control: &Control,
+    ) -> Result<[Option<Grid>; 2]> {
+        let cells = self.cells_with_potentials(control)?;
+        let grid = self.grid_of(&cells, |i| potential(cells[i]), control)?;
+        Ok([Some(grid.clone()), Some(grid)])
+    }
+}
+
+pub(super) fn is_sparse(grid: &Grid) -> bool {
+    matches!(grid.cells(), Cells::Sparse { .. })
 }
 
 /// The most cells in one of [`runs`].
@@ -153,24 +239,12 @@ pub(super) fn count_nonzero(grid: &Grid, control: &Control) -> Result<usize> {
     Ok(count)
 }
 
-/// Marks which of the `cells` are not obstacles, by `obstacles` or by an infinite cost.
-pub(super) fn read_open(request: &Request, cells: Range<usize>, open: &mut [bool]) {
-    #[derive(Clone, Copy)]
-    struct IsZero;
-
-    impl Convert<bool> for IsZero {
-        fn convert<T: Cell>(self, cell: T) -> bool {
-            cell == T::zeroed()
-        }
-    }
-
-    match &request.obstacles {
-        Some(obstacles) => obstacles.convert(cells.start, open, IsZero),
-        None => open.fill(true),
-    }
-    if let Some(grid) = &request.costs {
-        let mut costs = vec![0.0; open.len()];
-        grid.read(cells.start, &mut costs);
-        open.iter_mut().zip(costs).for_each(|(open, cost)| *open &= cost != f64::INFINITY);
+/// Marks which of the cells from `start` on are not obstacles.
+pub(super) fn read_open(ground: &Ground, start: usize, open: &mut [bool]) {
+    open.fill(true);
+    if !ground.obstacles.is_empty() {
+        let mut words = Vec::new();
+        ground.obstacles.read(start..start + open.len(), &mut words);
+        members(0, &words).for_each(|cell| open[cell] = false);
     }
 }

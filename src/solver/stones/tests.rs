@@ -64,7 +64,7 @@ fn any_other_request_stays_within_its_stated_memory() {
         (request.target, request.at_least, request.at_most) = (None, None, None);
     }
     type Change = fn(&mut Request);
-    let kinds: [(&str, Metric, f64, Change); 9] = [
+    let kinds: [(&str, Metric, f64, Change); 10] = [
         ("amounts", Metric::Manhattan, 0.0, |_| ()),
         ("obstacles", Metric::Manhattan, 1.0, |_| ()),
         ("prices", Metric::Manhattan, 0.0, priced),
@@ -73,6 +73,7 @@ fn any_other_request_stays_within_its_stated_memory() {
         ("costs", Metric::Octile, 0.5, |request| {
             request.costs = cycling(request, &[1.0, 4.0, 2.0])
         }),
+        ("legs", Metric::Euclidean, 0.5, |_| ()),
         ("lines", Metric::Euclidean, 0.0, |_| ()),
         ("lines and prices", Metric::Euclidean, 0.0, priced),
         ("squares", Metric::Euclidean, 0.0, |request| request.squared = true),

@@ -1,14 +1,14 @@
 //! Requests that are not plain, as arrays, and what the contract says of their answers.
 
 use gridsolve::{
-    Error,
     grid::{Grid, Position},
     solver::{
-        CellSize, Control, Metric,
-        stones::{self, Masses, Request, Solution},
+        CellSize, Metric,
+        stones::{Masses, Request, Solution},
     },
 };
 
+use super::legs;
 use crate::case::Case;
 
 /// Whole numbers of `unit`, so that the reference can be exact.
@@ -49,10 +49,6 @@ impl Priced {
         request
     }
 
-    pub(crate) fn solve(&self) -> Result<Solution, Error> {
-        stones::solve(self.request(), &Control::new())
-    }
-
     pub(crate) fn is_open(&self, cell: usize) -> bool {
         self.counts.is_open(cell) && self.costs.as_ref().is_none_or(|costs| costs[cell].is_finite())
     }
@@ -80,10 +76,22 @@ impl Priced {
         })
     }
 
-    /// The cost of a unit from each cell to each other: Floyd and Warshall's method over the steps.
+    /// The cost of a unit from each cell to each other.
     pub(crate) fn unit_costs(&self) -> Vec<Vec<f64>> {
         let (cells, cols) = (self.cells(), self.counts.cols);
         let CellSize { width, height } = self.request().cell_size.unwrap();
+        let is_open_ground = self.costs.is_none() && (0..cells).all(|cell| self.is_open(cell));
+        if self.metric == Metric::Euclidean && !is_open_ground {
+            let cost = |cell: usize| match self.is_open(cell) {
+                true => self.costs.as_ref().map_or(1.0, |costs| costs[cell]),
+                false => f64::INFINITY,
+            };
+            let costs: Vec<_> = (0..cells).map(cost).collect();
+            let mut paths = shortest_paths(legs::costs(&costs, cols, [height, width]));
+            paths.truncate(cells);
+            paths.iter_mut().for_each(|row| row.truncate(cells));
+            return paths;
+        }
         let direct = |a: usize, b: usize| {
             let (down, across) = ((a / cols).abs_diff(b / cols), (a % cols).abs_diff(b % cols));
             let line = (down as f64 * height).hypot(across as f64 * width);
@@ -101,16 +109,8 @@ impl Priced {
             let mean = self.costs.as_ref().map_or(1.0, |costs| (costs[a] + costs[b]) / 2.0);
             length.map_or(f64::INFINITY, |length| length * mean)
         };
-        let mut costs: Vec<Vec<_>> =
-            (0..cells).map(|a| (0..cells).map(|b| direct(a, b)).collect()).collect();
-        for via in (0..cells).filter(|_| self.metric != Metric::Euclidean) {
-            let onward = costs[via].clone();
-            for row in &mut costs {
-                let first = row[via];
-                row.iter_mut().zip(&onward).for_each(|(cost, rest)| *cost = cost.min(first + rest));
-            }
-        }
-        costs
+        let costs = (0..cells).map(|a| (0..cells).map(|b| direct(a, b)).collect()).collect();
+        if self.metric == Metric::Euclidean { costs } else { shortest_paths(costs) }
     }
 
     /// For each cell, the least cost of a new unit that ends there, and of discarding one from there.
@@ -126,12 +126,13 @@ impl Priced {
     }
 
     /// Checks the plan, the proof and the error bound, and gives what rounding may change in a total.
-    pub(crate) fn check(&self, solution: &Solution) -> f64 {
+    pub(crate) fn check(&self, solution: &Solution, is_dense: bool) -> f64 {
         let ((masses, unit), costs) = (self.whole_masses(), self.unit_costs());
         let total = |kind: usize| masses.iter().map(|masses| masses[kind]).sum::<i64>();
         let amount = total(0).max(total(1)) as f64;
-        let mut dearest = solution.priced_transfers.iter().map(|t| t.unit_cost).fold(0.0, f64::max);
-        for (row, _) in costs.iter().zip(&masses).filter(|(_, masses)| masses[0] > 0) {
+        let mut dearest = solution.transfers.iter().map(|t| t.unit_cost).fold(0.0, f64::max);
+        let sources = costs.iter().zip(&masses).filter(|(_, masses)| masses[0] > 0);
+        for (row, _) in sources.filter(|_| self.costs.is_none()) {
             let ends =
                 row.iter().zip(&masses).filter(|(cost, masses)| cost.is_finite() && masses[2] > 0);
             dearest = ends.fold(dearest, |dearest, (&cost, _)| dearest.max(cost));
@@ -140,10 +141,13 @@ impl Priced {
         assert!((0.0..=1e-9 * amount * unit * dearest).contains(&error_bound), "{error_bound}");
 
         // Everything below is in whole numbers of the unit.
-        let (total_cost, slack) = (solution.total_cost.unwrap() / unit, 1e-11 * dearest + 1e-300);
+        let cheapest =
+            costs.iter().flatten().filter(|&&cost| cost > 0.0).fold(1.0, |a, &b| b.min(a));
+        let (total_cost, slack) =
+            (solution.total_cost.unwrap() / unit, 1e-11 * dearest.max(cheapest));
         let paid = self.replay(solution, &costs, slack, 1e-13 * amount);
         assert!((paid - total_cost).abs() <= slack * amount, "the plan costs {paid}");
-        let proven = self.check_proof(solution, &costs, slack);
+        let proven = self.check_proof(solution, &costs, slack, is_dense);
         assert!(
             (proven - total_cost).abs() <= slack * amount,
             "{proven} is proven of {total_cost}"
@@ -153,7 +157,7 @@ impl Priced {
 
     fn replay(&self, solution: &Solution, costs: &[Vec<f64>], slack: f64, dust: f64) -> f64 {
         let (masses, unit) = self.whole_masses();
-        let transfers = &solution.priced_transfers;
+        let transfers = &solution.transfers;
         let order = transfers.iter().map(|t| (t.source, t.destination, t.added, t.removed));
         assert!(order.is_sorted_by(|a, b| a < b));
         let (mut given, mut received) = (vec![0.0; self.cells()], vec![0.0; self.cells()]);
@@ -186,23 +190,41 @@ impl Priced {
         paid
     }
 
-    fn check_proof(&self, solution: &Solution, costs: &[Vec<f64>], slack: f64) -> f64 {
+    fn check_proof(
+        &self,
+        solution: &Solution,
+        costs: &[Vec<f64>],
+        slack: f64,
+        is_dense: bool,
+    ) -> f64 {
         let [p, q] = [&solution.potentials, &solution.target_potentials]
             .map(|grid| grid.as_ref().unwrap().to_vec::<f64>());
         let (masses, trades) = (self.whole_masses().0, self.trade_costs(costs));
         let mut proven = 0.0;
         for (a, &[stones, fewest, most]) in masses.iter().enumerate() {
-            assert!((stones > 0 || p[a] == 0.0) && (most > 0 || q[a] == 0.0), "cell {a}");
+            assert!(self.is_open(a) || [p[a], q[a]] == [0.0; 2], "cell {a}");
             assert!(most < i64::MAX || q[a] <= 0.0, "cell {a}");
             assert!(stones == 0 || p[a] <= trades[a][1] + slack, "cell {a}");
             assert!(most == 0 || -q[a] <= trades[a][0] + slack, "cell {a}");
-            for b in (0..masses.len()).filter(|&b| stones > 0 && masses[b][2] > 0) {
-                assert!(p[a] - q[b] <= costs[a][b] + slack, "cells {a} and {b}");
+            for b in (0..masses.len()).filter(|&b| is_dense || stones > 0 && masses[b][2] > 0) {
+                assert!(p[a] - q[b] <= costs[a][b] * (1.0 + 1e-11) + slack, "cells {a} and {b}");
             }
             proven += stones as f64 * p[a] - if q[a] > 0.0 { most } else { fewest } as f64 * q[a];
         }
         proven
     }
+}
+
+/// Floyd and Warshall's method.
+fn shortest_paths(mut costs: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
+    for via in 0..costs.len() {
+        let onward = costs[via].clone();
+        for row in &mut costs {
+            let first = row[via];
+            row.iter_mut().zip(&onward).for_each(|(cost, rest)| *cost = cost.min(first + rest));
+        }
+    }
+    costs
 }
 
 /// The same request with every grid sparse, and a limit that only its sites are within, so that it

@@ -136,7 +136,7 @@ fn cells_of_any_size_are_measured_until_a_cost_does_not_fit() {
 }
 
 #[test]
-fn a_miss_of_a_millionth_is_rounding_unless_a_price_can_mend_it() {
+fn a_miss_of_a_millionth_is_rounding_unless_a_price_can_make_it_up() {
     let mut request = amounts(row(&[1.0 + 9e-7, 0.0]), row(&[0.0, 1.0]));
     assert_costs(&request, 1.0);
     request.add_prices = Some(row(&[1e3, 1e3]));
@@ -154,7 +154,7 @@ fn nothing_is_traded_for_nothing_where_stones_may_stay() {
         (request.at_most, request.add_prices, request.remove_prices) =
             (all(3.0), all(0.0), all(0.0));
         (request.metric, request.include_transfers) = (metric, true);
-        assert_eq!(solve(&request).unwrap().priced_transfers, []);
+        assert_eq!(solve(&request).unwrap().transfers, []);
     }
 }
 

@@ -26,7 +26,7 @@ pub(crate) fn any(random: &mut StdRng, (rows, cols): (usize, usize)) -> Priced {
         Metric::Euclidean,
     ];
     let metric = pick(random, &metrics);
-    let is_straight = metric == Metric::Euclidean;
+    let is_straight = metric == Metric::Euclidean && random.random_bool(0.6);
     let mut case =
         Priced { metric, squared: is_straight && random.random(), unit: 1.0, ..Priced::default() };
     let width = pick(random, &[1.0, 1.0, 0.3, 30.0]);
@@ -71,7 +71,7 @@ pub(crate) fn any(random: &mut StdRng, (rows, cols): (usize, usize)) -> Priced {
     case
 }
 
-/// Draws a legal end, scatters its stones, and then spoils the totals if prices may mend them.
+/// Draws a legal end, scatters its stones, and then spoils the totals if prices may make up for that.
 fn fill(random: &mut StdRng, case: &mut Priced, goal: Goal) {
     let cells = case.cells();
     let open: Vec<_> = (0..cells).filter(|&cell| case.is_open(cell)).collect();

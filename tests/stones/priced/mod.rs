@@ -4,8 +4,12 @@ mod batch;
 mod case;
 mod extremes;
 mod generate;
+mod legs;
+#[cfg(feature = "geo")]
+mod maps;
 mod reference;
 mod refusals;
+mod vast;
 
 use gridsolve::{
     Error,
@@ -31,11 +35,18 @@ impl Drop for Context<'_> {
     }
 }
 
-/// The case's answers as it is, and as points if it can be.
-fn answers(case: &Priced) -> Vec<Result<stones::Solution, Error>> {
-    let points = stones::solve(as_points(case.request()), &Control::new());
-    let is_dense = matches!(points, Err(Error::TooLarge { limit: Limit::StonesCells, .. }));
-    [case.solve()].into_iter().chain((!is_dense).then_some(points)).collect()
+/// The case's answers, each with whether its grids were dense: as it is, and where that can be
+/// done, over pairs on dense grids and on sparse ones.
+fn answers(case: &Priced) -> Vec<(Result<stones::Solution, Error>, bool)> {
+    let mut over_pairs = case.request();
+    over_pairs.limits.stones_cells = case.cells() as u64 - 1;
+    let requests = [(case.request(), true), (over_pairs, true), (as_points(case.request()), false)];
+    let answers =
+        requests.map(|(request, is_dense)| (stones::solve(request, &Control::new()), is_dense));
+    let fits = |answer: &Result<_, _>| {
+        !matches!(answer, Err(Error::TooLarge { limit: Limit::StonesCells, .. }))
+    };
+    answers.into_iter().filter(|(answer, _)| fits(answer)).collect()
 }
 
 #[test]
@@ -46,10 +57,10 @@ fn the_cost_equals_successive_shortest_paths_and_only_a_request_with_no_plan_is_
         let shape = (random.random_range(1..=5), random.random_range(1..=5));
         let case = generate::any(&mut random, shape);
         let (_context, least) = (Context(seed, &case), reference::least_cost(&case));
-        for answer in answers(&case) {
+        for (answer, is_dense) in answers(&case) {
             match (answer, least) {
                 (Ok(solution), Some(least)) => {
-                    let allowed = case.check(&solution) + solution.error_bound.unwrap();
+                    let allowed = case.check(&solution, is_dense) + solution.error_bound.unwrap();
                     let total = solution.total_cost.unwrap();
                     assert!((total - least).abs() <= allowed, "{total} for {least}");
                     solved += 1;
@@ -71,10 +82,10 @@ fn plan_and_proof_hold_on_grids_of_several_scales() {
         let cols = random.random_range(80..=170) / rows;
         let case = generate::any(&mut random, (rows, cols));
         let _context = Context(seed, &case);
-        for answer in
-            answers(&case).into_iter().filter(|a| !matches!(a, Err(Error::Invalid { .. })))
+        for (answer, is_dense) in
+            answers(&case).into_iter().filter(|a| !matches!(a.0, Err(Error::Invalid { .. })))
         {
-            case.check(&answer.unwrap());
+            case.check(&answer.unwrap(), is_dense);
             solved += 1;
         }
     }

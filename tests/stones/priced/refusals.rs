@@ -65,12 +65,12 @@ fn a_cell_at_fault_is_named() {
             request.costs = row(&[1.0, f64::NAN, 1.0, -0.5]);
         },
         "costs",
-        "costs at row 0, column 3 is -0.5; it must be from 0 up, or Infinity",
+        "costs at row 0, column 3 is -0.5; costs start at 0, and +Infinity makes an obstacle",
     );
     assert_refused(
         |request| request.costs = row(&[1.0, 1.0, 1.0, f64::INFINITY]),
         "stones",
-        "stones at row 0, column 3 is 1; an obstacle must hold 0",
+        "stones at row 0, column 3 is 1; an obstacle must hold 0, and this is one, since its cost is infinite",
     );
     assert_refused(
         |request| (request.at_least, request.at_most) = (request.target.take(), row(&[1.5; 4])),
@@ -87,9 +87,12 @@ fn options_that_do_not_go_together_are_refused() {
         "squared goes with METRIC_EUCLIDEAN only",
     );
     assert_refused(
-        |request| (request.metric, request.costs) = (Metric::Euclidean, row(&[1.0; 4])),
-        "metric",
-        "METRIC_EUCLIDEAN is a straight line, so it cannot heed costs; use METRIC_OCTILE",
+        |request| {
+            (request.metric, request.squared) = (Metric::Euclidean, true);
+            request.costs = row(&[1.0; 4]);
+        },
+        "squared",
+        "squared is for open ground, with no obstacles, costs, land_cover or changes",
     );
     assert_refused(
         |request| request.cell_size = Some(CellSize { width: 0.0, height: 1.0 }),

@@ -1,27 +1,23 @@
 //! SpreadStones: its request as a problem.
 
 mod reply;
+mod request;
 
 use tonic::Status;
 
-use self::reply::{Form, Layout};
-use super::{
-    context::{self, Context},
-    job::Job,
-};
+use self::reply::{Form, ReplyFormat};
+use super::{context::Context, job::Job, locate::Locator};
 use crate::{
     Error, Result,
     api::v1,
-    grid::{Grid, Shape},
-    solver::{
-        Control,
-        stones::{Masses, Problem, Request},
-    },
+    grid::{Position, Shape},
+    solver::{Control, stones::Problem},
 };
 
 pub(crate) struct StonesJob {
     problem: Box<Problem>,
-    layout: Layout,
+    format: ReplyFormat,
+    locator: Locator,
 }
 
 impl Job for StonesJob {
@@ -29,21 +25,21 @@ impl Job for StonesJob {
     type Output = v1::SpreadStonesResponse;
 
     fn cells_to_check(message: &Self::Request, context: &Context) -> u64 {
+        let cells = request::grids(message).map(|(_, grid)| context.claimed_cells(Some(grid)));
+        let locating = Locator::work(message.placement.as_ref(), &message.changes);
         let batch =
-            message.batch.iter().flat_map(|batch| batch.stones.iter().chain(&batch.targets));
-        let cells =
-            message.stones.iter().chain(batch).map(|grid| context.claimed_cells(Some(grid)));
-        cells.fold(0, u64::saturating_add)
+            message.batch.as_ref().map_or(0, |batch| batch.stones.len() + batch.targets.len());
+        cells.fold(locating, u64::max).saturating_mul(batch.max(1) as u64)
     }
 
     fn check(message: Self::Request, context: &Context, control: &Control) -> Result<Self, Status> {
-        super::unbuilt::in_stones(&message)?;
         let first = message.stones.as_ref().or_else(|| message.batch.as_ref()?.stones.first());
         let (form, as_columns) =
             (first.map_or(Form::Values, Form::of), message.transfers_as_columns);
-        let request = request(message, context)?;
-        let layout = Layout::new(&request, form, as_columns);
-        Ok(Self { problem: Box::new(Problem::check(request, control)?), layout })
+        let (request, locator) = request::read(message, context, control)?;
+        let format = ReplyFormat::new(&request, form, as_columns, locator.is_placed());
+        let problem = Problem::check(request, control).map_err(|error| located(error, &locator))?;
+        Ok(Self { problem: Box::new(problem), format, locator })
     }
 
     fn shape(&self) -> Shape {
@@ -51,11 +47,11 @@ impl Job for StonesJob {
     }
 
     fn cells(&self) -> u64 {
-        self.problem.cells()
+        self.problem.plan.work()
     }
 
     fn memory(&self) -> u64 {
-        self.problem.memory().max(self.layout.memory(&self.problem))
+        self.problem.memory().max(self.format.memory(&self.problem))
     }
 
     fn is_tiny(&self) -> bool {
@@ -63,51 +59,32 @@ impl Job for StonesJob {
     }
 
     fn run(self, control: &Control) -> Result<Self::Output> {
-        Ok(self.layout.response(self.problem.solve(control)?))
+        let solution =
+            self.problem.solve(control).map_err(|error| located(error, &self.locator))?;
+        self.format.response(solution, &self.locator, control)
     }
 }
 
-fn request(message: v1::SpreadStonesRequest, context: &Context) -> Result<Request, Status> {
-    let mut request = match (message.batch, message.stones) {
-        (None, stones) => Request::new(context.required("stones", stones)?),
-        (Some(batch), None) => Request::for_batch(
-            list("batch.stones", batch.stones, context)?,
-            list("batch.targets", batch.targets, context)?,
-        )?,
-        (Some(_), Some(_)) => {
-            let message = "stones and batch are both set; put the grid in batch.stones";
-            return Err(Error::invalid("stones", message).into());
-        }
+/// On a map, follows the cell that a refusal names with its place, which is what the caller gave.
+fn located(mut error: Error, locator: &Locator) -> Error {
+    let with_place = |message: &str| {
+        let (row, rest) = message.split_once(" row ")?.1.split_once(", column ")?;
+        let after = rest.trim_start_matches(|next: char| next.is_ascii_digit());
+        let col = rest.strip_suffix(after)?;
+        let at = locator.position(Position::new(row.parse().ok()?, col.parse().ok()?));
+        Some(format!(
+            "{} (lat {:.6}, lon {:.6}){after}",
+            message.strip_suffix(after)?,
+            at.lat?,
+            at.lon?
+        ))
     };
-    request.target = context.optional("target", message.target)?;
-    request.at_least = context.optional("at_least", message.at_least)?;
-    request.at_most = context.optional("at_most", message.at_most)?;
-    request.obstacles = context.optional("obstacles", message.obstacles)?;
-    request.include_transfers = message.include_transfers;
-    request.include_potentials = message.include_potentials;
-    request.limits = context.limits;
-    request.masses = masses(message.masses)?;
-    request.metric = context::metric(message.metric)?;
-    request.squared = message.squared;
-    request.cell_size = message.cell_size.map(Into::into);
-    request.costs = context.filled("costs", "cost", message.costs, f64::INFINITY)?;
-    let prices = |field, grid| context.filled(field, "price", grid, f64::INFINITY);
-    request.add_prices = prices("add_prices", message.add_prices)?;
-    request.remove_prices = prices("remove_prices", message.remove_prices)?;
-    Ok(request)
-}
-
-fn list(field: &str, grids: Vec<v1::Grid>, context: &Context) -> Result<Vec<Grid>, Status> {
-    let grid = |(index, grid)| context.required(&format!("{field}[{index}]"), Some(grid));
-    grids.into_iter().enumerate().map(grid).collect()
-}
-
-fn masses(number: i32) -> Result<Masses> {
-    Ok(match v1::Masses::try_from(number).map_err(|_| context::unknown("masses", number))? {
-        v1::Masses::Unspecified | v1::Masses::Counts => Masses::Counts,
-        v1::Masses::Amounts => Masses::Amounts,
-        v1::Masses::Shares => Masses::Shares,
-    })
+    if let Error::Invalid { message, .. } = &mut error
+        && let Some(longer) = with_place(message)
+    {
+        *message = longer;
+    }
+    error
 }
 
 #[cfg(test)]
@@ -115,7 +92,7 @@ mod tests {
     use prost::Message;
 
     use super::*;
-    use crate::grid::Position;
+    use crate::grid::Grid;
 
     #[test]
     fn the_stated_memory_covers_the_reply_and_its_encoding() {
@@ -131,7 +108,7 @@ mod tests {
             |step| v1::Grid { values: heights(step).collect(), packed: None, ..packed(step) };
         let forms: [&dyn Fn(usize) -> v1::Grid; 3] = [&sparse, &packed, &values];
         for (form, options) in
-            forms.into_iter().flat_map(|form| (0..16).map(move |bits| (form, bits)))
+            forms.into_iter().flat_map(|form| (0..32).map(move |bits| (form, bits)))
         {
             let message = v1::SpreadStonesRequest {
                 stones: Some(form(1)),
@@ -140,13 +117,19 @@ mod tests {
                 transfers_as_columns: options & 2 > 0,
                 include_potentials: options & 4 > 0,
                 masses: if options & 8 > 0 { v1::Masses::Shares.into() } else { 0 },
+                placement: (options & 16 > 0).then(|| v1::Placement {
+                    crs: "EPSG:4326".into(),
+                    cell_width: 0.5,
+                    cell_height: 0.5,
+                    ..Default::default()
+                }),
                 ..Default::default()
             };
             let job = StonesJob::check(message, &Context::default(), &control).unwrap();
             let stated = job.memory();
             let answer = || drop(job.run(&control).unwrap().encode_to_vec());
             let used = allocation_counter::measure(answer).bytes_max;
-            assert!(used <= stated, "options {options:04b} took {used} bytes of {stated}");
+            assert!(used <= stated, "options {options:05b} took {used} bytes of {stated}");
         }
     }
 }

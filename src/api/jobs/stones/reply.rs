@@ -1,14 +1,19 @@
 //! A solution of stones as a response, and the memory that takes.
 
 use crate::{
-    api::{grid, v1},
-    grid::{Grid, Position},
-    solver::stones::{Masses, PricedTransfer, Problem, Request, Solution, Transfer},
+    Result,
+    api::{grid, jobs::locate::Locator, v1},
+    grid::Grid,
+    solver::{
+        Control,
+        stones::{Masses, Problem, Request, Solution, Transfer},
+    },
 };
 
-/// The most bytes that a transfer takes: in columns, and encoded as a plain or any other message.
+/// The most bytes that a transfer takes: in columns, and encoded in a plain request, in any other and
+/// on a map.
 const COLUMN_BYTES: u64 = 42;
-const ENCODED_BYTES: [u64; 2] = [46, 60];
+const ENCODED_BYTES: [u64; 3] = [46, 60, 96];
 
 /// How a grid came, which is how the answer's grids go.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,17 +34,18 @@ impl Form {
 }
 
 /// Which fields a response has, and in what form.
-pub(super) struct Layout {
+pub(super) struct ReplyFormat {
     form: Form,
     is_plain: bool,
     is_batch: bool,
     has_counts: bool,
     has_prices: bool,
     as_columns: bool,
+    is_placed: bool,
 }
 
-impl Layout {
-    pub(super) fn new(request: &Request, form: Form, as_columns: bool) -> Self {
+impl ReplyFormat {
+    pub(super) fn new(request: &Request, form: Form, as_columns: bool, is_placed: bool) -> Self {
         let (is_plain, is_batch) = (request.is_plain(), request.batch.is_some());
         let form = match form {
             Form::Sparse if is_batch => Form::Packed,
@@ -52,25 +58,32 @@ impl Layout {
             is_batch,
             has_counts: request.masses == Masses::Counts,
             has_prices: request.has_prices(),
+            is_placed,
             as_columns: as_columns && request.include_transfers,
         }
     }
 
     /// The most bytes held while the solution becomes a response, and while that is encoded.
     pub(super) fn memory(&self, problem: &Problem) -> u64 {
-        let transfers = problem.most_transfers();
+        let transfers = problem.plan.most_transfers;
         let grids = 1 + u64::from(!self.is_plain);
-        let cells = grids * problem.most_potentials() + problem.pairs();
+        let cells = grids * problem.plan.most_potentials + problem.plan.pairs;
         let transfer =
             if self.as_columns { COLUMN_BYTES } else { size_of::<v1::Transfer>() as u64 };
         let (cell, encoded_cell) = if self.form == Form::Sparse { (16, 18) } else { (8, 8) };
         let response = transfers * transfer + cells * cell;
-        let encoding =
-            transfers * ENCODED_BYTES[usize::from(!self.is_plain)] + cells * encoded_cell;
-        1024 + response + encoding.max(problem.solution_bytes())
+        let encoding = transfers
+            * ENCODED_BYTES[usize::from(!self.is_plain) + usize::from(self.is_placed)]
+            + cells * encoded_cell;
+        1024 + response + encoding.max(problem.plan.solution_bytes)
     }
 
-    pub(super) fn response(&self, solution: Solution) -> v1::SpreadStonesResponse {
+    pub(super) fn response(
+        &self,
+        solution: Solution,
+        locator: &Locator,
+        control: &Control,
+    ) -> Result<v1::SpreadStonesResponse> {
         let grid = |grid: Grid| grid::answer(grid, self.form != Form::Values);
         let mut response = v1::SpreadStonesResponse {
             total_moves: (self.is_plain && !self.is_batch).then_some(solution.total_moves),
@@ -81,66 +94,48 @@ impl Layout {
             total_costs: solution.total_costs.map(grid),
             ..Default::default()
         };
-        let (plain, priced) = (&solution.transfers, &solution.priced_transfers);
-        match (self.as_columns, self.is_plain) {
-            (false, true) => response.transfers = plain.iter().map(plain_message).collect(),
-            (false, false) => response.transfers = priced.iter().map(priced_message).collect(),
-            (true, true) => response.transfer_columns = Some(plain_columns(plain)),
-            (true, false) => response.transfer_columns = Some(self.priced_columns(priced)),
+        let transfers = &solution.transfers;
+        if self.as_columns {
+            response.transfer_columns = Some(self.columns(transfers));
+        } else {
+            response.transfers.reserve_exact(transfers.len());
+            for transfer in transfers {
+                control.check()?;
+                response.transfers.push(self.message(transfer, locator));
+            }
         }
-        response
+        Ok(response)
     }
 
-    fn priced_columns(&self, transfers: &[PricedTransfer]) -> v1::TransferColumns {
+    fn message(&self, transfer: &Transfer, locator: &Locator) -> v1::Transfer {
+        v1::Transfer {
+            source: Some(locator.position(transfer.source)),
+            destination: Some(locator.position(transfer.destination)),
+            stones: transfer.stones,
+            steps: transfer.steps as i32,
+            amount: if self.is_plain { 0.0 } else { transfer.amount },
+            unit_cost: (!self.is_plain).then_some(transfer.unit_cost),
+            added: transfer.added,
+            removed: transfer.removed,
+        }
+    }
+
+    fn columns(&self, transfers: &[Transfer]) -> v1::TransferColumns {
         let only_if = |applies: bool| if applies { transfers } else { &[] }.iter();
+        let column = |field: fn(&Transfer) -> usize| {
+            transfers.iter().map(|transfer| field(transfer) as i32).collect()
+        };
         v1::TransferColumns {
+            source_rows: column(|transfer| transfer.source.row),
+            source_cols: column(|transfer| transfer.source.col),
+            destination_rows: column(|transfer| transfer.destination.row),
+            destination_cols: column(|transfer| transfer.destination.col),
             stones: only_if(self.has_counts).map(|transfer| transfer.stones).collect(),
-            amounts: transfers.iter().map(|transfer| transfer.amount).collect(),
-            unit_costs: transfers.iter().map(|transfer| transfer.unit_cost).collect(),
+            steps: only_if(self.is_plain).map(|transfer| transfer.steps as i32).collect(),
+            amounts: only_if(!self.is_plain).map(|transfer| transfer.amount).collect(),
+            unit_costs: only_if(!self.is_plain).map(|transfer| transfer.unit_cost).collect(),
             added: only_if(self.has_prices).map(|transfer| transfer.added).collect(),
             removed: only_if(self.has_prices).map(|transfer| transfer.removed).collect(),
-            ..end_columns(transfers.iter().map(|transfer| [transfer.source, transfer.destination]))
         }
-    }
-}
-
-fn plain_message(transfer: &Transfer) -> v1::Transfer {
-    v1::Transfer {
-        source: Some(transfer.source.into()),
-        destination: Some(transfer.destination.into()),
-        stones: transfer.stones,
-        steps: transfer.steps as i32,
-        ..Default::default()
-    }
-}
-
-fn priced_message(transfer: &PricedTransfer) -> v1::Transfer {
-    v1::Transfer {
-        source: Some(transfer.source.into()),
-        destination: Some(transfer.destination.into()),
-        stones: transfer.stones,
-        steps: 0,
-        amount: transfer.amount,
-        unit_cost: Some(transfer.unit_cost),
-        added: transfer.added,
-        removed: transfer.removed,
-    }
-}
-
-fn plain_columns(transfers: &[Transfer]) -> v1::TransferColumns {
-    v1::TransferColumns {
-        stones: transfers.iter().map(|transfer| transfer.stones).collect(),
-        steps: transfers.iter().map(|transfer| transfer.steps as i32).collect(),
-        ..end_columns(transfers.iter().map(|transfer| [transfer.source, transfer.destination]))
-    }
-}
-
-fn end_columns(ends: impl Iterator<Item = [Position; 2]> + Clone) -> v1::TransferColumns {
-    v1::TransferColumns {
-        source_rows: ends.clone().map(|[source, _]| source.row as i32).collect(),
-        source_cols: ends.clone().map(|[source, _]| source.col as i32).collect(),
-        destination_rows: ends.clone().map(|[_, destination]| destination.row as i32).collect(),
-        destination_cols: ends.map(|[_, destination]| destination.col as i32).collect(),
-        ..Default::default()
     }
 }

@@ -109,14 +109,7 @@ impl Lattice {
         Ok(())
     }
 
-    /// Puts a list by cell in the order of the nodes.
-    pub(super) fn by_node(&self, by_cell: &[i64], control: &Control) -> Result<Vec<i64>> {
-        let mut by_node = vec![0; self.nodes()];
-        self.for_each_cell(control, |cell, node, _| by_node[node] = by_cell[cell])?;
-        Ok(by_node)
-    }
-
-    /// The reverse.
+    /// Puts a list by node in the order of the cells.
     pub(super) fn by_cell(&self, by_node: &[i32], control: &Control) -> Result<Vec<i32>> {
         let mut by_cell = vec![0; self.shape.cells()];
         self.for_each_cell(control, |cell, node, _| by_cell[cell] = by_node[node])?;

@@ -34,7 +34,7 @@ pub(super) fn flow(line: &Lattice, surplus: &[i64], control: &Control) -> Result
 }
 
 /// The moves of that flow, in one pass. There is no other flow, so there is nothing to prove.
-pub(super) fn moves(stones: &Grid, target: &Grid, control: &Control) -> Result<i128> {
+pub(crate) fn moves(stones: &Grid, target: &Grid, control: &Control) -> Result<i128> {
     let edges = stones.shape().cells() - 1;
     let walk = |edges, is_backward| moves_near_an_end(stones, target, edges, is_backward, control);
     if edges <= 2 * BLOCK {

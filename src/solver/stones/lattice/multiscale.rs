@@ -179,16 +179,15 @@ fn finish(
 mod tests {
     use super::*;
     use crate::solver::stones::{
-        lattice::{proof, supplies::Board},
-        samples::noise,
+        lattice::{proof, supplies::Instance},
+        samples::{instance_of, noise},
     };
 
     /// PDHG takes far longer than an easy problem does, and halves far longer on a hard one.
     #[test]
     fn trials_pass_on_a_slope_and_on_a_few_short_moves_and_fail_on_noise() {
         let control = Control::new();
-        let Board { lattice, mut supplies } =
-            Board::read(&noise(1, (60, 60), 0, 0.0), &control).unwrap();
+        let Instance { lattice, mut supplies } = instance_of(&noise(1, (60, 60), 0, 0.0));
         let passes = |supplies: &Supplies| {
             let still = attempt(&lattice, supplies, Flow::still(&lattice), STILL_TRIAL, &control);
             [
@@ -218,18 +217,24 @@ mod tests {
         for (seed, (slack, pillars)) in
             (0..).zip([(0, 0.0), (0, 0.5), (20, 0.0), (300, 0.5)].repeat(6))
         {
-            let board = Board::read(&noise(seed, (17, 13), slack, pillars), &control).unwrap();
+            let instance = instance_of(&noise(seed, (17, 13), slack, pillars));
             let moves = [true, false].map(|by_pseudoflow| {
-                let mut flow = Flow::still(&board.lattice);
+                let mut flow = Flow::still(&instance.lattice);
                 let repair = |partial: &mut PartialFlow<_>| match by_pseudoflow {
                     true => pseudoflow::repair(partial, Budget { steps: 100_000, splits: 1000.0 }),
                     false => push_relabel::repair(partial, 100_000),
                 };
                 assert!(
-                    PartialFlow::with(&board.lattice, &board.supplies, &mut flow, &control, repair)
-                        .unwrap()
+                    PartialFlow::with(
+                        &instance.lattice,
+                        &instance.supplies,
+                        &mut flow,
+                        &control,
+                        repair
+                    )
+                    .unwrap()
                 );
-                proof::verify(&board, &flow, &control).unwrap()
+                proof::verify(&instance, &flow, &control).unwrap()
             });
             assert_eq!(moves[0], moves[1]);
         }
@@ -239,12 +244,12 @@ mod tests {
     fn a_grid_that_threads_share_gets_the_same_proven_flow_on_any_number() {
         let control = Control::new();
         for (shape, slack, pillars) in [((531, 63), 0, 0.0), ((259, 127), 3, 0.5)] {
-            let board = Board::read(&noise(4, shape, slack, pillars), &control).unwrap();
+            let instance = instance_of(&noise(4, shape, slack, pillars));
             let [alone, shared] = [1, 3].map(|threads| {
                 let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-                pool.install(|| cheapest(&board.lattice, &board.supplies, &control).unwrap())
+                pool.install(|| cheapest(&instance.lattice, &instance.supplies, &control).unwrap())
             });
-            proof::verify(&board, &shared, &control).unwrap();
+            proof::verify(&instance, &shared, &control).unwrap();
             assert!(alone.potentials == shared.potentials && alone.moving == shared.moving);
         }
     }

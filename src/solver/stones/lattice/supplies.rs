@@ -1,17 +1,12 @@
-//! A request as plain arrays.
+//! What each node has to give, and has room for.
 
 use std::ops::Deref;
 
-use super::cells::Lattice;
+use super::{cells::Lattice, network::Network};
 use crate::{
     Result,
-    grid::{Grid, Shape},
-    solver::{
-        Control,
-        blocks::{BLOCK, blocks},
-        counts,
-        stones::{request::Request, sites::read_open},
-    },
+    grid::Shape,
+    solver::{Control, counts, stones::sites::Site},
 };
 
 /// How many stones each node may end with beyond its fewest.
@@ -45,10 +40,10 @@ impl<T: Deref<Target = [i64]>> Room<T> {
 
 /// Every way of saying what is wanted, reduced to one: each node is to keep from none of its
 /// surplus up to its room.
-pub(crate) struct Supplies {
+pub(super) struct Supplies {
     /// A node's stones, less the fewest that it may end with.
-    pub(crate) surplus: Vec<i64>,
-    pub(crate) room: Room,
+    pub(super) surplus: Vec<i64>,
+    pub(super) room: Room,
 }
 
 impl Supplies {
@@ -64,56 +59,42 @@ impl Supplies {
 }
 
 /// An obstacle is a cell with no edges and no surplus.
-pub(super) struct Board {
+pub(crate) struct Instance {
     pub(super) lattice: Lattice,
     pub(super) supplies: Supplies,
 }
 
-impl Board {
-    /// Both `is_open` and `supplies` go by cell, row by row.
-    pub(super) fn new(
+impl Instance {
+    /// `is_open` and the `sites` go by cell, row by row. `None` if the rooms total too much.
+    pub(crate) fn new(
         shape: Shape,
         is_open: impl Fn(usize) -> bool,
-        supplies: &Supplies,
+        sites: Vec<Site<i64>>,
+        room: Room<()>,
         control: &Control,
-    ) -> Result<Self> {
+    ) -> Result<Option<Self>> {
         let lattice = Lattice::new(shape, is_open, control)?;
-        let supplies = supplies.gathered(|counts| lattice.by_node(counts, control))?;
-        Ok(Self { lattice, supplies })
-    }
-
-    /// Expands a request that has been checked.
-    pub(super) fn read(request: &Request, control: &Control) -> Result<Self> {
-        let shape = request.stones.shape();
-        let cells = shape.cells();
-        let (mut open, mut surplus) = (vec![false; cells], vec![0; cells]);
-        let mut room = match (&request.at_least, &request.at_most) {
-            (_, Some(_)) => Room::Each(vec![0; cells]),
-            (Some(_), None) => Room::Unbounded,
-            (None, None) => Room::None,
-        };
-        let mut fewest = vec![0; cells.min(BLOCK)];
-        for block in blocks(cells) {
-            control.check()?;
-            let (open, fewest) = (&mut open[block.clone()], &mut fewest[..block.len()]);
-            read_open(request, block.clone(), open);
-            if let Some(target) = &request.target {
-                target.read_counts("target", block.start, fewest)?;
-            } else if let Some(at_least) = &request.at_least {
-                at_least.read_counts("at_least", block.start, fewest)?;
-            } else if request.at_most.is_none() {
-                fewest.iter_mut().zip(&*open).for_each(|(fewest, &open)| *fewest = open.into());
-            }
-            let beyond_fewest = |grid: &Grid, field, counts: &mut [i64]| {
-                grid.read_counts(field, block.start, counts).map(|()| {
-                    counts.iter_mut().zip(&*fewest).for_each(|(count, fewest)| *count -= fewest);
-                })
+        let by_node = |count: &dyn Fn(&Site<i64>) -> i64| {
+            let (mut counts, mut sites) = (vec![0; lattice.nodes()], sites.iter().peekable());
+            let fill = |cell, node: usize, _| {
+                counts[node] = sites.next_if(|site| site.cell == cell).map_or(0, count);
             };
-            beyond_fewest(&request.stones, "stones", &mut surplus[block.clone()])?;
-            if let (Some(at_most), Room::Each(room)) = (&request.at_most, &mut room) {
-                beyond_fewest(at_most, "at_most", &mut room[block.clone()])?;
+            lattice.for_each_cell(control, fill).map(|()| counts)
+        };
+        let room = match room {
+            Room::None => Room::None,
+            Room::Unbounded => Room::Unbounded,
+            Room::Each(()) => {
+                // Room for more than all that is kept is as good as any more.
+                let enough = 1 + sites.iter().map(Site::surplus).sum::<i64>();
+                let rooms = by_node(&|site| site.room().min(enough))?;
+                if rooms.iter().copied().fold(0, i64::saturating_add) >= counts::TOTAL_LIMIT {
+                    return Ok(None);
+                }
+                Room::Each(rooms)
             }
-        }
-        Self::new(shape, |cell| open[cell], &Supplies { surplus, room }, control)
+        };
+        let supplies = Supplies { surplus: by_node(&Site::surplus)?, room };
+        Ok(Some(Self { lattice, supplies }))
     }
 }

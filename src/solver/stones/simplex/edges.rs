@@ -22,15 +22,13 @@ const COARSEST: usize = 24;
 /// No node, cluster or edge.
 const NONE: u32 = u32::MAX;
 
-/// The cheapest flow among `nodes` that lie row by row in `cols` columns.
+/// The cheapest flow among `nodes`, whose `places` are their rows and columns.
 pub(crate) fn cheapest<C: Cost>(
     nodes: &[Node<C>],
-    cols: usize,
+    places: Vec<[u32; 2]>,
     edges: &[Arc<C>],
     control: &Control,
 ) -> Result<Flow<C>> {
-    let places =
-        tabulate(nodes.len(), control, |cell| [cell / cols, cell % cols].map(|i| i as u32))?;
     Ok(solve(nodes, places, edges, control)?.into_flow())
 }
 

@@ -6,7 +6,12 @@
 
 use fearless_simd::{Level, dispatch};
 
-use super::ruler::{Point, Ruler};
+use super::{
+    geodesic,
+    network::ARTIFICIAL,
+    point::{Point, dot, offset},
+    unit_cost::{Extent, UnitCost},
+};
 use crate::{
     Result,
     solver::{
@@ -26,22 +31,20 @@ const FEW_LEAVES: usize = 4;
 const DEPTH: usize = 12;
 
 /// Orders `items` so that every range whose length is a power of 2, and divides its start, is
-/// compact. `sides` are the lengths of one row and one column.
-pub(crate) fn arrange<T>(
-    items: &mut [(Point, T)],
-    sides: [f64; 2],
-    control: &Control,
-) -> Result<()> {
+/// compact. `sides` are the lengths of a unit along each axis.
+pub(crate) fn arrange<T>(items: &mut [(Point, T)], sides: Point, control: &Control) -> Result<()> {
     if items.len() <= 2 {
         return Ok(());
     }
     control.check()?;
     let [_, half] = bounding_box(items.iter().map(|item| item.0));
-    let axis = usize::from(half[1] * sides[1] > half[0] * sides[0]);
+    let axis = (1..3)
+        .fold(0, |best, i| if half[i] * sides[i] > half[best] * sides[best] { i } else { best });
     let middle = items.len().next_power_of_two() / 2;
-    // Coordinates are from 0 up, so their bits are in their order.
+    // These bits are in the order of the coordinates.
+    let bits = |x: f64| u128::from(x.to_bits() ^ ((x.to_bits() as i64 >> 63) as u64 | 1 << 63));
     items.select_nth_unstable_by_key(middle, |(at, _)| {
-        u128::from(at[axis].to_bits()) << 64 | u128::from(at[1 - axis].to_bits())
+        bits(at[axis]) << 64 | bits(at[usize::from(axis == 0)])
     });
     let (first, second) = items.split_at_mut(middle);
     arrange(first, sides, control)?;
@@ -49,17 +52,17 @@ pub(crate) fn arrange<T>(
 }
 
 /// The centre, and half of the extent.
-fn bounding_box(points: impl Iterator<Item = Point>) -> [Point; 2] {
-    let (low, high) = points.fold(([f64::MAX; 2], [f64::MIN; 2]), |(low, high), at| {
-        ([0, 1].map(|i| least(low[i], at[i])), [0, 1].map(|i| greatest(high[i], at[i])))
+pub(crate) fn bounding_box(points: impl Iterator<Item = Point>) -> [Point; 2] {
+    let (low, high) = points.fold(([f64::MAX; 3], [f64::MIN; 3]), |(low, high), at| {
+        ([0, 1, 2].map(|i| least(low[i], at[i])), [0, 1, 2].map(|i| greatest(high[i], at[i])))
     });
-    [[0, 1].map(|i| (low[i] + high[i]) / 2.0), [0, 1].map(|i| (high[i] - low[i]) / 2.0)]
+    let centre = [0, 1, 2].map(|i| (low[i] + high[i]) / 2.0);
+    [centre, [0, 1, 2].map(|i| greatest(high[i] - centre[i], centre[i] - low[i]))]
 }
 
 #[derive(Clone, Copy)]
 struct Leaf {
-    rows: [f64; LEAF],
-    cols: [f64; LEAF],
+    points: [[f64; LEAF]; 3],
     /// Infinite past the last point.
     weights: [f64; LEAF],
 }
@@ -67,20 +70,22 @@ struct Leaf {
 /// The tiles that make up a larger one, field by field so that they are bounded together.
 #[derive(Clone, Copy, Default)]
 struct Tiles {
-    centre: [[f64; FAN]; 2],
-    half: [[f64; FAN]; 2],
+    centre: [[f64; FAN]; 3],
+    half: [[f64; FAN]; 3],
+    normal: [[f64; FAN]; 3],
+    thickness: [f64; FAN],
     /// Infinite past the last tile.
     least_weight: [f64; FAN],
     /// No weight is below the plane that has this height at the centre, and this slope.
     height: [f64; FAN],
-    slope: [[f64; FAN]; 2],
+    slope: [[f64; FAN]; 3],
 }
 
 /// A point's number, and its sum.
 pub(crate) type Found = (usize, f64);
 
 pub(crate) struct KdTree {
-    ruler: Ruler,
+    unit_cost: UnitCost,
     level: Level,
     leaves: Vec<Leaf>,
     /// From the smallest tiles up, until they make up one. There are none over a few leaves.
@@ -91,7 +96,7 @@ pub(crate) struct KdTree {
 impl KdTree {
     /// Over `points` that are arranged. Planes help only if the weights are potentials.
     pub(crate) fn new(
-        ruler: Ruler,
+        unit_cost: UnitCost,
         points: &[Point],
         weight: impl Fn(usize) -> f64,
         has_planes: bool,
@@ -100,9 +105,10 @@ impl KdTree {
         let mut leaves = Vec::with_capacity(points.len().div_ceil(LEAF));
         for (start, points) in (0..).step_by(LEAF).zip(points.chunks(LEAF)) {
             control.check()?;
-            let mut leaf = Leaf { rows: [0.0; _], cols: [0.0; _], weights: [f64::INFINITY; _] };
-            for (i, &[row, col]) in points.iter().enumerate() {
-                (leaf.rows[i], leaf.cols[i], leaf.weights[i]) = (row, col, weight(start + i));
+            let mut leaf = Leaf { points: [[0.0; _]; _], weights: [f64::INFINITY; _] };
+            for (i, point) in points.iter().enumerate() {
+                (0..3).for_each(|axis| leaf.points[axis][i] = point[axis]);
+                leaf.weights[i] = weight(start + i);
             }
             leaves.push(leaf);
         }
@@ -113,12 +119,17 @@ impl KdTree {
             for (tile, points) in points.chunks(size).enumerate() {
                 control.check()?;
                 let weights = (tile * size..).map(&weight);
-                groups[tile / FAN].set(tile % FAN, points, weights, has_planes);
+                groups[tile / FAN].set(
+                    tile % FAN,
+                    points,
+                    weights,
+                    has_planes.then_some(unit_cost),
+                );
             }
             levels.push(groups);
             size *= FAN;
         }
-        Ok(Self { ruler, level: Level::new(), leaves, levels, has_planes })
+        Ok(Self { unit_cost, level: Level::new(), leaves, levels, has_planes })
     }
 
     /// The `N` points with the least sums from `from` that are below `limit`, the least last.
@@ -127,29 +138,48 @@ impl KdTree {
         from: Point,
         limit: f64,
     ) -> impl Iterator<Item = Found> + use<N> {
-        let mut best = [(usize::MAX, limit); N];
-        // The ruler is matched here, so that each kind gets a search of its own.
-        dispatch!(self.level, _ => match self.ruler {
-            Ruler::Steps { sides, diagonal } => self.search(Ruler::Steps { sides, diagonal }, from, &mut best),
-            Ruler::Straight { sides, unit } => self.search(Ruler::Straight { sides, unit }, from, &mut best),
-            Ruler::Squared { sides } => self.search(Ruler::Squared { sides }, from, &mut best),
+        self.best::<N>(from, limit, 0.0).into_iter().filter(|&(point, _)| point != usize::MAX)
+    }
+
+    /// The least sum in ticks from `from`, to rounding, or else `limit`. Very many points may tie
+    /// for that, and without a margin rounding would have them all visited.
+    pub(crate) fn least(&self, from: Point, limit: f64) -> f64 {
+        self.best::<1>(from, limit, 64.0 * f64::EPSILON)[0].1
+    }
+
+    fn best<const N: usize>(&self, from: Point, limit: f64, margin: f64) -> [Found; N] {
+        use UnitCost::{Geodesic, Squared, Steps, Straight};
+
+        let mut best = [(usize::MAX, limit.min(f64::MAX)); N];
+        // The cost is matched here, so that each kind gets a search of its own.
+        dispatch!(self.level, _ => match self.unit_cost {
+            Steps { sides, diagonal } => self.search(Steps { sides, diagonal }, from, margin, &mut best),
+            Straight { sides, unit } => self.search(Straight { sides, unit }, from, margin, &mut best),
+            Squared { sides } => self.search(Squared { sides }, from, margin, &mut best),
+            Geodesic { unit, is_squared } => self.search(Geodesic { unit, is_squared }, from, margin, &mut best),
         });
-        best.into_iter().filter(|&(point, _)| point != usize::MAX)
+        best
     }
 
     /// Searches depth first, the likeliest tile first. `best` is in falling order.
     #[inline(always)]
-    fn search<const N: usize>(&self, ruler: Ruler, from: Point, best: &mut [Found; N]) {
+    fn search<const N: usize>(
+        &self,
+        unit_cost: UnitCost,
+        from: Point,
+        margin: f64,
+        best: &mut [Found; N],
+    ) {
         let Some(top) = self.levels.len().checked_sub(1) else {
             for leaf in 0..self.leaves.len() {
-                self.scan(ruler, from, leaf, best);
+                self.scan(unit_cost, from, leaf, best);
             }
             return;
         };
         // For each level on the way down, the bounds of the tiles that are left.
         let mut bounds = [[0.0; FAN]; DEPTH];
         let (mut level, mut group) = (top, 0);
-        bounds[level] = self.levels[level][group].bounds(ruler, from, self.has_planes);
+        bounds[level] = self.levels[level][group].bounds(unit_cost, from, self.has_planes);
         loop {
             let (mut tile, mut lowest) = (0, f64::INFINITY);
             for (other, &bound) in bounds[level].iter().enumerate() {
@@ -157,26 +187,32 @@ impl KdTree {
                 lowest = least(bound, lowest);
             }
             bounds[level][tile] = f64::INFINITY;
-            if lowest >= best[0].1 {
+            if lowest >= best[0].1 - margin * (best[0].1.abs() + ARTIFICIAL as f64) {
                 if level == top {
                     return;
                 }
                 (level, group) = (level + 1, group / FAN);
             } else if level == 0 {
-                self.scan(ruler, from, group * FAN + tile, best);
+                self.scan(unit_cost, from, group * FAN + tile, best);
             } else {
                 (level, group) = (level - 1, group * FAN + tile);
-                bounds[level] = self.levels[level][group].bounds(ruler, from, self.has_planes);
+                bounds[level] = self.levels[level][group].bounds(unit_cost, from, self.has_planes);
             }
         }
     }
 
     #[inline(always)]
-    fn scan<const N: usize>(&self, ruler: Ruler, from: Point, leaf: usize, best: &mut [Found; N]) {
-        let Leaf { rows, cols, weights } = &self.leaves[leaf];
+    fn scan<const N: usize>(
+        &self,
+        unit_cost: UnitCost,
+        from: Point,
+        leaf: usize,
+        best: &mut [Found; N],
+    ) {
+        let Leaf { points: [x, y, z], weights } = &self.leaves[leaf];
         let (mut sums, mut is_any_better) = ([0.0; LEAF], false);
         for i in 0..LEAF {
-            sums[i] = ruler.between(from, [rows[i], cols[i]]) + weights[i];
+            sums[i] = unit_cost.between(from, [x[i], y[i], z[i]]) + weights[i];
             is_any_better |= sums[i] < best[0].1;
         }
         if !is_any_better {
@@ -195,44 +231,49 @@ impl KdTree {
 }
 
 impl Tiles {
+    /// It fits a plane if it is told the cost that the plane is `for_cost`.
     fn set(
         &mut self,
         tile: usize,
         points: &[Point],
         weights: impl Iterator<Item = f64> + Clone,
-        has_plane: bool,
+        for_cost: Option<UnitCost>,
     ) {
         let [centre, half] = bounding_box(points.iter().copied());
-        let entries = points.iter().map(|at| [at[0] - centre[0], at[1] - centre[1]]).zip(weights);
-        let slope = if has_plane { fit_slope(entries.clone()) } else { [0.0; 2] };
-        (self.least_weight[tile], self.height[tile]) =
-            entries.fold((f64::MAX, f64::MAX), |low, ([y, x], weight)| {
-                (least(low.0, weight), least(low.1, weight - slope[0] * y - slope[1] * x))
+        let steps = points.iter().map(|&at| offset(centre, at));
+        let entries = steps.clone().zip(weights);
+        let slope = for_cost.map_or([0.0; 3], |_| fit_slope(entries.clone()));
+        (self.least_weight[tile], self.height[tile]) = entries
+            .fold((f64::MAX, f64::MAX), |low, (step, weight)| {
+                (least(low.0, weight), least(low.1, weight - dot(slope, step)))
             });
-        for i in 0..2 {
-            (self.centre[i][tile], self.half[i][tile], self.slope[i][tile]) =
-                (centre[i], half[i], slope[i]);
+        let mut normal = [0.0; 3];
+        if let Some(UnitCost::Geodesic { .. }) = for_cost {
+            normal = geodesic::normal(centre);
+            self.thickness[tile] = steps.map(|step| dot(normal, step).abs()).fold(0.0, greatest);
+        }
+        for i in 0..3 {
+            (self.centre[i][tile], self.half[i][tile]) = (centre[i], half[i]);
+            (self.slope[i][tile], self.normal[i][tile]) = (slope[i], normal[i]);
         }
     }
 
     /// For each tile, a number that none of its sums from `from` is below.
     #[inline(always)]
-    fn bounds(&self, ruler: Ruler, from: Point, has_planes: bool) -> [f64; FAN] {
-        let pair = |field: &[[f64; FAN]; 2], tile: usize| [field[0][tile], field[1][tile]];
-        let offset = |tile: usize| [self.centre[0][tile] - from[0], self.centre[1][tile] - from[1]];
+    fn bounds(&self, unit_cost: UnitCost, from: Point, has_planes: bool) -> [f64; FAN] {
+        let at = |[x, y, z]: &[[f64; FAN]; 3], tile: usize| [x[tile], y[tile], z[tile]];
         let mut bounds = [0.0; FAN];
         for (tile, bound) in bounds.iter_mut().enumerate() {
-            let ([y, x], half) = (offset(tile), pair(&self.half, tile));
-            let gap = [greatest(y.abs() - half[0], 0.0), greatest(x.abs() - half[1], 0.0)];
-            *bound = ruler.cost(gap) + self.least_weight[tile];
+            let (to, half) = (offset(from, at(&self.centre, tile)), at(&self.half, tile));
+            let gap = |i: usize| greatest(to[i].abs() - half[i], 0.0);
+            *bound = unit_cost.of([gap(0), gap(1), gap(2)]) + self.least_weight[tile];
         }
         if has_planes {
             for (tile, bound) in bounds.iter_mut().enumerate() {
-                let tilted = ruler.least_tilted(
-                    offset(tile),
-                    pair(&self.half, tile),
-                    pair(&self.slope, tile),
-                );
+                let (half, normal) = (at(&self.half, tile), at(&self.normal, tile));
+                let extent = Extent { half, normal, thickness: self.thickness[tile] };
+                let to = offset(from, at(&self.centre, tile));
+                let tilted = unit_cost.least_tilted(to, extent, at(&self.slope, tile));
                 *bound = greatest(tilted + self.height[tile], *bound);
             }
         }
@@ -240,20 +281,30 @@ impl Tiles {
     }
 }
 
-/// The slope of the plane of least squares. For points nearly in a line, the slope along that.
-fn fit_slope(entries: impl Iterator<Item = (Point, f64)> + Clone) -> [f64; 2] {
-    let [count, y, x, weight] = entries.clone().fold([0.0; 4], |sums, ([y, x], weight)| {
-        [sums[0] + 1.0, sums[1] + y, sums[2] + x, sums[3] + weight]
+/// The slope of the plane of least squares, by two steps of conjugate gradients, since the points
+/// lie on a surface. For points nearly in a line, the slope along that.
+fn fit_slope(entries: impl Iterator<Item = (Point, f64)> + Clone) -> Point {
+    let plus =
+        |one: Point, factor: f64, other: Point| [0, 1, 2].map(|i| one[i] + factor * other[i]);
+    let (count, sum, weights) = entries.clone().fold((0.0, [0.0; 3], 0.0), |sums, (at, weight)| {
+        (sums.0 + 1.0, plus(sums.1, 1.0, at), sums.2 + weight)
     });
-    let mean = [y / count, x / count, weight / count];
-    let [yy, xy, xx, yw, xw] = entries.fold([0.0; 5], |sums, ([y, x], weight)| {
-        let [y, x, w] = [y - mean[0], x - mean[1], weight - mean[2]];
-        [sums[0] + y * y, sums[1] + x * y, sums[2] + x * x, sums[3] + y * w, sums[4] + x * w]
+    let (mean, mean_weight) = (sum.map(|sum| sum / count), weights / count);
+    let (moments, mut residual) = entries.fold(([[0.0; 3]; 3], [0.0; 3]), |sums, (at, weight)| {
+        let at = offset(mean, at);
+        ([0, 1, 2].map(|i| plus(sums.0[i], at[i], at)), plus(sums.1, weight - mean_weight, at))
     });
-    let determinant = yy * xx - xy * xy;
-    if determinant > 1e-3 * yy * xx {
-        [(yw * xx - xw * xy) / determinant, (xw * yy - yw * xy) / determinant]
-    } else {
-        [yw, xw].map(|moment| moment / greatest(yy + xx, f64::MIN_POSITIVE))
+    let trace = moments[0][0] + moments[1][1] + moments[2][2];
+    let (mut slope, mut direction) = ([0.0; 3], residual);
+    for _ in 0..2 {
+        let (image, before) = (moments.map(|row| dot(row, direction)), dot(residual, residual));
+        let curvature = dot(direction, image);
+        if curvature <= 1e-3 * trace * dot(direction, direction) {
+            break;
+        }
+        slope = plus(slope, before / curvature, direction);
+        residual = plus(residual, -before / curvature, image);
+        direction = plus(residual, dot(residual, residual) / before, direction);
     }
+    slope
 }

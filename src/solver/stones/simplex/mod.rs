@@ -6,19 +6,22 @@
 //! | `cost` | The integers that hold costs |
 //! | `basis` | The spanning tree and its pivots |
 //! | `pricing` | The choice of the arcs that enter |
-//! | `edges` | A grid's own edges: for obstacles, costs, and dense grids under a metric of steps |
+//! | `edges` | The ground's steps: for obstacles, costs, and dense grids under a metric of steps |
 //! | `pairs` | Pairs of points, priced on demand: for straight lines, and a few points far apart |
+//! | `kd_tree`, `unit_cost`, `geodesic` | Finding the pairs that are worth pricing |
 //!
 //! Both sources solve the problem at half the scale first, and start from that answer's tree.
 
 mod basis;
 mod cost;
 pub(super) mod edges;
+mod geodesic;
 mod kd_tree;
 mod network;
 pub(super) mod pairs;
+mod point;
 mod pricing;
-mod ruler;
+mod unit_cost;
 
 use self::{
     basis::Basis,
@@ -29,8 +32,10 @@ pub(crate) use self::{
     network::{ARTIFICIAL, Arc, CEILING, Carried, Flow, Node, ROOT, UNBOUNDED},
 };
 pub(super) use self::{
-    kd_tree::{KdTree, arrange},
-    ruler::{Point, Ruler},
+    cost::Cost,
+    kd_tree::{KdTree, arrange, bounding_box},
+    point::{Point, offset},
+    unit_cost::UnitCost,
 };
 use crate::{Result, solver::Control};
 

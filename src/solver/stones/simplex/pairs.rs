@@ -11,8 +11,9 @@ use super::{
     basis::{Basis, Start},
     kd_tree::KdTree,
     network::{Arc, CEILING, Flow, Node, ROOT},
+    point::Point,
     pricing::{Pool, Simplex},
-    ruler::{Point, Ruler},
+    unit_cost::UnitCost,
 };
 use crate::{
     Result,
@@ -46,7 +47,7 @@ const PARTNERS: usize = 3;
 const COARSE_PRICINGS: usize = 4;
 
 pub(crate) struct Pairs {
-    pub(crate) ruler: Ruler,
+    pub(crate) unit_cost: UnitCost,
     /// The givers, with a surplus and no room, and then the receivers, with no surplus above 0.
     pub(crate) nodes: Vec<Node>,
     /// By node. Each of the two sides is [arranged](super::kd_tree::arrange).
@@ -79,7 +80,7 @@ impl Pairs {
     fn arc(&self, giver: usize, receiver: usize) -> Arc {
         let (from, to) = (self.points[giver], self.points[receiver]);
         let least = if from == to { 0 } else { LEAST_COST };
-        let cost = (self.ruler.between(from, to) as i64).clamp(least, CEILING);
+        let cost = (self.unit_cost.between(from, to) as i64).clamp(least, CEILING);
         Arc { from: giver as u32, to: receiver as u32, cost }
     }
 
@@ -138,7 +139,7 @@ impl Pairs {
     fn tree(&self, side: usize, potentials: &[i64], control: &Control) -> Result<KdTree> {
         let nodes = self.sides()[side].clone();
         let weight = |i: usize| weight(side, potentials[nodes.start + i]);
-        KdTree::new(self.ruler, &self.points[nodes.clone()], weight, true, control)
+        KdTree::new(self.unit_cost, &self.points[nodes.clone()], weight, true, control)
     }
 
     /// Gives `violated` the most violated arcs of each node of `side` that are past `tolerance`.
@@ -171,17 +172,17 @@ impl Pairs {
             let children = self.nodes[side.clone()].chunks(factor);
             for (children, places) in children.zip(self.points[side].chunks(factor)) {
                 control.check()?;
-                let (mut node, mut moment, mut mass) = (Node::EMPTY, [0.0; 2], 0.0);
+                let (mut node, mut moment, mut mass) = (Node::EMPTY, [0.0; 3], 0.0);
                 for (child, at) in children.iter().zip(places) {
                     node.absorb(child);
                     let share = 1.0 + child.surplus.abs() as f64 + child.room as f64;
-                    (moment, mass) = ([0, 1].map(|i| moment[i] + share * at[i]), mass + share);
+                    (moment, mass) = ([0, 1, 2].map(|i| moment[i] + share * at[i]), mass + share);
                 }
                 nodes.push(node);
                 points.push(moment.map(|moment| moment / mass));
             }
         }
-        Ok(Self { ruler: self.ruler, nodes, points, givers: counts[0] })
+        Ok(Self { unit_cost: self.unit_cost, nodes, points, givers: counts[0] })
     }
 
     /// Solves the coarse problem, deals each of its flows onto the children of its ends by the

@@ -10,8 +10,8 @@ use super::{
 use crate::solver::{
     levels,
     stones::{
-        lattice::{flow::PartialFlow, network::Network, supplies::Board},
-        samples::noise,
+        lattice::{flow::PartialFlow, network::Network, supplies::Instance},
+        samples::{instance_of, noise},
     },
 };
 
@@ -46,7 +46,7 @@ fn plain_rises(held: &[f64], (rows, cols): (usize, usize), level: usize, shift: 
 
 /// The potentials after some steps from nothing, a whole grid at a time, in doubles.
 fn plain_potentials(
-    Board { lattice, supplies }: &Board,
+    Instance { lattice, supplies }: &Instance,
     unit: f64,
     step: Step,
     steps: usize,
@@ -93,11 +93,12 @@ fn every_instruction_set_and_every_cut_takes_the_same_steps_as_the_plain_method(
     let control = Control::new();
     for cols in (2..=2 * LANES + 3).chain(4 * LANES - 2..=4 * LANES + 2) {
         let (rows, slack) = (1 + cols % 19, [0, 40][cols / 2 % 2]);
-        let board = Board::read(&noise(3, (rows, cols), slack, 0.3), &control).unwrap();
+        let instance = instance_of(&noise(3, (rows, cols), slack, 0.3));
         let step = Step { relaxation: RELAXATION, intake: slack as f32 / 400.0 };
         let potentials = |level, band_rows| {
             let mut state =
-                State::new(&board.lattice, &board.supplies, (level, band_rows), &control).unwrap();
+                State::new(&instance.lattice, &instance.supplies, (level, band_rows), &control)
+                    .unwrap();
             state.rescale(500.0, 1.0);
             for step in [step; 8].into_iter().chain([Step { relaxation: 0.0, ..step }]) {
                 state.step(step, &control).unwrap();
@@ -107,7 +108,7 @@ fn every_instruction_set_and_every_cut_takes_the_same_steps_as_the_plain_method(
             rows.flatten().collect::<Vec<_>>()
         };
         let fast = potentials(Level::new(), 20);
-        for (fast, plain) in fast.iter().zip(plain_potentials(&board, 500.0, step, 8)) {
+        for (fast, plain) in fast.iter().zip(plain_potentials(&instance, 500.0, step, 8)) {
             assert!((f64::from(*fast) - plain).abs() < 1e-3, "{rows} x {cols}: {fast}, {plain}");
         }
         for (level, band_rows) in levels().into_iter().zip([2, 4, 6, 10]) {
@@ -122,8 +123,8 @@ fn the_start_leaves_little_of_noise_to_mend_at_any_scale_of_counts() {
     for (seed, scale, slack, pillars) in
         [(1, 1, 0, 0.0), (2, 1 << 35, 0, 0.6), (3, 1, 5, 0.0), (4, 1, 200, 0.6)]
     {
-        let Board { lattice, mut supplies } =
-            Board::read(&noise(seed, (49, 70), slack, pillars), &control).unwrap();
+        let Instance { lattice, mut supplies } =
+            instance_of(&noise(seed, (49, 70), slack, pillars));
         supplies.surplus.iter_mut().for_each(|surplus| *surplus *= scale);
         let [before, after] =
             [Flow::still(&lattice), start(&lattice, &supplies, &control).unwrap()].map(

@@ -437,8 +437,8 @@ mod tests {
     use crate::solver::{
         Control,
         stones::{
-            lattice::{halves::Halves, multiscale::cheapest, supplies::Board},
-            samples::noise,
+            lattice::{halves::Halves, multiscale::cheapest, supplies::Instance},
+            samples::{instance_of, noise},
         },
     };
 
@@ -447,9 +447,9 @@ mod tests {
     fn every_step_leaves_trees_of_their_stated_sizes() {
         let control = Control::new();
         for (seed, divisor) in (0..).zip([300, 600].repeat(100)) {
-            let mut board = Board::read(&noise(seed, (9, 11), 0, 0.0), &control).unwrap();
+            let mut instance = instance_of(&noise(seed, (9, 11), 0, 0.0));
             // Small counts make many balanced trees, and a coarse flow makes edges of many widths.
-            let Board { lattice, supplies } = &mut board;
+            let Instance { lattice, supplies } = &mut instance;
             supplies.surplus.iter_mut().for_each(|surplus| *surplus /= divisor);
             supplies.surplus[0] -= supplies.surplus.iter().sum::<i64>();
             let halves = Halves::new(lattice, supplies, &control).unwrap();

@@ -1,6 +1,6 @@
 //! Turning a flow on the lattice into transfers.
 
-use super::{cells::Lattice, flow::Flow, network::Network, supplies::Board};
+use super::{cells::Lattice, flow::Flow, network::Network};
 use crate::{
     Result,
     solver::{
@@ -31,8 +31,11 @@ impl Acyclic for Downhill<'_> {
 }
 
 /// The transfers of a flow that has been verified, sorted by source and then destination.
-pub(super) fn transfers(board: &Board, flow: &Flow, control: &Control) -> Result<Vec<Transfer>> {
-    let lattice = &board.lattice;
+pub(super) fn transfers(
+    lattice: &Lattice,
+    flow: &Flow,
+    control: &Control,
+) -> Result<Vec<Transfer>> {
     let deliveries = deliver(&Downhill { lattice, flow }, control)?;
     let packets = &deliveries.packets;
 

@@ -4,32 +4,41 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::model::Outcome;
+use super::{
+    methods::Solver,
+    request::{Batch, Masses},
+    sites::{Comparison, count_nonzero, is_sparse, visit_cells},
+    solution::Solution,
+};
 use crate::{
     Error, Result,
-    grid::{Cells, Grid},
-    solver::{
-        Control,
-        blocks::tabulate,
-        stones::{
-            request::{Batch, Masses, Request},
-            sites::{Comparison, count_nonzero, visit_cells},
-            solution::Solution,
-        },
-    },
+    grid::Grid,
+    solver::{Control, blocks::tabulate},
 };
 
 /// A dense grid is listed first if it has this many cells for each one that is not 0.
-pub(super) const CELLS_PER_LISTED: usize = 64;
+const CELLS_PER_LISTED: usize = 64;
 
-/// Solves each pair, at most `width` at a time.
+/// Doubles hold every whole number below this.
+const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+
+/// The most bytes that the lists take, where a pair has at most so many `sites`.
+pub(super) fn memory(batch: &Batch, sites: usize) -> u64 {
+    let grids = batch.stones.iter().chain(&batch.targets);
+    let dense = grids.clone().filter(|grid| !is_sparse(grid)).count();
+    let listed = (batch.stones[0].shape().cells() / CELLS_PER_LISTED).min(sites);
+    (2 * grids.count() * size_of::<Option<Grid>>() + (16 * dense + 24) * listed) as u64
+}
+
+/// Solves each pair in place of the request's `own`, at most `width` at a time.
 pub(super) fn solve(
-    request: &Request,
+    own: Comparison,
     batch: &Batch,
     width: usize,
-    compare: impl Fn(Comparison) -> Result<Outcome> + Sync,
+    solver: &Solver,
     control: &Control,
 ) -> Result<Solution> {
+    let request = own.request;
     let list =
         |grids: &[Grid]| grids.iter().map(|grid| listed(grid, control)).collect::<Result<Vec<_>>>();
     let lists = [list(&batch.stones)?, list(&batch.targets)?];
@@ -54,13 +63,14 @@ pub(super) fn solve(
             } else if is_symmetric && col <= row {
                 continue;
             }
-            let comparison =
-                Comparison { request, stones: grid(0, row), target: Some(grid(1, col)) };
-            let outcome = compare(comparison).map_err(|error| {
+            let comparison = Comparison { stones: grid(0, row), target: Some(grid(1, col)), ..own };
+            let outcome = solver.compare(comparison, control).map_err(|error| {
                 next.fetch_max(costs.len(), Relaxed);
                 (pair, error)
             })?;
-            error_bound = error_bound.max(outcome.error_bound);
+            if !(request.is_plain() && outcome.total_cost < EXACT) {
+                error_bound = error_bound.max(outcome.error_bound);
+            }
             costs[pair].store(outcome.total_cost.to_bits(), Relaxed);
             if is_symmetric {
                 costs[col * cols + row].store(outcome.total_cost.to_bits(), Relaxed);
@@ -91,7 +101,7 @@ pub(super) fn solve(
 /// A sparse copy of a dense grid that is nearly empty, so that its cells are read once in all.
 fn listed(grid: &Grid, control: &Control) -> Result<Option<Grid>> {
     let shape = grid.shape();
-    if matches!(grid.cells(), Cells::Sparse { .. }) {
+    if is_sparse(grid) {
         return Ok(None);
     }
     let count = count_nonzero(grid, control)?;
@@ -104,6 +114,6 @@ fn listed(grid: &Grid, control: &Control) -> Result<Option<Grid>> {
         Ok(())
     })?;
     // A double may have rounded so large a count.
-    let is_exact = cells.iter().all(|&(_, value)| value < (1_u64 << f64::MANTISSA_DIGITS) as f64);
+    let is_exact = cells.iter().all(|&(_, value)| value < EXACT);
     Ok(is_exact.then(|| Grid::sparse(shape.rows(), shape.cols(), 0.0, cells)).transpose()?)
 }

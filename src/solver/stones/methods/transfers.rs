@@ -1,27 +1,24 @@
-//! Turning a flow between nodes and the ground into priced transfers.
+//! Turning a flow between nodes and the root into transfers.
 
-use super::{
-    ledger::{Ledger, Trade},
-    model::Model,
-    numbers::Sum,
-    proof::unit_cost,
-};
+use super::model::Model;
 use crate::{
     Result,
     solver::{
         Control,
         blocks::{sort_by_key, tabulate},
         stones::{
+            masses::{Trade, WholeMasses},
+            numbers::Sum,
             paths::{Acyclic, deliver},
             request::{Masses, Request},
             simplex::{Carried, ROOT},
-            solution::PricedTransfer,
+            solution::Transfer,
         },
     },
 };
 
-/// The flow between junctions. Each trade with the ground has a node of its own, after those.
-struct Graph<'a> {
+/// The flow between junctions. Each trade with the root has a node of its own, after those.
+struct Junctions<'a> {
     arcs: &'a [Carried],
     /// For each arc, its two ends.
     ends: Vec<[u32; 2]>,
@@ -32,7 +29,7 @@ struct Graph<'a> {
     incident: Vec<u32>,
 }
 
-impl<'a> Graph<'a> {
+impl<'a> Junctions<'a> {
     fn new(model: &impl Model, arcs: &'a [Carried], control: &Control) -> Result<Self> {
         let is_trade = |arc: &&Carried| arc.from.max(arc.to) == ROOT;
         let mut trades = Vec::with_capacity(arcs.iter().filter(is_trade).count());
@@ -91,7 +88,7 @@ impl<'a> Graph<'a> {
                 for (arc, other, sign) in self.links(node as usize) {
                     if !std::mem::replace(&mut is_seen[other], true) {
                         heights[other] = heights[node as usize];
-                        heights[other].add(-sign as f64 * unit_cost(model, arc));
+                        heights[other].add(-sign as f64 * model.unit_cost(arc));
                         stack.push(other as u32);
                     }
                 }
@@ -101,7 +98,7 @@ impl<'a> Graph<'a> {
     }
 }
 
-impl Acyclic for Graph<'_> {
+impl Acyclic for Junctions<'_> {
     fn nodes(&self) -> usize {
         self.starts.len() - 1
     }
@@ -115,36 +112,38 @@ impl Acyclic for Graph<'_> {
 pub(super) fn transfers(
     request: &Request,
     model: &impl Model,
-    ledger: &Ledger,
+    masses: &WholeMasses,
     arcs: &[Carried],
     control: &Control,
-) -> Result<Vec<PricedTransfer>> {
+) -> Result<Vec<Transfer>> {
     let shape = request.stones.shape();
-    let graph = Graph::new(model, arcs, control)?;
-    let (deliveries, heights) = (deliver(&graph, control)?, graph.heights(model, control)?);
+    let junctions = Junctions::new(model, arcs, control)?;
+    let (deliveries, heights) = (deliver(&junctions, control)?, junctions.heights(model, control)?);
     // The model's node at one end of a path, the cell there, and whether it is a trade.
     let end = |node: usize, trade: Trade| match node.checked_sub(model.nodes()) {
         Some(number) => {
-            let node = graph.trades[number] as usize;
-            (node, model.price(node, trade).1, true)
+            let node = junctions.trades[number] as usize;
+            (node, model.price(node, trade).cell, true)
         }
         None => (node, model.cell(node), false),
     };
 
     let mut transfers = Vec::with_capacity(deliveries.packets.len());
-    for last in 0..graph.nodes() {
+    for last in 0..junctions.nodes() {
         for packet in deliveries.at(last) {
             control.check()?;
             let first = packet.source as usize;
             let ((node, from, added), (_, to, removed)) =
                 (end(first, Trade::Add), end(last, Trade::Remove));
             if from != to || added || removed {
-                transfers.push(PricedTransfer {
+                let unit_cost = heights[first].minus(heights[last]).max(0.0);
+                transfers.push(Transfer {
                     source: shape.position(from),
                     destination: shape.position(to),
                     stones: if request.masses == Masses::Counts { packet.stones } else { 0 },
-                    amount: ledger.real(model.region(node), packet.stones as f64),
-                    unit_cost: heights[first].minus(heights[last]).max(0.0),
+                    amount: masses.real(model.region(node), packet.stones as f64),
+                    steps: if request.is_plain() { unit_cost as u32 } else { 0 },
+                    unit_cost,
                     added,
                     removed,
                 });
@@ -164,6 +163,6 @@ pub(super) fn transfers(
     Ok(transfers)
 }
 
-fn order(transfer: &PricedTransfer) -> impl Ord + use<> {
+fn order(transfer: &Transfer) -> impl Ord + use<> {
     (transfer.source, transfer.destination, transfer.added, transfer.removed)
 }
