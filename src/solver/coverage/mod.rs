@@ -11,8 +11,12 @@
 //! All feed the `report`, which applies the distance limit, writes the tile and counts the summary,
 //! the demand and the station loads. The cut depends on the request alone, and bands are summed in
 //! order, so the answer is the same on any processor and any number of threads.
+//!
+//! Questions about each station on its own go to `catchments`: siting before the engine runs, and
+//! the matrix, the assignment and the access scores beside it.
 
 mod banding;
+mod catchments;
 mod lanes;
 mod plan;
 mod prepared;
@@ -21,7 +25,6 @@ mod report;
 mod request;
 mod ruler;
 mod search;
-mod siting;
 mod solution;
 mod solve;
 mod straight;

@@ -2,10 +2,11 @@
 
 use super::{
     banding::Banding,
+    catchments::{self, siting},
     problem::{Choice, Output, Problem, with_slack},
-    report::{DemandTotals, MAX_BAND_CELLS, rows_at_once},
+    report::{CatchmentReport, DemandTotals, MAX_BAND_CELLS, rows_at_once},
     request::Request,
-    search, siting,
+    search,
     straight::{STRIP_ROWS, Straight},
     transform::{self, Method, StationTree},
     tuning::Tuning,
@@ -35,6 +36,8 @@ pub(super) enum Approach {
     /// The transform's trips, with no window.
     TripsOnly,
     Straight,
+    /// Trips that the matrix has found, with no window.
+    MatrixOnly,
     /// Each cell keeps so many labels.
     Search {
         labels: usize,
@@ -59,6 +62,7 @@ impl Plan {
 
     pub(super) fn tuned(request: Request, tuning: Tuning, control: &Control) -> Result<Self> {
         let plan = Self::of(Problem::check(request, tuning, control)?);
+        catchments::check(&plan.problem)?;
         control.begin(plan.work());
         Ok(plan)
     }
@@ -75,11 +79,12 @@ impl Plan {
     }
 
     fn work(&self) -> u64 {
-        let search = if self.problem.needs_search { search::work(self.shape()) } else { 0 };
-        let siting = self
-            .siting()
-            .map_or(0, |(choice, before)| before.work() + siting::work(&self.problem, choice));
-        siting + search + (self.window().cells() + self.problem.destinations.len()) as u64
+        let is_search = matches!(self.approach, Approach::Search { .. });
+        let search = if is_search { search::work(self.shape()) } else { 0 };
+        let siting =
+            self.siting().map_or(0, |(_, before)| before.work() + siting::work(&self.problem));
+        let reported = self.window().cells() + self.problem.destinations.len();
+        siting + search + catchments::work(&self.problem) + reported as u64
     }
 
     pub(crate) fn shape(&self) -> Shape {
@@ -110,29 +115,34 @@ impl Plan {
             Approach::Transform(method) => transform::memory(problem, method, &self.banding),
             Approach::TripsOnly => StationTree::memory(problem),
             Approach::Straight => Straight::memory(problem),
+            Approach::MatrixOnly => 0,
             Approach::Search { labels } => search::memory(problem, labels),
         };
         let loads = usize::from(problem.output.station_loads) * problem.numbered_stations();
-        let solving = engine + loads * 2 * size_of::<u64>() + DemandTotals::memory(problem);
+        let solving = engine
+            + loads * 2 * size_of::<u64>()
+            + DemandTotals::memory(problem)
+            + CatchmentReport::memory(problem);
         let siting = self.siting().map_or(0, |(choice, before)| {
             let bands = rayon::current_num_threads() as u64 * before.scratch_memory();
             let most = (before.memory() + bands).max(siting::memory(problem, choice));
             most.saturating_add((self.shape().cells() * size_of::<f64>()) as u64)
         });
         siting
-            .max((solving + self.report_memory(loads)) as u64)
+            .max((solving + self.report_memory(loads)) as u64 + catchments::memory(problem))
             .saturating_add(problem.bytes() as u64)
     }
 
-    /// One message's worth of trips, loads or zones on their way out.
+    /// One message's worth of trips, matrix rows, loads or zones on their way out.
     fn report_memory(&self, loads: usize) -> usize {
         let Problem { destinations, numbers, population, output, .. } = &self.problem;
         let (zones, demand) = population.as_ref().map_or((0, 0), |population| {
             (population.zone_numbers.len(), 16 * population.thresholds.len() + 256)
         });
         let route = usize::from(output.routes) * 24 * self.shape().cells().min(MESSAGE_BYTES);
+        let row = self.problem.matrix.map_or(0, |_| 96 * self.problem.station_count());
         let trips = (destinations.len() + numbers.destinations.misplaced())
-            .saturating_mul(ENTRY_BYTES + route);
+            .saturating_mul(ENTRY_BYTES + route.max(row));
         trips.max(loads.max(zones) * (ENTRY_BYTES + 2 * demand)).min(MESSAGE_BYTES)
     }
 
@@ -144,7 +154,7 @@ impl Plan {
         }
         let engine = match self.approach {
             Approach::Transform(method) => transform::scratch_memory(problem, method, &band),
-            Approach::TripsOnly => 0,
+            Approach::TripsOnly | Approach::MatrixOnly => 0,
             Approach::Straight => Straight::scratch_memory(problem, &band),
             Approach::Search { .. } => 12 * band.cols.len(),
         };
@@ -165,7 +175,7 @@ impl Plan {
     pub(crate) fn tile_memory(&self) -> u64 {
         let output = self.output();
         let cell_bytes = output.layers() * (output.distance_bytes() + output.nearest_bytes())
-            + output.service_bytes();
+            + output.catchment_bytes();
         self.band_cells() * cell_bytes as u64
     }
 }
@@ -178,7 +188,9 @@ fn choose_approach(problem: &Problem) -> (Approach, Banding) {
         Banding::new(window.clone(), if is_one_row { 1 } else { rows }, cols)
     };
     let filled = |cols: usize| banding(band_cells / cols.min(window.cols.len()).max(1), cols);
-    if problem.needs_search {
+    if output.destinations_only && !output.routes && catchments::matrix_gives_trips(problem) {
+        (Approach::MatrixOnly, banding(1, 1))
+    } else if problem.needs_search {
         let labels = usize::from(problem.has_numbers()) * output.layers();
         (Approach::Search { labels }, filled(band_cells))
     } else if problem.has_delays || output.backup || problem.ground.globe().is_some() {
@@ -199,7 +211,7 @@ fn band_cells(problem: &Problem) -> usize {
     let output = problem.output;
     let nearest_bytes = output.nearest_bytes() << u8::from(output.has_wide_numbers);
     let cell_bytes =
-        output.layers() * (output.distance_bytes() + nearest_bytes) + output.service_bytes();
+        output.layers() * (output.distance_bytes() + nearest_bytes) + output.catchment_bytes();
     let most = match DemandTotals::bytes_per_band_cell(problem) {
         0 => usize::MAX,
         _ => MAX_BAND_CELLS,

@@ -1,17 +1,20 @@
 //! A problem whose shared work is done, from which bands, trips and totals are computed.
 
-use std::{iter, sync::Arc};
+use std::{
+    iter, mem,
+    sync::{Arc, Mutex},
+};
 
 use rayon::prelude::*;
 
 use super::{
     banding::Banding,
+    catchments::{MatrixRows, siting},
     plan::{Approach, Plan},
     problem::{Choice, Output, Problem},
-    report::{BandReport, Load, RowReader, Tally, TileCells, count_open},
+    report::{BandReport, CatchmentReport, Load, RowReader, Tally, TileCells, count_open},
     search::Field,
-    siting,
-    solution::Sites,
+    solution::{MatrixRow, Sites},
     straight::Straight,
     transform::{StationTree, Transform},
 };
@@ -29,6 +32,9 @@ pub(crate) struct Coverage {
     banding: Banding,
     pub(super) engine: Engine,
     sites: Option<Sites>,
+    /// Until the stream takes it.
+    pub(super) matrix: Mutex<Option<MatrixRows>>,
+    pub(super) catchments: CatchmentReport,
     /// By station, or empty if loads are not wanted. Every band adds to them.
     pub(super) loads: Vec<Load>,
     /// The window's open cells and buildings, if the bands leave out some that are not reached.
@@ -40,6 +46,8 @@ pub(super) enum Engine {
     Transform(Option<Box<Transform>>, StationTree),
     Straight(Box<Straight>),
     Search(Field),
+    /// Each destination's nearest station and its distance, as the matrix has them.
+    Matrix(Vec<Option<(u32, f64)>>),
 }
 
 impl Coverage {
@@ -49,6 +57,8 @@ impl Coverage {
         let sites = (problem.siting.take().zip(before))
             .map(|(choice, before)| add_sites(&mut problem, &choice, *before, control))
             .transpose()?;
+        let catchments = CatchmentReport::compute(&problem, control)?;
+        let matrix = problem.matrix.map(|_| MatrixRows::new(&problem, control)).transpose()?;
         let engine = match approach {
             Approach::Transform(method) => Engine::Transform(
                 Some(Box::new(Transform::prepare(&problem, method, &banding, control)?)),
@@ -56,13 +66,20 @@ impl Coverage {
             ),
             Approach::TripsOnly => Engine::Transform(None, StationTree::new(&problem, control)?),
             Approach::Straight => Engine::Straight(Box::new(Straight::new(&problem, control)?)),
+            Approach::MatrixOnly => {
+                let rows = matrix.iter().flat_map(MatrixRows::first_batch);
+                let first = |row: &MatrixRow| Some((*row.stations.first()?, row.distances[0]));
+                Engine::Matrix(rows.map(first).collect())
+            }
             Approach::Search { labels } => {
                 Engine::Search(Field::search(&problem, labels, control)?)
             }
         };
         let loaded = if problem.output.station_loads { problem.station_count() } else { 0 };
         let loads = iter::repeat_with(Load::default).take(loaded).collect();
-        let mut coverage = Self { problem, banding, engine, sites, loads, open: None };
+        let matrix = Mutex::new(matrix);
+        let mut coverage =
+            Self { problem, banding, engine, sites, matrix, catchments, loads, open: None };
         coverage.leave_out_unreached(control)?;
         Ok(Arc::new(coverage))
     }
@@ -99,12 +116,13 @@ impl Coverage {
     pub(crate) fn compute(
         &self,
         index: usize,
-        cells: TileCells,
+        mut cells: TileCells,
         reader: Option<RowReader>,
         control: &Control,
     ) -> Result<Tally> {
         control.check()?;
         let (problem, band) = (&self.problem, self.banding.band(index));
+        self.catchments.write(problem.shape(), &band, mem::take(&mut cells.catchments));
         let mut report = BandReport::new(problem, &band, cells, &self.loads, reader);
         match &self.engine {
             Engine::Transform(Some(transform), _) => {
@@ -112,7 +130,7 @@ impl Coverage {
             }
             Engine::Straight(straight) => straight.compute(problem, &band, &mut report, control)?,
             Engine::Search(field) => field.report(problem, &band, &mut report),
-            Engine::Transform(None, _) => {}
+            Engine::Transform(None, _) | Engine::Matrix(_) => {}
         }
         control.advance(band.cells() as u64);
         report.finish()

@@ -108,7 +108,7 @@ fn fill<T: Cell>(
     let cells = TileCells {
         distances: [distances, &mut backup_distances].map(bytemuck::cast_slice_mut),
         numbers: [nearest, &mut backup],
-        service: [&mut served, &mut access],
+        catchments: [&mut served, &mut access],
     };
     let mut totals = Totals::new(coverage.clone());
     coverage.compute_all(cells, control, |band| totals.add(band))?;
@@ -126,7 +126,7 @@ fn fill<T: Cell>(
         access: grid(&window, access)?,
         zones: totals.zones().collect(),
         trips: trips.collect::<Result<_>>()?,
-        matrix: Vec::new(),
+        matrix: coverage.clone().matrix_rows(control.clone()).collect::<Result<_>>()?,
         sites: coverage.sites().cloned(),
     })
 }

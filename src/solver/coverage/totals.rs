@@ -4,7 +4,7 @@ use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 use super::{
     prepared::Coverage,
-    report::{DemandTotals, Tally},
+    report::{DemandTotals, Group, Tally},
     solution::{StationLoad, Summary, ZoneReport},
 };
 use crate::Result;
@@ -32,7 +32,7 @@ impl Totals {
 
     /// Once all bands are added. If this succeeds, so do the loads and the zones.
     pub(crate) fn summary(&self) -> Result<Summary> {
-        let Coverage { problem, open, .. } = &*self.coverage;
+        let Coverage { problem, catchments, open, .. } = &*self.coverage;
         let city = problem.shape();
         self.demand.check(city)?;
         let mut summary = Summary {
@@ -40,7 +40,7 @@ impl Totals {
             cells: self.tally.cells.reach(city),
             buildings: self.tally.buildings.reach(city),
             demand: self.demand.window.demand(0, city),
-            served: None,
+            served: catchments.served(Group::Window),
             mean_access: None,
             misplaced: problem.numbers.misplaced().map(|count| count as u64),
         };
@@ -49,7 +49,8 @@ impl Totals {
             // Bands leave out cells only where each open one weighs 1.
             summary.demand.iter_mut().for_each(|demand| demand.total = cells as f64);
         }
-        Ok(summary)
+        let weight = summary.demand.as_ref().map_or(0.0, |demand| demand.total);
+        Ok(Summary { mean_access: catchments.mean_access(Group::Window, weight), ..summary })
     }
 
     /// Every station's load by number; none if they are not wanted.
@@ -58,7 +59,7 @@ impl Totals {
         let count = usize::from(problem.output.station_loads) * problem.numbered_stations();
         let mut next_cell = 0;
         (0..count).map_while(move |number| {
-            let Coverage { problem, loads, .. } = &*self.coverage;
+            let Coverage { problem, catchments, loads, .. } = &*self.coverage;
             let place = problem.numbers.stations.index(number);
             let position = match place {
                 Ok(index) => problem.stations.get(index).copied().or_else(|| {
@@ -79,8 +80,8 @@ impl Totals {
                 buildings: load.map_or(0, |load| load.buildings.load(Relaxed)),
                 demand: self.demand.stations.demand(index, problem.shape()),
                 if_closed: self.demand.if_closed.demand(index, problem.shape()),
-                served: None,
-                ratio: None,
+                served: catchments.served(Group::Station(index)),
+                ratio: catchments.ratio(index),
             })
         })
     }
@@ -88,10 +89,16 @@ impl Totals {
     /// Each zone that has a cell in the window, by rising number.
     pub(crate) fn zones(self: Arc<Self>) -> impl Iterator<Item = ZoneReport> + Send {
         (0..).map_while(move |index| {
-            let problem = &self.coverage.problem;
+            let Coverage { problem, catchments, .. } = &*self.coverage;
             let zone = *problem.population.as_ref()?.zone_numbers.get(index)?;
             let demand = self.demand.zones.demand(index, problem.shape())?;
-            Some(ZoneReport { zone, demand, served: None, mean_access: None })
+            let mean_access = catchments.mean_access(Group::Zone(index), demand.total);
+            Some(ZoneReport {
+                zone,
+                demand,
+                served: catchments.served(Group::Zone(index)),
+                mean_access,
+            })
         })
     }
 }

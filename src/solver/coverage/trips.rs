@@ -1,16 +1,17 @@
-//! What is told of each destination.
+//! What is told of each destination: its trip, and its row of the matrix.
 
-use std::iter;
+use std::{iter, sync::Arc};
 
 use super::{
     prepared::{Coverage, Engine},
-    solution::Trip,
+    solution::{MatrixRow, Trip},
     transform::straight_route,
 };
 use crate::{
     Error, Result,
     grid::Position,
     solver::{Control, Metric},
+    sync::lock,
 };
 
 /// Where a route starts, turns and ends, as a row and a column each. A cell's centre is at whole
@@ -58,8 +59,8 @@ impl Coverage {
         let (problem, with_route) = (&self.problem, with_route && self.problem.output.routes);
         let mut trip = Trip { number: number as u32, ..Trip::default() };
         let mut route: Route = Box::new(iter::empty());
-        let position = match problem.numbers.destinations.index(number) {
-            Ok(index) => problem.destinations[index],
+        let (index, position) = match problem.numbers.destinations.index(number) {
+            Ok(index) => (index, problem.destinations[index]),
             Err(position) => return Ok((Trip { position, is_misplaced: true, ..trip }, route)),
         };
         let centre = |at: Position| [at.row as f64, at.col as f64];
@@ -78,6 +79,7 @@ impl Coverage {
                     }
                 })
             }
+            Engine::Matrix(nearest) => nearest[index],
             Engine::Transform(_, tree) => {
                 tree.nearest(problem, position).map(|(station, at, distance)| {
                     if with_route {
@@ -101,7 +103,33 @@ impl Coverage {
         Ok((Trip { position, ..trip }, route))
     }
 
-    /// The same with its route in it.
+    /// Every destination's row of the matrix, computed as they are taken. Only the first call
+    /// gives any.
+    pub(crate) fn matrix_rows(
+        self: Arc<Self>,
+        control: Control,
+    ) -> impl Iterator<Item = Result<MatrixRow>> + Send {
+        let (mut batches, mut batch) = (lock(&self.matrix).take(), Vec::new().into_iter());
+        let count = if batches.is_some() { self.destination_count() } else { 0 };
+        (0..count).map(move |number| {
+            let (numbers, mut row) = (&self.problem.numbers, MatrixRow::default());
+            if let (Ok(_), Some(batches)) = (numbers.destinations.index(number), &mut batches) {
+                if batch.as_slice().is_empty() {
+                    // One batch is freed before the next is made.
+                    batch = Vec::new().into_iter();
+                    batch = batches.next(&self.problem, &control)?.unwrap_or_default().into_iter();
+                }
+                let lost = || Error::Internal(format!("the matrix has no row {number}"));
+                row = batch.next().ok_or_else(lost)?;
+            }
+            for station in &mut row.stations {
+                *station = numbers.stations.number(*station as usize) as u32;
+            }
+            Ok(MatrixRow { destination: number as u32, ..row })
+        })
+    }
+
+    /// A trip with its route in it.
     pub(super) fn whole_trip(&self, number: usize, control: &Control) -> Result<Trip> {
         let (trip, route) = self.trip(number, true, control)?;
         let cols = self.problem.shape().cols() as f64;

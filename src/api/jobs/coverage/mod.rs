@@ -81,21 +81,6 @@ impl Job for CoverageJob {
         context: &Context,
         control: &Control,
     ) -> Result<Self, Status> {
-        let unbuilt = [
-            ("list_grids", message.list_grids),
-            ("matrix", message.matrix.is_some()),
-            ("assignment", message.assignment.is_some()),
-            ("access", message.access.is_some()),
-            (
-                "siting.goal",
-                message.siting.as_ref().is_some_and(|it| it.goal > 2 || it.share.is_some()),
-            ),
-        ];
-        if let Some((field, _)) = unbuilt.into_iter().find(|it| it.1) {
-            return Err(
-                crate::Error::invalid(field, format!("this server does not have {field}")).into()
-            );
-        }
         let distance_type = request::distance_type(message.distance_type)?;
         let (narrow_tiles, wanted) = (message.narrow_tiles, message.features.take());
         let mut locator = request::locate(&mut message, context, control)?;

@@ -30,6 +30,8 @@ const DEMAND_BYTES: usize = 96;
 const ROUTE_BYTES: usize = 2560;
 /// A point of a route is held as two doubles, and sent in no more.
 const POINT_BYTES: usize = 16;
+/// A station's number and its distance.
+const PAIR_BYTES: usize = 13;
 
 /// Turns the solver's answers into messages.
 #[derive(Clone)]
@@ -76,7 +78,8 @@ impl Reports {
         });
         let has_window = !coverage.output().destinations_only;
         let summary = summary.map(|summary| Event::Summary(self.summary(summary, has_window)));
-        self.trips(coverage, control)
+        self.trips(coverage.clone(), control.clone())
+            .chain(matrix_rows(coverage, control))
             .chain(served.into_iter().flatten().map(Ok))
             .chain(geojson.into_iter().flatten())
             .chain([summary])
@@ -183,6 +186,22 @@ impl Reports {
             farthest: demand.farthest.map(|at| self.position(at)),
         }
     }
+}
+
+fn matrix_rows(
+    coverage: Arc<Coverage>,
+    control: Control,
+) -> impl Iterator<Item = Result<Event>> + Send {
+    let rows = coverage
+        .matrix_rows(control)
+        .map(|row| row.map(|row| (row.destination, row.stations.into_iter().zip(row.distances))));
+    let entry = |&destination: &u32, pairs: Vec<(u32, f64)>, continues| {
+        let (stations, distances) =
+            pairs.into_iter().map(|(station, distance)| (station as i32, distance)).unzip();
+        v1::MatrixRow { destination: Some(destination as i32), stations, distances, continues }
+    };
+    continued_batches(rows, [ENTRY_BYTES, PAIR_BYTES], entry)
+        .map(|rows| Ok(Event::MatrixRows(v1::MatrixRows { rows: rows? })))
 }
 
 /// Those of the destinations that are reached, if they are wanted.

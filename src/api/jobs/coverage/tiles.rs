@@ -46,7 +46,7 @@ pub(crate) struct Bands {
     distance_buffers: Buffers,
     narrow_buffers: Buffers,
     nearest_buffers: Buffers,
-    service_buffers: Buffers,
+    catchment_buffers: Buffers,
 }
 
 /// One band's tile, if it has one, and its share of the summary.
@@ -64,7 +64,7 @@ pub(crate) struct BandTotals {
 
 impl Bands {
     pub(super) fn new(coverage: Arc<Coverage>, form: Form, reports: Reports) -> Self {
-        let [distance_buffers, narrow_buffers, nearest_buffers, service_buffers] =
+        let [distance_buffers, narrow_buffers, nearest_buffers, catchment_buffers] =
             Default::default();
         Self {
             coverage,
@@ -74,7 +74,7 @@ impl Bands {
             distance_buffers,
             narrow_buffers,
             nearest_buffers,
-            service_buffers,
+            catchment_buffers,
         }
     }
 
@@ -105,13 +105,13 @@ impl Bands {
         };
         let mut distances = take(&self.distance_buffers, output.distance_bytes());
         let mut numbers = take(&self.nearest_buffers, output.nearest_bytes());
-        let mut service = [output.served, output.access].map(|is_wanted| {
-            is_wanted.then(|| self.service_buffers.take(band.cells() * size_of::<f64>()))
+        let mut catchments = [output.served, output.access].map(|is_wanted| {
+            is_wanted.then(|| self.catchment_buffers.take(band.cells() * size_of::<f64>()))
         });
         let cells = TileCells {
             distances: distances.each_mut().map(cells_in),
             numbers: numbers.each_mut().map(cells_in),
-            service: service.each_mut().map(cells_in),
+            catchments: catchments.each_mut().map(cells_in),
         };
         let tally = self.compute_cells(index, cells, control)?;
 
@@ -129,7 +129,7 @@ impl Bands {
         };
         let max = tally.max_if_all_reached(band.cells()).filter(|_| self.form == Form::Narrow);
         let ([distances, backup_distances], [nearest, backup]) = (distances, numbers);
-        let [served, access] = service;
+        let [served, access] = catchments;
         let tile = v1::Tile {
             origin: Some(self.reports.position(band.origin())),
             distances: message(output.distances, distances, max)?,

@@ -1,5 +1,7 @@
 //! The weights, thresholds and zones, checked.
 
+use std::ops::Range;
+
 use crate::{
     Error, Result,
     grid::{Cells, Grid, Shape, Window},
@@ -62,6 +64,12 @@ impl Population {
             || request.access.is_some();
         Ok(is_wanted.then_some(Self { weights, thresholds, zones, zone_numbers }))
     }
+
+    /// Where a cell's zone is among `zone_numbers`, unless it is in none.
+    #[inline(always)]
+    pub(crate) fn zone_index(&self, zone: i64) -> Option<usize> {
+        self.zone_numbers.binary_search(&zone).ok()
+    }
 }
 
 fn check_thresholds(thresholds: &[f64]) -> Result<Vec<f64>> {
@@ -113,23 +121,27 @@ fn list_zones(zones: &Grid, window: &Window, limits: Limits, survey: Survey) -> 
         inside.clone().try_for_each(|cell| look(cell, 1))?;
         // The first cell that is not listed has the fill.
         let mut inside = inside.peekable();
-        let mut cells = runs(shape, window, 1).map(|(cell, _)| cell);
+        let mut cells = runs(shape, window, 1).map(|run| run.start);
         cells
             .find(|cell| inside.next_if_eq(cell).is_none())
             .map_or(Ok(()), |cell| look(cell, 1))?;
     } else {
-        runs(shape, window, RUN).try_for_each(|(start, len)| look(start, len))?;
+        runs(shape, window, RUN).try_for_each(|run| look(run.start, run.len()))?;
     }
     distinct(&mut found)?;
     found.shrink_to_fit();
     Ok(found)
 }
 
-/// The window's cells in order, as the start and length of runs of at most `most`.
-fn runs(city: Shape, window: &Window, most: usize) -> impl Iterator<Item = (usize, usize)> {
+/// The window's cells in order, in runs of at most `most`.
+pub(crate) fn runs(
+    city: Shape,
+    window: &Window,
+    most: usize,
+) -> impl Iterator<Item = Range<usize>> {
     let Window { rows, cols } = window.clone();
     rows.flat_map(move |row| {
-        let end = cols.end;
-        cols.clone().step_by(most).map(move |col| (row * city.cols() + col, most.min(end - col)))
+        let (first, end) = (row * city.cols(), cols.end);
+        cols.clone().step_by(most).map(move |col| first + col..first + end.min(col + most))
     })
 }

@@ -1,19 +1,19 @@
 //! Turns a request into a problem that cannot be invalid.
 
+mod catchments;
 mod city;
 mod demand;
 mod facts;
 mod numbering;
 mod output;
 mod places;
-mod service;
 mod siting;
 
 use std::mem;
 
 pub(super) use self::{
     city::City,
-    demand::{Population, with_slack},
+    demand::{Population, runs, with_slack},
     siting::Choice,
 };
 pub(crate) use self::{facts::learn, output::Output, places::List};
@@ -100,7 +100,7 @@ impl Problem {
 
         let most_listed = tuning.most_listed(shape, request.metric);
         let (mut city, obstacles) = City::read(&request.city, most_listed, tuning.level, control)?;
-        service::check(&mut request, &city)?;
+        catchments::check(&mut request, &city)?;
         let (survey, has_delays) = (Survey { level: tuning.level, control }, request.has_delays());
         let ground = Ground::new(ground_parts(&mut request, obstacles), survey)?;
         let needs_search = needs_search(&ground, has_delays || request.include_backup);

@@ -55,7 +55,7 @@ impl Output {
     }
 
     /// The bytes that one cell takes in a tile's `served` and `access`.
-    pub(crate) fn service_bytes(self) -> usize {
+    pub(crate) fn catchment_bytes(self) -> usize {
         (usize::from(self.served) + usize::from(self.access)) * size_of::<f64>()
     }
 

@@ -89,7 +89,7 @@ impl<'a> DemandCounter<'a> {
     fn sum(&mut self, row: &RowFacts) {
         let Self { population, bounds, sums, distances, weights, zones, .. } = self;
         for (zone, cells) in equal_runs(zones) {
-            let group = population.zone_numbers.binary_search(&zone).ok();
+            let group = population.zone_index(zone);
             let first_cell = row.first_cell + cells.start;
             sum_classes(bounds, first_cell, &distances[cells.clone()], &weights[cells], |run| {
                 sums.window.add(run);

@@ -8,12 +8,12 @@ use fearless_simd::{Level, Simd, dispatch};
 use super::{farthest::Farthest, sums::BandDemand};
 use crate::{
     Result,
-    grid::{Position, Shape, cell_set::count_bits},
+    grid::{Shape, cell_set::count_bits},
     solver::{
         Control,
         coverage::{
             lanes::{Distance, copy_into, run_len},
-            problem::Problem,
+            problem::{Problem, runs},
             solution::Reach,
         },
     },
@@ -138,14 +138,10 @@ pub(crate) fn count_open(problem: &Problem, control: &Control) -> Result<[u64; 2
         return Ok([(shape.cells() - problem.ground.obstacles.count()) as u64, 0]);
     }
     let (mut bits, mut counts) = (CellBits::default(), [0; 2]);
-    for row in window.rows.clone() {
-        for col in window.cols.clone().step_by(RUN) {
-            control.check()?;
-            let start = shape.index(Position::new(row, col));
-            let [open, buildings] =
-                bits.read(problem, start..start + RUN.min(window.cols.end - col));
-            counts = [counts[0] + open, counts[1] + buildings];
-        }
+    for cells in runs(shape, window, RUN) {
+        control.check()?;
+        let [open, buildings] = bits.read(problem, cells);
+        counts = [counts[0] + open, counts[1] + buildings];
     }
     Ok(counts)
 }

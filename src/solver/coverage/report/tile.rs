@@ -21,7 +21,7 @@ pub(crate) struct TileCells<'a> {
     pub(crate) distances: [&'a mut [u8]; 2],
     pub(crate) numbers: [&'a mut [i32]; 2],
     /// `served` and `access`.
-    pub(crate) service: [&'a mut [f64]; 2],
+    pub(crate) catchments: [&'a mut [f64]; 2],
 }
 
 impl<'a> TileCells<'a> {
@@ -33,7 +33,7 @@ impl<'a> TileCells<'a> {
         Self {
             distances: split(&mut self.distances, count * output.distance_bytes()),
             numbers: split(&mut self.numbers, count),
-            service: split(&mut self.service, count),
+            catchments: split(&mut self.catchments, count),
         }
     }
 }

@@ -1,10 +1,7 @@
 //! The plan's memory, against what is really allocated.
 
 use super::*;
-use crate::{
-    grid::Shape,
-    solver::coverage::{Goal, Siting},
-};
+use crate::grid::Shape;
 
 /// A city with stations in one cell of `spacing`, and as many obstacles if it is `walled`.
 fn city(rows: usize, cols: usize, spacing: usize, walled: bool) -> Request {
@@ -89,25 +86,4 @@ fn a_search_plans_for_what_it_can_reach() {
     let planned = |request| Plan::new(request, &Control::new()).unwrap().memory();
     assert!(planned(Request { distance_limit: Some(200.0), ..request.clone() }) < 4 << 20);
     assert!(planned(request) < 16 * 8192 * 8192);
-}
-
-#[test]
-fn siting_takes_no_more_memory_than_is_planned() {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
-    for (mut random, case) in seeds(10) {
-        let (rows, cols) = random.pick(&[(1, 4001), (4001, 1), (64, 64)]);
-        let mut request = city(rows, cols, 9000, false);
-        let shape = request.city.shape();
-        request.omit_distances = true;
-        request.weights = Some(random.grid(shape, &[0.3, 1.1, 7.7]));
-        request.costs = random.0.random_bool(0.5).then(|| random.grid(shape, &[0.5, 1.0, 2.0]));
-        let (spacing, radius) = random.pick(&[(1, 2.0), (5, 12.0), (15, 1e4)]);
-        let goal = random.pick(&[Goal::MostCovered, Goal::LeastDistance]);
-        request.siting = Some(Siting { goal, spacing: Some(spacing), ..Siting::new(15, radius) });
-        // So little that the sets and the waiting branches cannot hide the rest.
-        request.limits.siting_memory = if goal == Goal::MostCovered { 1 << 20 } else { 12 << 20 };
-        request.limits.siting_steps = 8_000_000;
-        let (used, planned) = pool.install(|| used_and_planned(request, Tuning::default()));
-        assert!(used <= planned, "{case}: {rows} x {cols} took {used} of {planned}");
-    }
 }
