@@ -54,6 +54,12 @@ impl Values {
         Self { ranges: ranges.collect(), nodata: self.nodata || names_nodata }
     }
 
+    /// The greatest value that it names, or 0.
+    pub(super) fn greatest(&self) -> f64 {
+        let ends = self.ranges.iter().flat_map(|range| [*range.start(), *range.end()]);
+        ends.filter(|end| end.is_finite()).fold(0.0, f64::max)
+    }
+
     /// `value` is `None` for a cell with no data.
     pub(super) fn contains(&self, value: Option<f64>) -> bool {
         value.map_or(self.nodata, |value| self.ranges.iter().any(|range| range.contains(&value)))

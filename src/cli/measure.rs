@@ -14,7 +14,7 @@ pub(super) enum Metric {
     Chessboard,
     /// Diagonal steps too, as long as the cell's diagonal
     Octile,
-    /// The straight line; takes no obstacles or costs
+    /// Travel in any direction; on open ground, the straight line
     Euclidean,
 }
 

@@ -8,10 +8,11 @@ mod console;
 mod coverage;
 mod failure;
 mod game;
+mod grids;
 mod health;
 mod input;
-mod lay;
 mod limits;
+mod map;
 mod measure;
 mod output;
 mod reply;
@@ -33,7 +34,7 @@ Examples:
   gridsolve coverage --stations firehouses.csv --cell-size 100 --picture map.png
   gridsolve stones before.csv --target after.csv
   gridsolve game points.csv --json
-  gridsolve serve --listen 0.0.0.0:50051
+  gridsolve serve --grid land=friction.tif
 
 Exit codes:
   0  an answer, even if the reader of it closed the pipe
@@ -64,6 +65,9 @@ enum Command {
     /// Serve the three solvers over gRPC
     #[command(after_help = serve::EXAMPLES)]
     Serve(Box<serve::Flags>),
+    /// List the grids that a server holds
+    #[command(after_help = grids::EXAMPLES)]
+    Grids(Box<grids::Flags>),
     /// Ask a server whether it is serving: exit 0 if it is, and 1 if not
     #[command(after_help = health::EXAMPLES)]
     Health(health::Flags),
@@ -95,6 +99,9 @@ async fn run(command: Command) -> Result<(), Failure> {
             Output::deliver(async |output| game::run(&flags, output).await).await
         }
         Command::Serve(flags) => serve::run(*flags).await,
+        Command::Grids(flags) => {
+            Output::deliver(async |output| grids::run(&flags, output).await).await
+        }
         Command::Health(flags) => health::run(&flags).await,
     }
 }

@@ -2,16 +2,16 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use super::{
     failure::Failure,
     input::{InputFlags, Reader},
+    map::held,
 };
 use crate::{
-    formats::raster::Raster,
-    grid::CellType,
+    formats::write::Staging,
     server::{self, NamedGrid, Settings},
 };
 
@@ -26,6 +26,10 @@ pub(super) struct Flags {
     /// Read FILE at the start, as a grid that requests can name. Repeat it, or use commas, for several
     #[arg(long, env = "GRIDSOLVE_GRID", value_name = "NAME=FILE", value_parser = parse_grids)]
     grid: Vec<NamedFiles>,
+    /// The unit of a grid's numbers, such as land=min/km or people=people/ha [default: its file's]
+    #[arg(long, env = "GRIDSOLVE_GRID_UNIT", value_name = "NAME=UNIT", value_delimiter = ',')]
+    #[arg(value_parser = parse_unit)]
+    grid_unit: Vec<(String, String)>,
     #[command(flatten)]
     settings: Settings,
     #[command(flatten)]
@@ -49,27 +53,31 @@ fn parse_grids(text: &str) -> Result<NamedFiles, &'static str> {
     Ok(files)
 }
 
+fn parse_unit(text: &str) -> Result<(String, String), &'static str> {
+    let (name, unit) = text.split_once('=').ok_or("expected NAME=UNIT, such as land=min/km")?;
+    Ok((name.into(), unit.into()))
+}
+
 pub(super) async fn run(flags: Flags) -> Result<(), Failure> {
     let files = flags.grid.concat();
     // Reading can take a while, so what can be refused without it is refused first.
     server::prepare(&flags.settings)?;
     server::check_names(&files.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>())?;
-    let grids = read_grids(files, &flags.input).map_err(Failure::bad_input)?;
+    let grids = read_grids(&files, &flags).map_err(Failure::bad_input)?;
     Ok(server::run(flags.settings, grids).await?)
 }
 
-fn read_grids(files: NamedFiles, input: &InputFlags) -> Result<Vec<NamedGrid>> {
-    let reader = Reader::new(input, Vec::new());
-    let read = |(name, path): (String, PathBuf)| {
-        let raster = reader.raster(&path, &reader.options).and_then(Raster::into_amounts);
-        let raster = raster.with_context(|| format!("--grid {name}"))?;
-        // A real number that marks no data is often spelt inexactly, so its cells become NaN.
-        Ok(match (raster.nodata, raster.cell_type()) {
-            (None, _) => NamedGrid::new(name, raster.grid),
-            (Some(_), CellType::Float32) => NamedGrid::new(name, raster.filled(f32::NAN)?),
-            (Some(_), CellType::Float64) => NamedGrid::new(name, raster.filled(f64::NAN)?),
-            (Some(nodata), _) => NamedGrid::new(name, raster.grid).with_nodata(nodata),
-        })
+fn read_grids(files: &NamedFiles, flags: &Flags) -> Result<Vec<NamedGrid>> {
+    for (name, _) in &flags.grid_unit {
+        ensure!(
+            files.iter().any(|file| file.0 == *name),
+            "--grid-unit: no --grid is called {name:?}"
+        );
+    }
+    let reader = Reader::for_files(&flags.input, &Staging::default());
+    let read = |(name, path): &(String, PathBuf)| {
+        let unit = flags.grid_unit.iter().rfind(|unit| unit.0 == *name).map(|unit| &*unit.1);
+        held::read(name, path, unit, &reader).with_context(|| format!("--grid {name}"))
     };
-    files.into_iter().map(read).collect()
+    files.iter().map(read).collect()
 }

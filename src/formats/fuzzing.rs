@@ -4,12 +4,13 @@ use std::path::Path;
 
 use super::{
     Notes,
-    lookup::{self, Column},
     options::ReadOptions,
-    places::{self, Columns, Placing},
     read::read,
     source::{Sidecars, Source},
-    text,
+    tables::{
+        self, Reading,
+        lookup::{self, Column},
+    },
 };
 
 /// Parts a file from the sidecar that follows it, whose name ends in the rest of that line.
@@ -35,24 +36,19 @@ pub fn fuzz_readers(bytes: &[u8]) {
     let raster = read(source(), sidecars, &options, notes).and_then(|it| it.into_amounts()).ok();
     if let Some(raster) = &raster {
         assert!(raster.shape().cells() as u64 <= options.max_cells);
-        if let Some(place) = &raster.georeference {
-            let _ = place.cell_sizes(raster.shape(), true, notes);
-            let _ = place.cell_to_degrees(raster.shape(), notes).map(|to| to(Default::default()));
+        let turned = raster.clone().turned_north_up().ok().and_then(|raster| raster.georeference);
+        if let Some(place) = turned {
+            let _ = (place.placement(raster.shape()), place.crs.metres_per_height_unit());
         }
     }
-    let columns = Columns { grid: raster.as_ref(), optional_numbers: &["n"], ..Columns::default() };
-    let _ = places::recognises(&source(), &options);
-    if let (Ok(places), Some(raster)) =
-        (places::read(source(), sidecars, &columns, &options, notes), &raster)
-    {
-        let placing =
-            Placing { noun: "place", skip_misplaced: true, obstruction: None, advice: "" };
-        let _ = places.place_on(raster, &placing, notes);
+    let (reading, _) = (Reading::default(), tables::recognises(&source(), &options));
+    if let Ok(places) = tables::read(source(), sidecars, &reading, &options, notes) {
+        let _ = (places.name_column(), places.id_column(), places.people_columns());
+        places.number_columns().into_iter().take(4).for_each(|column| drop(places.numbers(column)));
+        (0..places.len()).for_each(|index| drop((places.points(index), places.shape(index))));
     }
-    if let Ok(text) = text::decode(rest, notes) {
-        let columns = [Column::number(&["class"]), Column::text(&["mode"]).optional()];
-        let _ = lookup::read(&text, &columns, &options, notes);
-    }
+    let columns = [Column::number(&["class"]), Column::text(&["mode"]).optional()];
+    let _ = lookup::read(source(), &columns, &reading, &options, notes);
 }
 
 #[cfg(test)]

@@ -4,37 +4,36 @@ use anyhow::Result;
 use bytemuck::Zeroable;
 use bytesize::ByteSize;
 
+use super::options::Setting;
 use crate::machine::memory_allowed;
 
 /// A file that needs more memory than there is, or than is allowed.
 #[derive(Debug, thiserror::Error)]
-#[error("reading it takes {} of memory, more than {limit}", ByteSize(*needs))]
-pub(crate) struct TooLarge {
-    needs: u64,
-    limit: String,
-}
+#[error("{0}")]
+pub(crate) struct TooLarge(pub(crate) String);
 
 impl TooLarge {
-    fn for_process(needs: usize) -> Self {
-        Self { needs: needs as u64, limit: "this process can get".into() }
+    fn new(needs: usize, limit: &str) -> Self {
+        Self(format!("it takes {} of memory, more than {limit}", ByteSize(needs as u64)))
+    }
+
+    pub(super) fn for_process(needs: usize) -> Self {
+        Self::new(needs, "this process can get")
     }
 }
 
 /// Refuses `needs` bytes if they pass the `budget`, or the memory of the machine or container.
 fn check_limits(needs: usize, budget: Option<u64>) -> Result<(), TooLarge> {
     /// Less is not worth asking the system about.
-    const SMALL: u64 = 32 << 20;
-    let needs = needs as u64;
-    if let Some(budget) = budget.filter(|&budget| needs > budget) {
-        return Err(TooLarge {
-            needs,
-            limit: format!("the --memory-budget of {}", ByteSize(budget)),
-        });
+    const SMALL: usize = 32 << 20;
+    if let Some(budget) = budget.filter(|&budget| needs as u64 > budget) {
+        let limit = format!("the {} of {}", Setting::MemoryBudget, ByteSize(budget));
+        return Err(TooLarge::new(needs, &limit));
     }
     if needs > SMALL
-        && let Some(memory) = memory_allowed().filter(|&memory| needs > memory)
+        && let Some(memory) = memory_allowed().filter(|&memory| needs as u64 > memory)
     {
-        return Err(TooLarge { needs, limit: format!("the {} here", ByteSize(memory)) });
+        return Err(TooLarge::new(needs, &format!("the {} here", ByteSize(memory))));
     }
     Ok(())
 }

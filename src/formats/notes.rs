@@ -18,7 +18,7 @@ impl Notes {
     }
 
     /// The same, for a file whose rows are not called lines.
-    pub(super) fn skipped_counting(&mut self, noun: &str, lines: &[usize], what: &str) {
+    pub(crate) fn skipped_counting(&mut self, noun: &str, lines: &[usize], what: &str) {
         const LISTED: usize = 5;
         let listed: Vec<_> = lines.iter().take(LISTED).map(usize::to_string).collect();
         let listed = listed.join(", ");

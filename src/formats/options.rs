@@ -4,7 +4,7 @@ use std::{fmt, num::NonZeroUsize};
 
 use anyhow::{Result, ensure};
 
-use super::{Notes, counted};
+use super::counted;
 use crate::grid::Shape;
 
 /// Something that the user can say about a file. In a message it stands as a mark, which the
@@ -20,6 +20,8 @@ pub(crate) enum Setting {
     Layer,
     MaxCells,
     MemoryBudget,
+    /// That it is to be read as places. Its words, if there are any, follow a clause.
+    Places,
     Separator,
 }
 
@@ -46,6 +48,18 @@ pub(crate) enum Decimal {
     Comma,
 }
 
+/// What a grid's cells are read as, which settles some doubts and raises others.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Holds {
+    Numbers,
+    /// A city's kinds of cell, none of which is above 3.
+    Legend,
+    /// Classes to be picked by value, of which the user has named none above this.
+    Picks(f64),
+    /// The brightness of a picture.
+    Shades,
+}
+
 /// What the user has said about a file.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ReadOptions {
@@ -56,12 +70,9 @@ pub(crate) struct ReadOptions {
     pub(crate) header: Option<bool>,
     /// Whether a table's first column holds labels.
     pub(crate) index: Option<bool>,
-    /// No cell can be above 3, which tells labels from data.
-    pub(crate) holds_legend: bool,
-    /// Flags pick cells by value, so it matters if those are not the grey levels that one sees.
-    pub(crate) picks_values: bool,
-    /// What to say, in a warning, of a grid that seems to be a table of places.
-    pub(crate) places_advice: Option<&'static str>,
+    pub(crate) holds: Holds,
+    /// The user has given the coordinate system, so a `.prj` file that cannot be read is no loss.
+    pub(crate) has_crs: bool,
     pub(crate) max_cells: u64,
     /// The most memory that a grid in text may take.
     pub(crate) memory_budget: Option<u64>,
@@ -75,9 +86,8 @@ impl ReadOptions {
             decimal: None,
             header: None,
             index: None,
-            holds_legend: false,
-            picks_values: false,
-            places_advice: None,
+            holds: Holds::Numbers,
+            has_crs: false,
             max_cells,
             memory_budget: None,
         }
@@ -87,8 +97,9 @@ impl ReadOptions {
     pub(super) fn shape(&self, rows: u64, cols: u64) -> Result<Shape> {
         ensure!(
             rows.saturating_mul(cols) <= self.max_cells,
-            "its {rows} x {cols} cells are past the limit of {}, which --max-file-cells raises",
-            self.max_cells
+            "its {rows} x {cols} cells are past the limit of {}, which {} raises",
+            self.max_cells,
+            Setting::MaxCells
         );
         Ok(Shape::from_signed(rows.into(), cols.into())?)
     }
@@ -97,29 +108,21 @@ impl ReadOptions {
 /// The band of a file that is to be read.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Band {
-    /// Counted from 1, which is the default.
+    /// Counted from 1.
     pub(crate) number: Option<NonZeroUsize>,
-    /// The flag that picks this file's band, if there is one.
-    pub(crate) flag: Option<&'static str>,
+    /// The number is meant for several files, so one that has a single band may lack it.
+    pub(crate) is_shared: bool,
 }
 
 impl Band {
-    /// The same band of a file for which no flag picks one. If it has too few, band 1 is read.
-    pub(crate) fn if_present(self) -> Self {
-        Self { flag: None, ..self }
-    }
-
-    /// Its index among a file's `bands`, counted from 0.
-    pub(super) fn among(self, bands: usize, notes: &mut Notes) -> Result<usize> {
-        let number =
-            self.number.map(usize::from).filter(|&number| number <= bands || self.flag.is_some());
-        if number.is_none() && bands > 1 {
-            let advice = self.flag.map(|flag| format!("; {flag} picks another"));
-            notes.add(format!("read band 1 of {bands}{}", advice.unwrap_or_default()));
+    /// Its index among a file's `bands`, counted from 0, if the user has picked one.
+    pub(super) fn among(self, bands: usize) -> Result<Option<usize>> {
+        let Some(number) = self.number.map(usize::from) else { return Ok(None) };
+        if self.is_shared && bands == 1 {
+            return Ok(None);
         }
-        let number = number.unwrap_or(1);
         ensure!(number <= bands, "there is no band {number}: it has {}", counted(bands, "band"));
-        Ok(number - 1)
+        Ok(Some(number - 1))
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-use super::georeference::Georeference;
+use super::{georeference::Georeference, memory};
 use crate::grid::{
     Cell, CellType, Cells, Convert, Grid, Position, Sealed, Shape, unpack, with_cell_type,
 };
@@ -22,11 +22,13 @@ pub(crate) struct Raster {
     pub(crate) georeference: Option<Georeference>,
     /// The scale and the offset that turn a stored value into an amount.
     pub(crate) rescale: Option<[f64; 2]>,
+    /// Of the amounts, in the file's own words.
+    pub(crate) unit: Option<String>,
 }
 
 impl From<Grid> for Raster {
     fn from(grid: Grid) -> Self {
-        Self { grid, nodata: None, georeference: None, rescale: None }
+        Self { grid, nodata: None, georeference: None, rescale: None, unit: None }
     }
 }
 
@@ -70,7 +72,7 @@ impl Raster {
     /// The values that stand for no data. A real one is often spelt with too few digits, so GDAL
     /// allows it four of single precision's last places, and takes that type's extremes for alike.
     fn gaps(&self) -> RangeInclusive<f64> {
-        const NEAR_LARGEST: f64 = 3.4e38;
+        const NEAR_LARGEST: f64 = 3.399e38;
         let largest = f64::from(f32::MAX) * (1.0 + 1e-5);
         match self.nodata {
             None => f64::NAN..=f64::NAN,
@@ -88,6 +90,11 @@ impl Raster {
     fn reading(&self) -> impl Fn(f64) -> Option<f64> + Sync + Send + use<> {
         let gaps = self.gaps();
         move |value| (!value.is_nan() && !gaps.contains(&value)).then_some(value)
+    }
+
+    /// One cell, or `None` for no data.
+    pub(crate) fn value(&self, at: Position) -> Option<f64> {
+        self.grid.get(at).and_then(self.reading())
     }
 
     /// Every cell, row by row, with `None` for no data.
@@ -126,10 +133,22 @@ impl Raster {
     }
 
     /// `each` of every cell, row by row, on all cores. It may be tried on values that no cell has.
-    pub(crate) fn map<T: Cell>(&self, each: impl Fn(Option<f64>) -> T + Sync) -> Vec<T> {
-        let (fill, mut cells) = (self.mapper(&each), vec![T::zeroed(); self.shape().cells()]);
+    pub(crate) fn map<T: Cell>(&self, each: impl Fn(Option<f64>) -> T + Sync) -> Result<Vec<T>> {
+        let (fill, mut cells) = (self.mapper(&each), memory::zeroed(self.shape().cells())?);
         cells.par_chunks_mut(RUN).enumerate().for_each(|(index, run)| fill(index * RUN, run));
-        cells
+        Ok(cells)
+    }
+
+    /// The same raster with `each` of its cells, where NaN is no data.
+    pub(crate) fn with_values(self, each: impl Fn(f64) -> f64 + Sync) -> Result<Self> {
+        let grid = Self::new(self.shape(), self.map(|value| value.map_or(f64::NAN, &each))?)?.grid;
+        Ok(Self { grid, nodata: None, rescale: None, ..self })
+    }
+
+    fn copy_cells<T: Cell>(&self) -> Result<Vec<T>> {
+        let mut cells = memory::zeroed(self.shape().cells())?;
+        self.grid.read(0, &mut cells);
+        Ok(cells)
     }
 
     /// For each run of cells, what `sum_up` makes of its start and of 1 where the `test` holds.
@@ -172,11 +191,11 @@ impl Raster {
     /// The grid with `filler` in the cells that have no data.
     pub(crate) fn filled<T: Cell>(&self, filler: T) -> Result<Grid> {
         if self.cell_type() != CellType::Int64 {
-            let cells = self.map(|value| value.map_or(filler, T::from_real));
+            let cells = self.map(|value| value.map_or(filler, T::from_real))?;
             return Ok(Self::new(self.shape(), cells)?.grid);
         }
         // A double would round those past 2^53.
-        let mut cells = self.grid.to_vec::<T>();
+        let mut cells = self.copy_cells::<T>()?;
         for (cell, _) in cells.iter_mut().zip(self.values()).filter(|(_, value)| value.is_none()) {
             *cell = filler;
         }
@@ -200,14 +219,21 @@ impl Raster {
     /// The amounts that the stored values stand for. Classes are to be left as they are stored.
     pub(crate) fn into_amounts(self) -> Result<Self> {
         let Some([scale, offset]) = self.rescale else { return Ok(self) };
-        let cells = self.map(|value| value.map_or(f64::NAN, |value| value * scale + offset));
-        let amounts = Self::new(self.shape(), cells)?;
-        Ok(Self { georeference: self.georeference, ..amounts })
+        self.with_values(|value| value * scale + offset)
     }
 
     /// With no data wherever `mask`, which has the same shape, is 0.
-    pub(super) fn masked(self, mask: Grid) -> Result<Self> {
-        let hidden = Self::from(mask).map(|value| u8::from(value == Some(0.0)));
+    pub(crate) fn masked(self, mask: Grid) -> Result<Self> {
+        self.hiding(Self::from(mask).map(|value| u8::from(value == Some(0.0)))?)
+    }
+
+    /// With no data in the cells whose values pass the `test`, as well.
+    pub(crate) fn without(self, test: impl Fn(f64) -> bool + Sync) -> Result<Self> {
+        let hidden = self.map(|value| u8::from(value.is_some_and(&test)))?;
+        self.hiding(hidden)
+    }
+
+    fn hiding(self, hidden: Vec<u8>) -> Result<Self> {
         if !hidden.contains(&1) {
             return Ok(self);
         }
@@ -218,9 +244,9 @@ impl Raster {
                 let extremes = [f64::NEG_INFINITY, f64::INFINITY].map(|end| T::from_real(end).real());
                 let free = || extremes.into_iter().filter(|&end| end != 0.0).find(is_free);
                 match held.or_else(|| if T::TYPE.is_real() { Some(f64::NAN) } else { free() }) {
-                    Some(mark) => self.hide(self.grid.to_vec::<T>(), &hidden, mark),
-                    None if size_of::<T>() <= 2 => self.hide(self.grid.to_vec::<f32>(), &hidden, f64::NAN),
-                    None => self.hide(self.grid.to_vec::<f64>(), &hidden, f64::NAN),
+                    Some(mark) => self.hide(self.copy_cells::<T>()?, &hidden, mark),
+                    None if size_of::<T>() <= 2 => self.hide(self.copy_cells::<f32>()?, &hidden, f64::NAN),
+                    None => self.hide(self.copy_cells::<f64>()?, &hidden, f64::NAN),
                 }
             },
             Bit => unreachable!("single bits are read as bytes"),
@@ -234,6 +260,29 @@ impl Raster {
         }
         let nodata = if mark.is_nan() { self.nodata } else { Some(mark) };
         Ok(Self { grid: Self::new(self.shape(), cells)?.grid, nodata, ..self.clone() })
+    }
+
+    /// The same map, with its rows from north to south and its columns from west to east.
+    pub(crate) fn turned_north_up(self) -> Result<Self> {
+        let Some(place) = &self.georeference else { return Ok(self) };
+        let (shape, [width, height]) = (self.shape(), place.step);
+        let (near, far) = (place.corner, place.far_corner(shape));
+        let corner = [near[0].min(far[0]), near[1].max(far[1])];
+        let place = Georeference::new(corner, [width.abs(), -height.abs()], place.crs.clone())?;
+        let turned = with_cell_type!(self.cell_type(),
+            T => {
+                let mut cells = self.copy_cells::<T>()?;
+                if height > 0.0 {
+                    cells.reverse();
+                }
+                if (height > 0.0) != (width < 0.0) {
+                    cells.chunks_mut(shape.cols()).for_each(<[T]>::reverse);
+                }
+                Self::new(shape, cells)?
+            },
+            Bit => unreachable!("single bits are read as bytes"),
+        );
+        Ok(Self { grid: turned.grid, georeference: Some(place), ..self })
     }
 
     /// Refuses a raster whose cells are not those of `other`.

@@ -17,7 +17,7 @@ pub(crate) enum Source {
 }
 
 impl Source {
-    pub(crate) fn open(path: &Path) -> io::Result<Self> {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
         let file = File::open(path)?;
         let metadata = file.metadata()?;
         if metadata.is_file() && metadata.len() > 0 {
@@ -26,10 +26,14 @@ impl Source {
         Self::drain(file)
     }
 
-    pub(crate) fn drain(mut stream: impl Read) -> io::Result<Self> {
+    pub(crate) fn drain(mut stream: impl Read) -> Result<Self> {
         let mut bytes = Vec::new();
-        stream.read_to_end(&mut bytes)?;
-        Ok(Self::Bytes(bytes))
+        match stream.read_to_end(&mut bytes) {
+            Err(error) if error.kind() == io::ErrorKind::OutOfMemory => {
+                Err(memory::TooLarge::for_process(2 * bytes.len()).into())
+            }
+            outcome => Ok(outcome.map(|_| Self::Bytes(bytes))?),
+        }
     }
 
     pub(crate) fn len(&self) -> usize {

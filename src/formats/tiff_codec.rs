@@ -21,17 +21,14 @@ pub(super) enum Compression {
 }
 
 impl Compression {
-    pub(super) fn from_tag(method: u16) -> Result<Self> {
-        Ok(match method {
+    pub(super) fn from_tag(method: u16) -> Option<Self> {
+        Some(match method {
             1 => Self::None,
             5 => Self::Lzw,
             8 | 32946 => Self::Deflate,
             32773 => Self::PackBits,
             50000 => Self::Zstd,
-            _ => bail!(
-                "its compression (method {method}) is not supported; \
-                 use DEFLATE, LZW, ZSTD or PACKBITS"
-            ),
+            _ => return None,
         })
     }
 

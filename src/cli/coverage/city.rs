@@ -1,34 +1,106 @@
 //! From a raster's values to the city's four kinds of cell.
 
-use anyhow::{Result, bail};
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
 
 use super::flags::{ClassFlags, Flags};
 use crate::{
-    cli::classes::Values,
+    cli::{
+        classes::Values,
+        console,
+        map::{Ground, Layer, Layers},
+    },
     formats::{
         Notes, counted,
         legend::{BUILDING, EMPTY, OBSTACLE, STATION},
+        memory,
+        options::Holds,
         raster::Raster,
         rounded,
     },
-    grid::{CellType, Cells, Grid},
+    grid::{CellType, Cells, Grid, Position, Shape},
 };
 
 const LEGEND: &str = "a city holds 0 (empty land), 1 (station), 2 (building) or 3 (obstacle). \
     Pick classes with --station-values and --obstacle-values, or give a cost surface as --costs";
 
+/// The kind of each cell of the file `path`.
+pub(super) fn read(path: &Path, flags: &Flags, layers: &mut Layers) -> Result<Layer<Vec<u8>>> {
+    let greatest = picks(&flags.classes).map(|(.., values)| values.greatest()).reduce(f64::max);
+    match layers.classes(path, greatest.map_or(Holds::Legend, Holds::Picks))? {
+        Layer::Read(raster) => {
+            console::about(path, |notes| classify(&raster, flags, notes)).map(Layer::Read)
+        }
+        Layer::Served(grid) => {
+            ensure!(
+                greatest.is_none(),
+                "classes cannot be picked from a served grid, which must hold 0 to 3"
+            );
+            Ok(Layer::Served(grid))
+        }
+    }
+}
+
+/// The city of `kinds`, or else of empty land, in which the cells with no height are obstacles.
+/// Stations and buildings on other rasters' obstacles are refused or left out.
+pub(super) fn settle(
+    kinds: Option<Vec<u8>>,
+    shape: Shape,
+    (ground, heights): (&Ground, Option<&Raster>),
+    flags: &Flags,
+) -> Result<Grid> {
+    let heights = heights.filter(|heights| heights.first_gap().is_some());
+    let mut kinds = match kinds {
+        Some(kinds) => kinds,
+        None if heights.is_some() => memory::zeroed(shape.cells())?,
+        None => return Ok(Grid::zeros(shape)),
+    };
+    let lacks_height = |at| heights.is_some_and(|heights| heights.value(at).is_none());
+    if let Some(path) =
+        flags.file.as_ref().filter(|_| flags.ground.has_costs() || heights.is_some())
+    {
+        console::about(path, |notes| {
+            let is_closed = |at| ground.is_closed(at, lacks_height(at));
+            clear_blocked(&mut kinds, shape, is_closed, flags.listed.skip_misplaced, notes)
+        })?;
+    }
+    if let Some((heights, path)) = heights.zip(flags.slope.elevations.as_ref()) {
+        let gaps = kinds.iter_mut().zip(heights.values()).filter(|(_, height)| height.is_none());
+        let gaps = counted(gaps.map(|(kind, _)| *kind = OBSTACLE).count(), "cell");
+        console::tell(&format!(
+            "{}: {gaps} with no height taken as obstacles",
+            console::name(path)
+        ));
+    }
+    Ok(Raster::new(shape, kinds)?.grid)
+}
+
+fn clear_blocked(
+    kinds: &mut [u8],
+    shape: Shape,
+    is_closed: impl Fn(Position) -> bool,
+    skip_misplaced: bool,
+    notes: &mut Notes,
+) -> Result<()> {
+    for (kind, noun) in [(STATION, "station"), (BUILDING, "building")] {
+        let cells = kinds.iter_mut().enumerate().filter(|(_, cell)| **cell == kind);
+        let mut blocked = cells.filter(|&(index, _)| is_closed(shape.position(index))).peekable();
+        let Some(first) = blocked.peek().map(|&(index, _)| shape.position(index)) else { continue };
+        let all = counted(blocked.map(|(_, cell)| *cell = OBSTACLE).count(), noun);
+        let what = format!("{all} on cells with no data or no way across, the first at {first}");
+        ensure!(skip_misplaced, "it has {what}; --skip-misplaced leaves such {noun}s out");
+        notes.add(format!("skipped {what}"));
+    }
+    Ok(())
+}
+
 /// Whether the values that no flag picks are read by the legend, 0 to 3. If not, they are empty
 /// land. Without the legend, a city needs its stations from somewhere.
 fn uses_legend(flags: &Flags) -> bool {
     let lists_stations = flags.listed.stations.is_some() || !flags.listed.station.is_empty();
-    let has_stations_elsewhere =
-        flags.classes.station_values.is_some() || (picks_classes(flags) && lists_stations);
-    !has_stations_elsewhere
-}
-
-/// Whether any flag picks values. If none does, every cell must be from 0 to 3.
-pub(super) fn picks_classes(flags: &Flags) -> bool {
-    picks(&flags.classes).next().is_some()
+    let picks_any = picks(&flags.classes).next().is_some();
+    !(flags.classes.station_values.is_some() || (picks_any && lists_stations))
 }
 
 /// For each flag that picks values: the kind of cell, the flag's name and the values.
@@ -42,7 +114,7 @@ fn picks(flags: &ClassFlags) -> impl Iterator<Item = (u8, &'static str, &Values)
 }
 
 /// The kind of each of `raster`'s cells.
-pub(super) fn classify(raster: &Raster, flags: &Flags, notes: &mut Notes) -> Result<Vec<u8>> {
+fn classify(raster: &Raster, flags: &Flags, notes: &mut Notes) -> Result<Vec<u8>> {
     /// Not a kind: two flags pick the value, or it is not in the legend.
     const FAULT: u8 = u8::MAX;
     let picks: Vec<_> = picks(&flags.classes)
@@ -60,10 +132,10 @@ pub(super) fn classify(raster: &Raster, flags: &Flags, notes: &mut Notes) -> Res
             (None, ..) => EMPTY,
         }
     };
-    let kinds = raster.map(kind_of);
+    let kinds = raster.map(kind_of)?;
     if kinds.contains(&FAULT) {
         let at = raster.shape().position(kinds.iter().take_while(|&&kind| kind != FAULT).count());
-        let value = raster.values().nth(raster.shape().index(at)).flatten();
+        let value = raster.value(at);
         if let [(_, flag, _), (_, other, _), ..] = claims(value).collect::<Vec<_>>()[..] {
             bail!("{flag} and {other} both pick the cell at {at}");
         }
@@ -77,7 +149,7 @@ pub(super) fn classify(raster: &Raster, flags: &Flags, notes: &mut Notes) -> Res
     }
     for (_, flag, values) in &picks {
         if raster.position(|value| values.contains(value)).is_none() {
-            notes.add(format!("warning: {flag} picks no cell; {}", describe_values(raster)));
+            notes.add(format!("{flag} picks no cell; {}", describe_values(raster)));
         }
     }
     Ok(kinds)

@@ -1,43 +1,26 @@
 //! `gridsolve coverage`.
 //!
-//! [`problem`] gathers the request from the flags and files: the rasters of the [`terrain`], which
-//! [`layers`] lines up, make the [`ground`], and tables of [`places`] stand on it. [`answer`] sends
-//! each tile to every output that wants it, as it arrives, and ends with a [`report`], told as
-//! [`words`], [`tables`], [`json`] and [`pictures`].
+//! [`request`] makes a question of the [`flags`] and their files: the [`city`], the [`slope`], the
+//! [`places`] and the [`demand`], on the ground that the loader gives. [`answer`] asks it, and tells
+//! what comes back.
 
 mod answer;
 mod city;
 mod demand;
 mod flags;
-mod ground;
-mod json;
-mod layers;
-mod pictures;
 mod places;
-mod problem;
-mod report;
-mod served;
+mod request;
 mod slope;
-mod speeds;
-mod tables;
-mod terrain;
-mod warnings;
-mod words;
 
 pub(super) use flags::{EXAMPLES, Flags};
 
-use super::{failure::Failure, output::Output};
-use answer::Answer;
-use problem::Problem;
+use super::{failure::Failure, input::Reader, map::Layers, output::Output};
 
 pub(super) async fn run(flags: &Flags, output: &Output) -> Result<(), Failure> {
-    let served_shape = served::shape(flags).await?;
-    let problem = Problem::load(flags, served_shape).map_err(Failure::bad_input)?;
-    output.files.check(&flags.answer.files())?;
-    warnings::before_call(flags, &problem);
-    let mut answer = Answer::open(flags, &problem, output)?;
-    match flags.service.with(async |service| answer.receive(&service).await).await? {
-        Some(summary) => Ok(answer.finish(summary)?),
-        None => Ok(()),
-    }
+    flags.check().map_err(Failure::bad_input)?;
+    output.plan(&flags.answer.files(), &flags.service)?;
+    let reader = Reader::for_files(&flags.input, &output.files);
+    let layers = Layers::new(&reader).with_served(flags.rasters(), &flags.service).await?;
+    let question = request::load(flags, layers).map_err(Failure::bad_input)?;
+    answer::run(&flags.answer, question, &flags.service, output).await
 }

@@ -1,198 +1,241 @@
-//! Reads tables of stations and other places, and finds the cell of each.
+//! The stations, the candidates and the destinations, as a request lists them.
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
-use super::{flags::Flags, ground::Ground};
+use super::flags::{Flags, Spot};
 use crate::{
-    cli::{console, input::Reader},
-    formats::{
-        places::{Columns, Place, Places, Placing},
-        quoted,
-        raster::Raster,
-        rounded,
+    api::v1,
+    cli::{
+        console,
+        input::Reader,
+        map::{
+            Base, Filter, Ground, Placed, Table, TableFlags,
+            units::{Distance, Unit},
+        },
+        output::Label,
     },
-    grid::Position,
+    formats::{legend::OBSTACLE, memory, quoted},
+    grid::{Grid, Position},
 };
 
-/// What the places of a table are.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
-    Station,
-    Candidate,
-    Destination,
-    Weight,
-}
-
-impl Role {
-    pub(super) fn noun(self) -> &'static str {
-        match self {
-            Self::Station => "station",
-            Self::Candidate => "candidate",
-            Self::Destination => "destination",
-            Self::Weight => "place",
-        }
-    }
-
-    fn needs_open_ground(self) -> bool {
-        matches!(self, Self::Station | Self::Candidate)
-    }
-
-    /// The heading of the column that gives each place its number.
-    fn number_column(self, flags: &Flags) -> Option<&str> {
-        match self {
-            Self::Station | Self::Candidate => flags.listed.delay_column.as_deref(),
-            Self::Destination => None,
-            Self::Weight => flags.demand.weight_column.as_deref(),
-        }
-    }
-
-    /// Gives `read` the columns of such a table, whose places will stand on `grid`.
-    pub(super) fn with_columns<T>(
-        self,
-        flags: &Flags,
-        grid: Option<&Raster>,
-        read: impl FnOnce(&Columns) -> T,
-    ) -> T {
-        let (listed, number) = (&flags.listed, self.number_column(flags));
-        let other = Columns {
-            grid,
-            headings: &listed.place_columns,
-            headings_flag: "--place-columns",
-            ..Columns::default()
-        };
-        read(&match self {
-            Self::Station => Columns {
-                grid,
-                headings: &listed.station_columns,
-                name: listed.name_column.as_deref(),
-                id: listed.id_column.as_deref(),
-                numbers: number.as_slice(),
-                ..Columns::default()
-            },
-            Self::Candidate => Columns { optional_numbers: number.as_slice(), ..other },
-            Self::Destination | Self::Weight => Columns { numbers: number.as_slice(), ..other },
-        })
-    }
-}
-
-/// A place in its cell.
-#[derive(Clone, Default)]
-pub(super) struct Placed {
-    pub(super) at: Position,
-    /// Empty if it has none.
-    pub(super) name: String,
-    /// Empty if it has none.
-    pub(super) id: String,
-    /// Where its table lists it.
-    pub(super) line: Option<usize>,
-    /// What that counts: "line" or "feature".
-    pub(super) counted_in: &'static str,
-    /// Its delay or its weight, if its table has them.
-    pub(super) number: Option<f64>,
-}
-
-impl Placed {
-    pub(super) fn unnamed(at: Position) -> Self {
-        Self { at, ..Self::default() }
-    }
-}
-
-/// A file of places.
-pub(super) struct PlaceFile<'a> {
-    pub(super) path: &'a Path,
-    pub(super) role: Role,
-    pub(super) places: Places,
-}
-
-impl<'a> PlaceFile<'a> {
-    /// `grid` is `None` if it is yet to be laid.
-    pub(super) fn read(
-        path: &'a Path,
-        role: Role,
-        grid: Option<&Raster>,
-        flags: &Flags,
-        reader: &Reader,
-    ) -> Result<Self> {
-        let places = role.with_columns(flags, grid, |columns| reader.places(path, columns))?;
-        Self::new(path, role, places, flags)
-    }
-
-    pub(super) fn new(path: &'a Path, role: Role, places: Places, flags: &Flags) -> Result<Self> {
-        console::about(path, |notes| places.settle_unplaced(flags.listed.skip_misplaced, notes))?;
-        Ok(Self { path, role, places })
-    }
-
-    /// The places in their cells, in the table's order.
-    pub(super) fn place(&self, ground: &Ground, flags: &Flags) -> Result<Vec<Placed>> {
-        let (places, noun) = (&self.places, self.role.noun());
-        let heading = self.role.number_column(flags);
-        console::about(self.path, |notes| {
-            if let Some(heading) = heading.filter(|_| !places.has_number(0)) {
-                notes
-                    .add(format!("it has no column {}, so no {noun} has a delay", quoted(heading)));
-            }
-            let heading = heading.filter(|_| places.has_number(0));
-            let snap = flags.listed.snap_distance;
-            let obstruction = |at| obstruction(at, ground, snap);
-            let placing = Placing {
-                noun,
-                skip_misplaced: flags.listed.skip_misplaced,
-                obstruction: if self.role.needs_open_ground() { Some(&obstruction) } else { None },
-                advice: if snap.is_none() { ", and --snap-distance moves them" } else { "" },
-            };
-            let placed = places.place_on(&ground.city, &placing, notes)?;
-            // To the service, no candidates are every cell, and no destinations are no question.
-            ensure!(!placed.is_empty() || self.role == Role::Station, "no {noun} is left");
-
-            let describe = |(place, at): (&Place, Position)| {
-                Ok(Placed {
-                    at,
-                    name: place.name.clone(),
-                    id: place.id.clone(),
-                    line: Some(place.line),
-                    counted_in: places.counted_in,
-                    number: heading.map(|heading| self.number(place, heading)).transpose()?,
-                })
-            };
-            placed.into_iter().map(describe).collect()
-        })
-    }
-
-    fn number(&self, place: &Place, heading: &str) -> Result<f64> {
-        let number = self.places.number(place, 0)?;
-        ensure!(
-            (0.0..f64::INFINITY).contains(&number),
-            "{}: {} is {number}, but must be a number from 0 up",
-            self.places.cite(place.line),
-            quoted(heading)
-        );
-        Ok(number)
-    }
-}
-
-/// Why a station cannot stand in a cell, in words that follow "the station".
-fn obstruction(at: Position, ground: &Ground, snap: Option<f64>) -> Option<String> {
-    (!can_stand(at, ground, snap)).then(|| {
-        let far = snap.map(|snap| format!(", with no open cell within {}", rounded(snap)));
-        format!("falls on an obstacle, at {at}{}", far.unwrap_or_default())
-    })
-}
-
-/// Whether the service may accept a station in this cell, which it can move as far as `snap`.
-pub(super) fn can_stand(at: Position, ground: &Ground, snap: Option<f64>) -> bool {
-    /// Farther than this many cells, the look is left to the service.
-    const FARTHEST: usize = 256;
-    if !ground.is_obstacle(at) {
-        return true;
-    }
-    // The service has the last word on a cell that is the very distance away.
-    let Some(snap) = snap.map(|snap| snap * (1.0 + 1e-9)) else { return false };
-    let [cols, rows] = ground.cell_size(at.row).map(|side| (snap / side) as usize);
-    let finds_within = |reach: usize| {
-        let mut cells = ground.around(at, rows.min(reach), cols.min(reach));
-        cells.any(|cell| ground.length(at, cell) <= snap && !ground.is_obstacle(cell))
+/// What the flags say of a table at `path`. The stations' file is read alike in any role.
+pub(super) fn table_flags<'a>(
+    path: &'a Path,
+    noun: &'static str,
+    filters: &'a [Filter],
+    flags: &'a Flags,
+) -> TableFlags<'a> {
+    let listed = &flags.listed;
+    let table = TableFlags {
+        headings: (&listed.place_columns, "--place-columns"),
+        skip_misplaced: listed.skip_misplaced,
+        ..TableFlags::new(path, noun, filters)
     };
-    rows.max(cols) > FARTHEST || [4, 32, FARTHEST].into_iter().any(finds_within)
+    if listed.stations.as_deref() != Some(path) {
+        return table;
+    }
+    let (name, id) = (listed.name_column.as_deref(), listed.id_column.as_deref());
+    TableFlags { headings: (&listed.station_columns, "--station-columns"), name, id, ..table }
+}
+
+pub(super) struct Tables<'a> {
+    stations: Option<Table<'a>>,
+    candidates: Option<Table<'a>>,
+    destinations: Option<Table<'a>>,
+}
+
+impl<'a> Tables<'a> {
+    pub(super) fn read(flags: &'a Flags, reader: &Reader, base: Option<&Base>) -> Result<Self> {
+        let read = |path: Option<&'a Path>, noun, filters| {
+            path.map(|path| Table::read(table_flags(path, noun, filters, flags), reader, base))
+                .transpose()
+        };
+        let (listed, siting) = (&flags.listed, &flags.siting);
+        // A matrix is of the stations' table against itself, unless there is another.
+        let others = listed.stations.as_deref().filter(|_| !listed.destinations_where.is_empty());
+        Ok(Self {
+            stations: read(listed.stations.as_deref(), "station", &listed.stations_where)?,
+            candidates: read(siting.candidates.as_deref(), "candidate", &siting.candidates_where)?,
+            destinations: read(
+                listed.destinations.as_deref().or(others),
+                "destination",
+                &listed.destinations_where,
+            )?,
+        })
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = &Table<'a>> {
+        [&self.stations, &self.candidates, &self.destinations].into_iter().flatten()
+    }
+}
+
+/// Places of one role, and what each is called.
+#[derive(Default)]
+pub(super) struct Listed<T> {
+    pub(super) list: Vec<T>,
+    pub(super) labels: Vec<Label>,
+}
+
+/// Finds the cells of places.
+pub(super) struct Placer<'a> {
+    pub(super) flags: &'a Flags,
+    pub(super) base: &'a Base,
+    pub(super) ground: &'a Ground<'a>,
+    pub(super) city: &'a Grid,
+    /// 1 in the study area's cells, if there is one.
+    pub(super) inside: Option<&'a [u8]>,
+}
+
+impl Placer<'_> {
+    fn is_closed(&self, at: Position) -> bool {
+        self.ground.is_closed(at, self.city.get(at) == Some(OBSTACLE.into()))
+    }
+
+    /// Whether a station is sure to be misplaced in a cell. If it may move, the service decides.
+    fn refuses(&self, at: Position) -> bool {
+        self.flags.listed.snap_distance.is_none() && self.is_closed(at)
+    }
+
+    fn station(&self, at: Position) -> v1::Station {
+        let (row, col, capacity) = (at.row as i32, at.col as i32, self.flags.capacity.capacity);
+        v1::Station { row, col, capacity, ..Default::default() }
+    }
+
+    pub(super) fn stations(&self, tables: &Tables) -> Result<Listed<v1::Station>> {
+        let table = tables.stations.as_ref().map(|table| self.list(table, |_| true, true));
+        let mut stations = table.transpose()?.unwrap_or_default();
+        for &spot in &self.flags.listed.station {
+            stations.list.push(self.station(self.cell_of(spot).context("--station")?));
+            stations.labels.push(Label::default());
+        }
+        Ok(stations)
+    }
+
+    fn cell_of(&self, spot: Spot) -> Result<Position> {
+        let shape = self.base.shape;
+        let at = match spot {
+            Spot::Cell(at) => at,
+            Spot::Place(place) => self.base.map()?.cell_at(place)?.with_context(|| {
+                format!("latitude {}, longitude {} is off the grid", place.lat, place.lon)
+            })?,
+        };
+        ensure!(shape.contains(at), "{at} is off the grid, which has {shape} cells");
+        ensure!(!self.refuses(at), "{at} is an obstacle; --snap-distance moves a station off one");
+        Ok(at)
+    }
+
+    /// Empty for the service's own default, which is every open cell.
+    pub(super) fn candidates(&self, tables: &Tables) -> Result<Listed<v1::Station>> {
+        let (shape, siting) = (self.base.shape, &self.flags.siting);
+        let is_inside = |at| self.inside.is_none_or(|inside| inside[shape.index(at)] == 1);
+        let candidates = match &tables.candidates {
+            Some(table) => self.list(table, is_inside, tables.stations.is_none())?,
+            None if siting.radius.is_some()
+                && (self.inside.is_some() || self.flags.capacity.capacity.is_some()) =>
+            {
+                let spaced = |count| (0..count).step_by(siting.spacing.unwrap_or(1) as usize);
+                let most = spaced(shape.rows()).len().saturating_mul(spaced(shape.cols()).len());
+                memory::check(most.saturating_mul(2 * size_of::<v1::Station>()), None)?;
+                let cells = spaced(shape.rows())
+                    .flat_map(|row| spaced(shape.cols()).map(move |col| Position::new(row, col)));
+                let open = cells.filter(|&at| is_inside(at) && !self.is_closed(at));
+                Listed { list: open.map(|at| self.station(at)).collect(), labels: Vec::new() }
+            }
+            None => return Ok(Listed::default()),
+        };
+        ensure!(!candidates.list.is_empty(), "no candidate is open and in the study area");
+        Ok(candidates)
+    }
+
+    pub(super) fn destinations(
+        &self,
+        tables: &Tables,
+        stations: &Listed<v1::Station>,
+    ) -> Result<Listed<v1::Position>> {
+        let Some(table) = &tables.destinations else {
+            if !self.flags.answer.wants_matrix() {
+                return Ok(Listed::default());
+            }
+            ensure!(!stations.list.is_empty(), "a matrix needs --destinations, or else --stations");
+            let cell = |it: &v1::Station| Position::new(it.row as usize, it.col as usize).into();
+            return Ok(Listed {
+                list: stations.list.iter().map(cell).collect(),
+                labels: stations.labels.clone(),
+            });
+        };
+        let placed = table.place(self.base, |_| false, "")?.into_iter();
+        let (list, labels) =
+            placed.map(|(index, at)| (v1::Position::from(at), table.label(index))).unzip();
+        Ok(Listed { list, labels })
+    }
+
+    /// The stations of a `table` that are `wanted`. Unless it `needs_columns`, it may lack those of
+    /// delays and capacities.
+    fn list(
+        &self,
+        table: &Table,
+        wanted: impl Fn(Position) -> bool,
+        needs_columns: bool,
+    ) -> Result<Listed<v1::Station>> {
+        let mut placed =
+            table.place(self.base, |at| self.refuses(at), ", and --snap-distance moves them")?;
+        placed.retain(|&(_, at)| wanted(at));
+        let column =
+            |heading: &Option<String>| match heading.as_ref().map(|it| (it, table.column(it))) {
+                Some((heading, Err(_))) if !needs_columns => {
+                    let (name, heading) = (console::name(table.flags.path), quoted(heading));
+                    console::tell(&format!(
+                        "{name}: it has no column {heading}, so no candidate has that"
+                    ));
+                    Ok(None)
+                }
+                found => found.map(|(_, column)| column).transpose(),
+            };
+        let mut list: Vec<_> = placed.iter().map(|&(_, at)| self.station(at)).collect();
+        if let Some(column) = column(&self.flags.listed.delay_column)? {
+            let delays = self.delays(table, column, &placed)?;
+            list.iter_mut().zip(delays).for_each(|(station, delay)| station.delay = delay);
+        }
+        if let Some(column) = column(&self.flags.capacity.capacity_column)? {
+            let capacity = &self.flags.capacity;
+            let no_limit = capacity.access_within.is_empty().then_some(f64::INFINITY);
+            let capacities =
+                table.numbers(column, &placed, capacity.capacity.or(no_limit), true)?;
+            for (station, capacity) in list.iter_mut().zip(capacities) {
+                station.capacity = Some(capacity).filter(|capacity| capacity.is_finite());
+            }
+        }
+        Ok(Listed { list, labels: placed.iter().map(|&(index, _)| table.label(index)).collect() })
+    }
+
+    /// In the unit of distances.
+    fn delays(&self, table: &Table, column: usize, placed: &[Placed]) -> Result<Vec<f64>> {
+        let heading = &table.places.headings()[column];
+        let factor = console::about(table.flags.path, |_| {
+            let stated = Distance::of_column(
+                self.flags.listed.delay_unit.as_deref(),
+                heading,
+                "--delay-unit",
+            )?;
+            match (stated, self.ground.unit()) {
+                // Costs that state no unit are minutes for each metre, if they are times at all.
+                (None, _) | (Some(Distance::MINUTES | Distance::Metres(1.0)), None) => Ok(1.0),
+                (Some(stated), Some(unit)) => stated.size_in(unit).with_context(|| {
+                    format!(
+                        "of {} and the distances, one is a time and the other a length; \
+                         give --delay-unit none to add them as they are",
+                        quoted(heading)
+                    )
+                }),
+                (Some(_), None) => bail!(
+                    "{} has a unit, but the distances have none; give --cost-unit, such as min/m, \
+                     or --delay-unit none to add them as they are",
+                    quoted(heading)
+                ),
+            }
+        })?;
+        Ok(table.numbers(column, placed, None, false)?.into_iter().map(|it| it * factor).collect())
+    }
 }

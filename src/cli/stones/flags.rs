@@ -2,26 +2,26 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 
+use super::answer::AnswerFlags;
 use crate::{
     api::v1,
     cli::{
         classes::Values,
         input::InputFlags,
-        measure::{Metric, parse_cell_size},
-        output::{grid_file, picture_file},
+        map::{Filter, GroundFlags},
+        measure::Metric,
         service::ServiceFlags,
     },
-    formats::write::Format,
 };
 
 pub(in crate::cli) const EXAMPLES: &str = "\
 Examples:
   echo '[[3,0,0],[0,1,1],[0,2,2]]' | gridsolve stones -
   gridsolve stones before.csv --target after.csv -o plan.csv --picture plan.png
-  gridsolve stones docks.csv --count bikes --at-least 3 --at-most capacity --metric euclidean
+  gridsolve stones docks.csv --count bikes --at-least 3 --at-most capacity
   gridsolve stones heights.tif --masses amounts --target 130 --add-prices pit.tif --remove-prices 40
   gridsolve stones --batch a.png b.png c.png --masses shares --metric euclidean --squared";
 
@@ -62,6 +62,8 @@ pub(in crate::cli) struct Flags {
     #[command(flatten)]
     pub(super) cost: CostFlags,
     #[command(flatten)]
+    pub(super) ground: GroundFlags,
+    #[command(flatten)]
     pub(super) places: PlaceFlags,
     #[command(flatten)]
     pub(super) answer: AnswerFlags,
@@ -84,18 +86,13 @@ pub(super) enum Masses {
 #[derive(Args)]
 #[command(next_help_heading = "Costs")]
 pub(super) struct CostFlags {
-    /// How the length of a move is measured [default: manhattan]
+    /// How the length of a move is measured [default: euclidean for places with coordinates, or
+    /// manhattan]
     #[arg(long, ignore_case = true)]
     pub(super) metric: Option<Metric>,
-    /// Pay the square of the length; needs --metric euclidean
+    /// Pay the square of the length, under the euclidean metric
     #[arg(long)]
     pub(super) squared: bool,
-    /// A cell's side, or WIDTHxHEIGHT [default: the raster's own, or 1]
-    #[arg(long, value_name = "SIZE", value_parser = parse_cell_size)]
-    pub(super) cell_size: Option<[f64; 2]>,
-    /// The cost of crossing each cell, per unit of length; nodata is an obstacle
-    #[arg(long, value_name = "FILE")]
-    pub(super) costs: Option<PathBuf>,
     /// The price of a new stone in each cell; there are none where it has no data
     #[arg(long, value_name = "FILE|N", allow_negative_numbers = true)]
     pub(super) add_prices: Option<PathBuf>,
@@ -111,6 +108,9 @@ pub(super) struct PlaceFlags {
     /// columns or numbers
     #[arg(long, value_name = "COLUMN")]
     pub(super) count: Option<String>,
+    /// Keep only the places that pass this test, such as status=open or 'capacity>0'
+    #[arg(long = "where", value_name = "TEST", requires = "count")]
+    pub(super) filters: Vec<Filter>,
     /// Name the table's columns in order, such as name,lat,lon,bikes
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     #[arg(requires = "count")]
@@ -121,39 +121,19 @@ pub(super) struct PlaceFlags {
     /// The column that holds their ids [default: found from the header]
     #[arg(long, value_name = "NAME", requires = "count")]
     pub(super) id_column: Option<String>,
-    /// Leave out the places that lack coordinates, or are off the grid or on an obstacle
+    /// Leave out the places that lack coordinates, stray, or are off the grid or on an obstacle
     #[arg(long, requires = "count")]
     pub(super) skip_misplaced: bool,
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "Answer")]
-pub(super) struct AnswerFlags {
-    /// Print one JSON object
-    #[arg(long)]
-    pub(super) json: bool,
-    /// Write the transfers (.csv, .tsv, .geojson), a batch's costs (.csv, .tsv, .npy), or the whole
-    /// answer (.json)
-    #[arg(short, long, value_name = "FILE")]
-    pub(super) output: Option<PathBuf>,
-    /// Draw surplus, shortage and where stones move (.png)
-    #[arg(long, value_name = "FILE", value_parser = picture_file())]
-    pub(super) picture: Option<PathBuf>,
-    /// Find only the number of moves, or the cost
-    #[arg(long, conflicts_with_all = ["output", "picture"])]
-    pub(super) omit_transfers: bool,
-    /// Give JSON a list for each field of the transfers, in place of an object for each transfer
-    #[arg(long, conflicts_with = "omit_transfers")]
-    pub(super) transfers_as_columns: bool,
-    /// Also print the potentials, which prove that no plan is better
-    #[arg(long)]
-    pub(super) potentials: bool,
-    /// Write the potentials (.csv, .tsv, .json, .npy, .asc, .tif)
-    #[arg(long, value_name = "FILE", value_parser = grid_file())]
-    pub(super) potentials_file: Option<PathBuf>,
-    /// Write the second grid of potentials, which a plan with a cost has
-    #[arg(long, value_name = "FILE", value_parser = grid_file(), conflicts_with = "count")]
-    pub(super) target_potentials_file: Option<PathBuf>,
+impl From<Masses> for v1::Masses {
+    fn from(masses: Masses) -> Self {
+        match masses {
+            Masses::Counts => Self::Counts,
+            Masses::Amounts => Self::Amounts,
+            Masses::Shares => Self::Shares,
+        }
+    }
 }
 
 impl Flags {
@@ -166,11 +146,30 @@ impl Flags {
         if self.batch_targets.is_empty() { &self.batch } else { &self.batch_targets }
     }
 
+    /// The flags that give a number for each cell or place, with their values.
+    pub(super) fn quantities(&self) -> [(&'static str, Option<&Path>); 5] {
+        [
+            ("--target", self.target.as_deref()),
+            ("--at-least", self.at_least.as_deref()),
+            ("--at-most", self.at_most.as_deref()),
+            ("--add-prices", self.cost.add_prices.as_deref()),
+            ("--remove-prices", self.cost.remove_prices.as_deref()),
+        ]
+    }
+
+    /// The files that may be grids of the server's.
+    pub(super) fn rasters(&self) -> impl Iterator<Item = &Path> {
+        let files =
+            self.file.iter().chain(&self.obstacles).chain(&self.batch).chain(&self.batch_targets);
+        let quantities = self.quantities().into_iter().filter_map(|(_, value)| value);
+        files.map(PathBuf::as_path).chain(quantities).chain(self.ground.raster())
+    }
+
     /// Whether any flag asks for a cost, and not for a number of moves.
     pub(super) fn measures(&self) -> bool {
-        let CostFlags { metric, squared, cell_size, costs, add_prices, remove_prices } = &self.cost;
-        [costs, add_prices, remove_prices].iter().any(|file| file.is_some())
-            || (self.masses.is_some() || metric.is_some() || *squared || cell_size.is_some())
+        let CostFlags { metric, squared, add_prices, remove_prices } = &self.cost;
+        (add_prices.is_some() || remove_prices.is_some() || metric.is_some() || *squared)
+            || (self.masses.is_some() || self.ground.has_costs() || self.ground.cell_size.is_some())
             || (!self.batch.is_empty() || self.places.count.is_some())
     }
 
@@ -187,61 +186,14 @@ impl Flags {
 
     /// Refuses what clap cannot.
     pub(super) fn check(&self) -> Result<()> {
-        let is_straight = self.cost.metric == Some(Metric::Euclidean);
-        ensure!(is_straight || !self.cost.squared, "--squared needs --metric euclidean");
         ensure!(
-            !is_straight || (self.obstacles.is_none() && self.cost.costs.is_none()),
-            "--metric euclidean takes no --obstacles or --costs; --metric octile is the nearest that does"
+            !self.cost.squared || !(self.obstacles.is_some() || self.ground.has_costs()),
+            "--squared is for straight lines, and takes no obstacles, costs or changes"
         );
         ensure!(
             self.masses != Some(Masses::Shares) || self.target.is_some() || !self.batch.is_empty(),
             "--masses shares needs --target"
         );
-        match (self.answer.output.as_deref().map(Format::of), self.batch.is_empty()) {
-            (None | Some(Some(Format::Delimited(_) | Format::Json)), _)
-            | (Some(Some(Format::GeoJson)), true)
-            | (Some(Some(Format::Npy)), false) => {}
-            (_, true) => bail!("--output: the name must end in .csv, .tsv, .json or .geojson"),
-            (_, false) => bail!("--output: the name must end in .csv, .tsv, .json or .npy"),
-        }
-        let potentials = self.answer.potentials_file.as_deref().and_then(Format::of);
-        ensure!(
-            self.places.count.is_none()
-                || matches!(potentials, None | Some(Format::Delimited(_) | Format::Json)),
-            "--potentials-file: the potentials of places are a table, in .csv, .tsv or .json"
-        );
         Ok(())
-    }
-
-    /// A request with all that takes no file.
-    pub(super) fn request(&self) -> v1::SpreadStonesRequest {
-        let AnswerFlags { potentials, potentials_file, target_potentials_file, .. } = &self.answer;
-        let masses = self.masses.map_or(v1::Masses::Unspecified, |masses| match masses {
-            Masses::Counts => v1::Masses::Counts,
-            Masses::Amounts => v1::Masses::Amounts,
-            Masses::Shares => v1::Masses::Shares,
-        });
-        let include_transfers = !self.answer.omit_transfers && self.batch.is_empty();
-        v1::SpreadStonesRequest {
-            masses: masses.into(),
-            metric: self.cost.metric.map_or(v1::Metric::Unspecified, Into::into).into(),
-            squared: self.cost.squared,
-            include_transfers,
-            // They decode faster, but release 0.1 lacks them.
-            transfers_as_columns: include_transfers && self.measures(),
-            include_potentials: *potentials
-                || potentials_file.is_some()
-                || target_potentials_file.is_some(),
-            ..Default::default()
-        }
-    }
-}
-
-impl AnswerFlags {
-    /// The files to write.
-    pub(super) fn files(&self) -> Vec<&Path> {
-        let files =
-            [&self.output, &self.picture, &self.potentials_file, &self.target_potentials_file];
-        files.into_iter().filter_map(Option::as_deref).collect()
     }
 }

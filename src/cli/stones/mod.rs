@@ -1,49 +1,34 @@
 //! `gridsolve stones`.
 //!
-//! The [`terrain`], and on it the stones of [`grids`] or of [`places`], make a [`problem`]. Its
-//! answer is a [`plan`], which [`report`] tells as [`words`] and [`records`], or that of a
-//! [`batch`].
+//! The stones of [`grids`] or of [`places`], on the ground of a [`request`], make a question
+//! of the [`flags`]. [`answer`] asks it, and tells what comes back.
 
-mod batch;
+mod answer;
 mod flags;
 mod grids;
 mod places;
-mod plan;
-mod problem;
-mod records;
-mod report;
-mod terrain;
-mod words;
+mod request;
 
 pub(super) use flags::{EXAMPLES, Flags};
 
-use super::{failure::Failure, input::Reader, output::Output, service::Client};
-use plan::Plan;
-use report::Report;
-use terrain::Terrain;
+use super::{
+    failure::Failure,
+    input::Reader,
+    map::{self, Layers},
+    output::Output,
+};
 
 pub(super) async fn run(flags: &Flags, output: &Output) -> Result<(), Failure> {
     flags.check().map_err(Failure::bad_input)?;
-    let mut reader = Reader::new(&flags.input, flags.answer.files());
-    reader.options.places_advice = Some("--count COLUMN reads it as places");
-    let problem = match &flags.places.count {
-        Some(count) => {
-            let terrain = Terrain::for_places(flags, &reader).await?;
-            places::load(flags, count, terrain, &reader)
-        }
-        None => {
-            let terrain = Terrain::of_stones(flags, &reader).await?;
-            grids::load(flags, terrain, &reader)
-        }
+    output.plan(&flags.answer.files(), &flags.service)?;
+    let mut reader = Reader::for_files(&flags.input, &output.files);
+    reader.places_advice = ", which --count COLUMN reads";
+    let layers = Layers::new(&reader).with_served(flags.rasters(), &flags.service).await?;
+    let question = match &flags.places.count {
+        Some(count) => places::load(flags, count, layers),
+        None => grids::load(flags, layers),
     };
-    let problem = problem.map_err(Failure::bad_input)?;
-    let report = Report::new(flags, &problem).map_err(Failure::bad_input)?;
-    output.files.check(&flags.answer.files())?;
-
-    let answer = flags.service.ask(&problem.request, problem.is_new(), Client::spread_stones).await;
-    let answer = answer.map_err(|refusal| words::explain(refusal, flags, &problem))?;
-    match problem.request.batch {
-        Some(_) => Ok(batch::write(flags, &problem, answer, output)?),
-        None => Ok(report.write(&Plan::read(answer, &problem.request)?, output)?),
-    }
+    let question = question.map_err(Failure::bad_input)?;
+    map::check_memory(&question.request).map_err(Failure::bad_input)?;
+    answer::run(&flags.answer, question, &flags.service, output).await
 }

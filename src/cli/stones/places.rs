@@ -1,233 +1,164 @@
 //! Gathers the stones, what is wanted and the prices from the columns of a table of places.
 
-use std::{
-    collections::{BTreeMap, btree_map::Entry},
-    path::PathBuf,
-};
+use std::collections::{BTreeMap, btree_map::Entry};
 
 use anyhow::{Result, bail, ensure};
 
 use super::{
+    answer::{Listed, Question},
     flags::Flags,
-    problem::{Listed, Problem},
-    terrain::{Terrain, empty_problem},
+    request::{GroundFiles, is_open},
 };
 use crate::{
     api::v1,
-    cli::{console, input::Reader, lay::lay_grid},
-    formats::{
-        Notes, counted,
-        places::{Axes, Columns, Place, Places, Placing},
-        quoted,
-        raster::Raster,
+    cli::{
+        console,
+        map::{Layers, Placed, Spread, Table, TableFlags},
+        measure::Metric,
+        output::Label,
     },
-    grid::{Grid, Position},
+    formats::{counted, quoted, tables::Axes},
+    grid::{Grid, Shape},
 };
 
 /// The most names that a place keeps of those that share its cell.
 const MOST_NAMES: usize = 3;
 
-/// A flag that gives a number for each place: a column's name, or the number itself.
-struct Quantity {
-    flag: &'static str,
-    text: String,
-    is_price: bool,
-}
-
-/// A place that is on the grid, and its cell.
-type Placed<'a> = (&'a Place, Position);
-
-pub(super) fn load(
-    flags: &Flags,
-    count: &str,
-    terrain: Option<Terrain>,
-    reader: &Reader,
-) -> Result<Problem> {
-    let text = |value: &Option<PathBuf>| Some(value.as_ref()?.to_string_lossy().into_owned());
-    let quantities = [
-        ("--count", Some(count.to_owned())),
-        ("--target", text(&flags.target).or(flags.wants_one_each().then(|| "1".into()))),
-        ("--at-least", text(&flags.at_least)),
-        ("--at-most", text(&flags.at_most)),
-        ("--add-prices", text(&flags.cost.add_prices)),
-        ("--remove-prices", text(&flags.cost.remove_prices)),
-    ]
-    .map(|(flag, text)| Some(Quantity { flag, text: text?, is_price: flag.ends_with("prices") }));
-
-    // A heading can be a number, as a year is.
-    let texts = quantities.iter().flatten().map(|quantity| quantity.text.as_str());
-    let (optional, required): (Vec<_>, Vec<_>) =
-        texts.partition(|text| text.parse::<f64>().is_ok());
-    let columns = Columns {
-        grid: terrain.as_ref().map(|terrain| &terrain.base),
-        headings: &flags.places.place_columns,
-        headings_flag: "--place-columns",
-        name: flags.places.name_column.as_deref(),
-        id: flags.places.id_column.as_deref(),
-        numbers: &required,
-        optional_numbers: &optional,
+pub(super) fn load(flags: &Flags, count: &str, mut layers: Layers) -> Result<Question> {
+    let (files, asked) = (GroundFiles::read(flags, &mut layers)?, &flags.places);
+    let table = TableFlags {
+        headings: (&asked.place_columns, "--place-columns"),
+        name: asked.name_column.as_deref(),
+        id: asked.id_column.as_deref(),
+        skip_misplaced: asked.skip_misplaced,
+        ..TableFlags::new(flags.main_file(), "place", &asked.filters)
     };
-    let path = flags.main_file();
-    let mut places = reader.places(path, &columns)?;
-    let on_terrain = terrain.as_ref().map(|terrain| terrain.problem(flags, reader)).transpose()?;
+    let table = Table::read(table, layers.reader, layers.base.as_ref())?;
+    let tables = vec![(table.flags.path, &table.places)];
+    let spread = Spread { tables, points: Vec::new(), size: flags.ground.cell_size, margin: 0.0 };
+    let base = layers.base.map_or_else(|| spread.lay(), Ok)?;
+    let default =
+        if table.places.axes == Axes::Cells { Metric::Manhattan } else { Metric::Euclidean };
+    let mut question =
+        files.question(&base, None, flags.cost.metric.unwrap_or(default), layers.reader)?;
+    let placed = table.place(&base, |at| !is_open(&question, base.shape.index(at)), "")?;
+    question.places = list(&table, &placed, base.shape);
 
-    console::about(path, |notes| places.settle_unplaced(flags.places.skip_misplaced, notes))?;
-    let (base, mut problem) = match terrain.map(|terrain| terrain.base).zip(on_terrain) {
-        Some(given) => given,
-        None => lay(&mut places, flags)?,
-    };
-    console::about(path, |notes| {
-        let placed = locate(&places, &base, &problem, flags.places.skip_misplaced, notes)?;
-        list(&mut problem, &placed, &places, notes);
-
-        let mut values = [const { None }; 6];
-        for (quantity, values) in quantities.iter().zip(&mut values) {
-            let Some(quantity) = quantity else { continue };
-            let column = required.iter().chain(&optional).position(|&text| text == quantity.text);
-            let column = column.filter(|&column| places.has_number(column));
-            *values = Some(quantity.read(column, &placed, &places, flags, notes)?);
-        }
-        if let [_, _, Some(least), Some(most), ..] = &values
-            && let Some(index) = least.iter().zip(most).position(|(least, most)| least > most)
-        {
-            let (line, least, most) =
-                (places.cite(placed[index].0.line), least[index], most[index]);
-            bail!("{line}: --at-least is {least}, which is more than the {most} of --at-most");
-        }
-        let mut grids = [const { None }; 6];
-        for ((quantity, values), grid) in quantities.iter().zip(values).zip(&mut grids) {
-            let given = quantity.as_ref().zip(values);
-            *grid = given.map(|(it, values)| it.grid(&problem, &placed, values)).transpose()?;
-        }
-        let request = &mut problem.request;
-        let [stones, target, at_least, at_most, add_prices, remove_prices] = grids;
-        (request.stones, request.target) = (stones, target);
-        (request.at_least, request.at_most) = (at_least, at_most);
-        (request.add_prices, request.remove_prices) = (add_prices, remove_prices);
-        Ok(problem)
-    })
-}
-
-/// An empty grid over the places, and a problem on it.
-fn lay(places: &mut Places, flags: &Flags) -> Result<(Raster, Problem)> {
-    let [width, height] = flags.cost.cell_size.unwrap_or([1.0; 2]);
-    let base = lay_grid(vec![(flags.main_file(), places)], [width, height], 0.0, "places")?;
-    let mut problem = empty_problem(&base, flags);
-    problem.unit = base.georeference.as_ref().and_then(|place| place.crs.unit());
-    if places.axes != Axes::Cells || flags.cost.cell_size.is_some() {
-        problem.request.cell_size = Some(v1::CellSize { width, height });
+    let columns = Columns { table: &table, placed: &placed, is_whole: flags.counts_whole_stones() };
+    let stones = columns.read("--count", count)?;
+    let [target, at_least, at_most, add_prices, remove_prices] =
+        flags.quantities().map(|(flag, text)| {
+            text.map(|text| columns.read(flag, &text.to_string_lossy())).transpose()
+        });
+    let target = target?.or_else(|| flags.wants_one_each().then(|| vec![1.0; placed.len()]));
+    let (mut at_least, mut at_most) = (at_least?, at_most?);
+    if let Some(at_most) = &mut at_most {
+        fit_bounds(at_least.as_deref_mut().unwrap_or_default(), at_most, &stones);
     }
-    Ok((base, problem))
-}
 
-fn locate<'a>(
-    places: &'a Places,
-    base: &Raster,
-    problem: &Problem,
-    skip_misplaced: bool,
-    notes: &mut Notes,
-) -> Result<Vec<Placed<'a>>> {
-    let obstruction = |at| {
-        (!problem.is_open(problem.shape.index(at)))
-            .then(|| format!("falls on an obstacle, at {at}"))
+    let grid = |values: Option<Vec<f64>>, is_price| {
+        values.map(|it| columns.grid(base.shape, it, is_price)).transpose()
     };
-    let placing =
-        Placing { noun: "place", skip_misplaced, obstruction: Some(&obstruction), advice: "" };
-    let placed = places.place_on(base, &placing, notes)?;
-    ensure!(!placed.is_empty(), "none of its places is on the grid");
-    Ok(placed)
+    let request = &mut question.request;
+    (request.stones, request.target) = (grid(Some(stones), false)?, grid(target, false)?);
+    (request.at_least, request.at_most) = (grid(at_least, false)?, grid(at_most, false)?);
+    (request.add_prices, request.remove_prices) =
+        (grid(add_prices?, true)?, grid(remove_prices?, true)?);
+    Ok(question)
 }
 
-/// Gives `problem` its places, and merges those that share a cell.
-fn list(problem: &mut Problem, placed: &[Placed], places: &Places, notes: &mut Notes) {
+/// A place that is smaller than its least is to be filled. One with no most has room for all.
+fn fit_bounds(at_least: &mut [f64], at_most: &mut [f64], stones: &[f64]) {
+    at_least.iter_mut().zip(&*at_most).for_each(|(least, most)| *least = least.min(*most));
+    let all = stones.iter().chain(&*at_least).sum();
+    at_most.iter_mut().filter(|most| most.is_infinite()).for_each(|most| *most = all);
+}
+
+/// The places by their cells' indices, where those that share a cell are merged.
+fn list(table: &Table, placed: &[Placed], shape: Shape) -> BTreeMap<usize, Listed> {
+    let (places, mut listed) = (&table.places, BTreeMap::new());
     let (mut merged, mut example) = (0, None);
-    for &(place, at) in placed {
-        match problem.places.entry(problem.shape.index(at)) {
+    for &(index, at) in placed {
+        let (Label { name, id, .. }, line) = (table.label(index), places.line(index));
+        match listed.entry(shape.index(at)) {
             Entry::Vacant(slot) => {
-                let citation = match &places.id_heading {
-                    Some(heading) if !place.id.is_empty() => format!("{heading} {}", place.id),
-                    _ => places.cite(place.line),
+                let citation = match table.id_heading() {
+                    Some(heading) if !id.is_empty() => format!("{heading} {id}"),
+                    _ => places.cite(index),
                 };
-                let (line, name, id) = (place.line, place.name.clone(), place.id.clone());
-                let degrees = (places.axes == Axes::Degrees).then_some(place.at);
-                slot.insert(Listed { line, name, id, citation, degrees });
+                slot.insert(Listed { line, name, id, citation, degrees: table.degrees(index) });
             }
             Entry::Occupied(first) => {
                 let first = first.into_mut();
                 merged += 1;
-                example.get_or_insert([place.line, first.line]);
+                example.get_or_insert([line, first.line]);
                 let names: Vec<_> = first.name.split(" + ").filter(|it| !it.is_empty()).collect();
-                if names.len() < MOST_NAMES
-                    && !place.name.is_empty()
-                    && !names.contains(&&*place.name)
-                {
-                    first.name = [names, vec![&place.name]].concat().join(" + ");
+                if names.len() < MOST_NAMES && !name.is_empty() && !names.contains(&&*name) {
+                    first.name = [names, vec![&name]].concat().join(" + ");
                 }
             }
         }
     }
-    if let Some([later, first]) = example.map(|lines| lines.map(|line| places.cite(line))) {
-        let merged = counted(merged, "place");
-        notes.add(format!(
-            "merged {merged} with others in the same cell, first {later} with {first}"
+    if let Some([later, first]) = example {
+        let (file, merged, row) =
+            (console::name(table.flags.path), counted(merged, "place"), places.counted_in);
+        console::tell(&format!(
+            "{file}: merged {merged} with others in the same cell, first {row} {later} with {row} {first}"
         ));
     }
+    listed
 }
 
-impl Quantity {
-    /// Each place's value, from `column` if the table has that. A blank price is +Infinity.
-    fn read(
-        &self,
-        column: Option<usize>,
-        placed: &[Placed],
-        places: &Places,
-        flags: &Flags,
-        notes: &mut Notes,
-    ) -> Result<Vec<f64>> {
-        let Self { flag, text, is_price } = self;
-        let fault = |value: f64| match value {
-            _ if value.is_nan() || value < 0.0 => Some("must be from 0 up"),
-            _ if *is_price => None,
-            f64::INFINITY => Some("must be finite"),
-            _ if flags.counts_whole_stones() && value.fract() != 0.0 => {
-                Some("must be a whole number; --masses amounts takes real amounts")
+/// Reads a number for each place.
+struct Columns<'a> {
+    table: &'a Table<'a>,
+    placed: &'a [Placed],
+    is_whole: bool,
+}
+
+impl Columns<'_> {
+    /// From a `flag` whose `text` is a column's name or the number itself. A blank price is no offer
+    /// and a blank most is no limit, so both are +Infinity.
+    fn read(&self, flag: &str, text: &str) -> Result<Vec<f64>> {
+        const NOT_WHOLE: &str = "must be a whole number; --masses amounts takes real amounts";
+        let (is_price, file) = (flag.ends_with("prices"), console::name(self.table.flags.path));
+        let blank = (is_price || flag == "--at-most").then_some(f64::INFINITY);
+        let is_split =
+            |value: f64| self.is_whole && !is_price && value.is_finite() && value.fract() != 0.0;
+        // A heading can be a number, as a year is.
+        let is_heading = self.table.places.headings().iter().any(|heading| heading == text);
+        match text.parse::<f64>() {
+            Ok(_) if is_heading => console::tell(&format!(
+                "{file}: {flag} {text} was taken as the column of that name"
+            )),
+            Ok(value) => {
+                let is_valid = value >= 0.0 && (value.is_finite() || blank.is_some());
+                ensure!(is_valid, "{flag} is {text}, but must be from 0 up, and finite");
+                ensure!(!is_split(value), "{flag} is {text}, but {NOT_WHOLE}");
+                return Ok(vec![value; self.placed.len()]);
             }
-            _ => None,
-        };
-        let Some(column) = column else {
-            let value = text.parse()?;
-            if let Some(fault) = fault(value) {
-                bail!("{flag} is {text}, but {fault}");
-            }
-            return Ok(vec![value; placed.len()]);
-        };
-        if text.parse::<f64>().is_ok() {
-            notes.add(format!("{flag} {text} was taken as the column of that name"));
+            Err(_) => {}
         }
-        let value = |&(place, _): &Placed| {
-            let value = match place.numbers[column] {
-                None if *is_price => f64::INFINITY,
-                _ => places.number(place, column)?,
-            };
-            match fault(value) {
-                Some(fault) => {
-                    bail!("{}: {} is {value}, but {fault}", places.cite(place.line), quoted(text))
-                }
-                None => Ok(value),
-            }
-        };
-        placed.iter().map(value).collect()
+        let values = self.table.numbers(self.table.column(text)?, self.placed, blank, !is_price)?;
+        if let Some((&(index, _), value)) =
+            self.placed.iter().zip(&values).find(|(_, value)| is_split(**value))
+        {
+            bail!(
+                "{file}: {}: {} is {value}, but {NOT_WHOLE}",
+                self.table.places.cite(index),
+                quoted(text)
+            );
+        }
+        Ok(values)
     }
 
     /// In a cell that places share, stones add up and the lowest price holds.
-    fn grid(&self, problem: &Problem, placed: &[Placed], values: Vec<f64>) -> Result<v1::Grid> {
-        let (shape, fill) = (problem.shape, if self.is_price { f64::INFINITY } else { 0.0 });
-        let mut cells = BTreeMap::new();
-        for (&(_, at), value) in placed.iter().zip(values) {
-            let cell = cells.entry(shape.index(at)).or_insert(fill);
-            *cell = if self.is_price { value.min(*cell) } else { value + *cell };
+    fn grid(&self, shape: Shape, values: Vec<f64>, is_price: bool) -> Result<v1::Grid> {
+        let (fill, mut cells) = (if is_price { f64::INFINITY } else { 0.0 }, BTreeMap::new());
+        for (&(_, at), value) in self.placed.iter().zip(values) {
+            let cell = cells.entry(at).or_insert(fill);
+            *cell = if is_price { value.min(*cell) } else { value + *cell };
         }
-        let listed = cells.into_iter().map(|(index, value)| (shape.position(index), value));
-        Ok(Grid::sparse(shape.rows(), shape.cols(), fill, listed)?.into())
+        Ok(Grid::sparse(shape.rows(), shape.cols(), fill, cells)?.into())
     }
 }

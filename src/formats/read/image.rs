@@ -1,9 +1,15 @@
 //! What the readers of binary files share.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
+use super::foreign::Foreign;
 use crate::{
-    formats::{Notes, crs::Crs, options::ReadOptions, raster::Raster},
+    formats::{
+        crs::Crs,
+        georeference::Georeference,
+        options::{Holds, ReadOptions, Setting},
+        raster::Raster,
+    },
     grid::{Grid, unpack},
 };
 
@@ -26,31 +32,86 @@ impl From<Raster> for Image {
     }
 }
 
-/// Warns if the indices of a `palette` of red, green and blue could be taken for its grey levels.
-pub(super) fn note_palette(palette: &[[u8; 3]], notes: &mut Notes) {
-    const LISTED: usize = 4;
-    // Unused entries at the end are black.
-    let used = palette.iter().rposition(|colour| *colour != [0; 3]).map_or(0, |last| last + 2);
-    let entries = || palette.iter().enumerate();
-    if entries().all(|(_, [red, green, blue])| red == green && red == blue)
-        && entries().take(used - usize::from(used > 2)).any(|(at, grey)| at != usize::from(grey[0]))
-    {
-        let listed = entries().take(used.min(LISTED));
-        let listed: Vec<_> = listed.map(|(at, grey)| format!("{at} is {}", grey[0])).collect();
-        notes.add(format!(
-            "warning: its values are a palette's indices, not grey levels: {}{}",
-            listed.join(", "),
-            if used.min(palette.len()) > LISTED { ", ..." } else { "" }
-        ));
+/// The band to read, counted from 0. Unless the user picks one, the first `colours` of the `bands`
+/// must each be `like_first`, as in a grey picture that was saved as colour.
+pub(super) fn pick_band(
+    [bands, colours]: [usize; 2],
+    options: &ReadOptions,
+    like_first: impl Fn(usize) -> Result<bool>,
+) -> Result<usize> {
+    if let Some(band) = options.band.among(bands)? {
+        return Ok(band);
     }
+    for band in 1..colours {
+        ensure!(
+            like_first(band)?,
+            "it has {colours} bands or colours that differ; pick one as in {}",
+            Setting::Band
+        );
+    }
+    Ok(0)
 }
 
-/// Says that grey of so few `bits` is not from 0 to 255, if cells are picked by value.
-pub(super) fn note_depth(bits: usize, options: &ReadOptions, notes: &mut Notes) {
-    if bits < 8 && options.picks_values {
-        let most = (1 << bits) - 1;
-        notes.add(format!("it is a {bits}-bit image, so its values run from 0 to {most}, not 255"));
+/// What the indices of a `palette` of red, green and blue stand for. A grey one gives its levels,
+/// and any other its indices, as does one whose band the user has picked.
+pub(super) fn through_palette(
+    indices: Raster,
+    palette: &[[u8; 3]],
+    options: &ReadOptions,
+) -> Result<Raster> {
+    if palette.is_empty() || options.band.among(1)?.is_some() {
+        return Ok(indices);
     }
+    let entry = |index: f64| palette.get(index as usize).copied().unwrap_or_default();
+    let any = |test: fn(f64, [u8; 3]) -> bool| {
+        indices.position(|index| index.is_some_and(|index| test(index, entry(index)))).is_some()
+    };
+    if any(|_, [red, green, blue]| red != green || red != blue) {
+        ensure!(
+            options.holds != Holds::Shades,
+            "its values are indices in a palette of colours, and no amounts; \
+             save it in grey, or read the indices with {}",
+            Setting::Band
+        );
+        return Ok(indices);
+    }
+    if !any(|index, [grey, ..]| index != f64::from(grey)) {
+        return Ok(indices);
+    }
+    if indices.georeference.is_some() {
+        let what = format!(
+            "it may mean its palette's indices, which {} reads, or their grey levels",
+            Setting::Band
+        );
+        bail!(Foreign::new(what).by("gdal_translate -expand gray "));
+    }
+    let levels = indices.map(|index| index.map_or(-1, |index| i16::from(entry(index)[0])))?;
+    let nodata = indices.nodata.map(|_| -1.0);
+    Ok(Raster { grid: Raster::new(indices.shape(), levels)?.grid, nodata, ..indices })
+}
+
+/// Refuses to pick cells by a grey level that so few `bits` cannot hold.
+pub(super) fn check_depth(bits: usize, options: &ReadOptions) -> Result<()> {
+    if let (..8, Holds::Picks(greatest)) = (bits, options.holds) {
+        let most = (1_u8 << bits) - 1;
+        ensure!(
+            greatest <= most.into(),
+            "it is a {bits}-bit image, so its values run from 0 to {most}, not to {greatest}"
+        );
+    }
+    Ok(())
+}
+
+/// From GDAL's six numbers: x of the corner and its changes per column and per row, then y's.
+pub(super) fn place_by_affine([x, dx, skew_x, y, skew_y, dy]: [f64; 6]) -> Result<Georeference> {
+    let is_upright = skew_x.abs() <= dx.abs() * 1e-9 && skew_y.abs() <= dy.abs() * 1e-9;
+    ensure!(is_upright, Foreign::new("the raster is rotated").by("gdalwarp "));
+    Georeference::new([x, y], [dx, dy], Crs::Unknown)
+}
+
+/// Whether an item of a raster's metadata with this `name` gives the unit of its values.
+pub(super) fn names_unit(name: &str) -> bool {
+    ["unit", "units", "unittype"].iter().any(|known| name.eq_ignore_ascii_case(known))
 }
 
 /// Refuses unsigned 64-bit `cells` that would change if they were taken as signed.

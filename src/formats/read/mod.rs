@@ -1,5 +1,6 @@
 //! Reads a grid from a file of any format, which is told by its content and not by its name.
 
+mod foreign;
 mod geotiff;
 mod image;
 mod npy;
@@ -17,6 +18,9 @@ use super::{
     source::{Sidecars, Source},
     text,
 };
+use foreign::Foreign;
+pub(crate) use foreign::shell_word;
+use image::Image;
 
 /// Reads the grid in `source`, with what the files beside it say.
 pub(crate) fn read(
@@ -25,33 +29,49 @@ pub(crate) fn read(
     options: &ReadOptions,
     notes: &mut Notes,
 ) -> Result<Raster> {
+    let raster = read_image(source, sidecars, options, notes).and_then(|image| {
+        // Every command makes a copy of about this size, in ways that cannot fail gently.
+        memory::check(image.raster.cell_type().grid_bytes(image.raster.shape()), None)?;
+        sidecars::apply(image, sidecars, options)
+    });
+    raster.map_err(|error| match error.downcast_ref::<Foreign>() {
+        Some(foreign) => foreign.refusal(sidecars.path),
+        None => error,
+    })
+}
+
+fn read_image(
+    source: Source,
+    sidecars: Sidecars,
+    options: &ReadOptions,
+    notes: &mut Notes,
+) -> Result<Image> {
     /// A ROS map's YAML is no longer than this.
     const HEAD: usize = 1 << 13;
-    let head = source.head(HEAD)?;
-    let image: image::Image = if geotiff::recognises(&head) {
-        geotiff::read(&source.into_bytes()?.into(), options, notes)?
-    } else if png::recognises(&head) {
-        png::read(&source.into_bytes()?, options, notes)?
-    } else {
-        options.band.among(1, notes)?;
-        let short_text =
-            text::decode(&head, &mut Notes::default()).ok().filter(|_| head.len() < HEAD);
-        match head[..] {
-            [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => {
-                npy::read(source.into_bytes()?.into(), options)?
-            }
-            _ if pgm::recognises(&head) => pgm::read(&source.into_bytes()?, options, notes)?,
-            [b'P', b'1' | b'3' | b'4' | b'6', b'\n', ..] => {
-                bail!("it is a PBM or PPM image; save it as PGM or PNG")
-            }
-            _ => match short_text.filter(|text| ros::recognises(text)) {
-                Some(yaml) => ros::read(&yaml, sidecars, options, notes)?,
-                None => text::read_grid(source, sidecars.extension() == "xyz", options, notes)?,
-            },
+    let (head, extension) = (source.head(HEAD)?, sidecars.extension());
+    if geotiff::recognises(&head) {
+        return geotiff::read(&source.into_bytes()?.into(), options);
+    }
+    if png::recognises(&head) {
+        return png::read(&source.into_bytes()?, options);
+    }
+    options.band.among(1)?;
+    if head.starts_with(b"\x93NUMPY") {
+        return npy::read(source.into_bytes()?.into(), options).map(Image::from);
+    }
+    if pgm::recognises(&head) {
+        return pgm::read(&source.into_bytes()?, options).map(Image::from);
+    }
+    if let Some(foreign) = Foreign::of(&head, &extension) {
+        bail!(foreign);
+    }
+    let raster = match text::decode(&head, &mut Notes::default()) {
+        Ok(yaml) if head.len() < HEAD && ros::recognises(&yaml) => {
+            ros::read(&yaml, sidecars, options, notes)?
         }
-        .into()
+        // Half of the bytes of UTF-16 are zeros too, but never two together.
+        Err(_) if head.array_windows().any(|pair| pair == &[0, 0]) => bail!(Foreign::unknown()),
+        _ => text::read_grid(source, extension == "xyz", options, notes)?,
     };
-    // Every command makes a copy of about this size, in ways that cannot fail gently.
-    memory::check(image.raster.cell_type().grid_bytes(image.raster.shape()), None)?;
-    sidecars::apply(image, sidecars, notes)
+    Ok(raster.into())
 }

@@ -7,6 +7,7 @@ use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 use super::image::check_fit_signed;
 use crate::{
     formats::{
+        memory,
         options::{ReadOptions, check_holds},
         raster::Raster,
     },
@@ -42,9 +43,10 @@ pub(super) fn read(bytes: Bytes, options: &ReadOptions) -> Result<Raster> {
     let is_big_endian = dtype.endianness() == Endianness::Big;
     let data = match (header.order(), is_big_endian) {
         (Order::C, false) => bytes.slice_ref(rest),
-        (order, _) => reordered(rest, shape, order, is_big_endian).into(),
+        (order, _) => reordered(rest, shape, order, is_big_endian)?.into(),
     };
     if (kind, size) == (TypeChar::Int, 1) {
+        memory::check(2 * length, None)?;
         return Raster::new(shape, data.iter().map(|&byte| i16::from(byte as i8)).collect());
     }
     if (kind, size) == (TypeChar::Uint, 8) {
@@ -54,9 +56,9 @@ pub(super) fn read(bytes: Bytes, options: &ReadOptions) -> Result<Raster> {
 }
 
 /// The `stored` cells row by row, and little-endian.
-fn reordered(stored: &[u8], shape: Shape, order: Order, is_big_endian: bool) -> Vec<u8> {
+fn reordered(stored: &[u8], shape: Shape, order: Order, is_big_endian: bool) -> Result<Vec<u8>> {
     let size = stored.len() / shape.cells();
-    let mut cells = vec![0; stored.len()];
+    let mut cells = memory::zeroed::<u8>(stored.len())?;
     for (index, cell) in cells.chunks_exact_mut(size).enumerate() {
         let at = shape.position(index);
         let from = if order == Order::Fortran { at.col * shape.rows() + at.row } else { index };
@@ -65,7 +67,7 @@ fn reordered(stored: &[u8], shape: Shape, order: Order, is_big_endian: bool) -> 
             cell.reverse();
         }
     }
-    cells
+    Ok(cells)
 }
 
 /// `npyz` trusts the header's length, multiplies out its shape unchecked, and takes time that is

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 
 use crate::formats::{
-    Notes,
+    memory,
     options::{ReadOptions, check_holds},
     quoted,
     raster::Raster,
@@ -20,7 +20,7 @@ pub(super) fn white(bytes: &[u8]) -> Result<u64> {
     largest?.context("its header has no largest value")
 }
 
-pub(super) fn read(bytes: &[u8], options: &ReadOptions, notes: &mut Notes) -> Result<Raster> {
+pub(super) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Raster> {
     let mut rest = &bytes[2..];
     let mut field =
         |name: &str| number(&mut rest)?.with_context(|| format!("its header has no {name}"));
@@ -30,7 +30,8 @@ pub(super) fn read(bytes: &[u8], options: &ReadOptions, notes: &mut Notes) -> Re
 
     if bytes[1] == b'2' {
         check_holds(shape, 2 * shape.cells() as u64, rest.len())?;
-        let mut cells = Vec::with_capacity(shape.cells());
+        let mut cells = Vec::new();
+        memory::reserve(&mut cells, shape.cells(), None)?;
         while let Some(value) = number(&mut rest)? {
             ensure!(value <= largest, "it holds {value}, above its largest value, {largest}");
             cells.push(value as u16);
@@ -46,10 +47,9 @@ pub(super) fn read(bytes: &[u8], options: &ReadOptions, notes: &mut Notes) -> Re
         _ => &[],
     };
     check_holds(shape, length as u64, data.len())?;
+    memory::check(length, None)?;
     let (data, extra) = data.split_at(length);
-    if !extra.trim_ascii().is_empty() {
-        notes.add(format!("skipped {} bytes after the image", extra.len()));
-    }
+    ensure!(extra.trim_ascii().is_empty(), "{} bytes follow its {shape} cells", extra.len());
     if largest > 255 {
         return Raster::new(
             shape,

@@ -1,14 +1,15 @@
-//! PNG images. Values are kept as stored: 16 bits stay 16 bits, and a palette gives its indices.
+//! PNG images. Values are kept as stored: 16 bits stay 16 bits, and a palette of colours gives its
+//! indices.
 
 use std::io::Cursor;
 
 use anyhow::{Context, Result};
 use png::{ColorType, Decoder, Info, Transformations};
 
-use super::image::{Image, note_depth, note_palette, sample};
+use super::image::{Image, check_depth, pick_band, sample, through_palette};
 use crate::{
     formats::{
-        Notes, memory,
+        memory,
         options::{ReadOptions, check_holds},
         raster::Raster,
         tiff_codec::DEFLATE_RATIO,
@@ -54,6 +55,7 @@ impl Pixels {
     }
 
     fn band(&self, band: usize) -> Result<Raster> {
+        memory::check(self.shape.cells() * self.bits.div_ceil(8), None)?;
         match self.bits {
             16 => Raster::new(self.shape, self.samples(band).collect()),
             8 => Raster::new(
@@ -73,28 +75,28 @@ impl Pixels {
     }
 }
 
-pub(super) fn read(bytes: &[u8], options: &ReadOptions, notes: &mut Notes) -> Result<Image> {
+pub(super) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Image> {
     let pixels = Pixels::decode(bytes, Transformations::IDENTITY, options)?;
     let (shape, bands) = (pixels.shape, pixels.bands);
-    // Paint programs save grey pictures as colour.
-    let is_grey = || bands < 3 || (1..3).all(|band| pixels.samples(0).eq(pixels.samples(band)));
-    let band = match options.band.number {
-        None if is_grey() => 0,
-        _ => options.band.among(bands, notes)?,
-    };
+    let colours = if bands < 3 { 1 } else { 3 };
+    let band =
+        pick_band([bands, colours], options, |it| Ok(pixels.samples(0).eq(pixels.samples(it))))?;
     let (mut nodata, mut mask) = (None, None);
     match (pixels.info.color_type, pixels.transparent_colour()) {
         (ColorType::Indexed, _) => {
+            let alphas = pixels.info.trns.as_deref().unwrap_or_default();
+            let clear = alphas.iter().position(|&alpha| alpha == 0);
+            let indices = pixels.band(0)?.with_nodata(clear.map(|entry| entry as f64));
+            let shown = indices.without(|entry| alphas.get(entry as usize) == Some(&0))?;
             let palette = pixels.info.palette.as_deref().unwrap_or_default();
-            note_palette(palette.as_chunks().0, notes);
-            nodata = transparent_entry(pixels.info.trns.as_deref().unwrap_or_default(), notes);
+            return through_palette(shown, palette.as_chunks().0, options).map(Image::from);
         }
         (ColorType::Grayscale, colour) => {
-            note_depth(pixels.bits, options, notes);
+            check_depth(pixels.bits, options)?;
             nodata = colour.map(|grey| grey[0].into());
         }
         (ColorType::Rgb, Some(colour)) => {
-            let mut shown = vec![0_u8; shape.cells()];
+            let mut shown = memory::zeroed::<u8>(shape.cells())?;
             for (band, &transparent) in colour.iter().enumerate().take(bands) {
                 let cells = shown.iter_mut().zip(pixels.samples(band));
                 cells.for_each(|(cell, value)| *cell |= u8::from(value != transparent));
@@ -113,19 +115,6 @@ pub(super) fn read(bytes: &[u8], options: &ReadOptions, notes: &mut Notes) -> Re
     Ok(Image { band, mask, alpha, ..raster.with_nodata(nodata).into() })
 }
 
-/// As in GDAL, a palette has a nodata value if just one of its entries' `alphas` is 0.
-fn transparent_entry(alphas: &[u8], notes: &mut Notes) -> Option<f64> {
-    let mut entries = alphas.iter().enumerate().filter(|&(_, &alpha)| alpha == 0);
-    let (first, _) = entries.next()?;
-    if entries.next().is_some() {
-        notes.add(
-            "warning: several entries of its palette are transparent, so none was taken as nodata",
-        );
-        return None;
-    }
-    Some(first as f64)
-}
-
 /// The mean of each pixel's red, green, blue and any alpha, from 0 to 255.
 pub(super) fn shades(bytes: &[u8], options: &ReadOptions) -> Result<Raster> {
     let pixels = Pixels::decode(bytes, Transformations::normalize_to_color8(), options)?;
@@ -133,5 +122,6 @@ pub(super) fn shades(bytes: &[u8], options: &ReadOptions) -> Result<Raster> {
         [grey, alpha] => (3.0 * f32::from(grey) + f32::from(alpha)) / 4.0,
         _ => pixel.iter().copied().map(f32::from).sum::<f32>() / pixel.len() as f32,
     };
+    memory::check(pixels.shape.cells() * size_of::<f32>(), None)?;
     Raster::new(pixels.shape, pixels.rows.chunks_exact(pixels.bands).map(shade).collect())
 }

@@ -15,6 +15,10 @@ use crate::formats::{
     source::Sidecars,
 };
 
+/// What `map_saver` writes where nothing was seen, though its own `free_thresh` of 0.25 would make
+/// that free.
+const UNKNOWN_GREY: f64 = 205.0;
+
 /// The value of a `key` in YAML that nests nothing but a list, with any lines that go on with it.
 fn value(text: &str, key: &str) -> Option<String> {
     let mut lines = text.lines().map(|line| line.split(" #").next().unwrap_or_default().trim());
@@ -63,26 +67,26 @@ pub(super) fn read(
         "1" | "true" => true,
         other => bail!("its negate, {}, is not 0 or 1", quoted(other)),
     };
-    let is_raw = value(text, "mode").is_some_and(|mode| mode.eq_ignore_ascii_case("raw"));
+    let mode = value(text, "mode").unwrap_or_default().to_lowercase();
+    let (is_raw, is_trinary) = (mode == "raw", mode.is_empty() || mode == "trinary");
 
     let name = value(text, "image").unwrap_or_default();
-    let image = shades(&name, sidecars, options, notes);
+    let image = shades(&name, sidecars, options);
     let (shades, white) = image.with_context(|| format!("its image, {}", quoted(&name)))?;
-    // `None` where a raw map says that it is not known.
+    // `None` where the map says that it is not known.
     let occupancy = |shade: Option<f64>| match shade? / white {
         light if is_raw => Some(light * 2.55).filter(|&occupancy| occupancy < 1.001),
+        light if is_trinary && (light * 255.0).round() == UNKNOWN_GREY => None,
         light => Some(if is_negated { light } else { 1.0 - light }),
     };
     let unknown =
         shades.count(|shade| occupancy(shade).is_none_or(|it| (free..=occupied).contains(&it)));
     if unknown > 0 {
-        notes.add(format!(
-            "{} neither free nor occupied taken as obstacles; a higher free_thresh opens them",
-            counted(unknown, "cell")
-        ));
+        let cells = counted(unknown, "cell");
+        notes.add(format!("{cells} neither free nor occupied taken as obstacles"));
     }
     let is_free = |shade| occupancy(shade).is_some_and(|it| it < free && it <= occupied);
-    let cells = shades.map(|shade| if is_free(shade) { EMPTY } else { OBSTACLE });
+    let cells = shades.map(|shade| if is_free(shade) { EMPTY } else { OBSTACLE })?;
     let shape = shades.shape();
     let crs = Crs::Wkt("LOCAL_CS[\"ROS map\",UNIT[\"metre\",1]]".into());
     let place = Georeference::new([west, south + size * shape.rows() as f64], [size, -size], crs)?;
@@ -90,12 +94,7 @@ pub(super) fn read(
 }
 
 /// The image with this `name`, and the value that is white in it.
-fn shades(
-    name: &str,
-    sidecars: Sidecars,
-    options: &ReadOptions,
-    notes: &mut Notes,
-) -> Result<(Raster, f64)> {
+fn shades(name: &str, sidecars: Sidecars, options: &ReadOptions) -> Result<(Raster, f64)> {
     // A map is often moved from the machine that saved its image's whole path.
     let base = name.rsplit(['/', '\\']).next().unwrap_or(name);
     let bytes = match sidecars.named(name)? {
@@ -106,5 +105,5 @@ fn shades(
         return Ok((png::shades(&bytes, options)?, 255.0));
     }
     ensure!(pgm::recognises(&bytes), "it is not a PGM or PNG file");
-    Ok((pgm::read(&bytes, options, notes)?, pgm::white(&bytes)? as f64))
+    Ok((pgm::read(&bytes, options)?, pgm::white(&bytes)? as f64))
 }

@@ -3,11 +3,15 @@
 
 use anyhow::{Context, Result};
 
-use super::{geotiff, image::Image};
+use super::{
+    geotiff,
+    image::{Image, names_unit, place_by_affine},
+};
 use crate::formats::{
     Notes,
-    crs::{Crs, WAY_OUT},
+    crs::Crs,
     georeference::Georeference,
+    options::{ReadOptions, Setting},
     quoted,
     raster::Raster,
     source::{Sidecar, Sidecars},
@@ -15,32 +19,27 @@ use crate::formats::{
     xml::Element,
 };
 
-pub(super) fn apply(mut image: Image, sidecars: Sidecars, notes: &mut Notes) -> Result<Raster> {
+pub(super) fn apply(mut image: Image, sidecars: Sidecars, options: &ReadOptions) -> Result<Raster> {
     if let Some(place) = &image.raster.georeference {
         image.crs = place.crs.clone();
     }
-    read_or_warn(sidecars.appending("aux.xml")?, notes, |bytes| {
-        apply_aux(&mut image, &text(bytes)?)
-    });
+    read(sidecars.appending("aux.xml")?, |bytes| apply_aux(&mut image, &text(bytes)?, options))?;
     if image.raster.georeference.is_none() {
-        image.raster.georeference = read_or_warn(find_world_file(sidecars)?, notes, world_file);
+        image.raster.georeference = read(find_world_file(sidecars)?, world_file)?;
     }
     if let Some(place) = &mut image.raster.georeference {
         if image.crs == Crs::Unknown {
-            let unread =
-                || format!("its coordinate system is in a form that is not known; {WAY_OUT}");
-            let read = |bytes| Crs::from_prj(&text(bytes)?).with_context(unread);
-            image.crs =
-                read_or_warn(sidecars.replacing("prj")?, notes, read).unwrap_or(Crs::Unknown);
+            let crs = read(sidecars.replacing("prj")?, |bytes| system(&text(bytes)?, options))?;
+            image.crs = crs.unwrap_or(Crs::Unknown);
         }
         place.crs = image.crs;
     }
     let Image { raster, band, mask, alpha, .. } = image;
     let mask = match mask {
         Some(mask) => Some(mask),
-        None => read_or_warn(sidecars.appending("msk")?, notes, |bytes| {
+        None => read(sidecars.appending("msk")?, |bytes| {
             geotiff::read_mask(&bytes.into(), band, raster.shape())
-        }),
+        })?,
     };
     match mask.or(alpha.filter(|_| raster.nodata.is_none())) {
         Some(mask) => raster.masked(mask),
@@ -48,14 +47,20 @@ pub(super) fn apply(mut image: Image, sidecars: Sidecars, notes: &mut Notes) -> 
     }
 }
 
-/// Reads a sidecar if it is there. One that cannot be read is left out, with a warning.
-fn read_or_warn<T>(
+/// Reads a sidecar if it is there. An empty one says nothing.
+fn read<T>(
     sidecar: Option<Sidecar>,
-    notes: &mut Notes,
-    read: impl FnOnce(Vec<u8>) -> Result<T>,
-) -> Option<T> {
-    let (name, bytes) = sidecar?;
-    read(bytes).map_err(|cause| notes.add(format!("warning: {name} was ignored: {cause:#}"))).ok()
+    parse: impl FnOnce(Vec<u8>) -> Result<T>,
+) -> Result<Option<T>> {
+    let sidecar = sidecar.filter(|(_, bytes)| !bytes.trim_ascii().is_empty());
+    let parse = |(name, bytes)| parse(bytes).with_context(|| format!("{name} cannot be used"));
+    sidecar.map(parse).transpose()
+}
+
+fn system(text: &str, options: &ReadOptions) -> Result<Crs> {
+    Crs::from_prj(text).or(options.has_crs.then_some(Crs::Unknown)).with_context(|| {
+        format!("its coordinate system is in a form that is not known; give {}", Setting::Crs)
+    })
 }
 
 fn text(bytes: Vec<u8>) -> Result<String> {
@@ -72,8 +77,7 @@ fn six_numbers<'a>(words: impl Iterator<Item = &'a str>) -> Result<[f64; 6]> {
     numbers.try_into().ok().context("it must give six numbers")
 }
 
-/// Changes nothing unless all of it can be read.
-fn apply_aux(image: &mut Image, text: &str) -> Result<()> {
+fn apply_aux(image: &mut Image, text: &str, options: &ReadOptions) -> Result<()> {
     let (dataset, wanted) = (Element::parse(text)?, (image.band + 1).to_string());
     let bands = dataset.descendants("PAMRasterBand");
     let band = bands.into_iter().find(|band| band.attribute("band") == Some(&wanted));
@@ -81,12 +85,16 @@ fn apply_aux(image: &mut Image, text: &str) -> Result<()> {
         |name| band.and_then(|band| band.child(name)).map(|it| number(it.text())).transpose();
     let (nodata, scale, offset) = (of_band("NoDataValue")?, of_band("Scale")?, of_band("Offset")?);
     let crs = dataset.child("SRS").map(Element::text).filter(|text| !text.is_empty());
-    let crs = crs.map(|text| Crs::from_prj(text).context("its SRS is not known")).transpose()?;
-    let place = dataset.child("GeoTransform").map(|affine| {
-        Georeference::from_affine(six_numbers(affine.text().split(','))?, Crs::Unknown)
-    });
+    let crs = crs.map(|text| system(text, options)).transpose()?;
+    let place = (dataset.child("GeoTransform"))
+        .map(|affine| place_by_affine(six_numbers(affine.text().split(','))?));
+    let items =
+        band.into_iter().chain(dataset.child("Metadata")).flat_map(|it| it.descendants("MDI"));
+    let units = items.filter(|item| item.attribute("key").is_some_and(names_unit));
+    let unit = band.and_then(|band| band.child("UnitType")).into_iter().chain(units).next();
 
     let raster = &mut image.raster;
+    raster.unit = unit.map(|unit| unit.text().to_owned()).or(raster.unit.take());
     raster.georeference = place.transpose()?.or(raster.georeference.take());
     if scale.or(offset).is_some() {
         let rescale = [scale.unwrap_or(1.0), offset.unwrap_or(0.0)];
@@ -112,5 +120,5 @@ fn find_world_file(sidecars: Sidecars) -> Result<Option<Sidecar>> {
 /// Its coordinates are those of the first cell's centre.
 fn world_file(bytes: Vec<u8>) -> Result<Georeference> {
     let [dx, skew_y, skew_x, dy, x, y] = six_numbers(text(bytes)?.split_whitespace())?;
-    Georeference::from_affine([x - dx / 2.0, dx, skew_x, y - dy / 2.0, skew_y, dy], Crs::Unknown)
+    place_by_affine([x - dx / 2.0, dx, skew_x, y - dy / 2.0, skew_y, dy])
 }

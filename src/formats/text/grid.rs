@@ -1,6 +1,6 @@
 //! Tells which kind of text a grid is in, and reads it without holding the text if that is long.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::{
     encoding::decode, esri, grass, headings::Headings, long_sheet, moving_ai, nested, sheet,
@@ -9,7 +9,7 @@ use super::{
 use crate::formats::{
     Notes,
     memory::{self, TooLarge},
-    options::ReadOptions,
+    options::{ReadOptions, Setting},
     quoted,
     raster::Raster,
     source::Source,
@@ -120,22 +120,23 @@ impl Reader<'_> {
         {
             return Ok(raster);
         }
+        if self.options.index.is_some() {
+            return matrix;
+        }
         let doubt = match headings {
             Some(headings) => {
                 let [across, down] = headings.coordinates.map(|column| &headings.all[column]);
                 let names = quoted(&format!("{across}, {down}"));
-                format!("its columns {names} make it look like a table of places")
+                format!("its columns {names} make it a table of places{}", Setting::Places)
             }
-            None if self.is_xyz && self.options.index.is_none() => {
+            None if self.is_xyz && matrix.is_ok() => {
                 "it is not a list of x, y and value with each cell of a regular grid once".into()
             }
             None => return matrix,
         };
-        let advice = self.options.places_advice.map(|advice| format!("; {advice}"));
-        notes.add(format!(
-            "warning: {doubt}, but it was read as a grid of numbers{}",
-            advice.unwrap_or_default()
-        ));
-        matrix
+        match matrix {
+            Err(error) if error.is::<TooLarge>() => Err(error),
+            _ => bail!("{doubt}; if it is a grid of numbers, give {} no", Setting::Index),
+        }
     }
 }

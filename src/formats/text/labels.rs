@@ -1,7 +1,6 @@
 //! Tells a sheet's numbers from the titles above them, and from the labels of rows and columns.
 //!
-//! Whatever is set aside gets a note. What could as well be data is kept, with a warning, or
-//! refused if it is too long to be chance.
+//! Whatever is set aside gets a note. What could as well be data is refused.
 
 use std::{collections::HashSet, ops::Range};
 
@@ -13,10 +12,10 @@ use super::{
 };
 use crate::formats::{
     Notes,
-    options::{ReadOptions, Separator},
+    options::{Holds, ReadOptions, Separator, Setting},
 };
 
-/// The shortest run 0, 1, 2, ... that is more likely labels than data.
+/// The shortest run 0, 1, 2, ... that no city can hold.
 const TELLING_RUN: usize = 5;
 
 /// What pandas, R and people call a column of row numbers.
@@ -132,7 +131,7 @@ impl Finder<'_> {
         }
         let what =
             format!("line {} counts 0, 1, ... like the header that pandas writes", first.line);
-        self.settle(&what, "header", first.filled.len())
+        self.settle(&what, Setting::Header, [first.filled.len(), 1 + rest.len()])
     }
 
     /// Whether the first of the `columns` holds the rows' names or numbers.
@@ -144,13 +143,15 @@ impl Finder<'_> {
     ) -> Result<bool> {
         let labels = rows.iter().map(|row| row.get(columns.start));
         if labels.clone().all(|label| !label.is_empty() && !is_cell(label)) {
-            // A header such as "region,2023,2024" looks like any other labelled row.
-            if header.is_none() && self.options.header.is_none() && rows.len() > 1 {
-                self.notes.add(format!(
-                    "warning: line {} was read as data; --header yes skips it",
-                    rows[0].line
-                ));
-            }
+            let first = (columns.start + 1..columns.end).map(|at| rows[0].get(at).parse().ok());
+            let rises = first.clone().all(|number| number.is_some())
+                && first.is_sorted_by(|a: &Option<u64>, b| a < b);
+            ensure!(
+                !rises || header.is_some() || self.options.header.is_some() || rows.len() == 1,
+                "line {} may be a header, as \"region,2023,2024\" is; {}",
+                rows[0].line,
+                how_to_say(Setting::Header)
+            );
             return Ok(header.is_some() || rows.len() > 1);
         }
         if let Some(header) = header {
@@ -174,25 +175,25 @@ impl Finder<'_> {
             "from line {} down, the first column counts up from {start} like an index",
             rows[0].line
         );
-        self.settle(&what, "index", rows.len())
+        // Two rows that start with 0 and 1 are in every other small grid.
+        Ok((rows.len() > 2 || header.is_some())
+            && self.settle(&what, Setting::Index, [rows.len(), columns.len()])?)
     }
 
-    /// Whether a `run` of 0, 1, 2, ... with nothing else to mark it is labels. `what` describes
-    /// it, and `flag` is how the user can say.
-    fn settle(&mut self, what: &str, flag: &str, run: usize) -> Result<bool> {
-        if run >= TELLING_RUN && self.options.holds_legend {
+    /// Whether a `run` of 0, 1, 2, ... with nothing else to mark it is labels, in a grid that has
+    /// so many cells `across` it. `what` describes it, and `setting` is how the user can say.
+    fn settle(&self, what: &str, setting: Setting, [run, across]: [usize; 2]) -> Result<bool> {
+        if run >= TELLING_RUN && self.options.holds == Holds::Legend {
             return Ok(true);
         }
-        ensure!(
-            run < TELLING_RUN || self.separator == Separator::Space,
-            "{what}; give --{flag} yes to skip it, or --{flag} no if it is data"
-        );
-        self.notes.add(format!(
-            "warning: {what}, but was read as data; \
-             --{flag} yes skips it, and --{flag} no keeps it"
-        ));
+        // No program writes labels for a grid of two cells.
+        ensure!(run * across <= 4, "{what}; {}", how_to_say(setting));
         Ok(false)
     }
+}
+
+fn how_to_say(setting: Setting) -> String {
+    format!("give {setting} yes to skip it, or {setting} no if it is data")
 }
 
 pub(crate) fn is_total(label: &str) -> bool {

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::formats::{
     Notes, counted,
-    options::{Decimal, ReadOptions, Separator},
+    options::{Decimal, ReadOptions, Separator, Setting},
     quoted,
     raster::Raster,
     source::Source,
@@ -158,8 +158,9 @@ impl Body {
         if let Some(labels) = self.labels.as_mut().filter(|_| is_number(text)) {
             ensure!(
                 labels.insert(self.hasher.hash_one(text)),
-                "line {line}: the first column repeats {}; give --index yes or --index no",
-                quoted(text)
+                "line {line}: the first column repeats {}; give {index} yes or {index} no",
+                quoted(text),
+                index = Setting::Index
             );
         }
         self.has_label = true;

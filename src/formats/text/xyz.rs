@@ -4,7 +4,11 @@ use anyhow::Result;
 
 use super::headings::{Axes, Headings};
 use crate::formats::{
-    Notes, counted, crs::Crs, georeference::Georeference, memory, options::ReadOptions,
+    Notes, counted,
+    crs::Crs,
+    georeference::Georeference,
+    memory,
+    options::{ReadOptions, Setting},
     raster::Raster,
 };
 
@@ -88,7 +92,8 @@ pub(super) fn gridded(
     };
     notes.add(format!(
         "read it as a list of x, y and value: {shape} cells, north up{missing}; \
-         --index no reads it as a grid of three columns"
+         {} no reads it as a grid of three columns",
+        Setting::Index
     ));
     let corner = [across.first - across.step / 2.0, up.first + up.step * (up.count as f64 - 0.5)];
     let is_in_degrees = headings.is_some_and(|headings| headings.axes == Axes::Degrees);

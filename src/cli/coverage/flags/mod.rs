@@ -2,58 +2,46 @@
 
 mod values;
 
-use std::{
-    num::NonZeroUsize,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
+use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args, value_parser};
 
+use super::answer::AnswerFlags;
 use crate::{
     api::v1,
     cli::{
         classes::Values,
         input::InputFlags,
-        measure::{Metric, parse_cell_size, parse_distance},
-        output::{grid_file, map_table_file, picture_file, table_file},
+        map::{Filter, GroundFlags, parse_mode},
+        measure::{Metric, parse_distance},
         service::ServiceFlags,
     },
-    grid::{Position, Shape},
+    grid::Shape,
 };
-pub(super) use values::Goal;
-use values::{
-    DistanceType, parse_picture_size, parse_position, parse_shape, parse_share, parse_window,
-};
+pub(super) use values::{Goal, Spot};
+use values::{parse_factor, parse_shape, parse_share, parse_window};
 
 pub(in crate::cli) const EXAMPLES: &str = "\
 Examples:
   echo '[[2,0,1],[0,2,0],[1,0,2]]' | gridsolve coverage -
   gridsolve coverage city.csv --picture city.png
-  gridsolve coverage landcover.tif --station-values 11 --metric euclidean -o to-water.tif
-  gridsolve coverage --costs friction.asc --stations clinics.csv --metric octile -o cost.asc
+  gridsolve coverage landcover.tif --station-values 11 -o to-water.tif
+  gridsolve coverage --costs friction.tif --station 14.15N,16.07W --thresholds 30,60 \\
+    --isochrones-file reach.geojson
   gridsolve coverage --stations firehouses.csv --cell-size 100 --station-loads
   gridsolve coverage --land-cover cover.tif --speeds speeds.csv --stations clinics.csv \\
     --weights people.tif --thresholds 30,60 --new-stations 3 --radius 60 --picture plan.png";
 
 #[derive(Args)]
-#[command(group = ground_group())]
+#[command(group = ground_group(), group = siting_group())]
 pub(in crate::cli) struct Flags {
     /// The city: 0 is empty land, 1 a station, 2 a building and 3 an obstacle; - is standard input,
     /// and name:NAME a grid of the server's
     pub(super) file: Option<PathBuf>,
-    /// How distance is measured [default: manhattan, or octile with --land-cover]
+    /// How distance is measured [default: euclidean, or manhattan on a bare grid of numbers]
     #[arg(long, ignore_case = true)]
     pub(super) metric: Option<Metric>,
-    /// The cost of crossing each cell, per unit of length; no data is an obstacle
-    #[arg(long, value_name = "FILE")]
-    pub(super) costs: Option<PathBuf>,
-    /// The band of --costs to read [default: 1, or --band if there is no city]
-    #[arg(long, value_name = "N", requires = "costs")]
-    pub(super) costs_band: Option<NonZeroUsize>,
-    /// A cell's side, or WIDTHxHEIGHT; in metres with --speeds, and for a grid laid over latitudes
-    /// and longitudes [default: the raster's, or 1]
-    #[arg(long, value_name = "SIZE", value_parser = parse_cell_size)]
-    pub(super) cell_size: Option<[f64; 2]>,
     /// Let a diagonal step pass an obstacle's corner
     #[arg(long)]
     pub(super) cut_corners: bool,
@@ -71,11 +59,15 @@ pub(in crate::cli) struct Flags {
     #[command(flatten)]
     pub(super) classes: ClassFlags,
     #[command(flatten)]
-    pub(super) travel: TravelFlags,
+    pub(super) ground: GroundFlags,
+    #[command(flatten)]
+    pub(super) slope: SlopeFlags,
     #[command(flatten)]
     pub(super) listed: PlaceFlags,
     #[command(flatten)]
     pub(super) demand: DemandFlags,
+    #[command(flatten)]
+    pub(super) capacity: CapacityFlags,
     #[command(flatten)]
     pub(super) siting: SitingFlags,
     #[command(flatten)]
@@ -88,8 +80,14 @@ pub(in crate::cli) struct Flags {
 
 /// The arguments that can give the city its shape. One or more is needed.
 fn ground_group() -> ArgGroup {
-    let arguments = ["file", "costs", "land_cover", "elevations", "weights", "stations", "shape"];
-    ArgGroup::new("ground").args(arguments).multiple(true).required(true)
+    let rasters = ["file", "costs", "land_cover", "elevations", "weights", "shape"];
+    let group = ArgGroup::new("ground").args(rasters).args(["stations", "station", "study_area"]);
+    group.multiple(true).required(true)
+}
+
+/// Either asks for new stations.
+fn siting_group() -> ArgGroup {
+    ArgGroup::new("siting").args(["new_stations", "goal"]).multiple(true).requires("radius")
 }
 
 #[derive(Args)]
@@ -107,34 +105,40 @@ pub(super) struct ClassFlags {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Travel")]
-pub(super) struct TravelFlags {
-    /// Each cell's class, for --speeds; distances are then minutes
-    #[arg(long, value_name = "FILE", requires = "speeds", conflicts_with = "costs")]
-    pub(super) land_cover: Option<PathBuf>,
-    /// A table of class, speed in km/h and perhaps mode; MOTORIZED is exempt from slope
-    #[arg(long, value_name = "TABLE", requires = "land_cover")]
-    pub(super) speeds: Option<PathBuf>,
-    /// Each cell's height, in the unit of the cell size, so that slopes slow travel
+#[command(next_help_heading = "Slope")]
+pub(super) struct SlopeFlags {
+    /// Each cell's height, so that slopes slow travel
     #[arg(long, value_name = "FILE")]
     pub(super) elevations: Option<PathBuf>,
+    /// The unit of the heights, such as m or ft [default: the file's, or that of the cell size]
+    #[arg(long, value_name = "UNIT", requires = "elevations")]
+    pub(super) height_unit: Option<String>,
     /// Travel is to the stations, as a patient's is, and not from them
     #[arg(long)]
     pub(super) toward_stations: bool,
+    /// walking, bicycling or motorized, for the classes that --speeds gives no mode
+    #[arg(long, value_name = "MODE", requires = "speeds", value_parser = parse_mode)]
+    pub(super) travel_mode: Option<v1::TravelMode>,
     /// A table of gradient and factor [default: Tobler's rule for walking]
     #[arg(long, value_name = "TABLE", requires = "elevations")]
     pub(super) slope_factors: Option<PathBuf>,
+    /// ratio, percent or degrees [default: the heading's, or ratio]
+    #[arg(long, value_name = "UNIT", requires = "slope_factors")]
+    pub(super) gradient_unit: Option<String>,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Stations and other places")]
 pub(super) struct PlaceFlags {
     /// A table of stations, by row and col, x and y, or lat and lon, and perhaps with names
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "TABLE")]
     pub(super) stations: Option<PathBuf>,
-    /// One more station; may be repeated
-    #[arg(long, value_name = "ROW,COL", value_parser = parse_position)]
-    pub(super) station: Vec<Position>,
+    /// One more station: ROW,COL, or a place such as 14.15N,16.07W or lat=14.15,lon=-16.07
+    #[arg(long, value_name = "WHERE")]
+    pub(super) station: Vec<Spot>,
+    /// Keep only the stations that pass this test, such as type=Hospital,Clinic or 'beds>=20'
+    #[arg(long, value_name = "TEST", requires = "stations")]
+    pub(super) stations_where: Vec<Filter>,
     /// Name the table's columns in order, such as name,lat,lon
     #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "stations")]
     pub(super) station_columns: Vec<String>,
@@ -144,19 +148,25 @@ pub(super) struct PlaceFlags {
     /// The column that holds the stations' ids [default: found from the header]
     #[arg(long, value_name = "NAME", requires = "stations")]
     pub(super) id_column: Option<String>,
-    /// The column that holds each station's or candidate's delay, in the unit of distances
+    /// The column that holds each station's or candidate's delay
     #[arg(long, value_name = "NAME")]
     pub(super) delay_column: Option<String>,
-    /// A table of places, each to be reported with its nearest station and its route
+    /// The unit of the delays, such as s or min [default: the heading's, or that of distances]
+    #[arg(long, value_name = "UNIT", requires = "delay_column")]
+    pub(super) delay_unit: Option<String>,
+    /// A table of places to report one by one [default for a matrix: the stations]
     #[arg(long, value_name = "TABLE")]
     pub(super) destinations: Option<PathBuf>,
+    /// Keep only the destinations that pass this test
+    #[arg(long, value_name = "TEST")]
+    pub(super) destinations_where: Vec<Filter>,
     /// Name the columns of the destinations, the candidates and a table of weights
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     pub(super) place_columns: Vec<String>,
     /// Move a place on an obstacle to open ground this near, in the unit of the cell size
     #[arg(long, value_name = "DISTANCE", value_parser = parse_distance)]
     pub(super) snap_distance: Option<f64>,
-    /// Leave out places with no coordinates or off the grid, and stations on an obstacle
+    /// Leave out places that lack coordinates, stray or are off the grid, and stations on obstacles
     #[arg(long)]
     pub(super) skip_misplaced: bool,
     /// How far a grid laid over the places reaches beyond them [default: 0]
@@ -168,155 +178,169 @@ pub(super) struct PlaceFlags {
 #[derive(Args)]
 #[command(next_help_heading = "Who is served")]
 pub(super) struct DemandFlags {
-    /// The people in each cell: a raster, or a table of places [default: 1 for each open cell]
+    /// The people: a raster on any grid, or a table of places [default: 1 for each open cell]
     #[arg(long, value_name = "FILE")]
     pub(super) weights: Option<PathBuf>,
-    /// The column that holds the weight of each place [default: 1 each]
+    /// The column that holds each place's weight, or 1 [default: the one of people, or 1 each]
     #[arg(long, value_name = "NAME", requires = "weights")]
     pub(super) weight_column: Option<String>,
+    /// Keep only the weights' places that pass this test
+    #[arg(long, value_name = "TEST", requires = "weights")]
+    pub(super) weights_where: Vec<Filter>,
+    /// What the raster's numbers are for each of: km2, ha or cell [default: the file's, or cell]
+    #[arg(long, value_name = "AREA", requires = "weights", conflicts_with = "weight_column")]
+    pub(super) weights_per: Option<String>,
     /// What the weights count, for sentences and legends [default: people, or places if 1 each]
     #[arg(long, value_name = "NOUN", requires = "weights")]
     pub(super) weight_unit: Option<String>,
     /// Report the weight within each of these rising distances, such as 30,60,120
     #[arg(long, value_name = "DISTANCES", value_delimiter = ',', value_parser = parse_distance)]
     pub(super) thresholds: Vec<f64>,
-    /// Each cell's district, as a whole number
+    /// The districts to report on: polygons, or a raster of whole numbers
     #[arg(long, value_name = "FILE")]
     pub(super) zones: Option<PathBuf>,
+    /// The column that gives each polygon's zone; those that share a value are one
+    #[arg(long, value_name = "NAME", requires = "zones")]
+    pub(super) zone_column: Option<String>,
+    /// Keep only the zones' polygons that pass this test
+    #[arg(long, value_name = "TEST", requires = "zones")]
+    pub(super) zones_where: Vec<Filter>,
+    /// Polygons outside which cells can be crossed, but are not counted, drawn or chosen
+    #[arg(long, value_name = "FILE")]
+    pub(super) study_area: Option<PathBuf>,
+    /// Keep only the study area's polygons that pass this test
+    #[arg(long, value_name = "TEST", requires = "study_area")]
+    pub(super) study_area_where: Vec<Filter>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Capacity and access")]
+pub(super) struct CapacityFlags {
+    /// The column that holds the most weight that each station or candidate can serve
+    #[arg(long, value_name = "NAME")]
+    pub(super) capacity_column: Option<String>,
+    /// The capacity of each station or candidate that no column gives one [default: no limit]
+    #[arg(long, value_name = "N", value_parser = parse_distance)]
+    pub(super) capacity: Option<f64>,
+    /// Serve as much weight as the capacities allow, from no farther than this
+    #[arg(long, value_name = "DISTANCE", value_parser = parse_distance)]
+    pub(super) assign_within: Option<f64>,
+    /// Score access by floating catchments, in these rising bands: 60 for 2SFCA, or 20,40,60
+    #[arg(long, value_name = "DISTANCES", value_delimiter = ',', value_parser = parse_distance)]
+    pub(super) access_within: Vec<f64>,
+    /// How much each band counts, such as 1,0.68,0.22; needed for more than one
+    #[arg(long, value_name = "FACTORS", value_delimiter = ',', value_parser = parse_factor)]
+    #[arg(requires = "access_within")]
+    pub(super) access_factors: Vec<f64>,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "New stations")]
 pub(super) struct SitingFlags {
     /// Choose places for this many new stations
-    #[arg(long, value_name = "K", requires = "radius", value_parser = value_parser!(i32).range(1..))]
+    #[arg(long, value_name = "K", value_parser = value_parser!(i32).range(1..))]
     pub(super) new_stations: Option<i32>,
+    /// What makes one choice better than another [default: most-covered]
+    #[arg(long, ignore_case = true)]
+    pub(super) goal: Option<Goal>,
     /// The distance that --goal looks at
-    #[arg(long, value_name = "R", requires = "new_stations", value_parser = parse_distance)]
+    #[arg(long, value_name = "R", requires = "siting", value_parser = parse_distance)]
     pub(super) radius: Option<f64>,
-    /// What makes one choice better than another
-    #[arg(long, default_value = "most-covered", requires = "new_stations", ignore_case = true)]
-    pub(super) goal: Goal,
+    /// The share of the weight to cover, such as 90%, for fewest-sites and least-radius
+    /// [default: all that can be]
+    #[arg(long, value_name = "SHARE", requires = "goal", value_parser = parse_share)]
+    pub(super) share: Option<f64>,
     /// A table of the places to choose from [default: every open cell]
-    #[arg(long, value_name = "TABLE", requires = "new_stations")]
+    #[arg(long, value_name = "TABLE", requires = "siting")]
     pub(super) candidates: Option<PathBuf>,
+    /// Keep only the candidates that pass this test
+    #[arg(long, value_name = "TEST", requires = "candidates")]
+    pub(super) candidates_where: Vec<Filter>,
     /// Choose only among the cells of every Nth row and column
-    #[arg(long, value_name = "N", requires = "new_stations", conflicts_with = "candidates")]
+    #[arg(long, value_name = "N", requires = "siting", conflicts_with = "candidates")]
     #[arg(value_parser = value_parser!(i32).range(1..))]
     pub(super) spacing: Option<i32>,
     /// Stop once the choice is proved this near the best, such as 0.01 or 1% [default: 0]
-    #[arg(long, value_name = "SHARE", requires = "new_stations", value_parser = parse_share)]
+    #[arg(long, value_name = "SHARE", requires = "siting", value_parser = parse_share)]
     pub(super) max_gap: Option<f64>,
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "Answer")]
-pub(super) struct AnswerFlags {
-    /// Print one JSON object
-    #[arg(long)]
-    pub(super) json: bool,
-    /// Write the distances (.csv, .tsv, .npy, .asc, .tif) or the whole answer (.json)
-    #[arg(short, long, value_name = "FILE", value_parser = grid_file())]
-    pub(super) output: Option<PathBuf>,
-    /// Draw the distances as a heat map, or in bands between --thresholds (.png)
-    #[arg(long, value_name = "FILE", value_parser = picture_file())]
-    pub(super) picture: Option<PathBuf>,
-    /// The pictures' title
-    #[arg(long, value_name = "TEXT")]
-    pub(super) picture_title: Option<String>,
-    /// The most pixels that a picture's map takes: a side, or WIDTHxHEIGHT [default: 900x760]
-    #[arg(long, value_name = "SIZE", value_parser = parse_picture_size)]
-    pub(super) picture_size: Option<[usize; 2]>,
-    /// The type of the distances [default: float64, or int32 for whole ones in a GeoTIFF]
-    #[arg(long, value_name = "TYPE", ignore_case = true)]
-    pub(super) distance_type: Option<DistanceType>,
-    /// Do not print the distances
-    #[arg(long)]
-    pub(super) omit_distances: bool,
-    /// Also print the service areas: the number of each cell's nearest station
-    #[arg(long)]
-    pub(super) nearest: bool,
-    /// Write the service areas (.csv, .tsv, .json, .npy, .asc, .tif)
-    #[arg(long, value_name = "FILE", value_parser = grid_file())]
-    pub(super) nearest_file: Option<PathBuf>,
-    /// Draw the service areas (.png)
-    #[arg(long, value_name = "FILE", value_parser = picture_file())]
-    pub(super) nearest_picture: Option<PathBuf>,
-    /// Also find each cell's second station, and so what each station's closing would do
-    #[arg(long)]
-    pub(super) backup: bool,
-    /// Write the distances to the second station (.csv, .tsv, .json, .npy, .asc, .tif)
-    #[arg(long, value_name = "FILE", value_parser = grid_file())]
-    pub(super) backup_file: Option<PathBuf>,
-    /// Also print what each station serves
-    #[arg(long)]
-    pub(super) station_loads: bool,
-    /// Write those loads (.csv, .tsv, .json, .geojson)
-    #[arg(long, value_name = "FILE", value_parser = map_table_file())]
-    pub(super) station_loads_file: Option<PathBuf>,
-    /// Write the trips to the destinations (.csv, .tsv), or their routes too (.json, .geojson)
-    #[arg(long, value_name = "FILE", value_parser = map_table_file(), requires = "destinations")]
-    pub(super) trips_file: Option<PathBuf>,
-    /// Write the report on each zone (.csv, .tsv, .json)
-    #[arg(long, value_name = "FILE", value_parser = table_file(), requires = "zones")]
-    pub(super) zones_file: Option<PathBuf>,
-    /// Write the places of the new stations (.csv, .tsv, .json, .geojson)
-    #[arg(long, value_name = "FILE", value_parser = map_table_file(), requires = "new_stations")]
-    pub(super) sites_file: Option<PathBuf>,
-}
-
-impl AnswerFlags {
-    /// The files to write.
-    pub(super) fn files(&self) -> Vec<&Path> {
-        let files = [
-            &self.output,
-            &self.picture,
-            &self.nearest_file,
-            &self.nearest_picture,
-            &self.backup_file,
-            &self.station_loads_file,
-            &self.trips_file,
-            &self.zones_file,
-            &self.sites_file,
-        ];
-        files.into_iter().filter_map(Option::as_deref).collect()
-    }
-
-    pub(super) fn needs_backup(&self) -> bool {
-        self.backup || self.backup_file.is_some()
-    }
-}
-
 impl Flags {
-    pub(super) fn metric(&self) -> Metric {
-        let default = if self.is_timed() { Metric::Octile } else { Metric::Manhattan };
-        self.metric.unwrap_or(default)
+    /// The files that may be grids of the server's.
+    pub(super) fn rasters(&self) -> impl Iterator<Item = &Path> {
+        let paths = [&self.file, &self.slope.elevations, &self.demand.weights, &self.demand.zones];
+        paths.into_iter().filter_map(Option::as_deref).chain(self.ground.raster())
     }
 
-    /// Whether distances are minutes.
-    pub(super) fn is_timed(&self) -> bool {
-        self.travel.land_cover.is_some()
+    /// Refuses, before any file is read, what `clap` cannot.
+    pub(super) fn check(&self) -> Result<()> {
+        let Self { listed, capacity, .. } = self;
+        let has_table = listed.stations.is_some() || self.siting.candidates.is_some();
+        let columns = [("delay", &listed.delay_column), ("capacity", &capacity.capacity_column)];
+        for (what, column) in columns {
+            ensure!(
+                has_table || column.is_none(),
+                "--{what}-column needs --stations or --candidates"
+            );
+        }
+        let lists = [
+            ("--thresholds", &self.demand.thresholds),
+            ("--access-within", &capacity.access_within),
+        ];
+        for (flag, distances) in lists {
+            let rises = distances.is_sorted_by(|a, b| a < b);
+            ensure!(rises, "{flag} must rise, as in 30,60,120, with a point for decimals");
+        }
+        let has_own_matrix = self.answer.wants_matrix() && listed.stations.is_some();
+        ensure!(
+            listed.destinations_where.is_empty() || listed.destinations.is_some() || has_own_matrix,
+            "--destinations-where needs --destinations"
+        );
+        capacity.check()?;
+        self.siting.check()
     }
+}
 
-    /// Whether a step costs anything other than its length.
-    pub(super) fn has_costs(&self) -> bool {
-        self.costs.is_some() || self.is_timed() || self.travel.elevations.is_some()
+impl CapacityFlags {
+    fn check(&self) -> Result<()> {
+        let (bands, factors) = (self.access_within.len(), self.access_factors.len());
+        ensure!(
+            bands == factors || (bands, factors) == (1, 0),
+            "--access-factors must give one factor for each band of --access-within, as in 1,0.68,0.22"
+        );
+        let has_capacities = self.capacity_column.is_some() || self.capacity.is_some();
+        ensure!(
+            bands == 0 || has_capacities,
+            "--access-within needs --capacity-column or --capacity"
+        );
+        ensure!(
+            !has_capacities || bands > 0 || self.assign_within.is_some(),
+            "capacities count only with --assign-within or --access-within"
+        );
+        Ok(())
     }
+}
 
-    /// Whether the printed answer tells of loads. With a table of stations it always does.
-    pub(super) fn reports_loads(&self) -> bool {
-        self.answer.station_loads
-            || self.listed.stations.is_some()
-            || self.answer.needs_backup()
-            || self.siting.new_stations.is_some()
-    }
-
-    /// Whether the answer has `demand`.
-    pub(super) fn reports_demand(&self) -> bool {
-        self.demand.weights.is_some()
-            || !self.demand.thresholds.is_empty()
-            || self.demand.zones.is_some()
-            || self.answer.needs_backup()
-            || self.siting.new_stations.is_some()
+impl SitingFlags {
+    fn check(&self) -> Result<()> {
+        let finds_count = self.goal == Some(Goal::FewestSites);
+        match self.new_stations {
+            Some(_) => ensure!(
+                !finds_count,
+                "--goal fewest-sites finds the number, so leave out --new-stations"
+            ),
+            None => ensure!(finds_count || self.goal.is_none(), "this --goal needs --new-stations"),
+        }
+        if let Some(share) = self.share {
+            ensure!(
+                finds_count || self.goal == Some(Goal::LeastRadius),
+                "--share is for --goal fewest-sites and least-radius"
+            );
+            ensure!(
+                share > 0.0 && share <= 1.0,
+                "--share is above 0 and up to 1, such as 0.9 or 90%"
+            );
+        }
+        Ok(())
     }
 }

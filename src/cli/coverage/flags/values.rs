@@ -1,11 +1,14 @@
 //! The values that the flags take.
 
+use std::str::FromStr;
+
 use clap::ValueEnum;
 
 use crate::{
     api::v1,
-    cli::measure::{numbers, parse_distance, sides},
-    grid::{CellType, Position, Shape},
+    cli::measure::{numbers, parse_distance},
+    geo::LatLon,
+    grid::{Position, Shape},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -14,6 +17,10 @@ pub(in crate::cli::coverage) enum Goal {
     MostCovered,
     /// The least mean distance, counting no cell as farther than the radius
     LeastDistance,
+    /// The fewest sites that bring --share of the weight within the radius
+    FewestSites,
+    /// The least distance, up to the radius, that --share of the weight is within
+    LeastRadius,
 }
 
 impl From<Goal> for v1::Goal {
@@ -21,33 +28,42 @@ impl From<Goal> for v1::Goal {
         match goal {
             Goal::MostCovered => Self::MostCovered,
             Goal::LeastDistance => Self::LeastDistance,
+            Goal::FewestSites => Self::FewestSites,
+            Goal::LeastRadius => Self::LeastRadius,
         }
     }
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub(in crate::cli::coverage) enum DistanceType {
-    Uint8,
-    Uint16,
-    Uint32,
-    Int16,
-    Int32,
-    Int64,
-    Float32,
-    Float64,
+/// Where one station is.
+#[derive(Clone, Copy)]
+pub(in crate::cli::coverage) enum Spot {
+    Cell(Position),
+    Place(LatLon),
 }
 
-impl From<DistanceType> for CellType {
-    fn from(distance_type: DistanceType) -> Self {
-        match distance_type {
-            DistanceType::Uint8 => Self::Uint8,
-            DistanceType::Uint16 => Self::Uint16,
-            DistanceType::Uint32 => Self::Uint32,
-            DistanceType::Int16 => Self::Int16,
-            DistanceType::Int32 => Self::Int32,
-            DistanceType::Int64 => Self::Int64,
-            DistanceType::Float32 => Self::Float32,
-            DistanceType::Float64 => Self::Float64,
+impl FromStr for Spot {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        if let [row, col] = numbers(text, &[','])[..] {
+            return Ok(Self::Cell(Position::new(row, col)));
+        }
+        let text = text.to_lowercase().replace([' ', '°'], "");
+        let angle = |key: &str, [plus, minus]: [char; 2]| {
+            text.split(',').find_map(|part| {
+                let unsigned =
+                    |end| part.strip_suffix(end)?.parse().ok().filter(|&it: &f64| it >= 0.0);
+                let named = part.strip_prefix(key).and_then(|angle| angle.parse().ok());
+                named.or(unsigned(plus)).or(unsigned(minus).map(|angle| -angle))
+            })
+        };
+        match angle("lat=", ['n', 's']).zip(angle("lon=", ['e', 'w'])) {
+            Some((lat, lon)) if text.split(',').count() == 2 => Some(LatLon { lat, lon })
+                .filter(|place| place.is_valid())
+                .map(Self::Place)
+                .ok_or("a latitude is from -90 to 90, and a longitude from -180 to 360"),
+            _ => Err("expected a row and a column from 0 up, such as 12,30, \
+                      or a place, such as 14.15N,16.07W or lat=14.15,lon=-16.07"),
         }
     }
 }
@@ -71,13 +87,6 @@ pub(super) fn parse_shape(text: &str) -> Result<Shape, String> {
     }
 }
 
-pub(super) fn parse_position(text: &str) -> Result<Position, &'static str> {
-    match numbers(text, &[','])[..] {
-        [row, col] => Ok(Position::new(row, col)),
-        _ => Err("expected a row and a column from 0 up, such as 12,30"),
-    }
-}
-
 pub(super) fn parse_share(text: &str) -> Result<f64, &'static str> {
     let share = match text.strip_suffix('%') {
         Some(percent) => parse_distance(percent).map(|percent| percent / 100.0),
@@ -86,8 +95,6 @@ pub(super) fn parse_share(text: &str) -> Result<f64, &'static str> {
     share.or(Err("expected a share from 0 up, such as 0.01 or 1%"))
 }
 
-pub(super) fn parse_picture_size(text: &str) -> Result<[usize; 2], &'static str> {
-    sides(text)
-        .filter(|size| size.iter().all(|side| (100..=4000).contains(side)))
-        .ok_or("expected pixels from 100 to 4000, such as 1600 or 1600x1200")
+pub(super) fn parse_factor(text: &str) -> Result<f64, &'static str> {
+    parse_distance(text).ok().filter(|&factor| factor > 0.0).ok_or("expected a factor above 0")
 }

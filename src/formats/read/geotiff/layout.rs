@@ -12,7 +12,10 @@ use crate::{
     formats::{
         memory,
         options::{ReadOptions, check_holds},
-        read::image::{check_fit_signed, sample},
+        read::{
+            foreign::Foreign,
+            image::{check_fit_signed, sample},
+        },
         tiff_codec::{Compression, Predictor},
     },
     grid::{CellType, Grid, Sealed, Shape, with_cell_type},
@@ -225,15 +228,14 @@ impl Samples {
             (first(Tag::SamplesPerPixel)?.into(), first(Tag::BitsPerSample)?.into());
         let (format, compression) = (first(Tag::SampleFormat)?, first(Tag::Compression)?);
         let interleaved = if first(Tag::PlanarConfiguration)? == 1 { bands } else { 1 };
-        let compression = Compression::from_tag(compression)?;
+        let compression = Compression::from_tag(compression).ok_or_else(|| {
+            Foreign::new(format!("its compression (method {compression}) is not supported"))
+        })?;
         ensure!(
             first(Tag::PhotometricInterpretation)? != YCBCR,
             "it is a photograph in YCbCr, not a grid of values"
         );
-        ensure!(
-            first(Tag::FillOrder)? == 1,
-            "its bits are in reverse order, which is not supported"
-        );
+        ensure!(first(Tag::FillOrder)? == 1, Foreign::new("its bits are in reverse order"));
         let predictor = match (first(Tag::Predictor)?, compression) {
             (1, _) | (_, Compression::None | Compression::PackBits) => Predictor::None,
             (2, _) if bits >= 8 => Predictor::Horizontal,
@@ -289,9 +291,9 @@ fn cell_type(format: u16, bits: usize) -> Result<CellType> {
         (SIGNED | UNSIGNED, 64) => CellType::Int64,
         (REAL, 32) => CellType::Float32,
         (REAL, 64) => CellType::Float64,
-        _ => bail!(
-            "its cells ({bits} bits, sample format {format}) are not supported; \
-             convert them to Int32 or Float32"
-        ),
+        _ => {
+            let what = format!("its cells ({bits} bits, sample format {format}) are not supported");
+            bail!(Foreign::new(what).by("gdal_translate -ot Float64 "))
+        }
     })
 }

@@ -6,13 +6,21 @@ mod tags;
 
 use std::io::Cursor;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use tiff::{decoder::Decoder, tags::Tag};
 
-use super::image::{Image, note_depth, note_palette};
+use super::{
+    foreign::Foreign,
+    image::{Image, check_depth, names_unit, pick_band, through_palette},
+};
 use crate::{
-    formats::{Notes, options::ReadOptions, quoted, raster::Raster, xml::Element},
+    formats::{
+        options::ReadOptions,
+        quoted,
+        raster::{Raster, cells_of},
+        xml::Element,
+    },
     grid::{CellType, Grid, Shape},
 };
 use layout::Layout;
@@ -24,32 +32,36 @@ pub(super) fn recognises(bytes: &[u8]) -> bool {
     matches!(bytes, [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..])
 }
 
-pub(super) fn read(bytes: &Bytes, options: &ReadOptions, notes: &mut Notes) -> Result<Image> {
+pub(super) fn read(bytes: &Bytes, options: &ReadOptions) -> Result<Image> {
     let mut tiff = Decoder::new(Cursor::new(&bytes[..])).context(DAMAGED)?;
     let layout = Layout::read(&mut tiff, bytes, options)?;
     // The last of two or four bands may be alpha, premultiplied or not.
     let has_alpha = matches!(layout.bands(), 2 | 4)
         && matches!(shorts_tag(&mut tiff, Tag::ExtraSamples).last(), Some(1 | 2));
-    let band = match options.band.number {
-        None if has_alpha && layout.bands() == 2 => 0,
-        _ => options.band.among(layout.bands(), notes)?,
-    };
-    let nodata = nodata(&mut tiff)?;
-    let (georeference, crs) = (place::read(&mut tiff, notes)?, place::crs(&mut tiff));
-    let rescale = rescale(&mut tiff, band, notes);
-    let colours = shorts_tag(&mut tiff, Tag::ColorMap);
-    let entries = colours.len() / 3;
-    let entry = |at: usize| [0, 1, 2].map(|part| (colours[part * entries + at] >> 8) as u8);
-    note_palette(&(0..entries).map(entry).collect::<Vec<_>>(), notes);
-    note_depth(layout.bits(), options, notes);
+    let (nodata, last) = (nodata(&mut tiff)?, layout.bands() - 1);
+    let band = pick_band([last + 1, last + usize::from(!has_alpha)], options, |band| {
+        let (first, other) = (layout.read_band(0, nodata)?, layout.read_band(band, nodata)?);
+        Ok(cells_of(&first).map(f64::to_bits).eq(cells_of(&other).map(f64::to_bits)))
+    })?;
+    let (georeference, crs) = (place::read(&mut tiff)?, place::crs(&mut tiff));
+    let cells = Raster::from(layout.read_band(band, nodata)?).with_nodata(nodata);
+    let mut raster = Raster { georeference, ..cells };
+    apply_metadata(&mut raster, &mut tiff, band).context("its metadata is damaged")?;
 
-    let raster = Raster::from(layout.read_band(band, nodata)?).with_nodata(nodata);
-    let last = layout.bands() - 1;
+    let colours = shorts_tag(&mut tiff, Tag::ColorMap);
+    // GDAL gives every mask of single bits a palette of black and white.
+    let entries =
+        if layout.bits() == 1 && raster.georeference.is_some() { 0 } else { colours.len() / 3 };
+    let entry = |at: usize| [0, 1, 2].map(|part| (colours[part * entries + at] >> 8) as u8);
+    if entries == 0 {
+        check_depth(layout.bits(), options)?;
+    }
+    let raster = through_palette(raster, &(0..entries).map(entry).collect::<Vec<_>>(), options)?;
     let alpha_counts = matches!(raster.cell_type(), CellType::Uint8 | CellType::Uint16);
     let alpha = (has_alpha && alpha_counts && band != last).then(|| layout.read_band(last, None));
     Ok(Image {
-        mask: find_mask(&mut tiff, bytes, band, layout.shape(), notes)?,
-        raster: Raster { georeference, rescale, ..raster },
+        mask: find_mask(&mut tiff, bytes, band, layout.shape())?,
+        raster,
         band,
         alpha: alpha.transpose()?,
         crs,
@@ -73,32 +85,24 @@ fn mask_here(tiff: &mut Tiff, bytes: &Bytes, band: usize, shape: Shape) -> Resul
     layout.read_band(if band < layout.bands() { band } else { 0 }, None)
 }
 
-/// Goes through the images after the first. Overviews repeat it, so only pages are worth a word.
-fn find_mask(
-    tiff: &mut Tiff,
-    bytes: &Bytes,
-    band: usize,
-    shape: Shape,
-    notes: &mut Notes,
-) -> Result<Option<Grid>> {
+/// Goes through the images after the first. Smaller ones repeat it, as overviews or thumbnails.
+fn find_mask(tiff: &mut Tiff, bytes: &Bytes, band: usize, shape: Shape) -> Result<Option<Grid>> {
     const OVERVIEW: u32 = 1;
     const MASK: u32 = 4;
     let mut mask = None;
     while tiff.more_images() {
         let kind =
             tiff.next_image().and_then(|()| tiff.find_tag_unsigned::<u32>(Tag::NewSubfileType));
-        match kind.map(Option::unwrap_or_default) {
-            Ok(kind) if kind & OVERVIEW != 0 => continue,
-            Ok(kind) if kind & MASK != 0 && mask.is_none() => {
+        let kind = kind.context("what follows its first image, a mask perhaps, is damaged")?;
+        let (cols, rows) = tiff.dimensions()?;
+        match kind.unwrap_or_default() {
+            kind if kind & OVERVIEW != 0 => {}
+            kind if kind & MASK != 0 && mask.is_none() => {
                 mask = Some(mask_here(tiff, bytes, band, shape)?);
-                continue;
             }
-            Ok(_) => notes.add("read the first image, and skipped the pages that follow it"),
-            Err(_) => {
-                notes.add("warning: what follows its first image, a mask perhaps, is damaged")
-            }
+            _ if rows as usize * (cols as usize) < shape.cells() => {}
+            _ => bail!(Foreign::new("it has several pages").by("gdal_translate GTIFF_DIR:1:")),
         }
-        break;
     }
     Ok(mask)
 }
@@ -109,26 +113,24 @@ fn nodata(tiff: &mut Tiff) -> Result<Option<f64>> {
     value.map(Some).with_context(|| format!("its nodata, {}, is not a number", quoted(&text)))
 }
 
-/// The scale and offset that GDAL's metadata gives a `band`, unless they change nothing.
-fn rescale(tiff: &mut Tiff, band: usize, notes: &mut Notes) -> Option<[f64; 2]> {
-    let text = text_tag(tiff, GDAL_METADATA).ok()?.filter(|text| text.contains("role="))?;
-    let read = || {
-        let (metadata, band) = (Element::parse(&text).ok()?, band.to_string());
-        let [scale, offset] = [("scale", 1.0), ("offset", 0.0)].map(|(role, neutral)| {
-            let item = metadata.children.iter().find(|item| {
-                item.attribute("role") == Some(role) && item.attribute("sample") == Some(&band)
-            });
-            item.map_or(Some(neutral), |item| {
-                item.text().parse().ok().filter(|it: &f64| it.is_finite())
-            })
-        });
-        Some([scale?, offset?])
+/// Gives `raster` the scale, the offset and the unit that GDAL's metadata has for its `band`.
+fn apply_metadata(raster: &mut Raster, tiff: &mut Tiff, band: usize) -> Result<()> {
+    let Some(text) = text_tag(tiff, GDAL_METADATA)?.filter(|text| !text.trim().is_empty()) else {
+        return Ok(());
     };
-    let rescale = read();
-    if rescale.is_none() {
-        notes.add(
-            "warning: its metadata is damaged, so any scale and offset there were not applied",
-        );
-    }
-    rescale.filter(|&rescale| rescale != [1.0, 0.0])
+    let (metadata, band) = (Element::parse(&text)?, band.to_string());
+    let items =
+        |sample| metadata.children.iter().filter(move |it| it.attribute("sample") == sample);
+    let in_role = |role| items(Some(&*band)).find(|item| item.attribute("role") == Some(role));
+    let number = |role, neutral| {
+        let number = in_role(role).map_or(Some(neutral), |item| item.text().parse().ok());
+        number.filter(|it: &f64| it.is_finite()).with_context(|| format!("its {role} is no number"))
+    };
+    let rescale = [number("scale", 1.0)?, number("offset", 0.0)?];
+    raster.rescale = Some(rescale).filter(|&rescale| rescale != [1.0, 0.0]);
+    let mut all = items(Some(&*band)).chain(items(None));
+    let unit = in_role("unittype")
+        .or_else(|| all.find(|item| item.attribute("name").is_some_and(names_unit)));
+    raster.unit = unit.map(|item| item.text().to_owned());
+    Ok(())
 }

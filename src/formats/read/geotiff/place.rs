@@ -1,40 +1,33 @@
 //! The tags that put a TIFF on the map.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use tiff::tags::Tag;
 
 use super::tags::{DAMAGED, Tiff, doubles_tag, text_tag};
 use crate::formats::{
-    Notes,
     crs::{Crs, GeoKeys},
     georeference::Georeference,
+    read::{foreign::Foreign, image::place_by_affine},
 };
 
-pub(super) fn read(tiff: &mut Tiff, notes: &mut Notes) -> Result<Option<Georeference>> {
+pub(super) fn read(tiff: &mut Tiff) -> Result<Option<Georeference>> {
     let matrix = doubles_tag(tiff, Tag::ModelTransformationTag)?;
     let scale = doubles_tag(tiff, Tag::ModelPixelScaleTag)?;
     let ties = doubles_tag(tiff, Tag::ModelTiepointTag)?;
     let affine = match (&matrix[..], &scale[..], &ties[..]) {
         (&[dx, skew_x, _, x, skew_y, dy, _, y, ..], ..) => [x, dx, skew_x, y, skew_y, dy],
+        // By the standard a negative height puts south up, but GDAL and its writers mean north up.
         (_, &[width, height, ..], &[col, row, _, x, y, ..]) => {
-            if height < 0.0 {
-                notes.add(
-                    "warning: its ScaleY is negative, which by the standard puts south up; it was \
-                     read with north up, as GDAL reads it. gdal_translate -a_ullr settles its place",
-                );
-            }
             [x - col * width, width, 0.0, y + row * height.abs(), 0.0, -height.abs()]
         }
         (_, _, []) => return Ok(None),
-        _ => {
-            notes.add("skipped its control points, which give no cell size");
-            return Ok(None);
-        }
+        _ => bail!(Foreign::new("only control points give its place").by("gdalwarp ")),
     };
     let mut keys = keys(tiff)?;
     let shift = if keys.anchor_at_corners() { 0.5 } else { 0.0 };
-    let Georeference { corner, step, crs } = Georeference::from_affine(affine, system(keys))?;
-    Georeference::new([0, 1].map(|axis| corner[axis] - shift * step[axis]), step, crs).map(Some)
+    let Georeference { corner, step, .. } = place_by_affine(affine)?;
+    let corner = [0, 1].map(|axis| corner[axis] - shift * step[axis]);
+    Georeference::new(corner, step, system(keys)).map(Some)
 }
 
 /// The coordinate system alone, for a file whose place is given beside it.

@@ -1,0 +1,132 @@
+//! Shapes that close, slow or add to the ground.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+use geo::{Coord, Densify, Euclidean, Geometry, GeometryCollection, MapCoords};
+
+use super::{
+    areas::piece_length, base::Base, coordinates::Coordinates, filter::Filter, table::TableFlags,
+};
+use crate::cli::{console, input::Reader};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Effect {
+    Close,
+    Slow(f64),
+    /// A class of land cover, or a cost.
+    Add(f64),
+}
+
+#[derive(Clone)]
+pub(super) struct Change {
+    pub(super) path: PathBuf,
+    pub(super) effect: Effect,
+}
+
+/// The changes in the order of their flags, which is the order in which they are made.
+pub(in crate::cli) struct ChangeFlags(pub(super) Vec<Change>);
+
+const IDS: [&str; 3] = ["close", "slow", "add"];
+
+fn with_number(text: &str, effect: fn(f64) -> Option<Effect>) -> Option<Change> {
+    let (path, number) = text.rsplit_once('=')?;
+    let number = number.parse().ok().filter(|number: &f64| number.is_finite())?;
+    Some(Change { path: path.into(), effect: effect(number)? })
+}
+
+impl Args for ChangeFlags {
+    fn augment_args(command: Command) -> Command {
+        let [close, slow, add] =
+            IDS.map(|id| Arg::new(id).long(id).action(ArgAction::Append).help_heading("Ground"));
+        let closing =
+            |path: &str| Ok::<_, String>(Change { path: path.into(), effect: Effect::Close });
+        let slowing = |text: &str| {
+            with_number(text, |factor| (factor > 0.0).then_some(Effect::Slow(factor)))
+                .ok_or("expected a file and a factor above 0, such as flood.geojson=3")
+        };
+        let adding = |text: &str| {
+            with_number(text, |value| Some(Effect::Add(value)))
+                .ok_or("expected a file and a class or a cost, such as road.geojson=1001")
+        };
+        command.args([
+            (close.value_name("FILE").value_parser(closing))
+                .help("Make obstacles of the shapes in FILE. Changes are made in the order given"),
+            (slow.value_name("FILE=FACTOR").value_parser(slowing))
+                .help("Make the shapes in FILE take so many times as long to cross"),
+            (add.value_name("FILE=VALUE").value_parser(adding)).help(
+                "Open the shapes in FILE, as this class of --land-cover or else at this cost",
+            ),
+        ])
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for ChangeFlags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = |id| Some(matches.indices_of(id)?.zip(matches.get_many::<Change>(id)?));
+        let mut changes: Vec<_> = IDS.into_iter().filter_map(given).flatten().collect();
+        changes.sort_by_key(|&(index, _)| index);
+        Ok(Self(changes.into_iter().map(|(_, change)| change.clone()).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|changes| *self = changes)
+    }
+}
+
+impl Change {
+    /// As the user gave it.
+    pub(super) fn name(&self) -> String {
+        let flag = match self.effect {
+            Effect::Close => IDS[0],
+            Effect::Slow(_) => IDS[1],
+            Effect::Add(_) => IDS[2],
+        };
+        format!("--{flag} {}", console::name(&self.path))
+    }
+}
+
+/// The shapes in a file, as GeoJSON.
+pub(super) fn geojson(
+    path: &Path,
+    filters: &[Filter],
+    base: &Base,
+    reader: &Reader,
+) -> Result<String> {
+    let places = TableFlags::new(path, "shape", filters).places(reader, Some(base))?;
+    console::about(path, |notes| {
+        let system = Coordinates::of(&places, base, notes)?.system()?;
+        let mut shapes = Vec::new();
+        for index in 0..places.len() {
+            let row = || places.cite(index);
+            let mut shape =
+                places.shape(index).with_context(|| format!("{} has no shape", row()))?;
+            if !system.is_geographic() {
+                shape = densified(shape, piece_length(&system));
+            }
+            let shape =
+                shape.try_map_coords(|at| system.to_degrees(at.into()).map(Coord::from).ok_or(()));
+            ensure!(shape.is_ok(), "{} is not on the globe", row());
+            shapes.extend(shape);
+        }
+        Ok(geojson::Geometry::from(&GeometryCollection::new_from(shapes)).to_string())
+    })
+}
+
+fn densified(shape: Geometry, length: f64) -> Geometry {
+    match shape {
+        Geometry::LineString(line) => Euclidean.densify(&line, length).into(),
+        Geometry::MultiLineString(lines) => Euclidean.densify(&lines, length).into(),
+        Geometry::Polygon(polygon) => Euclidean.densify(&polygon, length).into(),
+        Geometry::MultiPolygon(polygons) => Euclidean.densify(&polygons, length).into(),
+        Geometry::GeometryCollection(all) => {
+            Geometry::GeometryCollection(all.into_iter().map(|it| densified(it, length)).collect())
+        }
+        other => other,
+    }
+}
