@@ -226,6 +226,7 @@ def test_roads_on_costs_are_in_the_costs_unit_of_time(ask):
         ("SpeedMPH", 1.609344),
         ("speed [m/s]", 3.6),
         ("speed_m_s", 3.6),
+        ("speed_mph_wet", 1.609344),
     ],
 )
 def test_a_speeds_heading_gives_its_unit(ask, heading, factor):
@@ -234,8 +235,16 @@ def test_a_speeds_heading_gives_its_unit(ask, heading, factor):
     assert answer.distances.values[0, 10] == pytest.approx(10 / factor)
 
 
+def test_a_column_of_units_is_obeyed(ask):
+    speeds = pd.DataFrame({"class": [1, 2], "speed": 1, "Unit": "m/s"})
+    assert ask(land_cover=raster(1), speeds=speeds).costs.values[0, 0] == pytest.approx(1 / 60)
+    with pytest.raises(InvalidArgumentError, match="m/s and mph"):
+        ask(land_cover=raster(1), speeds=speeds.assign(Unit=["m/s", "mph"]))
+
+
 @pytest.mark.parametrize(
-    ("heading", "minutes"), [("wait", 6), ("delay_s", 0.1), ("Turnout (hours)", 360)]
+    ("heading", "minutes"),
+    [("wait", 6), ("s_wait_day", 6), ("delay_s", 0.1), ("Turnout (hours)", 360)],
 )
 def test_a_delays_heading_gives_its_unit(ask, heading, minutes):
     answer = ask(features(CORNER, **{heading: [6]}), speeds=5, delays=heading)
@@ -536,7 +545,9 @@ def test_capacities_may_be_blank_and_give_served_weight_and_scores(ask):
 def towns(rng):
     cells = rng.permutation(400)[:12]
     points = shapely.points(cells % 20 + 0.5, cells // 20 + 0.5)
-    return features(*points, n=rng.integers(1, 99, 12)).set_axis([*"abcdefghijkl"])
+    return features(*points, n=rng.integers(1, 99, 12)).set_axis(
+        pd.Index([*"abcdefghijkl"], name="town")
+    )
 
 
 def test_spopt_takes_a_matrix_as_it_is(client, ask, towns):

@@ -29,7 +29,7 @@ _RESAMPLING = {
     "costs": Resampling.average,
     "heights": Resampling.bilinear,
 }
-# What programs write for no data, and no cost, height or count of people can be.
+# What programs write for no data, and no class, cost, height or count can be.
 _FILLS = (-999, -9999, -99999, -32767, -32768, -(2**31))
 _VAST_FILL = 9e36
 # What they write for no data, but may also be data.
@@ -78,13 +78,13 @@ def read_under(
                 "pass gis.read_raster(...), and for the greys run gdal_translate -expand gray",
                 name,
             )
-        fills = (*(() if nodata is None else [nodata]), *(() if kind == "classes" else _FILLS))
+        fills = _FILLS if nodata is None else (*_FILLS, nodata)
         values = band.read(window, kind != "classes", *fills)
+    values[abs(values) >= _VAST_FILL] = np.nan
     own = Grid(whole.crs, shifted(whole.transform, window.row_off, window.col_off), values.shape)
     part = Raster(values, own, unit=band.unit if unit is None else unit, inputs=band.inputs)
     if kind == "classes":
         return replace(part, unit=None)
-    values[abs(values) >= _VAST_FILL] = np.nan
     if kind != "heights" and (negative := values[values < 0]).size:
         # Once it is mixed with its neighbours, an undeclared nodata value would pass for data.
         raise _doubt(name, negative[0], f"is negative in {negative.size} cells")

@@ -89,7 +89,7 @@ def _weights_of_features(reader: Reader) -> NDArray[np.float64]:
             "weight_column=1 to count each row once",
             "weight_column",
         )
-    if "weights" in reader.units or re.search(r"(?i)dens|(km|ha|m)[2²]|per.ha", str(column)):
+    if "weights" in reader.units or re.search(r"(?i)dens(it|\b)|km[2²]|sq.?km|per.ha", str(column)):
         raise InvalidArgumentError("the weights of points and polygons are counts", "weights")
     amounts = _tables.amounts(features, 1 if column is None else column, "weights")
     features = features[[features.geometry.name]].assign(amount=amounts)

@@ -6,6 +6,7 @@ import json
 import re
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -61,7 +62,7 @@ class Map:
 
     def to_geojson(self, shapes: NDArray[Any]) -> str:
         """Writes shapes that are in columns and rows."""
-        at, to_degrees = self.placement, self._transformer()
+        at, to_degrees = self.placement, self._to_degrees
         west, _, east, _ = self.grid.bounds_in(4326) if self.grid.crs.is_projected else (0, 0, 0, 0)
 
         def move(cells: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -81,7 +82,7 @@ class Map:
         }
 
     def _on_grid(self, outline: Any) -> Any:
-        at, to_degrees = self.placement, self._transformer()
+        at, to_degrees = self.placement, self._to_degrees
         rows, cols = self.grid.shape
         middle = at.left + at.cell_width * cols / 2
         # A map of the world may have its own edge elsewhere than GeoJSON's.
@@ -105,7 +106,8 @@ class Map:
         joined = shapely.union_all(shapely.buffer(parts, 0))
         return shapely.MultiPolygon(list(shapely.get_parts(joined)))
 
-    def _transformer(self) -> pyproj.Transformer:
+    @cached_property
+    def _to_degrees(self) -> pyproj.Transformer:
         return pyproj.Transformer.from_crs(self.placement.crs, 4326, always_xy=True)
 
 

@@ -117,9 +117,10 @@ def amounts(
 def km_per_hour(
     table: pd.DataFrame, column: str | float, name: str, unit: str | None
 ) -> NDArray[np.float64]:
-    """Returns `amounts` that are speeds, in `unit` or else in the one that their heading states."""
+    """Returns `amounts` that are speeds, in `unit` or else in the one that the table states."""
     speeds = amounts(table, column, name)
-    unit = unit or _units.of_heading(str(column)) or "km/h"
+    stated = table.get(find_column(table, "unit", "units"), pd.Series()).dropna().unique()
+    unit = unit or _units.of_heading(str(column)) or " and ".join(map(str, stated)) or "km/h"
     if (factor := _units.km_per_hour(unit)) is None:
         raise _units.unknown(name, unit, "km/h")
     return speeds * factor

@@ -17,7 +17,7 @@ LENGTHS = {
     r"(us|survey|us survey) ?(ft|foot|feet)|(ft|foot|feet) ?us": 1200 / 3937,
     r"mi|miles?": 1609.344,
 }
-TIMES = {r"s|secs?|seconds?": 1 / 60, r"mins?|minutes?": 1.0, r"h|hrs?|hours?": 60.0, "days?": 1440}
+TIMES = {r"s|secs?|seconds?": 1 / 60, r"mins?|minutes?": 1.0, r"h|hrs?|hours?": 60.0, "days": 1440}
 _SPEEDS = {
     r"kmh|kph|kmph|km h": 1.0,
     r"mph": 1.609344,
@@ -77,12 +77,14 @@ def square_metres(text: str) -> float | None:
 
 
 def of_heading(heading: str) -> str | None:
-    """Returns the unit in brackets in a column's heading, or the one that it ends with."""
+    """Returns the unit in brackets in a column's heading, or one among its words."""
     if bracketed := re.search(r"[(\[](.+)[)\]]", heading):
         return bracketed[1].removeprefix("in ")
     words = _tidied(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading)).split()
-    ends = (" ".join(words[start:]) for start in range(len(words)))
-    return next((end for end in ends if km_per_hour(end) or find(TIMES, end)), None)
+    runs = [words[start:end] for start in range(len(words)) for end in range(len(words), start, -1)]
+    # A lone letter is a unit only at the end, as in delay_s.
+    texts = (" ".join(run) for run in runs if run == words[-1:] or len("".join(run)) > 1)
+    return next((text for text in texts if km_per_hour(text) or find(TIMES, text)), None)
 
 
 def _tidied(text: str) -> str:
