@@ -23,6 +23,8 @@ mod random;
 mod set_maker;
 mod sets;
 pub(super) mod siting;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use self::{
     access::{Scores, score},
