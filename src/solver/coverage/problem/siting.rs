@@ -47,6 +47,16 @@ impl Choice {
         limits: Limits,
         control: &Control,
     ) -> Result<Self> {
+        Self::new(siting, ground, limits, control)
+    }
+
+    /// The candidates that are listed have been placed.
+    pub(super) fn new(
+        siting: Siting,
+        ground: &Ground,
+        limits: Limits,
+        control: &Control,
+    ) -> Result<Self> {
         let Siting {
             count, goal, radius, candidates: listed, delays, spacing, max_gap, share, ..
         } = siting;

@@ -81,8 +81,10 @@ pub(crate) fn assign(problem: &Problem, control: &Control) -> Result<Vec<Flow>> 
 
     let flow = |Pair { client, station, distance, amount }| {
         let client = client as usize;
-        let is_whole = amount == transport.amounts[client];
-        let weight = if is_whole { clients.weights[client] } else { amount as f64 * unit };
+        let (whole, weight) = (transport.amounts[client], clients.weights[client]);
+        // The last factor undoes the rounding up, and is 1 where there was none.
+        let part = amount as f64 * unit * (weight / (whole as f64 * unit));
+        let weight = if amount == whole { weight } else { part };
         Flow { cell: clients.cells[client], station, weight, distance }
     };
     // A tree has fewer arcs than nodes.
