@@ -29,6 +29,8 @@ pub(crate) struct Coverage {
     thresholds: Vec<f64>,
     #[serde(default)]
     stations: Vec<(usize, usize)>,
+    #[serde(default)]
+    delays: Vec<f64>,
     siting: Option<Siting>,
     metric: String,
     /// The width and the height.
@@ -79,6 +81,7 @@ impl Coverage {
         request.zones = read_any(&self.zones)?;
         request.thresholds = self.thresholds.clone();
         request.stations = positions(&self.stations);
+        request.delays = self.delays.clone();
         request.siting = self.siting.as_ref().map(Siting::read).transpose()?;
         request.include_backup = self.backup;
         // With the distances left out, only the loads would report the second stations.

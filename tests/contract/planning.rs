@@ -1,4 +1,4 @@
-//! What release 0.2 adds to the contract: travel, demand and named grids.
+//! Coverage's options over a socket: travel, demand, misplaced places and named grids.
 
 use gridsolve::{api::v1, grid::Grid, server::NamedGrid};
 use serde_json::{Value, json};
@@ -40,14 +40,111 @@ async fn events_come_in_the_order_of_the_contract() {
         "siting": {"count": 1, "radius": 1, "candidates": [{"col": 4}]},
         "destinations": [{"col": 3}], "include_backup": true, "include_nearest": true,
         "include_station_loads": true, "distance_type": "CELL_TYPE_UINT16", "narrow_tiles": true,
+        "matrix": {},
     });
     let expected = json!({
-        "order": ["sites", "tile", "trips", "station_loads", "zone_reports", "summary"],
+        "order": ["sites", "tile", "trips", "matrix_rows", "station_loads", "zone_reports", "summary"],
         "distances": [[0, 1, 2, 1, 0]], "nearest": [[1, 1, 0, 0, 0]],
         "backup_distances": [[4, 3, 2, 3, 4]], "backup": [[0, 0, 1, 1, 1]],
         "trips.0.station": 0, "station_loads.0.if_closed.mean_distance": 3, "zones.1.zone": 4,
+        "station_loads.0.if_closed.farthest.col": 4, "zones.1.demand.max_distance": 2,
     });
     assert_has(&Client::new().await.coverage(&request).await.unwrap(), &expected, "all events");
+}
+
+/// Three rows of whole degrees along the equator, all round the Earth.
+fn equator(mut options: Value) -> Value {
+    options["placement"] =
+        json!({"crs": "EPSG:4326", "left": -180, "top": 1.5, "cell_width": 1, "cell_height": 1});
+    if options["costs"].is_null() {
+        options["city"] = json!({"rows": 3, "cols": 360, "sparse": {}});
+    }
+    options["stations"] = json!([{"lat": 0, "lon": -179.5}]);
+    options["destinations"] = json!([{"lat": 0, "lon": 178.5}]);
+    options
+}
+
+#[tokio::test]
+async fn a_map_is_euclidean_and_its_routes_cross_the_seam() {
+    let mut client = Client::new().await;
+    let request = equator(json!({"include_routes": true, "thresholds": [1]}));
+    let answer = client.coverage(&request).await.unwrap();
+    let expected = json!({
+        "trips.0.position": {"row": 1, "col": 358, "lat": 0.0, "lon": 178.5},
+        "trips.0.route_cols": [0, -2], "trips.0.leg_cols": null,
+        "summary.cells.farthest.lon": 0.5, "summary.demand.farthest.lon": 0.5,
+    });
+    assert_has(&answer, &expected, "open ground");
+    let metres = answer["trips"][0]["distance"].as_f64().unwrap();
+    assert!((metres / 222_639.0 - 1.0).abs() < 0.002, "{metres}");
+
+    let costs = json!({"rows": 3, "cols": 360, "sparse": {"fill": 2}});
+    let request = equator(json!({"costs": costs, "include_routes": true}));
+    let expected = json!({"trips.0.leg_cols": [0, -2], "trips.0.route_cols": null});
+    assert_has(&client.coverage(&request).await.unwrap(), &expected, "with costs");
+}
+
+#[tokio::test]
+async fn geojson_comes_last_and_adds_nothing_else_to_the_answer() {
+    let features = json!({"isochrones": true, "service_areas": true, "routes": true});
+    let request = equator(json!({
+        "features": features, "thresholds": [120e3], "omit_distances": true,
+        "include_station_loads": true,
+    }));
+    let answer = Client::new().await.coverage(&request).await.unwrap();
+    let expected = json!({"order": ["trips", "station_loads", "geojson", "summary"], "trips.0.route_cols": null});
+    assert_has(&answer, &expected, "the stream");
+    let collection: Value = answer["geojson"].as_str().unwrap().parse().unwrap();
+    let kinds = collection["features"].as_array().unwrap().iter();
+    assert!(kinds.map(|it| &it["properties"]["kind"]).eq(["isochrone", "service_area", "route"]));
+}
+
+#[tokio::test]
+async fn misplaced_places_keep_their_numbers_and_have_no_position() {
+    let request = json!({
+        "city": row(json!([0, 0, 3])), "skip_misplaced": true,
+        "stations": [{"col": 2, "capacity": 9}, {"row": -1}, {"col": 1, "capacity": 1}],
+        "destinations": [{"col": 3}, {"col": 0}, {"col": 2}], "matrix": {},
+        "include_nearest": true, "include_station_loads": true, "assignment": {"radius": 5},
+    });
+    let expected = json!({
+        "nearest": [[2, 2, -1]], "summary.stations": 3, "summary.misplaced": 3,
+        "trips.0.position": null, "trips.0.station": -1, "trips.1.station": 2,
+        "trips.2.position.col": 2, "station_loads.0.position": null,
+        "station_loads.0.served.weight": 0, "station_loads.2.served.weight": 1,
+    });
+    assert_has(&Client::new().await.coverage(&request).await.unwrap(), &expected, "misplaced");
+}
+
+#[tokio::test]
+async fn the_assignment_and_the_access_scores_are_summed_over_the_window() {
+    let request = json!({
+        "weights": row(json!([4, 4, 2, 6])), "zones": row(json!([0, 0, 1, 1])),
+        "stations": [{"col": 0, "capacity": 5}, {"col": 3, "capacity": 16}], "window": {"col": 1},
+        "assignment": {"radius": 1}, "access": {"bands": [{"radius": 1}]},
+        "include_station_loads": true,
+    });
+    let expected = json!({
+        "served": [[1, 2, 6]], "access": [[0.625, 2, 2]],
+        "summary.served.weight": 9, "summary.served.mean_distance": 1.0 / 3.0,
+        "summary.mean_access": 18.5 / 12.0,
+        "zones.0.served.weight": 1, "zones.0.mean_access": 0.625, "zones.1.mean_access": 2,
+        "station_loads.0.served.weight": 1, "station_loads.0.ratio": 0.625,
+        "station_loads.1.served.mean_distance": 0.25,
+    });
+    assert_has(&Client::new().await.coverage(&request).await.unwrap(), &expected, "the window");
+}
+
+#[tokio::test]
+async fn distinct_zones_count_against_the_memory_budget() {
+    let zones = Grid::new(1024, 2048, (0..1 << 21).collect::<Vec<i32>>()).unwrap();
+    let grids = vec![NamedGrid::new("zones", zones)];
+    let mut client = Client::start(grids, |settings| settings.memory_budget = Some(24 << 20)).await;
+    let status = client.coverage(&json!({"zones": {"name": "zones"}})).await.unwrap_err();
+    assert_eq!(status.code(), Code::ResourceExhausted, "{status}");
+    // It is refused while they are listed. Their sums alone would take over 100 MiB.
+    let needed = status.message().split(' ').find_map(|word| word.parse::<f64>().ok());
+    assert!(needed.is_some_and(|mebibytes| mebibytes < 48.0), "{status}");
 }
 
 #[tokio::test]
@@ -133,6 +230,10 @@ async fn a_named_grids_gaps_mean_what_their_field_says() {
     let expected = json!({"distances": [[0, 1, 0, 1, 2]], "summary.buildings.count": 2});
     assert_has(&client.coverage(&json!({"city": land})).await.unwrap(), &expected, "the city");
 
+    let request = json!({"slope": {"elevations": land}, "stations": [{}]});
+    let expected = json!({"distances.0.3": null, "summary.cells.count": 4});
+    assert_has(&client.coverage(&request).await.unwrap(), &expected, "the heights");
+
     let status = client.coverage(&json!({"city": {"name": "land", "cols": 4}})).await.unwrap_err();
     assert_eq!(status.get_details_bad_request().unwrap().field_violations[0].field, "city");
     let sides = status.get_details_error_info().unwrap().metadata;
@@ -140,7 +241,6 @@ async fn a_named_grids_gaps_mean_what_their_field_says() {
 
     let bad = json!({"name": "bad"});
     for (request, cause) in [
-        (json!({"slope": {"elevations": land}}), "slope.elevations at row 0, column 3 is NaN"),
         (json!({"costs": bad}), "costs at row 0, column 2 is -4"),
         (json!({"weights": bad}), "weights at row 0, column 2 is -4"),
         (json!({"city": bad}), "city at row 0, column 2 is -4"),
@@ -182,11 +282,18 @@ async fn bad_options_are_refused_by_name() {
         (json!({"snap_distance": -1}), "snap_distance", "is -1.0"),
         (json!({"destinations": [{}, {"row": -1}]}), "destinations[1]", "outside the 1 x 3 city"),
         (json!({"destinations": [{"col": 3}]}), "destinations[0]", "outside the 1 x 3 city"),
-        (
-            json!({"city": three, "include_backup": true, "metric": "METRIC_EUCLIDEAN"}),
-            "metric",
-            "include_backup",
-        ),
+        (json!({"stations": [{"capacity": -1}]}), "stations[0]", "has the capacity -1.0"),
+        (json!({"stations": [{"capacity": "Infinity"}]}), "stations[0]", "leave it unset"),
+        (json!({"matrix": {"nearest": -1}}), "matrix.nearest", "at least 1"),
+        (json!({"assignment": {}}), "assignment.radius", "is required"),
+        (json!({"assignment": {"radius": "NaN"}}), "assignment.radius", "finite"),
+        (json!({"access": {}}), "access.bands", "from 1 to 256"),
+        (json!({"access": {"bands": [{}, {}]}}), "access.bands[1].radius", "rise strictly"),
+        (json!({"access": {"bands": [{"factor": 0}]}}), "access.bands[0].factor", "above 0"),
+        (json!({"access": {"bands": [{}]}, "stations": [{}]}), "stations[0]", "no capacity"),
+        (json!({"access": {"bands": [{}]}, "city": row(json!([1]))}), "city", "no capacity"),
+        (json!({"destinations_only": true, "thresholds": [1]}), "thresholds", "destinations_only"),
+        (json!({"destinations_only": true, "window": {}}), "window", "destinations_only"),
         (json!({"row_sizes": [size, size]}), "row_sizes", "has 2 sizes"),
         (json!({"row_sizes": [size], "cell_size": size}), "row_sizes", "only one"),
         (json!({"row_sizes": [size], "metric": "METRIC_CHESSBOARD"}), "row_sizes", "CHESSBOARD"),

@@ -190,3 +190,29 @@ async fn a_resumed_stream_joins_the_broken_one_into_the_same_answer() {
         assert!([broken.nearest, rest.nearest].concat() == whole.nearest);
     }
 }
+
+#[tokio::test]
+async fn a_matrix_row_too_long_for_a_message_continues_in_the_next() {
+    let cols = 150_000;
+    let options = json!({
+        "city": {"rows": 1, "cols": cols, "sparse": {"fill": 1}}, "matrix": {},
+        "destinations": [{"col": -1}, {}], "destinationsOnly": true, "skipMisplaced": true,
+    });
+    let covered = cover(&mut client().await, request("ComputeCoverage", &options)).await.unwrap();
+    let rows = covered.events.iter().flat_map(|event| match event {
+        Event::MatrixRows(matrix) => &matrix.rows[..],
+        _ => &[],
+    });
+    let rows: Vec<_> = rows.collect();
+    let parts = rows.iter().map(|row| (row.destination(), row.continues));
+    assert!(parts.eq([(0, false), (1, true), (1, true), (1, false)]));
+    assert!(rows.iter().flat_map(|row| row.stations.clone()).eq(0..cols));
+    assert!(rows.iter().flat_map(|row| row.distances.clone()).eq((0..cols).map(f64::from)));
+
+    let (stations, misplaced) = (Some(cols.into()), Some(1));
+    let summary = v1::CoverageSummary { stations, misplaced, ..Default::default() };
+    assert_eq!(
+        (tiles(&covered).count(), covered.events.last()),
+        (0, Some(&Event::Summary(summary)))
+    );
+}

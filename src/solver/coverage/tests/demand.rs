@@ -141,3 +141,21 @@ fn weights_that_total_more_than_a_double_are_refused() {
         assert!(matches!(solve(request, &Control::new()), Err(Error::OutOfRange(_))), "{weight}");
     }
 }
+
+#[test]
+fn a_search_that_reports_only_what_it_reached_counts_the_rest() {
+    for (mut random, case) in seeds(100) {
+        let distance_limit = Some(random.pick(&[0.0, 3.0, 12.0]));
+        let tiled = Request { distance_limit, thresholds: vec![2.0], ..random.travel(400, false) };
+        let bare = Request { omit_distances: true, include_nearest: false, ..tiled.clone() };
+        let tuning = random.tuning();
+        let [tiled, bare] = [tiled, bare].map(|request| {
+            let Summary { cells, buildings, demand, .. } =
+                solve_tuned(&request, tuning).unwrap().summary;
+            // Only the order of these sums differs.
+            let counts = [cells, buildings].map(|reach| Reach { mean_distance: None, ..reach });
+            (counts, demand.map(|demand| Demand { mean_distance: None, ..demand }))
+        });
+        assert_eq!(bare, tiled, "{case}");
+    }
+}

@@ -48,8 +48,8 @@ fn no_shape_takes_more_memory_than_is_planned() {
         request.include_routes = true;
         request.zones = random.0.random_bool(0.3).then(|| random.grid(shape, &[0.0, 1.0, 2.0]));
         request.window = random.0.random_bool(0.3).then(|| random.window(shape));
+        request.include_backup = random.0.random_bool(0.4);
         if !is_open {
-            request.include_backup = random.0.random();
             request.costs =
                 random.0.random_bool(0.5).then(|| random.grid(shape, &[0.0, 1.0, 50.0]));
             request.slope =
