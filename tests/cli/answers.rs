@@ -19,7 +19,7 @@ fn coverage_prints_a_table_and_a_summary() {
 0 1 # -
 1 2 # -
 
-1 station on 2 x 4 cells.
+1 station on 2 x 4 cells. Metric: manhattan.
 Reached 4 of 6 open cells: mean distance 1, farthest 2 at row 1, column 1.
 Reached 1 of 2 buildings: mean distance 2, farthest 2 at row 1, column 1.
 ";
@@ -75,7 +75,7 @@ fn stones_lists_its_plan() {
     let expected = "\
 Move 1 stone from row 0, column 0 to row 0, column 1 (1 step).
 Move 1 stone from row 0, column 0 to row 0, column 2 (2 steps).
-The shortest plan takes 3 moves: 2 stones in 2 transfers.
+The shortest plan takes 3 moves: 2 stones in 2 transfers. Metric: manhattan.
 ";
     assert_eq!(
         Folder::new().with("s.csv", "3,0,0").run("stones s.csv").succeeds().stdout,
@@ -154,13 +154,15 @@ fn the_manual_names_every_flag() {
     let manual = concat!(
         include_str!("../../docs/command-line.md"),
         include_str!("../../docs/formats.md"),
+        include_str!("../../docs/outputs.md"),
+        include_str!("../../docs/planning.md"),
         include_str!("../../docs/stones-command.md")
     );
     let flags_in = |text: &str| -> BTreeSet<String> {
         let words = text.split(|c: char| !c.is_ascii_lowercase() && c != '-');
         words.filter(|word| word.starts_with("--")).map(str::to_owned).collect()
     };
-    for command in ["coverage", "stones", "game", "health"] {
+    for command in ["coverage", "stones", "game", "grids", "health"] {
         let flags = flags_in(&Folder::new().run(&format!("{command} --help")).succeeds().stdout);
         assert!(flags.contains("--server"));
         assert_eq!(&flags - &flags_in(manual), BTreeSet::new(), "{command}");

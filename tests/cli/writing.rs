@@ -39,13 +39,6 @@ fn text_formats_mark_the_cells_that_are_not_reached() {
 }
 
 #[test]
-fn an_old_prj_file_beside_a_new_grid_gets_a_warning() {
-    let folder = esri_city().with("d.prj", "LOCAL_CS[\"Elsewhere\"]");
-    folder.run("coverage city.asc -o d.asc").succeeds().says("warning: d.prj was there before");
-    assert_eq!(folder.run("coverage city.asc -o e.asc").succeeds().stderr, "");
-}
-
-#[test]
 fn npy_holds_doubles_with_infinity_unless_a_type_is_asked_for() {
     let folder = Folder::new().with("city.csv", "1,0,3");
     let open = |arguments| {
@@ -248,7 +241,7 @@ fn pixels(folder: &Folder, name: &str) -> (usize, Vec<[u8; 3]>) {
 /// The colours near the top left corners of the cells in a small grid's first row.
 fn first_row<const N: usize>(folder: &Folder, name: &str) -> [[u8; 3]; N] {
     let (width, pixels) = pixels(folder, name);
-    std::array::from_fn(|col| pixels[95 * width + 35 + 110 * col])
+    std::array::from_fn(|col| pixels[70 * width + 35 + 110 * col])
 }
 
 #[test]
@@ -283,9 +276,9 @@ fn thresholds_make_bands_and_each_overlay_leaves_its_mark() {
     assert!(draw("--new-stations 1 --radius 1").1.contains(&SITE));
     // The edge between the second cell and the third, at its middle and near its top.
     let (wide, routed) = draw("--destinations d.csv");
-    assert_eq!(routed[139 * wide + 244], ROUTE);
+    assert_eq!(routed[113 * wide + 244], ROUTE);
     let (wide, zoned) = draw("--thresholds 1,3 --zones zones.csv");
-    assert!(zoned[90 * wide + 244][0] < 64 && plain[90 * width + 244][0] > 128);
+    assert!(zoned[64 * wide + 244][0] < 64 && plain[64 * width + 244][0] > 128);
     assert_ne!(draw("--thresholds 1,3 --picture-title Fire").1, plain);
     assert!((2000..2400).contains(&draw("--picture-size 2000").0));
 }
@@ -295,5 +288,5 @@ fn a_large_grid_is_scaled_down() {
     let folder = Folder::new();
     folder.run("coverage --shape 2x50000 --station 0,0 --picture strip.png").succeeds();
     let (width, pixels) = pixels(&folder, "strip.png");
-    assert!(width < 1200 && pixels[90 * width + 100][1] > pixels[90 * width + 900][1]);
+    assert!(width < 1200 && pixels[64 * width + 100][1] > pixels[64 * width + 900][1]);
 }

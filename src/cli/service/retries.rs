@@ -3,6 +3,7 @@
 use std::{
     error::Error,
     hash::{BuildHasher, RandomState},
+    io,
     time::{Duration, Instant},
 };
 
@@ -27,6 +28,7 @@ impl Retries {
     pub(super) async fn wait(&mut self, failure: Status) -> Result<(), Status> {
         // A status with a source was made on this side, from a connection that failed.
         let may_pass = match failure.source() {
+            Some(cause) if is_refused_by_tls(cause) => false,
             Some(_) => {
                 self.outage_began.get_or_insert_with(Instant::now).elapsed() < LONGEST_OUTAGE
             }
@@ -44,6 +46,12 @@ impl Retries {
         tokio::time::sleep(pushback + backoff).await;
         Ok(())
     }
+}
+
+/// A certificate that is not trusted now will not be later.
+fn is_refused_by_tls(cause: &(dyn Error + 'static)) -> bool {
+    let causes = std::iter::successors(Some(cause), |&cause| cause.source());
+    causes.filter_map(|cause| cause.downcast_ref::<io::Error>()).any(|cause| cause.kind() == io::ErrorKind::InvalidData)
 }
 
 /// How long the server asks its caller to wait. In gRPC, anything but a number says not to retry.

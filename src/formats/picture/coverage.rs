@@ -168,3 +168,36 @@ fn colour_areas(frame: Frame, owner: impl Fn(usize) -> Option<usize>) -> BTreeMa
     }
     colours
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        formats::picture::{Heading, Orientation, scene::Zones},
+        grid::{Position, Shape},
+    };
+
+    #[test]
+    fn a_picture_takes_under_sixteen_bytes_a_pixel() {
+        const SIDE: usize = 700;
+        let frame = Frame::within([SIDE; 2], Shape::new(SIDE, SIDE).unwrap(), 1.0);
+        let rows = |start: Position, run: &mut [f64]| run.fill((start.row / 350) as f64);
+        let scene = Scene {
+            frame,
+            heading: Heading { title: "Title".into(), subtitle: None },
+            orientation: Orientation { cell_size: None, unit: None, varies: false, north: None },
+            noun: "station",
+            cover: Some(&|_, _| ()),
+            has_crowd: false,
+            zones: Some(Zones { of: &rows, names: vec!["North".into(), "South".into()] }),
+            markers: BTreeMap::new(),
+            routes: Vec::new(),
+        };
+        let used = allocation_counter::measure(|| {
+            let values = Reduced::means(frame).unwrap().filled_by(&rows).unwrap();
+            heat_map(&scene, values, Quantity::Distance, "m", std::io::sink()).unwrap();
+        });
+        // What is asked for only to see that it is there is never touched.
+        assert!((used.bytes_max as usize) < 16 * SIDE * SIDE + super::super::memory::SPARE);
+    }
+}

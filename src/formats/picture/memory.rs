@@ -6,9 +6,11 @@ use bytemuck::Zeroable;
 #[error("the picture needs more memory than this process can get; draw a smaller one")]
 pub(crate) struct NoMemory;
 
-/// `count` zeros, if that leaves room for the small things that are not asked for in this way.
+/// Room for the small things that are not asked for in this way.
+pub(super) const SPARE: usize = 4 << 20;
+
+/// `count` zeros, if that leaves some to spare.
 pub(super) fn zeroed<T: Zeroable>(count: usize) -> Result<Vec<T>, NoMemory> {
-    const SPARE: usize = 8 << 20;
     let items = bytemuck::try_zeroed_vec(count).map_err(|()| NoMemory)?;
     std::hint::black_box(Vec::<u8>::new()).try_reserve_exact(SPARE).map_err(|_| NoMemory)?;
     Ok(items)
