@@ -17,13 +17,13 @@ use crate::{
     formats::{rounded, shortened, write::records::text_or_null},
 };
 
-pub(in crate::cli) const EXAMPLES: &str = "\
+pub(super) const EXAMPLES: &str = "\
 Examples:
   gridsolve grids --server localhost:50051
   gridsolve grids --server https://solver.example.com:50051 --token-file token --json";
 
 #[derive(Args)]
-pub(in crate::cli) struct Flags {
+pub(super) struct Flags {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -31,7 +31,7 @@ pub(in crate::cli) struct Flags {
     service: ServiceFlags,
 }
 
-pub(in crate::cli) async fn run(flags: &Flags, output: &Output) -> Result<(), Failure> {
+pub(super) async fn run(flags: &Flags, output: &Output) -> Result<(), Failure> {
     if !flags.service.is_remote() {
         return Err(Failure::bad_input(anyhow!("only a server holds grids; give --server")));
     }

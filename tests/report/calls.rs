@@ -27,7 +27,8 @@ fn mock(headers: &'static [(&str, &str)]) -> (String, Receiver<Instant>) {
         while let Some(Ok((_, mut reply))) = connection.accept().await {
             sender.send(Instant::now()).unwrap();
             let answer = http::Response::builder().header("content-type", "application/grpc");
-            let answer = headers.iter().fold(answer, |answer, &(name, value)| answer.header(name, value));
+            let answer =
+                headers.iter().fold(answer, |answer, &(name, value)| answer.header(name, value));
             reply.send_response(answer.body(()).unwrap(), true).unwrap();
         }
     };
@@ -61,9 +62,12 @@ fn a_server_older_than_the_contract_is_refused() {
         (&[("grpc-status", "0"), ("gridsolve-version", "0.2.0")][..], "0.2.0"),
         (&[("grpc-status", "3")], "0.1"),
     ] {
-        Folder::new().run(&format!("{COMMAND} {}", mock(headers).0)).fails(3, &format!("is gridsolve {release}"));
+        Folder::new()
+            .run(&format!("{COMMAND} {}", mock(headers).0))
+            .fails(3, &format!("is gridsolve {release}"));
     }
-    let (newer, _calls) = mock(&[("grpc-status", "3"), ("grpc-message", "no"), ("gridsolve-version", "0.10.0")]);
+    let (newer, _calls) =
+        mock(&[("grpc-status", "3"), ("grpc-message", "no"), ("gridsolve-version", "0.10.0")]);
     Folder::new().run(&format!("{COMMAND} {newer}")).refuses("gridsolve: no");
 }
 
@@ -91,7 +95,10 @@ fn a_frozen_server_is_left_within_a_minute() {
 fn assert_resumes(folder: &Folder, command: &str, files: &[&str]) {
     let outcome = |command: &str| {
         let printed = folder.run(command).succeeds().stdout.clone();
-        (printed, files.iter().map(|name| std::fs::read(folder.path(name)).unwrap()).collect::<Vec<_>>())
+        (
+            printed,
+            files.iter().map(|name| std::fs::read(folder.path(name)).unwrap()).collect::<Vec<_>>(),
+        )
     };
     let server = Server::start(folder, "--listen 127.0.0.1:0");
     let (address, connections) = breaking_after(3 << 20, &server);
@@ -110,7 +117,11 @@ fn tiles_go_on_where_they_broke_off_and_the_totals_are_whole() {
 
 #[test]
 fn a_row_that_comes_in_pieces_goes_on_from_its_middle() {
-    assert_resumes(&Folder::new(), "coverage --shape 2x500000 --metric euclidean --station 0,7 -o d.npy", &["d.npy"]);
+    assert_resumes(
+        &Folder::new(),
+        "coverage --shape 2x500000 --metric euclidean --station 0,7 -o d.npy",
+        &["d.npy"],
+    );
 }
 
 #[test]

@@ -19,11 +19,16 @@ const CLINICS: &str = "coverage --weights people.csv --stations s.csv --capacity
 #[test]
 fn served_weight_is_told_written_and_in_the_tables() {
     let (folder, command) = (street(), format!("{CLINICS} --assign-within 1"));
-    let run = folder.run(&format!("{command} --served-file v.csv --zones-file z.json --served-picture v.png"));
-    run.prints("Clinic 0 \"Small\", at row 0, column 0, is the nearest for the most people: 4,000.")
-        .prints("served 3,500 of 5,500 people (63.6%)")
-        .prints("At capacity: 1 of 2 clinics.");
-    for (cell, expected) in folder.read("v.csv").trim().split(',').zip([2000.0, 0.0, 0.0, 0.0, 1000.0, 500.0]) {
+    let run = folder
+        .run(&format!("{command} --served-file v.csv --zones-file z.json --served-picture v.png"));
+    run.prints(
+        "Clinic 0 \"Small\", at row 0, column 0, is the nearest for the most people: 4,000.",
+    )
+    .prints("served 3,500 of 5,500 people (63.6%)")
+    .prints("At capacity: 1 of 2 clinics.");
+    for (cell, expected) in
+        folder.read("v.csv").trim().split(',').zip([2000.0, 0.0, 0.0, 0.0, 1000.0, 500.0])
+    {
         assert_near(&json!(cell.parse::<f64>().unwrap()), expected, 1e-3);
     }
     let answer = folder.json(&command);
@@ -36,9 +41,13 @@ fn served_weight_is_told_written_and_in_the_tables() {
 #[test]
 fn access_scores_are_written_and_in_the_tables() {
     let folder = street();
-    let answer = folder.json(&format!("{CLINICS} --access-within 1 --access-file a.csv --access-picture a.png"));
+    let answer = folder
+        .json(&format!("{CLINICS} --access-within 1 --access-file a.csv --access-picture a.png"));
     assert!(folder.read("a.csv").ends_with(",0,4,4,4\n"));
-    assert_eq!([&answer["station_loads"][1]["ratio"], &answer["zones"][1]["mean_access"]], [4.0; 2]);
+    assert_eq!(
+        [&answer["station_loads"][1]["ratio"], &answer["zones"][1]["mean_access"]],
+        [4.0; 2]
+    );
     assert_near(&answer["summary"]["mean_access"], 8000.0 / 5500.25, 1e-9);
 }
 
@@ -59,6 +68,9 @@ fn a_search_that_stops_at_its_limit_names_the_flag() {
     let folder = Folder::new().with_copy("samples/people.tif");
     let command = "coverage --weights people.tif --new-stations 8 --radius 400 --spacing 8";
     let stopped = "The search stopped at its limit, which --max-siting-steps raises.";
-    folder.run(&format!("{command} --max-siting-steps 1")).prints("among 216 candidates").prints(stopped);
+    folder
+        .run(&format!("{command} --max-siting-steps 1"))
+        .prints("among 216 candidates")
+        .prints(stopped);
     assert!(!folder.run(&format!("{command} --max-gap 50%")).succeeds().stdout.contains(stopped));
 }

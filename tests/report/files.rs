@@ -15,7 +15,9 @@ fn city() -> Folder {
 
 #[test]
 fn another_files_prj_is_never_replaced() {
-    let folder = ["shp", "dbf", "prj"].iter().fold(city(), |folder, side| folder.with_copy(&format!("tests/files/fixtures/docks.{side}")));
+    let folder = ["shp", "dbf", "prj"].iter().fold(city(), |folder, side| {
+        folder.with_copy(&format!("tests/files/fixtures/docks.{side}"))
+    });
     let before = folder.read("docks.prj");
     for command in ["coverage --stations docks.shp --cell-size 100", "coverage city.asc"] {
         folder.run(&format!("{command} -o docks.asc")).refuses("the .prj file of docks.shp");
@@ -26,7 +28,8 @@ fn another_files_prj_is_never_replaced() {
 #[cfg(unix)]
 #[test]
 fn an_input_is_known_by_any_name() {
-    let folder = Folder::new().with("r.csv", "1,0").with("token.json", "a-token-that-is-long-enough");
+    let folder =
+        Folder::new().with("r.csv", "1,0").with("token.json", "a-token-that-is-long-enough");
     std::os::unix::fs::symlink("r.csv", folder.path("soft.csv")).unwrap();
     fs::hard_link(folder.path("r.csv"), folder.path("hard.csv")).unwrap();
     for command in [
@@ -40,7 +43,10 @@ fn an_input_is_known_by_any_name() {
         let run = folder.command(command).stdin(File::open(folder.path("r.csv")).unwrap()).output();
         Run::from(run.unwrap()).refuses("would replace it");
     }
-    let printing = folder.command("coverage r.csv -o out.csv").stdout(File::create(folder.path("out.csv")).unwrap()).output();
+    let printing = folder
+        .command("coverage r.csv -o out.csv")
+        .stdout(File::create(folder.path("out.csv")).unwrap())
+        .output();
     Run::from(printing.unwrap()).refuses("would replace standard output");
     assert_eq!(folder.read("r.csv"), "1,0");
 }
@@ -59,10 +65,24 @@ fn a_read_only_file_is_kept() {
 
 #[test]
 fn the_side_files_of_what_is_replaced_go_with_it() {
-    let old = ["d.tif", "d.tif.ovr", "d.tif.aux.xml", "d.tif.msk", "d.TFW", "d.prj", "n.prj", "p.png", "p.pgw"];
-    let folder = old.iter().fold(Folder::new().with("c.csv", "1,0"), |folder, name| folder.with(name, "old"));
+    let old = [
+        "d.tif",
+        "d.tif.ovr",
+        "d.tif.aux.xml",
+        "d.tif.msk",
+        "d.TFW",
+        "d.prj",
+        "n.prj",
+        "p.png",
+        "p.pgw",
+    ];
+    let folder = old
+        .iter()
+        .fold(Folder::new().with("c.csv", "1,0"), |folder, name| folder.with(name, "old"));
     let outputs = "-o d.tif --nearest-file n.asc --picture p.png";
-    folder.run(&format!("coverage --shape 1x300 --station 0,0 --distance-type uint8 {outputs}")).refuses("UINT8");
+    folder
+        .run(&format!("coverage --shape 1x300 --station 0,0 --distance-type uint8 {outputs}"))
+        .refuses("UINT8");
     assert_eq!(folder.names().len(), old.len() + 1);
     folder.run(&format!("coverage c.csv {outputs}")).succeeds();
     assert_eq!(folder.names(), ["c.csv", "d.tif", "n.asc", "p.png"]);
@@ -72,7 +92,9 @@ fn the_side_files_of_what_is_replaced_go_with_it() {
 fn a_side_file_that_another_file_needs_stays() {
     let folder = city().with("other.asc", "unread").with("other.prj", PRJ).with("lone.prj", PRJ);
     for _ in 0..2 {
-        folder.run("coverage city.asc -o city.tif --nearest-file other.tif --picture lone.png").succeeds();
+        folder
+            .run("coverage city.asc -o city.tif --nearest-file other.tif --picture lone.png")
+            .succeeds();
     }
     assert_eq!(["city.prj", "other.prj", "lone.prj"].map(|name| folder.read(name)), [PRJ; 3]);
 }
@@ -87,7 +109,8 @@ fn the_timeout_holds_while_any_format_is_written() {
     }
     // Nobody reads this, so the command is held up in a write.
     let folder = Folder::new();
-    let mut child = folder.command(&format!("{command} --json")).stdout(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        folder.command(&format!("{command} --json")).stdout(Stdio::piped()).spawn().unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(3));
 }
 
@@ -102,7 +125,8 @@ fn a_picture_that_cannot_fit_in_memory_is_past_a_limit() {
         Run::from(shell.current_dir(folder.path("")).output().unwrap())
     };
     let mut limits = (4..200).map(|step| step << 14);
-    let enough = limits.find(|&limit| under(limit, "--shape 9x9 --picture p.png").code == Some(0)).unwrap();
+    let enough =
+        limits.find(|&limit| under(limit, "--shape 9x9 --picture p.png").code == Some(0)).unwrap();
     let large = "--shape 4000x4000 --picture-size 4000 --picture p.png --nearest-picture q.png";
     under(enough + (1 << 14), large).fails(4, "the picture needs more memory");
 }

@@ -78,9 +78,7 @@ fn stones_and_the_game_take_served_grids_too() {
 
     folder.run(&format!("game name:dear -o paths.csv {remote}")).prints("steps down in");
     assert_eq!(folder.read("paths.csv").lines().last(), Some("2,1,2"));
-    folder
-        .run(&format!("stones name:land {remote}"))
-        .refuses("the server has no grid \"land\"");
+    folder.run(&format!("stones name:land {remote}")).refuses("the server has no grid \"land\"");
     folder.run("stones name:a").refuses("--server");
 }
 
@@ -139,7 +137,9 @@ fn tls_and_a_token_are_both_checked() {
 fn a_token_leaves_the_machine_unencrypted_only_by_a_flag() {
     let folder = folder().with("token", "a-token-that-is-long-enough\n");
     let server = Server::start(&folder, "--listen 127.0.0.1:0 --token-file token");
-    let game = |address: &str, flags| folder.run(&format!("game grid.csv --token-file token --server {address} {flags}"));
+    let game = |address: &str, flags| {
+        folder.run(&format!("game grid.csv --token-file token --server {address} {flags}"))
+    };
     game(&server.address, "").succeeds();
     // This is no loopback address, though on Linux it leads to the same server.
     let elsewhere = server.address.replace("127.0.0.1", "0.0.0.0");
@@ -152,10 +152,14 @@ fn a_token_leaves_the_machine_unencrypted_only_by_a_flag() {
 #[test]
 fn grids_lists_what_a_server_holds() {
     let folder = folder().with_copy("samples/friction.tif");
-    let server = Server::start(&folder, "--listen 127.0.0.1:0 --grid plain=grid.csv,map=friction.tif");
+    let server =
+        Server::start(&folder, "--listen 127.0.0.1:0 --grid plain=grid.csv,map=friction.tif");
     let command = format!("grids --server {}", server.address);
     let grids = &folder.json(&command)["grids"];
-    assert_eq!(grids[1], json!({"name": "plain", "rows": 3, "cols": 3, "unit": null, "placement": null, "bbox": null}));
+    assert_eq!(
+        grids[1],
+        json!({"name": "plain", "rows": 3, "cols": 3, "unit": null, "placement": null, "bbox": null})
+    );
     assert_eq!(grids[0]["placement"]["crs"], "EPSG:32633");
     crate::assert_near(&grids[0]["bbox"][0], 15.0, 0.01);
     folder.run(&command).prints("EPSG:32633  25 x 25");

@@ -128,17 +128,3 @@ impl Write for Stdout {
         self.attempt(|mut out| out.flush())
     }
 }
-
-// TRANSITIONAL
-pub(super) fn degrees_for_geojson(
-    path: &Path,
-    place: Option<&crate::formats::georeference::Georeference>,
-    shape: crate::grid::Shape,
-) -> anyhow::Result<crate::formats::georeference::ToDegrees> {
-    use anyhow::Context;
-    console::about(path, |notes| {
-        let place = place.context("the grid has no place on the map, and no coordinate system");
-        let to_degrees = place.and_then(|place| place.cell_to_degrees(shape, notes));
-        to_degrees.context("GeoJSON is in longitude and latitude, so write a CSV")
-    })
-}

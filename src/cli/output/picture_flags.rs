@@ -10,18 +10,18 @@ use crate::{
     grid::Shape,
 };
 
-#[derive(Args, Clone, Default)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Pictures")]
 pub(in crate::cli) struct PictureFlags {
     /// The pictures' title
     #[arg(long, value_name = "TEXT")]
-    pub(in crate::cli) picture_title: Option<String>,
+    picture_title: Option<String>,
     /// A line under the title; with no TEXT, the grid and the metric
     #[arg(long, value_name = "TEXT", num_args = 0..=1)]
     picture_subtitle: Option<Option<String>>,
     /// The most pixels that a picture's map takes: a side, or WIDTHxHEIGHT [default: 900x760]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
-    pub(in crate::cli) picture_size: Option<[usize; 2]>,
+    picture_size: Option<[usize; 2]>,
 }
 
 impl PictureFlags {

@@ -30,7 +30,6 @@ use super::{
 use crate::{
     api::v1::{self, compute_coverage_response::Event},
     formats::quoted,
-    grid::Shape,
     server,
 };
 use retries::Retries;
@@ -105,30 +104,6 @@ impl ServiceFlags {
             anyhow!("the server has no grid {}; `gridsolve grids` lists those it has", quoted(name))
         };
         found.ok_or_else(|| Exit::BadInput.because(unknown()))
-    }
-
-    // TRANSITIONAL
-    pub(super) async fn shape_of(&self, name: &str) -> Result<Shape, Failure> {
-        let grid = self.grid(name).await?;
-        Ok(Shape::new(grid.rows as usize, grid.cols as usize).map_err(anyhow::Error::from)?)
-    }
-
-    // TRANSITIONAL
-    pub(super) async fn with<T>(
-        &self,
-        work: impl AsyncFnOnce(()) -> Result<T, Failure>,
-    ) -> Result<T, Failure> {
-        work(()).await
-    }
-
-    // TRANSITIONAL
-    pub(super) async fn ask<M: Clone, R>(
-        &self,
-        message: &M,
-        _: bool,
-        method: impl AsyncFn(&mut Client, Request<M>) -> Result<Response<R>, Status>,
-    ) -> Result<R, Failure> {
-        self.call(message, method).await
     }
 
     pub(super) async fn open(&self) -> Result<Service, Failure> {

@@ -51,7 +51,9 @@ impl Retries {
 /// A certificate that is not trusted now will not be later.
 fn is_refused_by_tls(cause: &(dyn Error + 'static)) -> bool {
     let causes = std::iter::successors(Some(cause), |&cause| cause.source());
-    causes.filter_map(|cause| cause.downcast_ref::<io::Error>()).any(|cause| cause.kind() == io::ErrorKind::InvalidData)
+    causes
+        .filter_map(|cause| cause.downcast_ref::<io::Error>())
+        .any(|cause| cause.kind() == io::ErrorKind::InvalidData)
 }
 
 /// How long the server asks its caller to wait. In gRPC, anything but a number says not to retry.

@@ -22,5 +22,3 @@ pub(crate) use frame::Frame;
 pub(crate) use key::Orientation;
 pub(crate) use memory::NoMemory;
 pub(crate) use reduce::Reduced;
-// TRANSITIONAL
-pub(crate) use super::words::grouped;

@@ -4,7 +4,7 @@ use super::{
     canvas::{Canvas, Colour, FAINT, INK, PAPER, Point},
     font::Font,
 };
-use crate::formats::{rounded, words::grouped};
+use crate::formats::{grouped, rounded};
 
 /// The height of a line of the legend.
 const LINE: f64 = 28.0;

@@ -69,11 +69,6 @@ impl Staging {
         outcome
     }
 
-    // TRANSITIONAL
-    pub(crate) fn check(&self, outputs: &[&Path]) -> Result<()> {
-        self.plan(outputs)
-    }
-
     fn plan_one(&self, output: &Path) -> Result<()> {
         let prj = side_files::prj(output);
         if let Some(other) = prj.as_ref().and_then(|_| side_files::sharing_prj(output)) {

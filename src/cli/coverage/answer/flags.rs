@@ -12,98 +12,98 @@ use crate::{
     grid::CellType,
 };
 
-#[derive(Args, Default)]
+#[derive(Args)]
 #[command(next_help_heading = "Answer")]
 pub(in crate::cli) struct AnswerFlags {
     /// Print one JSON object
     #[arg(long)]
-    pub(in crate::cli::coverage) json: bool,
+    pub(super) json: bool,
     /// Write the distances (.csv, .tsv, .npy, .asc, .tif) or the whole answer (.json)
     #[arg(short, long, value_name = "FILE", value_parser = grid_file())]
-    pub(in crate::cli::coverage) output: Option<PathBuf>,
+    pub(super) output: Option<PathBuf>,
     /// The type of the distances [default: float64, or int32 for whole ones in a GeoTIFF]
     #[arg(long, value_name = "TYPE", ignore_case = true)]
-    pub(in crate::cli::coverage) distance_type: Option<DistanceType>,
+    pub(super) distance_type: Option<DistanceType>,
     /// Do not print the distances
     #[arg(long)]
-    pub(in crate::cli::coverage) omit_distances: bool,
+    pub(super) omit_distances: bool,
     /// Also print the service areas: the number of each cell's nearest station
     #[arg(long)]
-    pub(in crate::cli::coverage) nearest: bool,
+    pub(super) nearest: bool,
     /// Write the service areas (.csv, .tsv, .json, .npy, .asc, .tif)
     #[arg(long, value_name = "FILE", value_parser = grid_file())]
-    pub(in crate::cli::coverage) nearest_file: Option<PathBuf>,
+    pub(super) nearest_file: Option<PathBuf>,
     /// Also find each cell's second station, and so what each station's closing would do
     #[arg(long)]
-    pub(in crate::cli::coverage) backup: bool,
+    pub(super) backup: bool,
     /// Write the distances to the second station, as a grid
     #[arg(long, value_name = "FILE", value_parser = grid_file())]
-    pub(in crate::cli::coverage) backup_file: Option<PathBuf>,
+    pub(super) backup_file: Option<PathBuf>,
     /// Write each cell's weight that --assign-within serves, as a grid
     #[arg(long, value_name = "FILE", value_parser = grid_file())]
-    pub(in crate::cli::coverage) served_file: Option<PathBuf>,
+    pub(super) served_file: Option<PathBuf>,
     /// Write each cell's score by --access-within, as a grid
     #[arg(long, value_name = "FILE", value_parser = grid_file())]
-    pub(in crate::cli::coverage) access_file: Option<PathBuf>,
+    pub(super) access_file: Option<PathBuf>,
     /// Also print what each station serves
     #[arg(long)]
-    pub(in crate::cli::coverage) station_loads: bool,
+    pub(super) station_loads: bool,
     #[command(flatten)]
-    pub(in crate::cli::coverage) lists: ListFiles,
+    pub(super) lists: ListFiles,
     /// Keep only each destination's K nearest stations in --matrix-file
     #[arg(long, value_name = "K", requires = "matrix_file", value_parser = value_parser!(i32).range(1..))]
-    pub(in crate::cli::coverage) matrix_nearest: Option<i32>,
+    pub(super) matrix_nearest: Option<i32>,
     /// Report only on the destinations, and search no farther than they need
     #[arg(long)]
-    pub(in crate::cli::coverage) destinations_only: bool,
+    pub(super) destinations_only: bool,
     /// What a station is called, such as clinic, or NOUN,PLURAL
     #[arg(long, value_name = "NOUN", value_parser = Noun::parse)]
-    pub(in crate::cli::coverage) station_noun: Option<Noun>,
+    pub(super) station_noun: Option<Noun>,
     /// What the unit of distances is called, such as minutes; nothing is converted
     #[arg(long, value_name = "NAME")]
-    pub(in crate::cli::coverage) unit_name: Option<String>,
+    pub(super) unit_name: Option<String>,
 
     /// Draw the distances as a heat map, or in bands between --thresholds (.png)
     #[arg(long, value_name = "FILE", value_parser = picture_file(), help_heading = "Pictures")]
-    pub(in crate::cli::coverage) picture: Option<PathBuf>,
+    pub(super) picture: Option<PathBuf>,
     /// Draw the service areas (.png)
     #[arg(long, value_name = "FILE", value_parser = picture_file(), help_heading = "Pictures")]
-    pub(in crate::cli::coverage) nearest_picture: Option<PathBuf>,
+    pub(super) nearest_picture: Option<PathBuf>,
     /// Draw the share of each cell's weight that --assign-within serves (.png)
     #[arg(long, value_name = "FILE", value_parser = picture_file(), help_heading = "Pictures")]
-    pub(in crate::cli::coverage) served_picture: Option<PathBuf>,
+    pub(super) served_picture: Option<PathBuf>,
     /// Draw the scores by --access-within (.png)
     #[arg(long, value_name = "FILE", value_parser = picture_file(), help_heading = "Pictures")]
-    pub(in crate::cli::coverage) access_picture: Option<PathBuf>,
+    pub(super) access_picture: Option<PathBuf>,
     #[command(flatten)]
-    pub(in crate::cli::coverage) pictures: PictureFlags,
+    pub(super) pictures: PictureFlags,
 }
 
 /// The files that hold a list or shapes.
-#[derive(Args, Clone, Default)]
-pub(in crate::cli::coverage) struct ListFiles {
+#[derive(Args, Clone)]
+pub(super) struct ListFiles {
     /// Write what each station serves (.csv, .tsv, .json, .geojson)
     #[arg(long, value_name = "FILE", value_parser = map_table_file())]
-    pub(in crate::cli::coverage) station_loads_file: Option<PathBuf>,
+    pub(super) station_loads_file: Option<PathBuf>,
     /// Write the report on each zone (.csv, .tsv, .json)
     #[arg(long, value_name = "FILE", value_parser = table_file(), requires = "zones")]
-    pub(in crate::cli::coverage) zones_file: Option<PathBuf>,
+    pub(super) zones_file: Option<PathBuf>,
     /// Write the places of the new stations (.csv, .tsv, .json, .geojson)
     #[arg(long, value_name = "FILE", value_parser = map_table_file())]
-    pub(in crate::cli::coverage) sites_file: Option<PathBuf>,
+    pub(super) sites_file: Option<PathBuf>,
     /// Write the area within each of --thresholds, as polygons (.geojson)
     #[arg(long, value_name = "FILE", value_parser = shapes_file(), requires = "thresholds")]
-    pub(in crate::cli::coverage) isochrones_file: Option<PathBuf>,
+    pub(super) isochrones_file: Option<PathBuf>,
     /// Write the area that each station is nearest to, as polygons (.geojson)
     #[arg(long, value_name = "FILE", value_parser = shapes_file())]
-    pub(in crate::cli::coverage) service_areas_file: Option<PathBuf>,
+    pub(super) service_areas_file: Option<PathBuf>,
     /// Write the trips to the destinations (.csv, .tsv), or their routes too (.json, .geojson)
     #[arg(long, value_name = "FILE", value_parser = map_table_file(), requires = "destinations")]
-    pub(in crate::cli::coverage) trips_file: Option<PathBuf>,
+    pub(super) trips_file: Option<PathBuf>,
     /// Write the distance between every station and every destination, or else between the stations
     /// (.csv, .tsv, .json, .npy)
     #[arg(long, value_name = "FILE", value_parser = matrix_file())]
-    pub(in crate::cli::coverage) matrix_file: Option<PathBuf>,
+    pub(super) matrix_file: Option<PathBuf>,
 }
 
 impl AnswerFlags {
@@ -136,7 +136,7 @@ impl AnswerFlags {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-pub(in crate::cli::coverage) enum DistanceType {
+pub(super) enum DistanceType {
     Uint8,
     Uint16,
     Uint32,
@@ -164,9 +164,9 @@ impl From<DistanceType> for CellType {
 
 /// What a station is called.
 #[derive(Clone)]
-pub(in crate::cli::coverage) struct Noun {
-    pub(in crate::cli::coverage) one: String,
-    pub(in crate::cli::coverage) many: String,
+pub(super) struct Noun {
+    pub(super) one: String,
+    pub(super) many: String,
 }
 
 impl Default for Noun {
@@ -193,12 +193,12 @@ impl Noun {
         Ok(Self { one, many })
     }
 
-    pub(in crate::cli::coverage) fn of(&self, count: usize) -> &str {
+    pub(super) fn of(&self, count: usize) -> &str {
         if count == 1 { &self.one } else { &self.many }
     }
 
     /// As it opens a sentence.
-    pub(in crate::cli::coverage) fn capitalised(&self) -> String {
+    pub(super) fn capitalised(&self) -> String {
         let mut letters = self.one.chars();
         letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
     }

@@ -4,7 +4,7 @@
 //! [`matrix`] go to their outputs as they arrive. The rest makes a [`report`], which is told as
 //! [`notes`], [`words`], [`tables`], [`json`] and [`pictures`].
 
-pub(super) mod flags;
+mod flags;
 mod grids;
 mod json;
 mod matrix;
@@ -33,9 +33,6 @@ use json::JsonAnswer;
 use matrix::MatrixFile;
 use report::Report;
 use wanted::{Wanted, WantedGrid};
-
-// TRANSITIONAL
-pub(super) struct Answer<T>(pub(super) T);
 
 /// Asks the `service` the `question`, and tells its answer wherever the `flags` ask.
 pub(super) async fn run(

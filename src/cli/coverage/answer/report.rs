@@ -8,7 +8,7 @@ use super::{
 use crate::{
     api::v1,
     cli::{output::Label, reply, service::Totals},
-    formats::{picture::grouped, rounded, with_unit},
+    formats::{grouped, rounded, with_unit},
     grid::Position,
 };
 

@@ -10,7 +10,7 @@ use crate::{
         coverage::answer::report::{Report, share},
         reply::describe_position,
     },
-    formats::{picture::grouped, rounded},
+    formats::{grouped, rounded},
 };
 
 /// With more of the weight than this on obstacles, something is probably wrong.

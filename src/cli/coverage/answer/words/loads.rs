@@ -11,7 +11,7 @@ use crate::{
         console::{self, cells},
         coverage::answer::report::{Report, share},
     },
-    formats::{picture::grouped, rounded},
+    formats::{grouped, rounded},
 };
 
 /// Every station, from the one that is nearest to the most weight.

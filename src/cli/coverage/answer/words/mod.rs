@@ -14,7 +14,7 @@ use crate::{
         console::{self, cells},
         reply::{describe_position, position},
     },
-    formats::{picture::grouped, printable, rounded},
+    formats::{grouped, printable, rounded},
 };
 
 /// Prints the `grids` that were kept for it, the loads if they were asked for, and the summary.

@@ -9,7 +9,7 @@ use crate::{
         coverage::answer::report::{Report, Site, share},
         reply::position,
     },
-    formats::{picture::grouped, rounded},
+    formats::{grouped, rounded},
     grid::Position,
 };
 
