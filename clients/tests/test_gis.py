@@ -207,6 +207,30 @@ def test_one_bridge_can_be_closed(ask, form):
     assert ask(changes=[flood], **ground).distances.values[0, 19] == pytest.approx(39)
 
 
+@pytest.mark.parametrize(
+    "grid",
+    [around(-2, 53, 27700, 100), around(180, -17, 3460, 1e5), around(0, -90, 3031, 1e6)],
+    ids=["old datum", "Fiji", "pole"],
+)
+def test_a_change_takes_the_cells_that_it_is_drawn_on(client, grid):
+    shapes = Point(3.5, 3.5), LineString([(20.5, 50.5), (80.5, 50.5)]), box(45.2, 44.2, 55.8, 47.8)
+    station, *walls = (gpd.GeoSeries([grid.place(shape)], crs=grid.crs) for shape in shapes)
+    changes = [Change(wall, close=True) for wall in walls]
+    answer = gis.coverage(client, station, grid=grid, changes=changes, metric="octile")
+    closed = np.zeros(grid.shape, bool)
+    closed[50, 20:81] = closed[44:48, 45:56] = True
+    np.testing.assert_array_equal(np.isnan(answer.distances.values), closed)
+
+
+def test_a_projection_that_the_service_lacks_is_refused_with_a_way_on(client):
+    land = gis.Raster(np.ones((grid := around(20, 10, "ESRI:54052", 1e4)).shape), grid)
+    station = pd.DataFrame({"lon": [20], "lat": [10]})
+    with pytest.raises(InvalidArgumentError, match=r"reprojected\(4326\)"):
+        gis.coverage(client, station, costs=land)
+    answer = gis.coverage(client, station, costs=land, grid=grid.reprojected(4326))
+    assert answer.summary.cells.max_distance == pytest.approx(14_500, rel=0.05)
+
+
 def test_roads_on_costs_are_in_the_costs_unit_of_time(ask):
     road = {
         "roads": features(LineString([(0, 0.5), (20, 0.5)]), speed_mph=[10]),
@@ -529,6 +553,18 @@ def test_a_held_grid_stands_for_its_raster(client, rng, tmp_path):
     np.testing.assert_allclose(answer.distances, expected.distances, rtol=1e-6)
     np.testing.assert_allclose(answer.districts.within_9, expected.districts.within_9, rtol=1e-6)
     assert answer.isochrones.geom_equals(expected.isochrones).all()
+
+
+@pytest.mark.usefixtures("binary_on_path")
+@pytest.mark.parametrize("unit", ["s/km", "minutes per cell", "km/h"])
+def test_a_held_grids_unit_means_what_its_files_does(ask, tmp_path, unit):
+    raster(6.0, unit).to_file(path := tmp_path / "land.tif")
+    asked = {"stations": features(CORNER, wait_min=[2]), "delays": "wait_min"}
+    expected = ask(costs=path, **asked)
+    with gridsolve.local(grids={"land": path}) as holder:
+        answer = gis.coverage(holder, costs="name:land", **asked)
+    assert answer.unit == expected.unit
+    np.testing.assert_allclose(answer.distances, expected.distances, rtol=1e-6)
 
 
 def test_capacities_may_be_blank_and_give_served_weight_and_scores(ask):

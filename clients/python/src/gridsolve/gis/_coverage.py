@@ -12,7 +12,7 @@ from gridsolve.gis._demand import Demand
 from gridsolve.gis._ground import Ground
 from gridsolve.gis._notes import listed
 from gridsolve.gis._options import CoverageOptions, check_needs
-from gridsolve.gis._places import Places, naming_rows, siting_on_map
+from gridsolve.gis._places import Places, in_own_words, siting_on_map
 from gridsolve.gis._reader import Reader
 
 if TYPE_CHECKING:
@@ -72,7 +72,9 @@ def coverage(
         has_thresholds = bool(numeric.listed("thresholds", given.get("thresholds", ())))
         fields["features"] = gridsolve.Features(isochrones=has_thresholds, service_areas=True)
 
-    with naming_rows({"stations": bases, "destinations": targets, "siting.candidates": candidates}):
+    with in_own_words(
+        {"stations": bases, "destinations": targets, "siting.candidates": candidates}
+    ):
         arrays = client.coverage(include_nearest=True, include_station_loads=True, **fields)
     _check(reader, arrays, bases, candidates)
     return Coverage(arrays, Question(reader, ground, demand, bases, targets, candidates, names))

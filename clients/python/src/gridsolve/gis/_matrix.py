@@ -11,7 +11,7 @@ from gridsolve._answers.matrix import as_array
 from gridsolve._arguments import keywords, numeric
 from gridsolve.gis._ground import Ground
 from gridsolve.gis._options import TravelOptions, check_needs
-from gridsolve.gis._places import Places, naming_rows
+from gridsolve.gis._places import Places, in_own_words
 from gridsolve.gis._reader import Reader
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def matrix(
     reader = Reader(client, given)
     ground = Ground(reader)
     bases, targets = Places.read(reader, "stations"), Places.read(reader, "destinations")
-    with naming_rows({"stations": bases, "destinations": targets}):
+    with in_own_words({"stations": bases, "destinations": targets}):
         totals = client.coverage_totals(
             stations=bases.cells,
             delays=bases.delays(given.get("delays"), reader.units.get("delays"), ground.unit),

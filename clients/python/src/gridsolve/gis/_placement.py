@@ -16,6 +16,7 @@ from rasterio.transform import Affine
 
 from gridsolve._arguments.maps import Placement
 from gridsolve._errors import InvalidArgumentError
+from gridsolve.gis import _burn
 from gridsolve.gis._grid import Grid
 
 if TYPE_CHECKING:
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 
 # A straight line on the grid bends in degrees, so it gets a vertex every so many cells.
 _LONGEST_EDGE = 4
+# In degrees of longitude: an edge that spans more is not straight enough.
+_WIDEST_EDGE = 2
 # A vertex this near to a cell's corner or centre is there but for the GeoJSON's rounding.
 _ROUNDING = 0.02
 
@@ -62,15 +65,20 @@ class Map:
 
     def to_geojson(self, shapes: NDArray[Any]) -> str:
         """Writes shapes that are in columns and rows."""
-        at, to_degrees = self.placement, self._to_degrees
-        west, _, east, _ = self.grid.bounds_in(4326) if self.grid.crs.is_projected else (0, 0, 0, 0)
+        at = self.placement
 
-        def move(cells: NDArray[np.float64]) -> NDArray[np.float64]:
+        def move(cells: NDArray[Any]) -> NDArray[np.float64]:
             xs, ys = at.left + cells[:, 0] * at.cell_width, at.top - cells[:, 1] * at.cell_height
-            lon, lat = to_degrees.transform(xs, ys)
-            return np.column_stack([lon % 360 if west > east else lon, lat])
+            return np.column_stack(self._to_degrees.transform(xs, ys))
 
         moved = shapely.transform(shapely.segmentize(shapes, _LONGEST_EDGE), move)
+        lonlat, part = shapely.get_coordinates(shapely.get_parts(moved), return_index=True)
+        with np.errstate(invalid="ignore"):
+            is_smooth = (abs(np.diff(lonlat[:, 0])) < _WIDEST_EDGE)[np.diff(part) == 0].all()
+        if not is_smooth:
+            # It passes a pole, the 180th meridian or the Earth's rim, so list its cells.
+            centres = move(np.argwhere(_burn.touched(shapes, self.grid.shape))[:, ::-1] + 0.5)
+            moved = np.array([shapely.multipoints(centres[np.isfinite(centres).all(axis=1)])])
         return str(shapely.to_geojson(shapely.GeometryCollection(list(moved))))
 
     def outlines(self, geojson: str, kind: str, key: str) -> dict[Any, Any]:

@@ -125,8 +125,8 @@ def siting_on_map(
 
 
 @contextmanager
-def naming_rows(places: Mapping[str, Places | None]) -> Iterator[None]:
-    """Makes the service's refusal of a place name it by its row, and not by its number and cell."""
+def in_own_words(places: Mapping[str, Places | None]) -> Iterator[None]:
+    """Makes the service's refusals speak of the caller's rows and arguments. Keys are fields."""
     try:
         yield
     except InvalidArgumentError as refusal:
@@ -135,4 +135,7 @@ def naming_rows(places: Mapping[str, Places | None]) -> Iterator[None]:
             fault = re.sub(r"^\w+ \d+( at row \d+, column \d+( \(.*?\))?)? ", "", str(refusal))
             fault = fault.replace("move it to an open cell", "set snap_distance or skip_misplaced")
             refusal.args = (f"{named.name}: row {named.points.index[int(entry[2])]} {fault}",)
+        elif (refusal.field or "").startswith("placement"):
+            remedy = "grid=gis.read_raster(...).grid.reprojected(4326)"
+            refusal.args = (f"{refusal}; choose other cells, such as {remedy}",)
         raise

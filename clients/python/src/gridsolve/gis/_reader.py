@@ -134,7 +134,9 @@ class Reader:
 
     def _by_argument(self, name: str, known: tuple[str, ...]) -> Any:
         mapping = self.given.get(name, {})
-        if not hasattr(mapping, "keys") or not set(mapping) <= set(known) & self.given.keys():
+        # The candidates' delays have the unit of the stations'.
+        given = {*self.given, *["delays"] * ("siting" in self.given)}
+        if not hasattr(mapping, "keys") or not set(mapping) <= given.intersection(known):
             raise InvalidArgumentError(
                 f"{name} is a mapping from arguments that are given, among {', '.join(known)}", name
             )
