@@ -44,7 +44,9 @@ class Search:
     ) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
         """Returns the distances and labels of some cells."""
         city, options, corner = self._request(question, pieces)
-        options.update({"destinations": cells - corner, "window": (0, 0, 1, 1), "thresholds": None})
+        options.update(
+            {"destinations": cells - corner, "destinations_only": True, "thresholds": None}
+        )
         with _locating_refusals(corner):
             trips = np.asarray(question.client.coverage_totals(city, **options).trips)
         return trips["distance"].copy(), np.append(self.seeds["number"], -1)[trips["station"]]

@@ -58,10 +58,14 @@ def km_per_hour(text: str) -> float | None:
 
 
 def friction(text: str) -> tuple[str, float | None] | None:
-    """Reads a time for a length. Returns the time, and the metres, or None for a cell."""
+    """Reads a time for a length. Returns the time's symbol, and the metres, or None for a cell."""
     top, bottom = _ratio(text)
-    length = find(LENGTHS, bottom)
-    return (top, length) if find(TIMES, top) and (length or re.fullmatch(_CELL, bottom)) else None
+    time, length = find(TIMES, top), find(LENGTHS, bottom)
+    if time is None or not (length or re.fullmatch(_CELL, bottom)):
+        return None
+    return next(
+        symbol for symbol in ("s", "min", "h", "days") if find(TIMES, symbol) == time
+    ), length
 
 
 def square_metres(text: str) -> float | None:
