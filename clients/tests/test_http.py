@@ -57,15 +57,15 @@ def page():
         yield playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
 
 
-TOWN = f"--grid=town={ROOT}/samples/town.asc"
+HELD = f"--grid=friction={ROOT}/samples/friction.tif"
 
 
 def test_the_page_draws_isochrones_round_a_click(site, page):
-    with replica(TOWN, "--allow-origin", site) as server:
+    with replica(HELD, "--allow-origin", site) as server:
         page.goto(f"{site}/?server=http://{server.address}")
         expect(page.get_by_role("status")).to_contain_text("Click the map")
         page.locator("#map").click(position={"x": 200, "y": 150})
-        expect(page.locator("#legend span")).to_have_text(["500", "1000", "1500"])
+        expect(page.locator("#legend span")).to_have_text(["1", "2", "3"])
         widths = [band.bounding_box()["width"] for band in page.locator("path").all()]
         assert widths[0] > widths[1] > widths[2] > 0
         holds_click = """band => {
@@ -76,7 +76,7 @@ def test_the_page_draws_isochrones_round_a_click(site, page):
 
 
 def test_the_page_is_shut_out_by_default(site, page):
-    with replica(TOWN) as server:
+    with replica(HELD) as server:
         page.goto(f"{site}/?server=http://{server.address}")
         expect(page.get_by_role("status")).to_contain_text(f"--allow-origin {site}")
         assert "ComputeCoverage" not in server.log()
