@@ -3,8 +3,8 @@
     examples.py BINARY FILE...
 
 Commands run in a scratch folder that has the samples, beside a server on a free loopback port
-that stands in for 127.0.0.1:50051 and holds the sample town as the grid `town`. White space is
-ignored, so that JSON may be shown folded.
+that stands in for 127.0.0.1:50051 and holds the samples `town` and `friction` as grids. White space
+is ignored, so that JSON may be shown folded.
 """
 
 import os
@@ -47,7 +47,8 @@ def run(command: str, folder: str, binary: Path) -> str:
 def main() -> int:
     """Gives 0 if there are examples and all of them hold."""
     binary, results = Path(sys.argv[1]).resolve(), []
-    serve = [str(binary), "serve", "--listen", "127.0.0.1:0", f"--grid=town={SAMPLES}/town.asc"]
+    grids = f"--grid=town={SAMPLES}/town.asc,friction={SAMPLES}/friction.tif"
+    serve = [str(binary), "serve", "--listen", "127.0.0.1:0", grids]
     with (
         tempfile.TemporaryDirectory() as folder,
         subprocess.Popen(serve, stderr=subprocess.PIPE, text=True) as server,

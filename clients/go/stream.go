@@ -127,6 +127,9 @@ func (c *coverageCall) attempt(ctx context.Context) (*Coverage, error) {
 // remainder returns the request for what is still missing, and whether that is only a part.
 func (c *coverageCall) remainder() (*pb.ComputeCoverageRequest, bool) {
 	request, window := shallowCopy(c.request), c.request.GetWindow()
+	if request.ListGrids {
+		return request, false
+	}
 	if c.hasAllTiles {
 		request.OmitDistances, request.IncludeNearest = true, false
 		if len(c.matrix) == 0 {

@@ -1,6 +1,9 @@
 //! The steps of a call without its sockets, for the fuzz target. It needs `--cfg fuzzing`.
 
-use std::sync::LazyLock;
+use std::sync::{
+    Arc, LazyLock,
+    atomic::{AtomicU64, Ordering::Relaxed},
+};
 
 use bytes::Bytes;
 use prost::Message;
@@ -8,9 +11,11 @@ use tonic::{Code, Status};
 
 use super::wire::{Method, decoded_weight, undecodable};
 use crate::{
+    Error,
     api::jobs::{Context, CoverageJob, GameJob, Job, StonesJob},
+    geo::Placement,
     grid::Grid,
-    solver::{Control, Limits},
+    solver::{Allowance, Control, Limits},
 };
 
 /// Answers an encoded request, and returns the memory that the server would have reserved for it
@@ -38,6 +43,8 @@ static CONTEXT: LazyLock<Context> = LazyLock::new(|| {
     let mut context = Context { limits: LIMITS, ..Context::default() };
     let land = Grid::new(2, 3, vec![1_u8, 0, 2, 255, 3, 0]).expect("it has six cells");
     context.grids.insert(NAME.into(), land, Some(255.0)).expect("it is small");
+    let placement = Placement::new("EPSG:4326", [-17.0, 15.0], [0.3, 0.3]);
+    context.grids.describe(NAME, Some(placement), String::new()).expect("it is on the globe");
     context
 });
 
@@ -82,19 +89,29 @@ fn answer<J: Job>(
     method: Method,
     solve: fn(J, &Control) -> Result<u64, Status>,
 ) -> u64 {
-    let (control, mut reserved) = (Control::new(), 0);
+    let budget = Arc::new(SmallBudget::default());
+    let control = Control::with_allowance(budget.clone());
     let steps = || {
-        reserved += decoded_weight(&request, method, &control)?;
+        control.reserve(decoded_weight(&request, method, &control)?)?;
         let job = J::check(Message::decode(request).map_err(undecodable)?, &CONTEXT, &control)?;
-        reserved += job.memory();
-        // As under a small budget.
-        if reserved < 256 << 20 {
-            reserved += solve(job, &control)?;
-        }
-        Ok(())
+        control.reserve(job.memory())?;
+        Ok(control.reserve(solve(job, &control)?)?)
     };
     steps().unwrap_or_else(check_status);
-    reserved
+    budget.0.load(Relaxed)
+}
+
+/// The bytes that have been asked for.
+#[derive(Debug, Default)]
+struct SmallBudget(AtomicU64);
+
+impl Allowance for SmallBudget {
+    fn grow(&self, bytes: u64, _: &Control) -> crate::Result<()> {
+        match self.0.fetch_add(bytes.min(1 << 40), Relaxed).saturating_add(bytes) < 256 << 20 {
+            true => Ok(()),
+            false => Err(Error::OverBudget("the call is past the budget".into())),
+        }
+    }
 }
 
 fn unary<J: Job<Output: Message>>(job: J, control: &Control) -> Result<u64, Status> {

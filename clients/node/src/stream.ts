@@ -81,6 +81,7 @@ export class CoverageCall {
   #remainder(): [ComputeCoverageRequest, boolean] {
     const { window, destinations = [] } = this.#request;
     const part = { features: null, includeRoutes: false, includeStationLoads: false };
+    if (this.#request.listGrids) return [this.#request, false];
     if (this.#hasAllTiles) {
       const request = { ...this.#request, omitDistances: true, includeNearest: false };
       const rest = destinations.slice(this.#matrix.length);

@@ -114,7 +114,7 @@ final class CoverageCall {
   /** Returns the request for what is still missing, which if it is resumed is only a part. */
   private ComputeCoverageRequest remainder(boolean resumed) {
     var rest = request.clone();
-    if (hasAllTiles) {
+    if (hasAllTiles && !request.getListGrids()) {
       rest.setOmitDistances(true).clearIncludeNearest();
       if (resumed) {
         var all = request.getDestinationsList();
