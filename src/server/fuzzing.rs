@@ -52,6 +52,12 @@ static CONTEXT: LazyLock<Context> = LazyLock::new(|| {
 const MAX_EVENT_LEN: usize = 2 << 20;
 const MAX_ERROR_LEN: usize = 4000;
 
+/// Makes what is kept for good, so that no input is charged for it.
+pub fn init() {
+    LazyLock::force(&CONTEXT);
+    play_grid_game(Bytes::new());
+}
+
 /// An [`Answer`].
 pub fn spread_stones(request: Bytes) -> u64 {
     answer(request, Method::SpreadStones, unary::<StonesJob>)
