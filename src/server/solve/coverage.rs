@@ -85,7 +85,7 @@ async fn answer(
     };
     let (bands, only_band) = call.solve(turn, prepare).await??;
     let (sites, mut totals) = (bands.sites(), bands.totals());
-    let is_slow_to_end = bands.has_trips() && !is_tiny;
+    let is_slow_to_end = bands.is_slow_to_end() && !is_tiny;
     if let Some(band) = only_band {
         call.work().cells_solved = cells;
         let first = stream::iter(sites.into_iter().chain(totals.add(band)).map(Ok));
