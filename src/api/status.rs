@@ -70,11 +70,3 @@ pub(super) fn wrong_shape(field: &str, message: String, shape: Shape) -> Status 
     details.set_error_info("WRONG_SHAPE", "gridsolve", sides);
     Status::with_error_details(Code::InvalidArgument, message, details)
 }
-
-/// The right shape, if `status` is from [`wrong_shape`].
-#[cfg(feature = "cli")]
-pub(crate) fn right_shape(status: &Status) -> Option<Shape> {
-    let sides = status.get_details_error_info()?.metadata;
-    let side = |key| sides.get(key)?.parse().ok();
-    Shape::new(side("rows")?, side("cols")?).ok()
-}

@@ -1,20 +1,12 @@
-//! Where a grid lies on a map, and how large its cells are on the ground.
+//! Where a file says that its grid lies.
 
 use anyhow::{Result, ensure};
 
-pub(crate) use super::stretch::{CellSizes, Scale};
-use super::{
-    Notes,
-    crs::{Crs, Transform, WAY_OUT},
-    stretch::{self, Map},
-};
+use super::crs::Crs;
 use crate::{
     geo::{self, Placement},
     grid::{Position, Shape},
 };
-
-/// Gives the WGS 84 longitude and latitude of a cell's centre, or NaN if that is off the globe.
-pub(crate) type ToDegrees = Box<dyn Fn(Position) -> [f64; 2]>;
 
 /// The map from a grid's cells to coordinates.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,15 +24,6 @@ impl Georeference {
         let [width, height] = step.map(f64::abs);
         ensure!(width.is_normal() && height.is_normal(), "its cells are {width} by {height}");
         Ok(Self { corner, step, crs })
-    }
-
-    /// From GDAL's six numbers: x of the corner and its changes per column and per row, then y's.
-    pub(crate) fn from_affine([x, dx, skew_x, y, skew_y, dy]: [f64; 6], crs: Crs) -> Result<Self> {
-        ensure!(
-            skew_x.abs() <= dx.abs() * 1e-9 && skew_y.abs() <= dy.abs() * 1e-9,
-            "the raster is rotated; {WAY_OUT}"
-        );
-        Self::new([x, y], [dx, dy], crs)
     }
 
     pub(crate) fn from_placement(placement: &Placement) -> Result<Self> {
@@ -108,89 +91,18 @@ impl Georeference {
                 "one has a corner at {mine:?} where the other has it at {theirs:?}"
             );
         }
-        // Systems with no code are told apart by where they put the grid, datum shifts aside.
-        const SLACK_IN_METRES: f64 = 2000.0;
-        let middle = self.point(shape.rows() as f64 / 2.0, shape.cols() as f64 / 2.0);
-        if let (Ok(mine), Ok(theirs)) = (self.crs.transform(), other.crs.transform()) {
-            let gap = stretch::distance(mine.to_degrees(middle), theirs.to_degrees(middle));
-            let (mine, theirs) = (self.crs.name(), other.crs.name());
-            ensure!(
-                gap.is_nan() || gap < SLACK_IN_METRES,
-                "one is in {mine} and the other in {theirs}"
-            );
+        // Systems with no code are told apart by where they put the grid.
+        let map = |place: &Self| geo::Map::new(&place.placement(shape).ok()?, shape).ok();
+        if let Some((mine, theirs)) = map(self).zip(map(other)) {
+            let names = [self, other].map(|place| place.crs.name());
+            ensure!(mine.overlays(&theirs), "one is in {} and the other in {}", names[0], names[1]);
         }
         Ok(())
-    }
-
-    /// Whether coordinates are longitude and latitude. Where the file does not say, they are if
-    /// cells are small, the grid fits the globe, and it is not a drawing with a corner at 0, 0.
-    pub(crate) fn in_degrees(&self, shape: Shape) -> bool {
-        self.crs.is_geographic().unwrap_or_else(|| {
-            let ([west, north], [east, south]) = (self.corner, self.far_corner(shape));
-            self.step.iter().all(|step| step.abs() < 1.0)
-                && [west, east].iter().all(|x| (-181.0..=361.0).contains(x))
-                && [north, south].iter().all(|y| y.abs() <= 91.0)
-                && !(west == 0.0 && north.abs().min(south.abs()) < 1e-9)
-        })
     }
 
     /// Sides that differ only by a header's rounding count as equal.
     pub(crate) fn has_square_cells(&self) -> bool {
         let [width, height] = self.step.map(f64::abs);
         (width - height).abs() <= width * 1e-9
-    }
-
-    /// The sizes of the cells on the ground, with a warning of how far off they may be. They
-    /// differ from row to row only if that is needed, and allowed `by_row`.
-    pub(crate) fn cell_sizes(
-        &self,
-        shape: Shape,
-        by_row: bool,
-        notes: &mut Notes,
-    ) -> Result<CellSizes> {
-        let [width, height] = self.step.map(f64::abs);
-        let height = if self.has_square_cells() { width } else { height };
-        let own = Scale { width, height, unit: self.crs.unit() };
-        let map = Map { corner: self.corner, step: self.step, shape };
-        if self.in_degrees(shape) {
-            return stretch::in_degrees(&map, &self.crs, by_row, notes);
-        }
-        Ok(stretch::projected(&map, &self.crs, own, by_row, notes))
-    }
-
-    /// The way between the coordinates and WGS 84, unless they are degrees that need no change.
-    fn transform(&self, shape: Shape, notes: &mut Notes) -> Result<Option<Transform>> {
-        if !self.in_degrees(shape) {
-            return self.crs.checked_transform(notes).map(Some);
-        }
-        let transform = self.crs.checked_transform(notes).ok();
-        if transform.is_none() && self.crs.is_on_globe() {
-            self.crs.warn_of_datum(notes);
-        }
-        Ok(transform.filter(Transform::moves_points))
-    }
-
-    pub(crate) fn cell_to_degrees(&self, shape: Shape, notes: &mut Notes) -> Result<ToDegrees> {
-        let (transform, place) = (self.transform(shape, notes)?, self.clone());
-        Ok(Box::new(move |at| {
-            let centre = place.centre(at);
-            let [east, north] = transform.as_ref().map_or(centre, |way| way.to_degrees(centre));
-            [if east > 180.0 { east - 360.0 } else { east }, north]
-        }))
-    }
-
-    /// The map from WGS 84 longitude and latitude to the cell that holds them.
-    pub(super) fn degrees_to_cell(
-        &self,
-        shape: Shape,
-        notes: &mut Notes,
-    ) -> Result<impl Fn([f64; 2]) -> Option<Position> + use<'_>> {
-        let transform = self.transform(shape, notes)?;
-        // A raster's longitudes may run from 0 or from -180.
-        let turns: &[f64] = if self.in_degrees(shape) { &[0.0, 360.0, -360.0] } else { &[0.0] };
-        Ok(move |point| {
-            let [x, y] = transform.as_ref().map_or(point, |way| way.to_map(point));
-            turns.iter().find_map(|turn| self.locate([x + turn, y], shape))
-        })
     }
 }

@@ -51,7 +51,10 @@ impl Map {
         if let Some(turn) = map.cols_in_turn() {
             // Some maps of the world repeat a column.
             if cols > turn + 2.0 {
-                return refuse(format!("the map is {:.6} degrees wide", 360.0 * cols / turn));
+                return refuse(format!(
+                    "the map is {:?} degrees wide",
+                    rounded(360.0 * cols / turn)
+                ));
             }
             let middle = placement.point([cols / 2.0, rows / 2.0]);
             if map.crs.projection.inverse(middle).is_none_or(|[lon, _]| lon.abs() > 720.0) {
@@ -127,15 +130,23 @@ impl Map {
         ground::Map::measure(self.shape, own_size, locate, control)
     }
 
-    /// Whether its coordinate system and that of `other` put the same points in the same cells, as
-    /// two spellings of one system do.
-    #[cfg(feature = "server")]
+    /// Whether its coordinate system and that of `other` put the grid in the same place, as two
+    /// spellings of one system do.
     pub(crate) fn overlays(&self, other: &Self) -> bool {
+        /// Spellings may differ by this much in their datum's shift.
+        const SLACK_METRES: f64 = 25.0;
+        let has_shifts = self.crs.check_datum().and(other.crs.check_datum()).is_ok();
         [[0.0, 0.0], [0.4, 0.4], [0.6, 0.7], [1.0, 1.0]].into_iter().all(|shares| {
             let offset = [0, 1].map(|axis| shares[axis] * self.extent()[axis]);
-            let Some(place) = self.place(offset) else { return other.place(offset).is_none() };
-            let [mine, theirs] = [self, other].map(|map| map.offset(place));
-            mine.zip(theirs).is_some_and(|(a, b)| (a[0] - b[0]).hypot(a[1] - b[1]) < 0.5)
+            let place = |map: &Self| match has_shifts {
+                true => map.crs.to_wgs_84(map.own_place(offset)?),
+                false => map.own_place(offset),
+            };
+            let slack = SLACK_METRES + self.cell_size().map_or(0.0, |[width, _]| width / 10.0);
+            match [self, other].map(place) {
+                [Some(mine), Some(theirs)] => metres_between(mine, theirs) < slack,
+                [mine, theirs] => mine.is_none() && theirs.is_none(),
+            }
         })
     }
 
@@ -144,12 +155,8 @@ impl Map {
         /// Of a cell, and so short that it is on the Earth if the middle is.
         const SHARE: f64 = 0.01;
         let [across, down] = self.extent().map(|side| side / 2.0);
-        let [lon, lat] = self.own_place([across, down])?;
-        let side = |offset| {
-            let [far_lon, far_lat] = self.own_place(offset)?;
-            let metres: f64 = Geodesic::wgs84().inverse(lat, lon, far_lat, far_lon);
-            Some(metres / SHARE)
-        };
+        let middle = self.own_place([across, down])?;
+        let side = |offset| Some(metres_between(middle, self.own_place(offset)?) / SHARE);
         Some([side([across + SHARE, down])?, side([across, down + SHARE])?])
     }
 
@@ -231,6 +238,10 @@ impl Map {
         let point = forward(lat).or_else(|| forward(lat.clamp(-LAST_LATITUDE, LAST_LATITUDE)))?;
         Some(self.placement.offset(point)).filter(|offset| offset.iter().all(|it| it.is_finite()))
     }
+}
+
+fn metres_between(from: [f64; 2], to: [f64; 2]) -> f64 {
+    Geodesic::wgs84().inverse(from[1], from[0], to[1], to[0])
 }
 
 /// The point that is a `share` of the way between two.

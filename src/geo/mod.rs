@@ -28,6 +28,9 @@
 //! # Ok::<(), gridsolve::Error>(())
 //! ```
 
+// Only the server and the command line use all of it.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
 mod antimeridian;
 pub(crate) mod crs;
 mod geojson;
@@ -45,7 +48,4 @@ pub use crs::Crs;
 pub use map::{LatLon, Map};
 pub use placement::Placement;
 pub use runs::Run;
-#[cfg(feature = "cli")]
-pub(crate) use scan::centres_in;
-#[cfg(feature = "server")]
-pub(crate) use {meter::Meter, rasterize::Rasterizer};
+pub(crate) use {meter::Meter, rasterize::Rasterizer, scan::centres_in};

@@ -108,3 +108,37 @@ fn next_sides(runs: &[Run], first_runs: &[usize]) -> Vec<Option<usize>> {
     }
     next
 }
+
+#[cfg(test)]
+mod tests {
+    use ::geo::{Contains, LineString, MultiPolygon, Point, Polygon, Validation};
+    use rand::{RngExt, SeedableRng, rngs::StdRng};
+
+    use super::*;
+    use crate::geo::runs::merge;
+
+    #[test]
+    fn polygons_are_valid_and_hold_just_their_cells() {
+        const SIDE: usize = 9;
+        let mut random = StdRng::seed_from_u64(1);
+        for round in 0..300 {
+            let share = f64::from(round % 10 + 1) / 10.0;
+            let cells: Vec<_> = (0..SIDE * SIDE).map(|_| random.random_bool(share)).collect();
+            let run = |at: usize| Run { row: at / SIDE, cols: at % SIDE..at % SIDE + 1 };
+            let mut runs = (0..cells.len()).filter(|&at| cells[at]).map(run).collect();
+            merge(&mut runs);
+            let polygon = |rings: Vec<Ring>| {
+                let line =
+                    |ring: Ring| LineString::from_iter(ring.iter().map(|at| at.map(f64::from)));
+                let mut rings = rings.into_iter().map(line);
+                Polygon::new(rings.next().unwrap(), rings.collect())
+            };
+            let polygons: MultiPolygon = trace(&runs).into_iter().map(polygon).collect();
+            assert_eq!(polygons.check_validation(), Ok(()), "{runs:?}");
+            for (at, &is_in) in cells.iter().enumerate() {
+                let centre = Point::new((at % SIDE) as f64 + 0.5, (at / SIDE) as f64 + 0.5);
+                assert_eq!(polygons.contains(&centre), is_in, "{runs:?}");
+            }
+        }
+    }
+}

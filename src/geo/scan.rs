@@ -2,11 +2,20 @@
 //!
 //! Points are offsets, `[columns, rows]` from the grid's outer corner.
 
+use std::ops::Range;
+
+use ::geo::Polygon;
+
 use super::{
     meter::Meter,
+    placement::Placement,
     runs::{self, Run},
 };
-use crate::{Error, Result, grid::Shape, solver::Limit};
+use crate::{
+    Error, Result,
+    grid::Shape,
+    solver::{Control, Limit},
+};
 
 /// Each segment is a step, and so is each row that it spans.
 const MOST_STEPS: u64 = 1 << 24;
@@ -67,7 +76,7 @@ impl Scan {
         &mut self,
         from: [f64; 2],
         to: [f64; 2],
-        cells: impl Fn([f64; 2], f64) -> std::ops::Range<usize>,
+        cells: impl Fn([f64; 2], f64) -> Range<usize>,
     ) -> Result<()> {
         let [top, bottom] = downward(from.map(snapped), to.map(snapped));
         let is_beside = top[0].max(bottom[0]) < 0.0 || top[0].min(bottom[0]) > self.extent[0];
@@ -137,13 +146,12 @@ fn first_centre(offset: f64, count: f64) -> usize {
 
 /// The cells whose centres are inside `polygons`, which are in the coordinates of the `placement`.
 /// A centre on an edge that two polygons share is in just one of them.
-#[cfg(feature = "cli")]
 pub(crate) fn centres_in<'a>(
-    placement: &super::placement::Placement,
+    placement: &Placement,
     shape: Shape,
-    polygons: impl IntoIterator<Item = &'a ::geo::Polygon>,
+    polygons: impl IntoIterator<Item = &'a Polygon>,
 ) -> Result<Vec<Run>> {
-    let mut scan = Scan::new(shape, Meter::new(&crate::solver::Control::new()));
+    let mut scan = Scan::new(shape, Meter::new(&Control::new()));
     for polygon in polygons {
         let rings = [polygon.exterior()].into_iter().chain(polygon.interiors());
         for edge in rings.flat_map(|ring| ring.lines()) {

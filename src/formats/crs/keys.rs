@@ -36,6 +36,9 @@ const USER_DEFINED: u16 = 32767;
 const DOUBLE_PARAMS_TAG: u16 = 34736;
 const ASCII_PARAMS_TAG: u16 = 34737;
 
+/// What [`GeoKeys::datum`] gives for a file that states WGS 84 without its code.
+const WGS_84_BY_PARTS: &str = "+a=6378137 +rf=298.257223563 +pm=0";
+
 /// How GDAL and ArcGIS keep well-known text in a GeoTIFF.
 const WKT_CITATION: &str = "ESRI PE String = ";
 
@@ -160,6 +163,7 @@ impl GeoKeys {
             let words = format!("+proj=longlat {datum}");
             // PROJ's words have no unit of angle.
             return Some(match self.degrees_per_unit() {
+                1.0 if datum == WGS_84_BY_PARTS => "EPSG:4326".into(),
                 1.0 => words,
                 unit => definition::in_wkt(&words, unit, None),
             });
@@ -179,7 +183,7 @@ impl GeoKeys {
         // A datum's code is 2000 more than that of latitude and longitude on it.
         let of_datum = || self.code(DATUM)?.checked_sub(2000).filter(|_| shift.is_empty());
         let base = self.code(GEOGRAPHIC_CRS).or_else(of_datum).and_then(registry::definition);
-        if let Some(datum) = base.and_then(|base| base.strip_prefix("+proj=longlat ")) {
+        if let Some(datum) = base.as_deref().and_then(|base| base.strip_prefix("+proj=longlat ")) {
             return Some(datum.to_owned());
         }
         let (radius, inverse_flattening) = match self.number(&[SEMI_MAJOR_AXIS]) {

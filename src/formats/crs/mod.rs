@@ -1,15 +1,12 @@
 //! Coordinate systems as files state them. [`geo::Crs`] does the converting.
 
 mod keys;
-mod transform;
 
 use anyhow::{Context, Result, bail, ensure};
 
 pub(crate) use keys::GeoKeys;
-pub(crate) use transform::Transform;
 
-use super::{Notes, quoted};
-pub(crate) use crate::geo::crs::definition::FOOT;
+use super::quoted;
 use crate::geo::{
     self,
     crs::{
@@ -19,9 +16,6 @@ use crate::geo::{
         wkt::Node,
     },
 };
-
-/// What to do about a raster that only a GIS can put right.
-pub(super) const WAY_OUT: &str = "reproject it with gdalwarp, or use gridsolve.gis in Python";
 
 /// What a raster's coordinates mean.
 #[derive(Clone, Debug, PartialEq)]
@@ -185,7 +179,7 @@ impl Crs {
     }
 
     /// For a system that is geographic.
-    pub(super) fn degrees_per_unit(&self) -> f64 {
+    fn degrees_per_unit(&self) -> f64 {
         let of_keys = || self.keys().map_or(1.0, GeoKeys::degrees_per_unit);
         self.tree().map_or_else(of_keys, |tree| tree.degrees_per_unit())
     }
@@ -200,7 +194,7 @@ impl Crs {
     }
 
     /// Refuses two systems that are known to differ.
-    pub(crate) fn check_same(&self, other: &Self) -> Result<()> {
+    pub(super) fn check_same(&self, other: &Self) -> Result<()> {
         if let (Some(mine), Some(theirs)) = (self.epsg(), other.epsg()) {
             ensure!(mine == theirs, "one is in EPSG:{mine} and the other in EPSG:{theirs}");
         }
@@ -221,10 +215,10 @@ impl Crs {
             return self.wkt().filter(is_read).map(String::from).or_else(of_keys);
         };
         // A file may give a code's system another unit.
-        let own = ProjParameters::parse(definition).ok().and_then(|it| it.metres_per_unit());
+        let own = ProjParameters::parse(&definition).ok().and_then(|it| it.metres_per_unit());
         Some(match self.stated_metres_per_unit().zip(own) {
             Some((stated, own)) if (stated / own - 1.0).abs() > 1e-9 => {
-                definition::in_unit(definition, stated)
+                definition::in_unit(&definition, stated)
             }
             _ => format!("EPSG:{code}"),
         })
@@ -239,29 +233,6 @@ impl Crs {
             .and_then(|text| geo::Crs::new(&text).ok())
             .with_context(|| format!("the coordinate system, {}, is not supported", self.name()))
     }
-
-    /// The way between this system and WGS 84.
-    pub(crate) fn transform(&self) -> Result<Transform> {
-        let system = self.system()?;
-        Ok(Transform { lacks_shift: system.check_datum().is_err(), system })
-    }
-
-    /// As [`Self::transform`], with a warning if it leaves out the shift between the datums.
-    pub(crate) fn checked_transform(&self, notes: &mut Notes) -> Result<Transform> {
-        let transform = self.transform()?;
-        if transform.lacks_shift {
-            self.warn_of_datum(notes);
-        }
-        Ok(transform)
-    }
-
-    pub(super) fn warn_of_datum(&self, notes: &mut Notes) {
-        notes.add(format!(
-            "warning: no shift is known between WGS 84 and the datum of {}, so places may be off \
-             by some hundreds of metres, or at worst 2 km; gridsolve.gis in Python knows more datums",
-            self.name()
-        ));
-    }
 }
 
 #[cfg(test)]
@@ -270,10 +241,10 @@ mod tests {
 
     #[test]
     fn krovak_is_refused_with_axes_to_the_south_and_west_but_not_to_the_east_and_north() {
-        let refusal = Crs::from_epsg(5513).transform().err().unwrap();
+        let refusal = Crs::from_epsg(5513).system().unwrap_err();
         assert_eq!(refusal.to_string(), "the coordinate system, EPSG:5513, is not supported");
         // Prague is some 743 km west of the origin, and 1,043 km south.
-        let [x, y] = Crs::from_epsg(5514).transform().unwrap().to_map([14.42, 50.087]);
+        let [x, y] = Crs::from_epsg(5514).system().unwrap().from_degrees([14.42, 50.087]).unwrap();
         assert!((x + 743e3).hypot(y + 1043e3) < 1e3, "{x}, {y}");
     }
 }

@@ -106,7 +106,6 @@ pub(crate) fn in_unit(definition: &str, metres: f64) -> String {
 
 /// A `definition` inside well-known text, where GDAL keeps it in a file. Its units are so many
 /// `degrees` and, if it is projected, `metres`.
-#[cfg(feature = "cli")]
 pub(crate) fn in_wkt(definition: &str, degrees: f64, metres: Option<f64>) -> String {
     let base = format!(
         "GEOGCS[\"unknown\",DATUM[\"unknown\",SPHEROID[\"WGS 84\",6378137,298.257223563]],\

@@ -13,7 +13,7 @@ use std::sync::LazyLock;
 
 use proj4rs::{Proj, adaptors::transform_xy};
 
-pub(crate) use self::projection::{Projection, wrapped};
+pub(super) use self::projection::{Projection, wrapped};
 use self::{definition::EQUATORIAL_RADIUS, parameters::ProjParameters, registry::Named, wkt::Node};
 use crate::{Error, Result};
 
@@ -39,7 +39,7 @@ pub struct Crs {
     name: String,
     /// In PROJ's words.
     definition: String,
-    pub(crate) projection: Projection,
+    pub(super) projection: Projection,
     /// The longitude in the middle of a map of the world.
     pub(super) meridian: f64,
     /// Longitude and latitude on its datum, unless they are those of WGS 84.
@@ -62,7 +62,9 @@ impl Crs {
             return Self::from_definition(quoted(text), text, 1.0);
         }
         match registry::named(text.trim().trim_start_matches("+init=")) {
-            Some(Named::Code(code)) => Self::from_code(code, None, 1.0),
+            Some(Named::Code(code)) => {
+                Self::from_code(code, None, registry::degrees_per_unit(code))
+            }
             Some(Named::Wkt(text)) => Self::from_wkt(&text),
             None => Err(invalid(format!(
                 "{} is not known; give a code such as EPSG:32736, WKT or a PROJ string",
@@ -75,7 +77,8 @@ impl Crs {
         let tree = Node::horizontal(text)
             .ok_or_else(|| invalid("is not well-formed WKT, or nests more than 16 deep".into()))?;
         let (name, unit) = (quoted(tree.name()), tree.degrees_per_unit());
-        match tree.epsg().filter(|&code| registry::definition(code).is_some()) {
+        let code = tree.epsg().filter(|&code| registry::definition(code).is_some());
+        match code.or_else(|| registry::code_of_exception(tree.name())) {
             Some(code) => Self::from_code(code, tree.metres_per_unit(), unit),
             None if !tree.is_on_globe() => Err(invalid(format!("{name} is not tied to the Earth"))),
             None => {
@@ -88,10 +91,10 @@ impl Crs {
     /// A file may give a code's system another unit, of so many `metres` or `degrees`.
     fn from_code(code: u16, metres: Option<f64>, degrees: f64) -> Result<Self> {
         let name = format!("EPSG:{code}");
-        let known = registry::definition(code).filter(|_| !registry::is_misplacing(code));
+        let known = registry::definition(code).filter(|_| !registry::has_wrong_projection(code));
         let known = known.ok_or_else(|| unsupported(&name))?;
-        let definition = metres.map_or(known.into(), |metres| definition::in_unit(known, metres));
-        Self::from_definition(name, &definition, degrees)
+        let definition = metres.map(|metres| definition::in_unit(&known, metres));
+        Self::from_definition(name, definition.as_deref().unwrap_or(&known), degrees)
     }
 
     fn from_definition(name: String, definition: &str, degrees_per_unit: f64) -> Result<Self> {
@@ -110,9 +113,12 @@ impl Crs {
         }
         // The datums on GRS 80 agree within metres, and a sphere stands in for WGS 84 itself.
         let is_near = (radius - EQUATORIAL_RADIUS).abs() < 1.5 || radius == polar_radius;
-        let is_shift_known = parameters.get("towgs84").or(parameters.get("datum")).is_some()
-            || parameters.is_wgs_84_itself()
-            || (is_near && parameters.get("nadgrids").is_none());
+        let is_stated = parameters.get("towgs84").or(parameters.get("datum")).is_some();
+        let is_shift_known = match parameters.get("nadgrids") {
+            Some(registry::UNKNOWN_SHIFT) => false,
+            Some(_) => is_stated || parameters.is_wgs_84_itself(),
+            None => is_stated || is_near,
+        };
         let meridian =
             parameters.get("lon_0").and_then(|lon| lon.parse().ok()).map_or(0.0, wrapped);
         let is_wgs_84 = shifted(&WGS_84, &datum, [10.0, 40.0])
@@ -185,12 +191,12 @@ impl Crs {
     }
 
     /// Shifts a place on its datum, as far as the shift is known.
-    pub(crate) fn to_wgs_84(&self, place: [f64; 2]) -> Option<[f64; 2]> {
+    pub(super) fn to_wgs_84(&self, place: [f64; 2]) -> Option<[f64; 2]> {
         self.datum.as_ref().map_or(Some(place), |datum| shifted(datum, &WGS_84, place))
     }
 
     /// The reverse of [`Self::to_wgs_84`].
-    pub(crate) fn to_own_datum(&self, place: [f64; 2]) -> Option<[f64; 2]> {
+    pub(super) fn to_own_datum(&self, place: [f64; 2]) -> Option<[f64; 2]> {
         self.datum.as_ref().map_or(Some(place), |datum| shifted(&WGS_84, datum, place))
     }
 }

@@ -11,7 +11,6 @@ const MOST_DEPTH: usize = 16;
 const GEOGRAPHIC: &[&str] = &["GEOGCS", "GEOGCRS", "GEODCRS", "GEOGRAPHICCRS", "GEODETICCRS"];
 const PROJECTED: &[&str] = &["PROJCS", "PROJCRS", "PROJECTEDCRS"];
 const LOCAL: &[&str] = &["LOCAL_CS", "ENGCRS", "ENGINEERINGCRS"];
-#[cfg(feature = "cli")]
 const VERTICAL: &[&str] = &["VERTCS", "VERT_CS", "VERTCRS", "VERTICALCRS"];
 const UNITS: &[&str] = &["UNIT", "LENGTHUNIT", "ANGLEUNIT"];
 
@@ -30,7 +29,6 @@ impl<'a> Node<'a> {
     }
 
     /// The system of heights in `text`.
-    #[cfg(feature = "cli")]
     pub(crate) fn vertical(text: &'a str) -> Option<Self> {
         let start = VERTICAL.iter().find_map(|keyword| text.find(&format!("{keyword}[")))?;
         let (keyword, mut rest) = text[start..].split_once('[')?;
@@ -125,7 +123,6 @@ impl<'a> Node<'a> {
     }
 
     /// For a system of heights: whether they are depths.
-    #[cfg(feature = "cli")]
     pub(crate) fn is_downward(&self) -> bool {
         self.points("down") || self.parameter(&["direction"], |_| 1.0) == Some(-1.0)
     }
