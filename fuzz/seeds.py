@@ -10,6 +10,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 MAX_BYTES = 8192
@@ -54,17 +55,42 @@ def readers() -> Iterator[bytes]:
     yield from TEXTS
 
 
+def encoded(rpc: str, message: object) -> bytes:
+    """An input to `request` that is this message of protobuf JSON."""
+    convert = ["buf", "convert", "--from=-#format=json", "--to=-#format=binpb"]
+    return bytes([METHODS.index(rpc)]) + subprocess.check_output(
+        [*convert, f"--type=gridsolve.v1.{rpc}Request"],
+        input=json.dumps(message).encode(),
+        cwd=ROOT,
+    )
+
+
+def on_map(system: dict[str, Any]) -> dict[str, Any]:
+    """A request with well-known text and GeoJSON, about the place that the tests have for it."""
+    lon, lat, size = system["lon"], system["lat"], system["size"]
+    corner = {"left": system["x"] - 2.5 * size, "top": system["y"] + 2.5 * size}
+    ring = [[lon, lat], [lon + 0.001, lat, 12], [lon, lat + 0.001], [lon, lat]]
+    shape = {"type": "Polygon", "coordinates": [ring]}
+    feature = {"type": "Feature", "properties": {"name": "a"}, "geometry": shape}
+    collection = {"type": "FeatureCollection", "features": [feature]}
+    return {
+        "city": {"rows": 5, "cols": 5, "sparse": {}},
+        "placement": {"crs": system["prj"], **corner, "cell_width": size, "cell_height": size},
+        "stations": [{"lat": lat, "lon": lon}],
+        "destinations": [{}],
+        "thresholds": [100],
+        "changes": [{"geojson": json.dumps(collection), "cost_factor": 2}],
+        "features": {"isochrones": True, "service_areas": True, "routes": True},
+    }
+
+
 def request() -> Iterator[bytes]:
     """The contract's cases as they are encoded, and noise for the target's own recipes."""
     for path in sorted((ROOT / "tests/contract").glob("*.jsonl")):
         for case in map(json.loads, path.read_text().splitlines()):
-            convert = ["buf", "convert", "--from=-#format=json", "--to=-#format=binpb"]
-            encoded = subprocess.check_output(
-                [*convert, f"--type=gridsolve.v1.{case['rpc']}Request"],
-                input=json.dumps(case["request"]).encode(),
-                cwd=ROOT,
-            )
-            yield bytes([METHODS.index(case["rpc"])]) + encoded
+            yield encoded(case["rpc"], case["request"])
+    for line in (ROOT / "tests/files/fixtures/systems.jsonl").read_text().splitlines():
+        yield encoded("ComputeCoverage", on_map(json.loads(line)))
     noise = random.Random(1)
     for index in range(3000):
         yield bytes([len(METHODS) + index % 2]) + noise.randbytes(noise.choice([50, 200, 1000]))

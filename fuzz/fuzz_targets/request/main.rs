@@ -5,6 +5,8 @@
 
 #![no_main]
 
+mod maps;
+mod parts;
 mod recipes;
 
 use gridsolve::server::fuzzing::{self, Answer};
@@ -18,8 +20,7 @@ static HEAP: PeakAlloc = PeakAlloc;
 /// For what threads and pools allocate once, whichever call comes first.
 const SLACK: u64 = 128 << 10;
 
-// The first call also decodes the contract's descriptors, which are kept for good.
-fuzz_target!(init: fuzzing::play_grid_game(Default::default()), |input: &[u8]| check(input));
+fuzz_target!(init: fuzzing::init(), |input: &[u8]| check(input));
 
 fn check(input: &[u8]) {
     let [mode, rest @ ..] = input else { return };

@@ -1,24 +1,19 @@
 //! Requests that are mostly valid, made from the fuzzer's bytes.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
-use gridsolve::{api::v1 as api, server::fuzzing};
-use libfuzzer_sys::arbitrary::{Result, Unstructured};
+use gridsolve::api::v1 as api;
+use libfuzzer_sys::arbitrary::Result;
 use prost::Message;
 
-type Source<'a, 'b> = &'a mut Unstructured<'b>;
+use crate::{
+    maps,
+    parts::{
+        Shape, Source, dense_cells, grid, index, list, maybe, maybe_grid, message, number, pattern,
+        rising, shape,
+    },
+};
+
 /// Makes an encoded request.
 pub(crate) type Recipe = fn(Source) -> Result<Vec<u8>>;
-type Shape = (i32, i32);
-
-/// A message from some of its fields, since the contract's are open to more.
-macro_rules! message {
-    ($name:ident { $($field:ident: $value:expr),* $(,)? }) => {{
-        let mut message = api::$name::default();
-        $(message.$field = $value;)*
-        message
-    }};
-}
 
 pub(crate) fn stones(source: Source) -> Result<Vec<u8>> {
     let shape = shape(source)?;
@@ -46,6 +41,9 @@ pub(crate) fn stones(source: Source) -> Result<Vec<u8>> {
         request.costs = maybe_grid(source, shape, 9)?;
         request.add_prices = maybe_grid(source, shape, 9)?;
         request.remove_prices = maybe_grid(source, shape, 9)?;
+    }
+    if source.ratio(1, 3)? {
+        maps::place_stones(source, shape, &mut request)?;
     }
     if source.ratio(1, 8)? {
         let mut grids = || list(source, 3, |source| grid(source, shape, 4));
@@ -130,7 +128,48 @@ pub(crate) fn coverage(source: Source) -> Result<Vec<u8>> {
                 (0..rows.min(300)).map(|_| cell_size(source)).collect::<Result<_>>()?;
         }
     }
+    if source.ratio(1, 3)? {
+        catchments(source, &mut request)?;
+    }
+    if source.arbitrary()? {
+        maps::place_coverage(source, shape, &mut request)?;
+    }
+    request.skip_misplaced = source.arbitrary()?;
     Ok(request.encode_to_vec())
+}
+
+/// The options that take a search from each station.
+fn catchments(source: Source, request: &mut api::ComputeCoverageRequest) -> Result<()> {
+    let candidates = request.siting.iter_mut().flat_map(|siting| &mut siting.candidates);
+    for station in request.stations.iter_mut().chain(candidates) {
+        station.capacity = source.ratio(15, 16)?.then(|| number(source, 40)).transpose()?;
+    }
+    request.matrix = maybe(source, |source| Ok(message!(Matrix { nearest: index(source, 4)? })))?;
+    request.assignment =
+        maybe(source, |source| Ok(message!(Assignment { radius: Some(number(source, 20)?) })))?;
+    request.access = maybe(source, |source| {
+        let radii = rising(source, 0.0)?.into_iter();
+        let band = |radius| {
+            let factor = maybe(source, |source| number(source, 3))?;
+            Ok(message!(AccessBand { radius: radius, factor: factor }))
+        };
+        Ok(message!(Access { bands: radii.map(band).collect::<Result<_>>()? }))
+    })?;
+    if source.ratio(1, 4)? {
+        *request = message!(ComputeCoverageRequest {
+            destinations_only: true,
+            city: request.city.take(),
+            costs: request.costs.take(),
+            slope: request.slope.take(),
+            metric: request.metric,
+            distance_limit: request.distance_limit,
+            stations: request.stations.clone(),
+            destinations: request.destinations.clone(),
+            include_routes: request.include_routes,
+            matrix: request.matrix,
+        });
+    }
+    Ok(())
 }
 
 pub(crate) fn game(source: Source) -> Result<Vec<u8>> {
@@ -167,127 +206,16 @@ fn slope(source: Source, shape: Shape) -> Result<api::Slope> {
 
 fn siting(source: Source, shape: Shape) -> Result<api::Siting> {
     let candidates = list(source, 6, |source| station(source, shape))?;
+    let goal = index(source, 5)?;
+    let is_fewest = goal == api::Goal::FewestSites as i32;
+    let has_share = is_fewest || goal == api::Goal::LeastRadius as i32;
     Ok(message!(Siting {
         spacing: if candidates.is_empty() { index(source, 4)? } else { 0 },
         candidates: candidates,
-        count: index(source, 4)?.saturating_add(1),
-        goal: index(source, 3)?,
+        count: if is_fewest { 0 } else { index(source, 4)?.saturating_add(1) },
+        goal: goal,
+        share: maybe(source, |source| Ok(number(source, 10)? / 10.0))?.filter(|_| has_share),
         radius: Some(number(source, 20)?),
         max_gap: number(source, 2)? / 10.0,
     }))
-}
-
-/// Up to four numbers from `start` up, which usually rise.
-fn rising(source: Source, mut start: f64) -> Result<Vec<f64>> {
-    list(source, 4, |source| {
-        start += number(source, 3)? + 0.5;
-        Ok(start)
-    })
-}
-
-fn list<T>(source: Source, most: u8, mut make: impl FnMut(Source) -> Result<T>) -> Result<Vec<T>> {
-    (0..source.int_in_range(0..=most)?).map(|_| make(source)).collect()
-}
-
-fn maybe_grid(source: Source, shape: Shape, most: u8) -> Result<Option<api::Grid>> {
-    maybe(source, |source| grid(source, shape, most))
-}
-
-fn maybe<T>(source: Source, make: impl FnOnce(Source) -> Result<T>) -> Result<Option<T>> {
-    (source.arbitrary::<u8>()? % 3 == 1).then(|| make(source)).transpose()
-}
-
-fn shape(source: Source) -> Result<Shape> {
-    if source.arbitrary::<u8>()? % 16 == 1 {
-        return Ok(fuzzing::NAMED_SHAPE);
-    }
-    let mut side = || match source.arbitrary::<u8>()? {
-        byte @ ..170 => Ok(i32::from(byte % 12) + 1),
-        170..200 => source.int_in_range(1..=80),
-        200..230 => source.int_in_range(1..=300),
-        230..250 => Ok(1 << source.int_in_range(0..=30)?),
-        _ => source.arbitrary(),
-    };
-    Ok((side()?, side()?))
-}
-
-/// The number of cells, if a dense grid of this shape is small enough to be quick.
-fn dense_cells((rows, cols): Shape) -> Option<usize> {
-    let cells = usize::try_from(rows).ok()? * usize::try_from(cols).ok()?;
-    (1..=1 << 14).contains(&cells).then_some(cells)
-}
-
-/// Noise, lines or blocks of whole numbers up to `most` among zeros, from a few bytes.
-fn pattern(source: Source, (rows, cols): Shape, most: u8) -> Result<Vec<f64>> {
-    let (seed, density): (u16, u8) = source.arbitrary()?;
-    let sides = [1, 1, 1, 3, 16, i32::MAX];
-    let (height, width) = (*source.choose(&sides)?, *source.choose(&sides)?);
-    let cell = |index: i32| {
-        let mut hasher = DefaultHasher::new();
-        (seed, index / cols / height, index % cols / width).hash(&mut hasher);
-        let [a, b, value, ..] = hasher.finish().to_le_bytes();
-        if a.max(b) <= density { f64::from(value % most + 1) } else { 0.0 }
-    };
-    Ok((0..rows * cols).map(cell).collect())
-}
-
-/// Usually from 0 up to `end`.
-fn index(source: Source, end: i32) -> Result<i32> {
-    match source.arbitrary::<u8>()? {
-        255 => source.arbitrary(),
-        _ => source.int_in_range(0..=end.max(1) - 1),
-    }
-}
-
-/// Usually a whole number from 0 to `most`.
-fn number(source: Source, most: u8) -> Result<f64> {
-    match source.arbitrary::<u8>()? {
-        255 => source.arbitrary(),
-        254 => Ok(f64::INFINITY),
-        253 => Ok(2_f64.powi(source.arbitrary::<i8>()?.into())),
-        byte => Ok((byte % (most + 1)).into()),
-    }
-}
-
-fn grid(source: Source, (rows, cols): Shape, most: u8) -> Result<api::Grid> {
-    let mut grid = message!(Grid { rows: rows, cols: cols });
-    if (rows, cols) == fuzzing::NAMED_SHAPE && source.arbitrary()? {
-        grid.name = fuzzing::NAME.into();
-        return Ok(grid);
-    }
-    let cells = dense_cells((rows, cols)).unwrap_or(0);
-    let form = if cells > 0 { source.int_in_range(0..=2)? } else { 0 };
-    if form == 0 {
-        let fill = maybe(source, |source| number(source, most))?;
-        let sparse = grid.sparse.insert(message!(SparseCells { fill: fill }));
-        for _ in 0..source.int_in_range(0..=12)? {
-            sparse.row_indices.push(index(source, rows)?);
-            sparse.col_indices.push(index(source, cols)?);
-            sparse.values.push(number(source, most)?);
-        }
-        return Ok(grid);
-    }
-
-    let cell_type = api::CellType::try_from(index(source, 10)?).unwrap_or_default();
-    let values = match cells > 256 || source.arbitrary()? {
-        true => pattern(source, (rows, cols), most)?,
-        false => (0..cells).map(|_| number(source, most)).collect::<Result<_>>()?,
-    };
-    if form == 1 {
-        grid.values = values;
-        return Ok(grid);
-    }
-    let whole =
-        |width| values.iter().flat_map(move |&v| (v as i64).to_le_bytes().into_iter().take(width));
-    let data: Vec<u8> = match cell_type {
-        api::CellType::Bit => whole(1).take((rows * ((cols + 7) / 8)).max(0) as usize).collect(),
-        api::CellType::Uint16 | api::CellType::Int16 => whole(2).collect(),
-        api::CellType::Uint32 | api::CellType::Int32 => whole(4).collect(),
-        api::CellType::Int64 => whole(8).collect(),
-        api::CellType::Float32 => values.iter().flat_map(|&v| (v as f32).to_le_bytes()).collect(),
-        api::CellType::Float64 => values.iter().flat_map(|v| v.to_le_bytes()).collect(),
-        _ => whole(1).collect(),
-    };
-    grid.packed = Some(message!(PackedCells { cell_type: cell_type.into(), data: data.into() }));
-    Ok(grid)
 }
