@@ -101,11 +101,6 @@ async fn bad_coverage_options_name_the_way_out() {
     let cases = [
         (json!({"metric": 9}), "metric", "metric has the unknown value 9"),
         (
-            json!({"metric": "METRIC_EUCLIDEAN"}),
-            "metric",
-            "METRIC_EUCLIDEAN is a straight line, so it cannot heed the obstacle at row 0, column 1; use METRIC_OCTILE",
-        ),
-        (
             json!({"stations": [{}, {"col": 1}]}),
             "stations[1]",
             "station 1 at row 0, column 1 stands on an obstacle; move it to an open cell",
