@@ -23,6 +23,8 @@ mod neighbours;
 mod probe;
 mod rounds;
 mod steps;
+#[cfg(test)]
+mod tests;
 mod tiling;
 mod visit;
 
