@@ -58,19 +58,6 @@ impl<'a> Graph<'a> {
         self.spot(place).map(|halves| halves as f64 / 2.0)
     }
 
-    /// Whether a path may pass through `place`.
-    #[inline(always)]
-    pub(crate) fn is_open(&self, place: usize) -> bool {
-        let (spot, lattice) = (self.spot(place), self.patch.lattice);
-        let is_clear = |[down, right]: Spot| {
-            self.patch.half_costs[lattice.place([spot[0] + down, spot[1] + right])] < f64::INFINITY
-        };
-        let around = [[-1, -1], [-1, 1], [1, -1], [1, 1]];
-        self.ground.inside(spot).is_some()
-            && is_clear([0, 0])
-            && (spot[0] % 2 == 0 || around.into_iter().any(is_clear))
-    }
-
     /// Gives `visit` the place that each step from `place` leads to, and its cost. With
     /// `only_forward`, each pair of opposite steps is given from just one of its ends.
     #[inline(always)]

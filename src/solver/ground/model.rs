@@ -90,8 +90,7 @@ pub(crate) struct Ground {
     pub(crate) cell_size: CellSize,
     pub(crate) cut_corners: bool,
     pub(crate) obstacles: Obstacles,
-    pub(crate) costs: Option<Grid>,
-    pub(super) pace: Costs,
+    pub(super) costs: Costs,
     pub(crate) relief: Option<Relief>,
     lengths: Lengths,
     wraps: bool,
@@ -115,7 +114,6 @@ impl Ground {
             && !matches!(lengths, Lengths::ByRow(_));
 
         let mut obstacles = Obstacles::new(parts.obstacles, off_earth);
-        let old_costs = costs.clone();
         let (costs, least_cost) = match (costs, land_cover) {
             (Some(costs), _) => {
                 let least_cost = check_costs(&costs, &mut obstacles, survey)?;
@@ -144,8 +142,7 @@ impl Ground {
             cell_size,
             cut_corners,
             obstacles,
-            costs: old_costs,
-            pace: costs,
+            costs,
             relief,
             least_step: lengths.least_side() * least_cost,
             lengths,
@@ -189,7 +186,7 @@ impl Ground {
     /// Whether every step is equally long, so that a distance is a count of steps times that.
     pub(crate) fn has_equal_steps(&self) -> bool {
         matches!(self.metric, Metric::Manhattan | Metric::Chessboard)
-            && matches!(self.pace, Costs::Even)
+            && matches!(self.costs, Costs::Even)
             && self.obstacles.changes.runs().is_empty()
             && self.relief.is_none()
             && self.has_one_size()
@@ -198,10 +195,6 @@ impl Ground {
 
     pub(crate) fn size_at(&self, at: Position) -> CellSize {
         self.lengths.size_at(at)
-    }
-
-    pub(crate) fn size_in(&self, row: usize) -> CellSize {
-        self.size_at(Position::new(row, 0))
     }
 
     /// The most rows or columns that a path of this length spans, with one more for rounding.
@@ -255,8 +248,7 @@ fn check_costs(costs: &Grid, obstacles: &mut Obstacles, survey: Survey) -> Resul
     }
     // Any that are not +Infinity are under other obstacles.
     if extremes.most == f64::INFINITY {
-        obstacles.by_cost = survey.not_finite(costs, extremes)?;
-        obstacles.add(obstacles.by_cost.clone(), ", since its cost is infinite");
+        obstacles.add(survey.not_finite(costs, extremes)?, ", since its cost is infinite");
     }
     Ok(extremes.least.clamp(0.0, f64::MAX))
 }

@@ -22,14 +22,12 @@ pub(crate) struct Obstacles {
     pub(super) changes: Overlay,
     /// Runs of cells, in order, that nothing opens.
     off_earth: Arc<[Range<usize>]>,
-    pub(crate) by_cost: CellSet,
 }
 
 impl Obstacles {
     pub(super) fn new(given: CellSet, off_earth: Arc<[Range<usize>]>) -> Self {
         let (cells, changes) = (given.universe(), Overlay::default());
-        let by_cost = CellSet::empty(cells);
-        let mut obstacles = Self { cells, sets: Vec::new(), changes, off_earth, by_cost };
+        let mut obstacles = Self { cells, sets: Vec::new(), changes, off_earth };
         obstacles.add(given, "");
         obstacles
     }

@@ -7,19 +7,26 @@ use std::ops::Range;
 
 use super::{
     changes::{Edit, scaled},
-    lattice::{LEGS, Lattice, Stretch},
+    lattice::{Lattice, Spot, Stretch},
     model::{Costs, Ground},
-    slope::{Mode, Relief},
+    slope::{Mode, Relief, bicycle_factor},
     step_lengths::StepLengths,
 };
-use crate::{
-    grid::{Position, cell_set::members},
-    solver::reals::least,
-};
+use crate::grid::{Position, cell_set::members};
 
 /// By a leg's group of four: what turns half of its ends' half costs, plus that of the cell that it
 /// crosses between them, into its mean cost.
 pub(crate) const LEG_WEIGHTS: [f64; 4] = [4.0, 2.0, 4.0 / 3.0, 4.0 / 3.0];
+
+/// By leg, two places that it passes. A leg along an axis takes the cheaper, which is the cheaper
+/// cell beside a side, or else a corner. A longer leg takes both: the cell that it crosses, and a corner.
+#[rustfmt::skip]
+const BETWEEN: [[Spot; 2]; 16] = [
+    [[0, 0]; 2], [[0, 0]; 2], [[0, 0]; 2], [[0, 0]; 2],
+    [[-1, -1], [-1, 1]], [[-1, -1], [1, -1]], [[-1, 1], [1, 1]], [[1, -1], [1, 1]],
+    [[-1, -1], [0, -2]], [[-1, 1], [0, 2]], [[1, -1], [0, -2]], [[1, 1], [0, 2]],
+    [[-1, -1], [-2, 0]], [[-1, 1], [-2, 0]], [[1, -1], [2, 0]], [[1, 1], [2, 0]],
+];
 
 /// Its arrays are by place.
 pub(crate) struct Patch<'a> {
@@ -28,6 +35,7 @@ pub(crate) struct Patch<'a> {
     /// A corner has 0, so that one sum serves legs from centres and from corners.
     pub(crate) half_costs: Vec<f64>,
     pub(crate) lengths: StepLengths,
+    least_is_exact: bool,
     /// The rest are empty with no slope. These are half costs at the least factor for their mode.
     least_half_costs: Vec<f64>,
     /// Negated if travel is toward the stations, and NaN where a change opened a cell that has none.
@@ -38,11 +46,13 @@ pub(crate) struct Patch<'a> {
 impl<'a> Patch<'a> {
     pub(crate) fn new(ground: &'a Ground, lattice: Lattice) -> Self {
         let sloped = usize::from(ground.relief.is_some()) * lattice.places();
+        let lengths = StepLengths::new(ground, lattice);
         Self {
             ground,
             lattice,
             half_costs: vec![0.0; lattice.places()],
-            lengths: StepLengths::new(ground, lattice),
+            least_is_exact: sloped == 0 && lengths.least_is_exact(),
+            lengths,
             least_half_costs: vec![0.0; sloped],
             heights: vec![0.0; sloped],
             modes: vec![Mode::Exempt; sloped],
@@ -130,65 +140,54 @@ impl<'a> Patch<'a> {
     /// Whether those give every step's very cost.
     #[inline(always)]
     pub(crate) fn least_is_exact(&self) -> bool {
-        self.heights.is_empty() && self.lengths.least_is_exact()
+        self.least_is_exact
     }
 
     /// The cost of a step between two open cells, unless it is too steep.
     #[inline(always)]
     pub(crate) fn step_cost(&self, from: usize, to: usize, direction: usize) -> Option<f64> {
+        if self.least_is_exact {
+            let length = self.lengths.least(from)[direction % 16];
+            return Some(length * (self.half_costs[from] + self.half_costs[to]));
+        }
         let length = self.lengths.get(from, direction);
-        let mut half_cost = self.half_cost_on(from, to, length);
-        Some(length * (half_cost(from)? + half_cost(to)?))
+        let [one, other] = self.half_costs_on([from, to], length);
+        Some(length * (one + other)).filter(|cost| !cost.is_nan())
     }
 
     /// The cost of a leg, unless it is too steep or meets an obstacle.
     #[inline(always)]
     pub(crate) fn leg_cost(&self, from: usize, to: usize, direction: usize) -> Option<f64> {
-        let length = self.lengths.get(from, direction);
-        let mut on_slope = self.half_cost_on(from, to, length);
-        let mut half_cost = |place: usize| match self.half_costs[place] {
-            f64::INFINITY => None,
-            _ => on_slope(place),
-        };
-        let ends = half_cost(from)? + half_cost(to)?;
-        let [down, right] = LEGS[direction].map(isize::signum);
-        let mut at = |spot| half_cost(from.wrapping_add_signed(self.lattice.offset(spot)));
-        // Of two places that are summed, one is a corner. So are both beside a leg between centres.
-        let between = match direction / 4 {
-            0 => 0.0,
-            1 => match [1, -1].map(|side| at([down + side * right, right + side * down])) {
-                [Some(one), Some(other)] => least(one, other),
-                [one, other] => one.or(other)?,
-            },
-            2 => at([down, right])? + at([0, 2 * right])?,
-            _ => at([down, right])? + at([2 * down, 0])?,
-        };
-        Some(length * ((0.5 * ends + between) * LEG_WEIGHTS[direction / 4]))
+        let (length, group) = (self.lengths.get(from, direction), direction / 4 % 4);
+        let [a, b] =
+            BETWEEN[direction % 16].map(|spot| from.wrapping_add_signed(self.lattice.offset(spot)));
+        let [one, other, a, b] = self.half_costs_on([from, to, a, b], length);
+        let between = [0.0, a.min(b), a + b, a + b][group];
+        let mean = (0.5 * (one + other) + between) * LEG_WEIGHTS[group];
+        Some(length * mean).filter(|cost| !cost.is_nan())
     }
 
-    /// Gives a place's half cost at the gradient from `from` to `to`, unless that is too steep there.
+    /// The half costs of `places` at the gradient from the first to the second. An obstacle's is
+    /// NaN, as is that of a cell for which the gradient is too steep.
     #[inline(always)]
-    fn half_cost_on(
-        &self,
-        from: usize,
-        to: usize,
-        length: f64,
-    ) -> impl FnMut(usize) -> Option<f64> {
-        let slope = self.ground.relief.as_ref().map(|relief| {
-            let gradient = (self.heights[to] - self.heights[from]) / length;
-            (relief, if gradient.is_nan() { 0.0 } else { gradient })
-        });
-        let mut last = (Mode::Exempt, Some(1.0));
-        #[inline(always)]
-        move |place| match slope {
-            Some((relief, gradient)) if self.modes[place] != Mode::Exempt => {
-                if last.0 != self.modes[place] {
-                    last = (self.modes[place], relief.factor_in(self.modes[place], gradient));
-                }
-                Some(self.half_costs[place] * last.1?)
-            }
-            _ => Some(self.half_costs[place]),
+    fn half_costs_on<const N: usize>(&self, places: [usize; N], length: f64) -> [f64; N] {
+        let mut costs = [0.0; N];
+        for (cost, place) in costs.iter_mut().zip(places) {
+            let own = self.half_costs[place];
+            *cost = if own < f64::INFINITY { own } else { f64::NAN };
         }
+        if let Some(relief) = &self.ground.relief {
+            let gradient = (self.heights[places[1]] - self.heights[places[0]]) / length;
+            let gradient = if gradient.is_nan() { 0.0 } else { gradient };
+            let walking = relief.walking_factor(gradient).unwrap_or(f64::NAN);
+            for (cost, place) in costs.iter_mut().zip(places) {
+                *cost *= match self.modes[place] {
+                    Mode::Bicycling(air) => bicycle_factor(air, gradient).unwrap_or(f64::NAN),
+                    mode => [1.0, walking][usize::from(mode == Mode::Walking)],
+                };
+            }
+        }
+        costs
     }
 }
 
@@ -196,7 +195,7 @@ impl<'a> Patch<'a> {
 #[inline(always)]
 fn read_costs(ground: &Ground, cells: Range<usize>, costs: &mut [f64], modes: &mut [Mode]) {
     modes.fill(Mode::Walking);
-    match &ground.pace {
+    match &ground.costs {
         Costs::Even => costs.fill(1.0),
         Costs::ByCell(grid) => grid.read(cells.start, costs),
         Costs::ByClass(cover) => {

@@ -1,6 +1,9 @@
 //! Heights, and the factor by which a gradient multiplies a cost.
 
-use std::sync::Arc;
+use std::{
+    array,
+    sync::{Arc, LazyLock},
+};
 
 use super::{obstacles::Obstacles, survey::Survey};
 use crate::{Error, Result, grid::Grid};
@@ -69,9 +72,28 @@ impl Mode {
     }
 }
 
+/// exp(3.5 |gradient + 0.05| - 0.175), to the last digit or two: the power at the nearest 64th, times
+/// a short series. The C library's `exp` would differ from one machine to another.
+#[inline(always)]
+fn tobler_factor(gradient: f64) -> f64 {
+    const BELOW_ZERO: f64 = 12.0;
+    static POWERS: LazyLock<[f64; 512]> =
+        LazyLock::new(|| array::from_fn(|index| libm::exp((index as f64 - BELOW_ZERO) / 64.0)));
+    let exponent = 3.5 * (gradient + 0.05).abs() - 0.175;
+    let index = (exponent * 64.0 + (BELOW_ZERO + 0.5)) as i32;
+    let rest = exponent - (f64::from(index) - BELOW_ZERO) / 64.0;
+    let square = rest * rest;
+    let tail = (0.5 + rest * (1.0 / 6.0)) + square * (1.0 / 24.0 + rest * (1.0 / 120.0));
+    POWERS[index as usize % 512] * (1.0 + (rest + square * tail))
+}
+
 /// At x times the flat's speed, the power is `air` x³ + `ground` x times the flat's. That is convex,
 /// so Newton's method falls to its root from any x above it.
-fn bicycle_factor(air: f64, gradient: f64) -> f64 {
+pub(super) fn bicycle_factor(air: f32, gradient: f64) -> Option<f64> {
+    if gradient.abs() > STEEPEST {
+        return None;
+    }
+    let air = f64::from(air);
     let ground = (1.0 - air) * (1.0 + gradient / ROLLING);
     let mut speed = if ground > 0.0 { (1.0 / ground).min(2.0) } else { 2.0 };
     if gradient >= 0.0 {
@@ -81,7 +103,7 @@ fn bicycle_factor(air: f64, gradient: f64) -> f64 {
         let drag = air * speed * speed;
         let excess = (drag + ground) * speed - 1.0;
         if excess <= 1e-9 {
-            return 1.0 / speed;
+            return Some(1.0 / speed);
         }
         speed -= excess / (3.0 * drag + ground);
     }
@@ -120,11 +142,6 @@ impl Relief {
         Ok(Self { elevations, exempt, toward_stations, factors: factors.into(), least_factor })
     }
 
-    /// No gradient has a lower factor for walking.
-    pub(crate) fn least_factor(&self) -> f64 {
-        self.least_factor
-    }
-
     /// At most 1, and at most any gradient's factor.
     #[inline(always)]
     pub(super) fn least_factor_in(&self, mode: Mode) -> f64 {
@@ -137,23 +154,9 @@ impl Relief {
 
     /// `None` if the step is too steep to be taken.
     #[inline(always)]
-    pub(super) fn factor_in(&self, mode: Mode, gradient: f64) -> Option<f64> {
-        match mode {
-            Mode::Walking => self.factor(gradient),
-            Mode::Exempt => Some(1.0),
-            Mode::Bicycling(air) => {
-                (gradient.abs() <= STEEPEST).then(|| bicycle_factor(air.into(), gradient))
-            }
-        }
-    }
-
-    /// `None` if the step is too steep to be taken.
-    #[inline(always)]
-    pub(crate) fn factor(&self, gradient: f64) -> Option<f64> {
+    pub(super) fn walking_factor(&self, gradient: f64) -> Option<f64> {
         if self.factors.is_empty() {
-            // The C library's `exp` would differ in its last digit from one machine to another.
-            return (gradient.abs() <= STEEPEST)
-                .then(|| libm::exp(3.5 * (gradient + 0.05).abs() - 0.175));
+            return (gradient.abs() <= STEEPEST).then(|| tobler_factor(gradient));
         }
         let next = self.factors.partition_point(|point| point.gradient < gradient);
         let high = self.factors.get(next)?;

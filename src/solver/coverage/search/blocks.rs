@@ -17,6 +17,9 @@ use crate::{
     },
 };
 
+/// How many times over a block's places may be searched from ahead of their turn.
+const MAX_SWEEPS: usize = 3;
+
 pub(crate) struct Blocks<D> {
     pub(super) tiling: Tiling,
     /// For each block of the city, 1 more than its index in `slots`, or 0. Its pages take memory
@@ -37,6 +40,8 @@ pub(super) struct Slot<D> {
     pub(super) inbox: Vec<Offer<D>>,
     /// At most the least distance that waits here, or the mark if none does.
     pub(super) nearest: D,
+    /// How many times its places have been searched from.
+    pub(super) work: usize,
     /// Whether a label has waited here since this was last cleared.
     pub(super) is_touched: bool,
 }
@@ -50,6 +55,7 @@ impl<D: Distance> Slot<D> {
             ceilings: Vec::new(),
             inbox: Vec::new(),
             nearest: D::MARK,
+            work: 0,
             is_touched: false,
         }
     }
@@ -72,7 +78,13 @@ impl<D: Distance> Slot<D> {
         }
         self.cells.marks.fill(0);
         self.inbox.clear();
-        (self.nearest, self.is_touched) = (D::MARK, false);
+        (self.nearest, self.work, self.is_touched) = (D::MARK, 0, false);
+    }
+
+    /// Whether searching ahead has been undone here so often that it is to stop.
+    #[inline]
+    pub(super) fn needs_exact_order(&self) -> bool {
+        self.work > MAX_SWEEPS * self.cells.places()
     }
 
     #[inline]

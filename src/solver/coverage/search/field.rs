@@ -79,27 +79,13 @@ impl Field {
         fn rows<D: Distance>(
             blocks: &Blocks<D>,
             problem: &Problem,
-            band: &Window,
+            Window { rows, cols }: &Window,
             report: &mut BandReport,
         ) {
-            // With no tile or demand to fill, the cells that the search never came near are only counted.
-            let output = problem.output;
-            let needs_all = output.has_tiles() || problem.population.is_some();
-            let Window { rows, cols } = match &blocks.bounds {
-                _ if needs_all => band.clone(),
-                Some(bounds) => band.clipped_to(bounds),
-                None => Window { rows: 0..0, cols: 0..0 },
-            };
             let mut distances = vec![D::zeroed(); cols.len()];
-            let mut numbers = vec![0; usize::from(output.is_numbered()) * cols.len()];
-            for row in band.rows.clone() {
-                if !rows.contains(&row) || cols.is_empty() {
-                    report.pass_over(row, band.cols.clone());
-                    continue;
-                }
-                report.pass_over(row, cols.end..band.cols.end);
-                report.pass_over(row, band.cols.start..cols.start);
-                if output.backup {
+            let mut numbers = vec![0; usize::from(problem.output.is_numbered()) * cols.len()];
+            for row in rows.clone() {
+                if problem.output.backup {
                     blocks.read((row, cols.clone()), 1, &mut distances, &mut numbers);
                     report.push_backup(&distances, &numbers);
                 }
@@ -126,17 +112,6 @@ impl Field {
             Self::Lengths(blocks) => blocks.label(at, 0),
         };
         distance.is_finite().then_some((number as u32, distance))
-    }
-
-    pub(crate) fn route(
-        &self,
-        at: Position,
-        control: &Control,
-    ) -> Result<Box<dyn Iterator<Item = Position> + Send>> {
-        Ok(Box::new(
-            self.waypoints(at, control)?
-                .map(|[row, col]| Position::new(row as usize, col as usize)),
-        ))
     }
 
     /// The rows and columns at which the route to a reached destination starts, turns and ends.

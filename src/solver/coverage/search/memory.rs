@@ -3,9 +3,9 @@
 use super::{
     block::{Offer, bytes_per_place},
     blocks::Slot,
+    queue,
     rounds::MAX_ROUND,
     tiling::Tiling,
-    visit,
 };
 use crate::solver::{
     coverage::problem::Problem,
@@ -42,7 +42,7 @@ pub(super) fn of_blocks(
 /// What a thread holds for its visits, if it keeps so many blocks' costs loaded.
 pub(super) fn of_scratch(ground: &Ground, tiling: Tiling, loaded: usize) -> usize {
     loaded * Patch::memory(ground, tiling.lattice)
-        + tiling.lattice.places() * visit::BYTES_PER_PLACE
+        + tiling.lattice.places() * queue::BYTES_PER_PLACE
         + (4 << 10)
 }
 

@@ -21,6 +21,7 @@ mod memory;
 mod moves;
 mod neighbours;
 mod probe;
+mod queue;
 mod rounds;
 mod steps;
 #[cfg(test)]

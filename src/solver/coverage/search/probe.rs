@@ -11,7 +11,7 @@ use crate::{
     grid::Position,
     solver::{
         Control,
-        coverage::{problem::Problem, tuning::Tuning},
+        coverage::tuning::Tuning,
         ground::{Ground, Stretch},
     },
 };
@@ -22,7 +22,6 @@ const MAX_KEPT: usize = 64;
 /// After an error it is of no more use.
 pub(crate) struct Probe<'a> {
     search: Kind<'a>,
-    radius: f64,
 }
 
 enum Kind<'a> {
@@ -52,7 +51,7 @@ impl<'a> Probe<'a> {
             false => Kind::Weighted(Search::alone(ground, tuning, ceiling)?),
             true => Kind::Legs(Search::alone(ground, tuning, ceiling)?),
         };
-        Ok(Self { search, radius: 0.0 })
+        Ok(Self { search })
     }
 
     /// The most bytes that one takes.
@@ -76,7 +75,7 @@ impl<'a> Probe<'a> {
     pub(crate) fn advance(&mut self, control: &Control) -> Result<Option<f64>> {
         with_search!(&mut self.search, search => {
             search.take_round(control)?;
-            Ok(search.nearest_waiting())
+            Ok(search.nearest_waiting().map(f64::next_down))
         })
     }
 
@@ -105,24 +104,5 @@ impl<'a> Probe<'a> {
                 }
             }
         }
-    }
-
-    pub(crate) fn new(problem: &'a Problem, old: &'a [f64], radius: f64) -> Result<Self> {
-        Ok(Self { radius, ..Self::on(&problem.ground, problem.tuning, Some(old))? })
-    }
-
-    pub(crate) fn memory(problem: &Problem, radius: f64) -> usize {
-        Self::memory_on(&problem.ground, problem.tuning, radius)
-    }
-
-    pub(crate) fn run(
-        &mut self,
-        at: Position,
-        delay: f64,
-        control: &Control,
-        visit: impl FnMut(usize, f64),
-    ) -> Result<()> {
-        self.start(at, delay, self.radius);
-        self.finish(control).map(|()| self.visit_cells(visit))
     }
 }

@@ -14,9 +14,10 @@ use super::{
     block::{Block, Offer, RISES, SEED},
     blocks::{Blocks, Slot},
     moves::{moves, own_places},
+    queue::Lists,
     steps::{Step, StepCost},
     tiling::Tiling,
-    visit::{Buckets, Visit},
+    visit::Visit,
 };
 use crate::{
     Result,
@@ -64,7 +65,7 @@ struct Shared<'a, S: StepCost<'a>> {
 struct Scratch<S> {
     /// Step costs that are loaded, each with its block.
     loaded: Vec<(usize, S)>,
-    buckets: Buckets,
+    lists: Lists,
 }
 
 /// A block's turn on a thread, for which its slot is taken out of the list.
@@ -166,7 +167,11 @@ impl<'a, S: StepCost<'a>, const LABELS: usize> Search<'a, S, LABELS> {
         let most = if is_alone { 1 } else { (self.waiting_blocks / SHARE).clamp(1, MAX_ROUND) };
         let mut round = Vec::with_capacity(most);
         while round.len() < most && self.nearest_waiting().is_some() {
-            let Some(Reverse((_, index))) = self.heap.pop() else { break };
+            let Some(&Reverse((_, index))) = self.heap.peek() else { break };
+            if !round.is_empty() && self.blocks.slots[index as usize].needs_exact_order() {
+                break;
+            }
+            self.heap.pop();
             round.push(self.take_out(index as usize));
             self.waiting_blocks -= 1;
         }
@@ -259,7 +264,7 @@ impl<'a, S: StepCost<'a>> Shared<'a, S> {
 
     fn take_scratch(&self) -> Scratch<S> {
         let spare = lock(&self.spare).pop();
-        spare.unwrap_or_else(|| Scratch { loaded: Vec::new(), buckets: Buckets::default() })
+        spare.unwrap_or_else(|| Scratch { loaded: Vec::new(), lists: Lists::default() })
     }
 
     fn visit<const LABELS: usize>(
@@ -271,11 +276,13 @@ impl<'a, S: StepCost<'a>> Shared<'a, S> {
         }
         let (mut scratch, mut offers) = (self.take_scratch(), Vec::new());
         let (tiling, lattice) = (self.tiling, self.tiling.lattice);
+        let is_exact = slot.needs_exact_order();
         dispatch!(self.level, simd => {
             let steps = self.load(slot.block, &mut scratch.loaded);
-            let (block, buckets) = (&mut slot.cells, &mut scratch.buckets);
-            let visit = Visit { lattice, block, steps, buckets, limit: self.limit, outbox: &mut offers };
-            visit.run::<_, LABELS>(simd, mem::replace(&mut slot.nearest, S::Distance::MARK));
+            let (block, lists) = (&mut slot.cells, &mut scratch.lists);
+            let visit = Visit { lattice, block, steps, lists, limit: self.limit, outbox: &mut offers };
+            let from = mem::replace(&mut slot.nearest, S::Distance::MARK);
+            slot.work += visit.run::<_, LABELS>(simd, from, is_exact);
             *nearest = slot.cells.nearest_waiting();
         });
         lock(&self.spare).push(scratch);

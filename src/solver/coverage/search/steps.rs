@@ -10,7 +10,7 @@ use crate::{
     grid::{Position, Sealed},
     solver::{
         Metric,
-        coverage::lanes::{Distance, to_whole},
+        coverage::lanes::Distance,
         ground::{Ground, LEG_WEIGHTS, Lattice, Patch},
         reals::least,
     },
@@ -53,11 +53,6 @@ pub(super) trait StepCost<'a>: Send {
         distance: Self::Distance,
     ) -> Self::Distance {
         self.after(step, distance)
-    }
-    /// The bucket of `distance`, where the first starts at `nearest`.
-    #[inline(always)]
-    fn bucket(distance: Self::Distance, nearest: Self::Distance, per_unit: f64) -> usize {
-        to_whole(least((distance.real() - nearest.real()) * per_unit, 1e9)) as usize
     }
 }
 
@@ -113,11 +108,6 @@ impl StepCost<'_> for Equal {
     #[inline(always)]
     fn after(&self, _: Step, steps: u32) -> u32 {
         steps.saturating_add(1)
-    }
-
-    #[inline(always)]
-    fn bucket(steps: u32, nearest: u32, _: f64) -> usize {
-        (steps - nearest) as usize
     }
 }
 

@@ -1,4 +1,4 @@
-//! The search inside one block, by Dial's buckets, for some way ahead of its nearest waiting cell.
+//! The search inside one block, for some way ahead of its nearest waiting label.
 
 use std::{array, hint::select_unpredictable, mem};
 
@@ -7,148 +7,123 @@ use fearless_simd::Simd;
 use super::{
     block::{BACKUP, Block, Offer, RISES, View, WAITING},
     neighbours::holding,
+    queue::{Lists, Order, Queue, SECOND},
     steps::{Step, StepCost},
 };
 use crate::{
-    grid::cell_set::set_bits,
+    grid::{Sealed, cell_set::set_bits},
     solver::{Metric, ground::Lattice},
 };
-
-/// Farther ahead, more of the work would be undone from other blocks; less far, more would go into
-/// loading the block.
-const BUCKETS: usize = 128;
-/// An entry of a bucket is a place, with this bit for its second label.
-const SECOND: u16 = 1 << 15;
-
-/// The entries that a visit's buckets hold in all, for each place. It is a few at most times.
-pub(super) const BYTES_PER_PLACE: usize = 32 * size_of::<u16>();
-
-/// Empty between visits.
-pub(super) struct Buckets(Box<[Vec<u16>; BUCKETS]>);
-
-impl Default for Buckets {
-    fn default() -> Self {
-        Self(Box::new([const { Vec::new() }; BUCKETS]))
-    }
-}
-
-impl Buckets {
-    /// A label beyond the last bucket goes on waiting, for a later visit.
-    #[inline(always)]
-    fn push(&mut self, bucket: usize, place: usize, layer: usize) {
-        if let Some(bucket) = self.0.get_mut(bucket) {
-            bucket.push(place as u16 | (layer as u16 * SECOND));
-        }
-    }
-}
 
 pub(super) struct Visit<'v, S, D> {
     pub(super) lattice: Lattice,
     pub(super) block: &'v mut Block<D>,
     /// Loaded with the block.
     pub(super) steps: &'v S,
-    pub(super) buckets: &'v mut Buckets,
-    /// No cell takes a greater distance.
+    pub(super) lists: &'v mut Lists,
+    /// No place takes a greater distance.
     pub(super) limit: D,
     /// Gets each offer that the rim takes, in order.
     pub(super) outbox: &'v mut Vec<Offer<D>>,
 }
 
 impl<'a, S: StepCost<'a>> Visit<'_, S, S::Distance> {
-    /// Searches on from the waiting labels, of which the nearest is at `nearest`.
+    /// Searches on from the waiting labels, of which the nearest is at `nearest`. Gives the number
+    /// that it searched from, or 0 where steps are counted, since little work is then ever undone.
     #[inline(always)]
-    pub(super) fn run<V: Simd, const LABELS: usize>(self, simd: V, nearest: S::Distance) {
-        let per_unit = self.steps.buckets_per_unit(self.block.waiting().map(|(place, _)| place));
-        let (bucket_of, places) =
-            (|distance| S::bucket(distance, nearest, per_unit), self.block.places());
+    pub(super) fn run<V: Simd, const LABELS: usize>(
+        self,
+        simd: V,
+        nearest: S::Distance,
+        is_exact: bool,
+    ) -> usize {
+        let waiting = || self.block.waiting().map(|(place, _)| place);
+        let order = match is_exact {
+            true => Order::Exact,
+            false => Order::Buckets { per_unit: self.steps.buckets_per_unit(waiting()) },
+        };
+        let (mut queue, places) =
+            (Queue::new(self.lists, order, nearest.real()), self.block.places());
         for (place, layer) in self.block.waiting() {
-            self.buckets.push(
-                bucket_of(self.block.distances[layer * places + place]),
-                place,
-                layer,
-            );
+            queue.push(self.block.distances[layer * places + place].real(), place, layer);
         }
-        match self.steps.counted_metric().filter(|_| LABELS == 0) {
-            Some(Metric::Manhattan) => return self.breadth_first(nearest, [1, 3, 4, 6]),
-            Some(_) => return self.breadth_first(nearest, [0, 1, 2, 3, 4, 5, 6, 7]),
-            None => {}
+        if let Some(metric) = self.steps.counted_metric().filter(|_| LABELS == 0) {
+            match metric {
+                Metric::Manhattan => self.breadth_first(nearest, [1, 3, 4, 6]),
+                _ => self.breadth_first(nearest, [0, 1, 2, 3, 4, 5, 6, 7]),
+            }
+            return 0;
         }
 
-        let Self { lattice, block, steps, buckets, limit, outbox } = self;
+        let Self { lattice, block, steps, limit, outbox, .. } = self;
         let (stride, offsets) = (lattice.stride(), offsets(lattice));
-        let (mut block, mut batch) = (block.view::<LABELS>(), Vec::new());
-        for bucket in 0..BUCKETS {
-            while !buckets.0[bucket].is_empty() {
-                batch.clear();
-                mem::swap(&mut batch, &mut buckets.0[bucket]);
-                for &entry in &batch {
-                    let from = usize::from(if LABELS == 2 { entry & !SECOND } else { entry });
-                    // A second label never goes ahead of the first.
-                    let layers = if LABELS == 2 && entry & SECOND != 0 { 2 } else { 1 };
-                    for (layer, waiting) in WAITING.into_iter().enumerate().take(layers) {
-                        if block.marks[from] & waiting == 0 {
+        let (mut block, mut batch, mut searched) = (block.view::<LABELS>(), Vec::new(), 0);
+        while queue.take(&mut batch) {
+            if LABELS < 2 {
+                keep_waiting(&mut batch, block.marks);
+            }
+            for &entry in &batch {
+                let from = usize::from(if LABELS == 2 { entry & !SECOND } else { entry });
+                // A second label never goes ahead of the first.
+                let layers = if LABELS == 2 && entry & SECOND != 0 { 2 } else { 1 };
+                for (layer, waiting) in WAITING.into_iter().enumerate().take(layers) {
+                    if LABELS == 2 && block.marks[from] & waiting == 0 {
+                        continue;
+                    }
+                    block.marks[from] &= !waiting;
+                    searched += usize::from(layer == 0);
+                    let label = layer * places + from;
+                    let distance = block.distances[label];
+                    let number = if LABELS == 0 { 0 } else { block.numbers[label] };
+                    let tried = steps.try_all(simd, from, distance);
+                    let gains =
+                        may_gain::<V, S, LABELS>(simd, &tried, &block, (from, stride), number);
+                    let moves = if S::HAS_CORNERS { u64::MAX } else { block.moves[from].into() };
+                    for direction in set_bits(gains & moves) {
+                        let to = from.wrapping_add_signed(offsets[direction % 16]);
+                        let after =
+                            steps.after_trying::<V>(&tried, Step { from, to, direction }, distance);
+                        if after > limit {
                             continue;
                         }
-                        block.marks[from] &= !waiting;
-                        let label = layer * places + from;
-                        let (distance, number) = (
-                            block.distances[label],
-                            if LABELS == 0 { 0 } else { block.numbers[label] },
-                        );
-                        let tried = steps.try_all(simd, from, distance);
-                        let gains =
-                            may_gain::<V, S, LABELS>(simd, &tried, &block, (from, stride), number);
-                        let moves =
-                            if S::HAS_CORNERS { u64::MAX } else { block.moves[from].into() };
-                        for direction in set_bits(gains & moves) {
-                            let to = from.wrapping_add_signed(offsets[direction % 16]);
-                            let step = Step { from, to, direction };
-                            let after = steps.after_trying::<V>(&tried, step, distance);
-                            if after > limit {
-                                continue;
-                            }
-                            let via = direction as u8
-                                | (RISES * u8::from(after > distance))
-                                | (BACKUP * layer as u8);
-                            let offer = Offer { distance: after, number, place: to as u16, via };
-                            let anew = block.offer::<LABELS>(to, offer);
-                            if anew == 0 {
-                                continue;
-                            }
-                            // A step leads to a cell that has moves, unless it is on the rim.
-                            if block.moves[to] == 0 {
-                                block.marks[to] &= !(WAITING[0] | WAITING[1]);
-                                outbox.push(offer);
-                                continue;
-                            }
-                            if LABELS < 2 || anew & WAITING[0] != 0 {
-                                buckets.push(bucket_of(after).max(bucket), to, 0);
-                            }
-                            if LABELS == 2 && anew & WAITING[1] != 0 {
-                                buckets.push(
-                                    bucket_of(block.distances[places + to]).max(bucket),
-                                    to,
-                                    1,
-                                );
-                            }
+                        let via = direction as u8
+                            | (RISES * u8::from(after > distance))
+                            | (BACKUP * layer as u8);
+                        let offer = Offer { distance: after, number, place: to as u16, via };
+                        let anew = block.offer::<LABELS>(to, offer);
+                        if anew == 0 {
+                            continue;
+                        }
+                        // A step leads to a place that has moves, unless it is on the rim.
+                        if block.moves[to] == 0 {
+                            block.marks[to] &= !(WAITING[0] | WAITING[1]);
+                            outbox.push(offer);
+                            continue;
+                        }
+                        if LABELS < 2 || anew & WAITING[0] != 0 {
+                            queue.push(after.real(), to, 0);
+                        }
+                        if LABELS == 2 && anew & WAITING[1] != 0 {
+                            queue.push(block.distances[places + to].real(), to, 1);
                         }
                     }
                 }
             }
         }
+        if steps.counted_metric().is_some() { 0 } else { searched }
     }
 
     /// The same where steps are counted and there are no labels. A bucket is then one level, which
     /// leads only to the next, so its steps in `directions` are taken without a branch.
     #[inline(always)]
     fn breadth_first<const N: usize>(self, mut level: S::Distance, directions: [usize; N]) {
-        let Self { lattice, block, steps, buckets, limit, outbox } = self;
+        let Self { lattice, block, steps, lists, limit, outbox } = self;
         let (View { distances, moves, marks, .. }, offsets) = (block.view::<0>(), offsets(lattice));
         let mut room = vec![0_u16; 2 * (moves.len() + N)];
         let ((mut front, mut next), mut len) = (room.split_at_mut(moves.len() + N), 0);
         let mut leave =
             |place: u16, distance| outbox.push(Offer { distance, number: 0, place, via: 0 });
-        for bucket in buckets.0.iter_mut() {
+        for bucket in lists.buckets.iter_mut() {
             // One that has been reached sooner since was in the front then.
             for place in bucket.drain(..).filter(|&place| distances[usize::from(place)] == level) {
                 front[len] = place;
@@ -182,6 +157,20 @@ impl<'a, S: StepCost<'a>> Visit<'_, S, S::Distance> {
             }
         }
     }
+}
+
+/// Drops the entries whose labels have been searched from since, without a branch.
+#[inline(always)]
+fn keep_waiting(batch: &mut Vec<u16>, marks: &mut [u8]) {
+    let mut kept = 0;
+    for index in 0..batch.len() {
+        let entry = batch[index];
+        let marks = &mut marks[usize::from(entry)];
+        batch[kept] = entry;
+        kept += usize::from(*marks & WAITING[0] != 0);
+        *marks &= !WAITING[0];
+    }
+    batch.truncate(kept);
 }
 
 /// What the step in each direction adds to a place.

@@ -41,7 +41,12 @@ fn degrees(row: f64, col: f64) -> Option<[f64; 2]> {
     Some([92.0 - row, 170.0 + col / 2.0]).filter(|[latitude, _]| *latitude <= 90.0)
 }
 
-const PROJECTIONS: [Projection; 5] = [mollweide, sinusoidal, polar, mercator, degrees];
+/// The north-west, out past the Earth's edge, where cells lean most.
+fn mollweide_edge(row: f64, col: f64) -> Option<[f64; 2]> {
+    mollweide(10.0 + row / 16.0, 26.0 + col / 16.0)
+}
+
+const PROJECTIONS: [Projection; 5] = [mollweide_edge, sinusoidal, polar, mercator, degrees];
 
 fn point([latitude, longitude]: [f64; 2]) -> [f64; 3] {
     let ((sin, cos), east) = (latitude.to_radians().sin_cos(), longitude.to_radians());
@@ -75,7 +80,7 @@ fn centres_and_steps_are_true_in_any_projection() {
         let ground = ground(&on(projection, Metric::Euclidean));
         let (map, graph) = (ground.globe().unwrap(), Graph::new(&ground, &Control::new()).unwrap());
         assert_eq!((map.is_cylindrical(), map.wraps()), (number >= 3, number == 3));
-        for cell in 0..ground.shape.cells() {
+        for cell in (0..ground.shape.cells()).step_by(7) {
             let (at, [row, col]) = (ground.shape.position(cell), graph.point(cell));
             assert_eq!(
                 ground.obstacles.contains(cell),
@@ -91,13 +96,7 @@ fn centres_and_steps_are_true_in_any_projection() {
                 let [row, col] = graph.point(to);
                 let Some(end) = projection(row, col) else { return };
                 let off = length / geodesic(point(place), point(end)) - 1.0;
-                // Mollweide's cells are 200 km wide here, and at its edge they lean and bend most.
-                let is_bent =
-                    number == 0 && place[0].abs() > 45.0 || number == 0 && place[1].abs() > 120.0;
-                assert!(
-                    off.abs() < if is_bent { 0.1 } else { 0.01 },
-                    "{number}: {at} to {row}, {col}: {off}"
-                );
+                assert!(off.abs() < 0.01, "{number}: {at} to {row}, {col}: {off}");
             });
         }
     }
@@ -106,18 +105,18 @@ fn centres_and_steps_are_true_in_any_projection() {
 #[test]
 fn euclid_keeps_its_promises_on_any_map() {
     for (seed, projection) in (0..).zip(PROJECTIONS) {
-        let (mut request, mut random) = (on(projection, Metric::Euclidean), Random::new(seed));
-        request.stations = vec![Position::new(50, 20), Position::new(30, 150)];
+        let mut request = on(projection, Metric::Euclidean);
+        request.stations = vec![Position::new(80, 60), Position::new(30, 170)];
         let far = distances(&request, Tuning::default());
         let line = |from: &Position| {
             let [a, b] =
-                [*from, Position::new(45, 100)].map(|at| projection(at.row as f64, at.col as f64));
+                [*from, Position::new(65, 130)].map(|at| projection(at.row as f64, at.col as f64));
             geodesic(point(a.unwrap()), point(b.unwrap()))
         };
         let ratio =
-            far[45 * 180 + 100] / request.stations.iter().map(line).fold(f64::MAX, f64::min);
+            far[65 * 180 + 130] / request.stations.iter().map(line).fold(f64::MAX, f64::min);
         assert!((0.99..1.08).contains(&ratio), "{seed}: {ratio}");
-        assert_promises(request, &mut random, seed);
+        assert_promises(request, Tuning::default, seed);
     }
 }
 

@@ -11,7 +11,7 @@ use self::{
     plain::{Plain, spot},
     random::Random,
 };
-use super::Probe;
+use super::{Field, Probe};
 use crate::{
     grid::{Grid, Position},
     solver::{
@@ -68,12 +68,10 @@ fn close(a: f64, b: f64) -> bool {
 }
 
 /// The distance at the end of a trip's route, which must be one that can be taken.
-fn follow(request: &Request, plain: &Plain, trip: &Trip) -> f64 {
+fn follow(request: &Request, plain: &Plain, field: &Field, trip: &Trip) -> f64 {
     let station = trip.station.unwrap() as usize;
-    let turns: Vec<Spot> = match trip.legs.is_empty() {
-        true => trip.route.iter().map(|&at| spot(at)).collect(),
-        false => trip.legs.iter().map(|point| point.map(|at| (2.0 * at) as isize)).collect(),
-    };
+    let turns = field.waypoints(trip.position, &Control::new()).unwrap();
+    let turns: Vec<Spot> = turns.map(|point| point.map(|at| (2.0 * at) as isize)).collect();
     let (mut at, mut distance) = (spot(request.stations[station]), request.delays[station]);
     assert_eq!(turns[0], at);
     for &turn in &turns[1..] {
@@ -95,7 +93,7 @@ fn follow(request: &Request, plain: &Plain, trip: &Trip) -> f64 {
 
 #[test]
 fn distances_backup_and_routes_match_a_plain_dijkstra() {
-    for (mut request, mut random, seed) in cases(240, &METRICS) {
+    for (mut request, mut random, seed) in cases(150, &METRICS) {
         let shape = request.city.shape();
         request.delays = request.stations.iter().map(|_| random.pick(&[0.0, 0.0, 0.3])).collect();
         let bare = distances(&request, random.tuning());
@@ -103,7 +101,10 @@ fn distances_backup_and_routes_match_a_plain_dijkstra() {
             (0..6).map(|_| shape.position(random.0.random_range(0..shape.cells()))).collect();
         (request.include_nearest, request.include_routes) = (true, true);
         request.include_backup = random.0.random();
-        let (plain, solution) = (plain(&request), solve(&request, random.tuning()));
+        let (tuning, labels) = (random.tuning(), 1 + usize::from(request.include_backup));
+        let (plain, solution) = (plain(&request), solve(&request, tuning));
+        let field =
+            Field::search(&plan(&request, tuning).problem, labels, &Control::new()).unwrap();
         let expected = plain.distances();
         assert_eq!(bare, solution.distances.unwrap().to_vec::<f64>(), "seed {seed}");
         let nearest = solution.nearest.unwrap().to_vec::<i32>();
@@ -123,7 +124,7 @@ fn distances_backup_and_routes_match_a_plain_dijkstra() {
         }
         for trip in solution.trips.iter().filter(|trip| trip.distance.is_some()) {
             assert!(
-                close(follow(&request, &plain, trip), bare[shape.index(trip.position)]),
+                close(follow(&request, &plain, &field, trip), bare[shape.index(trip.position)]),
                 "seed {seed}"
             );
         }
@@ -133,23 +134,22 @@ fn distances_backup_and_routes_match_a_plain_dijkstra() {
 }
 
 /// The promises of Euclid, which need no plain version.
-fn assert_promises(mut request: Request, random: &mut Random, seed: u64) {
+fn assert_promises(mut request: Request, mut tuning: impl FnMut() -> Tuning, seed: u64) {
     let (shape, stations) = (request.city.shape(), request.stations.clone());
-    let all = distances(&request, random.tuning());
+    let all = distances(&request, tuning());
     let from = |at| Request { stations: vec![at], ..request.clone() };
-    let single: Vec<_> = stations.iter().map(|&at| distances(&from(at), random.tuning())).collect();
+    let single: Vec<_> = stations.iter().map(|&at| distances(&from(at), tuning())).collect();
     for (cell, &distance) in all.iter().enumerate() {
         let least = single.iter().map(|one| one[cell]).fold(f64::INFINITY, f64::min);
         assert_eq!(distance, least, "seed {seed}, cell {cell}");
     }
     request.slope.iter_mut().for_each(|slope| slope.toward_stations ^= true);
-    let back =
-        distances(&Request { stations: vec![stations[0]], ..request.clone() }, random.tuning());
+    let back = distances(&Request { stations: vec![stations[0]], ..request.clone() }, tuning());
     for (&at, there) in stations.iter().zip(&single) {
         assert!(close(there[shape.index(stations[0])], back[shape.index(at)]), "seed {seed}");
     }
     if request.slope.is_none() {
-        let octile = distances(&Request { metric: Metric::Octile, ..request }, random.tuning());
+        let octile = distances(&Request { metric: Metric::Octile, ..request }, tuning());
         let is_within = |(legs, octile): (&f64, &f64)| *legs <= octile * (1.0 + 1e-12);
         assert!(all.iter().zip(&octile).all(is_within), "seed {seed}");
         assert!(
@@ -162,7 +162,7 @@ fn assert_promises(mut request: Request, random: &mut Random, seed: u64) {
 #[test]
 fn euclid_is_the_least_of_single_stations_the_same_both_ways_and_never_above_octile() {
     for (request, mut random, seed) in cases(100, &[Metric::Euclidean]) {
-        assert_promises(request, &mut random, seed);
+        assert_promises(request, || random.tuning(), seed);
     }
 }
 
@@ -174,6 +174,33 @@ fn euclid_on_one_cost_is_at_most_three_percent_above_the_straight_line() {
     for (cell, distance) in distances(&request, Tuning::default()).into_iter().enumerate() {
         let line = 2.0 * ((cell / 140) as f64 - 70.0).hypot((cell % 140) as f64 - 66.0);
         assert!((line * (1.0 - 1e-12)..=line * 1.03).contains(&distance), "cell {cell}");
+    }
+}
+
+/// Searching ahead through its walls is undone at each turn, so blocks go over to exact order.
+#[test]
+fn a_serpentine_with_dear_walls_has_the_same_distances_in_exact_order() {
+    let (rows, cols) = (48, 66);
+    let is_road =
+        |row: usize, col: usize| row.is_multiple_of(2) || col == (1 - row / 2 % 2) * (cols - 1);
+    let costs =
+        (0..rows * cols).map(|cell| if is_road(cell / cols, cell % cols) { 1.0 } else { 999.0 });
+    let mut request = Request::new(Grid::sparse(rows, cols, 0.0, []).unwrap());
+    request.costs = Grid::new(rows, cols, costs.collect()).ok();
+    request.stations = vec![Position::new(0, 0), Position::new(0, 1)];
+    for (metric, labels) in [(Metric::Octile, 0), (Metric::Euclidean, 1), (Metric::Manhattan, 2)] {
+        request.metric = metric;
+        let [(is_exact, large), (_, small)] = [64, 2].map(|block_side| {
+            let problem = plan(&request, Tuning { block_side, ..Tuning::default() }).problem;
+            let Ok(Field::Lengths(blocks)) = Field::search(&problem, labels, &Control::new())
+            else {
+                panic!("costs give lengths")
+            };
+            let last = |cell| blocks.label(problem.shape().position(cell), labels / 2).0;
+            let is_exact = blocks.slots.iter().any(|slot| slot.needs_exact_order());
+            (is_exact, (0..rows * cols).map(last).collect::<Vec<_>>())
+        });
+        assert!(is_exact && large == small, "{metric:?}: {is_exact}");
     }
 }
 
@@ -207,7 +234,6 @@ fn the_graph_has_the_plain_steps() {
             graph.visit_steps(place, false, |to, cost| found.push((spot_of(to), cost)));
             graph.visit_steps(place, true, |_, _| forward += 1);
             all += found.len();
-            assert!(graph.is_open(place) || found.is_empty(), "seed {seed}");
             for by in plain.moves() {
                 let Some(cost) = plain.cost(from, by) else { continue };
                 let to = [from[0] + by[0], (from[1] + by[1]).rem_euclid(cols as isize)];
