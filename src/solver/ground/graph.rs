@@ -3,7 +3,7 @@
 use super::{
     lattice::{Lattice, Spot},
     model::Ground,
-    patch::Patch,
+    patch::{Patch, crossing_cost},
 };
 use crate::{
     Result,
@@ -73,6 +73,14 @@ impl<'a> Graph<'a> {
         let is_clear = |step: Spot| patch.half_costs[moved(step)] < f64::INFINITY;
         if ground.inside(spot).is_none() || !is_clear([0, 0]) {
             return;
+        }
+        if !ground.crossings.is_empty() && place < ground.shape.cells() {
+            let at = ground.shape.position(place);
+            if let Some(far) = ground.crossings.beyond(at).filter(|far| !only_forward || *far < at)
+                && let Some(cost) = crossing_cost(ground, [at, far])
+            {
+                visit(ground.shape.index(far), cost);
+            }
         }
         for (direction, &[down, right]) in lattice.steps().iter().enumerate() {
             let is_diagonal = down != 0 && right != 0;

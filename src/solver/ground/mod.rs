@@ -31,8 +31,8 @@ pub use self::{
 pub(crate) use self::{
     graph::Graph,
     lattice::{LEGS, Lattice, STEPS, Spot, Stretch},
-    map::geodesic,
+    map::{Crossings, geodesic},
     model::{Ground, Parts},
-    patch::{LEG_WEIGHTS, Patch},
+    patch::{LEG_WEIGHTS, Patch, crossing_cost},
     survey::{RUN, Survey},
 };

@@ -5,7 +5,7 @@ use super::{
     land_cover::{Cover, LandCover},
     lattice::{Lattice, Spot, Stretch},
     lengths::Lengths,
-    map::Map,
+    map::{Crossings, Map},
     obstacles::Obstacles,
     slope::{Mode, Relief, Slope},
     survey::Survey,
@@ -92,6 +92,8 @@ pub(crate) struct Ground {
     pub(crate) obstacles: Obstacles,
     pub(super) costs: Costs,
     pub(crate) relief: Option<Relief>,
+    /// Where the grid does not wrap, but the Earth's edge in it does.
+    pub(crate) crossings: Crossings,
     lengths: Lengths,
     wraps: bool,
     is_open: bool,
@@ -104,10 +106,10 @@ impl Ground {
         parts.check_fields()?;
         let Parts { shape, metric, cut_corners, costs, land_cover, slope, changes, .. } = parts;
         let lengths = Lengths::check(parts.cell_size, parts.row_sizes, parts.map, shape, metric)?;
-        let (cell_size, wraps, off_earth) = match &lengths {
-            Lengths::Even(size) => (*size, false, [].into()),
-            Lengths::ByRow(_) => (CellSize::UNIT, false, [].into()),
-            Lengths::Curved(map) => (CellSize::UNIT, map.wraps(), map.off_earth()),
+        let (cell_size, wraps, off_earth, crossings) = match &lengths {
+            Lengths::Even(size) => (*size, false, [].into(), Crossings::default()),
+            Lengths::ByRow(_) => (CellSize::UNIT, false, [].into(), Crossings::default()),
+            Lengths::Curved(map) => (CellSize::UNIT, map.wraps(), map.off_earth(), map.crossings()),
         };
         let is_open = parts.obstacles.is_empty()
             && (costs.is_none() && land_cover.is_none() && slope.is_none() && changes.is_empty())
@@ -144,6 +146,7 @@ impl Ground {
             obstacles,
             costs,
             relief,
+            crossings,
             least_step: lengths.least_side() * least_cost,
             lengths,
             wraps,

@@ -8,8 +8,9 @@ use std::ops::Range;
 use super::{
     changes::{Edit, scaled},
     lattice::{Lattice, Spot, Stretch},
+    map::geodesic,
     model::{Costs, Ground},
-    slope::{Mode, Relief, bicycle_factor},
+    slope::{Mode, Relief},
     step_lengths::StepLengths,
 };
 use crate::grid::{Position, cell_set::members};
@@ -178,17 +179,30 @@ impl<'a> Patch<'a> {
         }
         if let Some(relief) = &self.ground.relief {
             let gradient = (self.heights[places[1]] - self.heights[places[0]]) / length;
-            let gradient = if gradient.is_nan() { 0.0 } else { gradient };
-            let walking = relief.walking_factor(gradient).unwrap_or(f64::NAN);
-            for (cost, place) in costs.iter_mut().zip(places) {
-                *cost *= match self.modes[place] {
-                    Mode::Bicycling(air) => bicycle_factor(air, gradient).unwrap_or(f64::NAN),
-                    mode => [1.0, walking][usize::from(mode == Mode::Walking)],
-                };
-            }
+            relief.weigh(&mut costs, |index| self.modes[places[index]], gradient);
         }
         costs
     }
+}
+
+/// The cost of the step across the Earth's edge, unless it is too steep or meets an obstacle.
+pub(crate) fn crossing_cost(ground: &Ground, ends: [Position; 2]) -> Option<f64> {
+    let (mut costs, mut heights, mut modes) = ([0.0; 2], [0.0; 2], [Mode::Walking; 2]);
+    for (end, cell) in ends.map(|at| ground.shape.index(at)).into_iter().enumerate() {
+        if ground.obstacles.contains(cell) {
+            return None;
+        }
+        read_costs(ground, cell..cell + 1, &mut costs[end..=end], &mut modes[end..=end]);
+        if let Some(relief) = &ground.relief {
+            read_relief(relief, cell, &mut heights[end..=end], &mut modes[end..=end]);
+        }
+    }
+    let map = ground.globe()?;
+    let length = geodesic(map.centre(ends[0]), map.centre(ends[1]));
+    if let Some(relief) = &ground.relief {
+        relief.weigh(&mut costs, |end| modes[end], (heights[1] - heights[0]) / length);
+    }
+    Some(length * costs[0].midpoint(costs[1])).filter(|cost| !cost.is_nan())
 }
 
 /// Reads the costs of `cells` with the changes made, and their modes unless that list is empty.

@@ -89,7 +89,7 @@ fn tobler_factor(gradient: f64) -> f64 {
 
 /// At x times the flat's speed, the power is `air` x³ + `ground` x times the flat's. That is convex,
 /// so Newton's method falls to its root from any x above it.
-pub(super) fn bicycle_factor(air: f32, gradient: f64) -> Option<f64> {
+fn bicycle_factor(air: f32, gradient: f64) -> Option<f64> {
     if gradient.abs() > STEEPEST {
         return None;
     }
@@ -152,9 +152,24 @@ impl Relief {
         }
     }
 
+    /// Multiplies each of `costs` by its mode's factor, or makes it NaN if the step is too steep for
+    /// that. A gradient that is not known counts as flat.
+    #[inline(always)]
+    pub(super) fn weigh(&self, costs: &mut [f64], mode: impl Fn(usize) -> Mode, gradient: f64) {
+        let gradient = if gradient.is_nan() { 0.0 } else { gradient };
+        let walking = self.walking_factor(gradient).unwrap_or(f64::NAN);
+        for (index, cost) in costs.iter_mut().enumerate() {
+            *cost *= match mode(index) {
+                Mode::Bicycling(air) => bicycle_factor(air, gradient).unwrap_or(f64::NAN),
+                // Centres and corners alternate, which no branch would predict.
+                mode => [1.0, walking][usize::from(mode == Mode::Walking)],
+            };
+        }
+    }
+
     /// `None` if the step is too steep to be taken.
     #[inline(always)]
-    pub(super) fn walking_factor(&self, gradient: f64) -> Option<f64> {
+    fn walking_factor(&self, gradient: f64) -> Option<f64> {
         if self.factors.is_empty() {
             return (gradient.abs() <= STEEPEST).then(|| tobler_factor(gradient));
         }

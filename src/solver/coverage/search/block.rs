@@ -5,9 +5,11 @@
 
 use crate::{grid::cell_set::set_bits, solver::coverage::lanes::Distance};
 
-/// In an offer and in a cell's marks: the direction of the last step, or [`SEED`].
+/// In an offer and in a cell's marks: the direction of the last step, [`CROSSING`] or [`SEED`].
 const DIRECTION: u8 = 0b1_1111;
-pub(super) const SEED: u8 = 16;
+/// The step across the Earth's edge.
+pub(super) const CROSSING: u8 = 16;
+pub(super) const SEED: u8 = 17;
 /// In an offer: the last step added to the distance, so it cannot close a cycle.
 pub(super) const RISES: u8 = 1 << 5;
 /// In an offer: it comes from a second label.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{
-    block::{Block, Offer},
+    block::{Block, CROSSING, Offer},
     tiling::Tiling,
 };
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
         Control,
         blocks::{BLOCK, zeroed},
         coverage::lanes::Distance,
-        ground::Spot,
+        ground::{Crossings, Spot},
     },
 };
 
@@ -22,6 +22,7 @@ const MAX_SWEEPS: usize = 3;
 
 pub(crate) struct Blocks<D> {
     pub(super) tiling: Tiling,
+    crossings: Crossings,
     /// For each block of the city, 1 more than its index in `slots`, or 0. Its pages take memory
     /// only once they are written.
     index: Vec<u32>,
@@ -94,8 +95,14 @@ impl<D: Distance> Slot<D> {
 }
 
 impl<D: Distance> Blocks<D> {
-    pub(super) fn new(tiling: Tiling) -> Result<Self> {
-        Ok(Self { tiling, index: zeroed(tiling.blocks())?, slots: Vec::new(), bounds: None })
+    pub(super) fn new(tiling: Tiling, crossings: Crossings) -> Result<Self> {
+        Ok(Self {
+            tiling,
+            crossings,
+            index: zeroed(tiling.blocks())?,
+            slots: Vec::new(),
+            bounds: None,
+        })
     }
 
     /// The index of a block's slot, which is new if it had none.
@@ -171,20 +178,33 @@ impl<D: Distance> Blocks<D> {
         control: &Control,
     ) -> Result<impl Iterator<Item = [f64; 2]> + Send + use<D>> {
         let (steps, cols) = (self.tiling.lattice.steps(), 2 * self.tiling.city.cols() as isize);
+        let crossings = self.crossings.clone();
+        // Across the Earth's edge, a step goes on over the columns that are beyond it.
+        let moved = move |[row, col]: Spot, step: u8, sign: isize| -> Spot {
+            let at = Position::new(row as usize / 2, col.rem_euclid(cols) as usize / 2);
+            let [down, right] = match crossings.beyond(at).filter(|_| step == CROSSING) {
+                Some(far) => {
+                    let inside = 2 * (far.col as isize - at.col as isize);
+                    [0, inside - cols * inside.signum()]
+                }
+                None => steps[usize::from(step)].map(|halves| sign * halves),
+            };
+            [row + down, col + right]
+        };
         let (mut spot, mut backward) = ([2 * at.row, 2 * at.col], Vec::new());
         while let Some(step) = self.find(spot).and_then(|(block, place)| block.last_step(place)) {
             if backward.len().is_multiple_of(BLOCK) {
                 control.check()?;
             }
             backward.push(step as u8);
-            let [row, col] = [0, 1].map(|axis| spot[axis] as isize - steps[step][axis]);
+            let [row, col] = moved(spot.map(|at| at as isize), step as u8, -1);
             spot = [row as usize, col.rem_euclid(cols) as usize];
         }
         // On the way out, the columns go on past the seam.
         let turns = std::iter::successors(Some(spot.map(|at| at as isize)), move |&from: &Spot| {
             let (&step, mut spot) = (backward.last()?, from);
             while backward.pop_if(|next| *next == step).is_some() {
-                spot = [0, 1].map(|axis| spot[axis] + steps[usize::from(step)][axis]);
+                spot = moved(spot, step, 1);
             }
             Some(spot)
         });

@@ -24,7 +24,8 @@ pub(super) fn blocks_within(ground: &Ground, tiling: Tiling, seeds: usize, limit
         ((2.0 * steps / block as f64) as usize).saturating_add(ends).min(city.div_ceil(block))
     };
     let around = span(tiling.height, tiling.city.rows()) * span(tiling.width, tiling.city.cols());
-    seeds.saturating_mul(around).min(tiling.blocks())
+    let sides = if ground.crossings.is_empty() { 1 } else { 2 };
+    seeds.saturating_mul(sides * around).min(tiling.blocks())
 }
 
 /// So many blocks, with their slots and their entries in the heap, in lists that grow by doubling.

@@ -63,6 +63,12 @@ impl<'a> Probe<'a> {
             + memory::of_scratch(ground, tiling, MAX_LOADED.min(tiling.blocks()))
     }
 
+    /// The most bytes in the blocks that it holds now.
+    pub(crate) fn bytes(&self) -> usize {
+        let blocks = with_search!(&self.search, search => &search.blocks);
+        memory::of_blocks(blocks.tiling, blocks.slots.len(), 2 * size_of::<f64>(), 0)
+    }
+
     /// Forgets the last search, whether or not it was finished, and begins one that reaches `radius`.
     pub(crate) fn start(&mut self, at: Position, delay: f64, radius: f64) {
         with_search!(&mut self.search, search => {

@@ -11,7 +11,7 @@ use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
 use super::{
-    block::{Block, Offer, RISES, SEED},
+    block::{BACKUP, Block, CROSSING, Offer, RISES, SEED},
     blocks::{Blocks, Slot},
     moves::{moves, own_places},
     queue::Lists,
@@ -25,7 +25,7 @@ use crate::{
     solver::{
         Control,
         coverage::{lanes::Distance, tuning::Tuning},
-        ground::{Ground, Stretch},
+        ground::{Ground, Stretch, crossing_cost},
     },
     sync::lock,
 };
@@ -83,7 +83,7 @@ impl<'a, S: StepCost<'a>, const LABELS: usize> Search<'a, S, LABELS> {
         let (tiling, level) = (Tiling::new(ground, tuning.block_side), tuning.level);
         let spare = Mutex::default();
         Ok(Self {
-            blocks: Blocks::new(tiling)?,
+            blocks: Blocks::new(tiling, ground.crossings.clone())?,
             shared: Shared { ground, tiling, level, limit, is_alone: false, ceiling: None, spare },
             heap: BinaryHeap::new(),
             waiting_blocks: 0,
@@ -288,10 +288,12 @@ impl<'a, S: StepCost<'a>> Shared<'a, S> {
         lock(&self.spare).push(scratch);
 
         let origin = tiling.origin(slot.block);
-        for offer in offers {
+        let over_the_rim = offers.into_iter().filter_map(|offer| {
             let [row, col] = lattice.spot(offer.place.into());
             let spot = [2 * origin.row as isize + row, 2 * origin.col as isize + col];
-            let Some(spot) = self.ground.inside(spot) else { continue };
+            Some((self.ground.inside(spot)?, offer))
+        });
+        for (spot, offer) in over_the_rim.chain(self.crossing_offers::<LABELS>(slot)) {
             let (block, place) = tiling.locate_spot(spot);
             let known = outbox.iter().position(|entry| entry.0 == block);
             let entry = known.unwrap_or_else(|| {
@@ -300,6 +302,37 @@ impl<'a, S: StepCost<'a>> Shared<'a, S> {
             });
             outbox[entry].1.push(Offer { place: place as u16, ..offer });
         }
+    }
+
+    /// What a block's cells offer across the Earth's edge, and to which spots.
+    fn crossing_offers<const LABELS: usize>(
+        &self,
+        slot: &Slot<S::Distance>,
+    ) -> Vec<([usize; 2], Offer<S::Distance>)> {
+        let (crossings, area, mut offers) =
+            (&self.ground.crossings, self.tiling.area(slot.block), Vec::new());
+        let ends = area.rows.clone().filter_map(|row| crossings.ends(row));
+        for [from, to] in ends.flat_map(|[first, last]| [[first, last], [last, first]]) {
+            let cost = area.contains(from).then(|| crossing_cost(self.ground, [from, to]));
+            let (Some(Some(cost)), (_, place)) = (cost, self.tiling.locate(from)) else { continue };
+            for layer in 0..LABELS.max(1) {
+                let label = layer * slot.cells.places() + place;
+                let before = slot.cells.distances[label];
+                let distance = S::Distance::from_real((before.real() + cost).min(f64::MAX));
+                let is_reached =
+                    before < slot.ceilings.get(place).copied().unwrap_or(S::Distance::MARK);
+                if is_reached && distance <= self.limit {
+                    let via =
+                        CROSSING | (RISES * u8::from(distance > before)) | (BACKUP * layer as u8);
+                    let number = slot.cells.numbers.get(label).copied().unwrap_or(0);
+                    offers.push((
+                        [2 * to.row, 2 * to.col],
+                        Offer { distance, number, place: 0, via },
+                    ));
+                }
+            }
+        }
+        offers
     }
 
     /// The step costs of `block`. Searches that are alone come back to the same few blocks, so they

@@ -162,21 +162,9 @@ impl Mesh {
         self.pieces * PIECE_BYTES
     }
 
-    /// The runs of cells that are off the Earth, by index, in order.
-    pub(super) fn off_earth(&self, control: &Control) -> Result<Vec<Range<usize>>> {
-        let (rows, cols, mut runs) = (self.shape.rows(), self.shape.cols(), Vec::<Range<_>>::new());
-        for row in 0..if rows + cols <= MAX_SIDES_WITH_EDGE { rows } else { 0 } {
-            control.check()?;
-            self.visit(row, 0..cols, &mut |part, strip| {
-                let cells = row * cols + part.start..row * cols + part.end;
-                match runs.last_mut() {
-                    _ if strip.is_some() => {}
-                    Some(last) if last.end == cells.start => last.end = cells.end,
-                    _ => runs.push(cells),
-                }
-            });
-        }
-        Ok(runs)
+    /// If not, all of it is on the Earth.
+    pub(super) fn may_have_edge(&self) -> bool {
+        self.shape.rows() + self.shape.cols() <= MAX_SIDES_WITH_EDGE
     }
 
     /// Gives `visit` the parts of `cols` in order, each with its strip if it is on the Earth.

@@ -5,15 +5,19 @@
 
 mod cylinder;
 mod earth;
+mod edge;
 mod mesh;
 
 use std::{fmt, ops::Range, sync::Arc};
 
-pub(crate) use self::earth::{Point, Tensor, geodesic};
 use self::{
     cylinder::{Cylinder, Graticule, samples},
     earth::Locate,
     mesh::Mesh,
+};
+pub(crate) use self::{
+    earth::{Point, Tensor, geodesic},
+    edge::Crossings,
 };
 use crate::{
     Result,
@@ -44,6 +48,7 @@ pub struct Map {
     shape: Shape,
     surface: Arc<Surface>,
     off_earth: Arc<[Range<usize>]>,
+    crossings: Crossings,
     least_side: f64,
 }
 
@@ -69,6 +74,7 @@ impl Map {
         let graticule = Graticule::find(shape, &locate);
         let wraps = graticule.as_ref().is_some_and(|graticule| graticule.wraps(shape.cols()));
         let own_size = own_size.filter(|&size| !wraps && is_true(size, shape, &locate));
+        let mut crossings = Crossings::default();
         // Sides are only sampled, so the least may be a little less than the least that was seen.
         let (least_side, off_earth, surface) = match (own_size, graticule) {
             (Some(size), _) => (size.shorter_side(), Vec::new(), Surface::Flat(size)),
@@ -81,10 +87,18 @@ impl Map {
             }
             (None, None) => {
                 let mesh = Mesh::fit(shape, &locate, control)?;
-                (0.9 * mesh.least_side, mesh.off_earth(control)?, Surface::Mesh(mesh))
+                let off_earth;
+                (crossings, off_earth) = Crossings::find(&mesh, shape, control)?;
+                (0.9 * mesh.least_side, off_earth, Surface::Mesh(mesh))
             }
         };
-        Ok(Self { shape, surface: Arc::new(surface), off_earth: off_earth.into(), least_side })
+        Ok(Self {
+            shape,
+            surface: Arc::new(surface),
+            off_earth: off_earth.into(),
+            crossings,
+            least_side,
+        })
     }
 
     /// The one size of all its cells, if it is flat.
@@ -104,7 +118,7 @@ impl Map {
             Surface::Cylinder(cylinder) => cylinder.bytes(),
             Surface::Mesh(mesh) => mesh.bytes(),
         };
-        surface + size_of_val(&*self.off_earth)
+        surface + size_of_val(&*self.off_earth) + self.crossings.bytes()
     }
 
     pub(super) fn shape(&self) -> Shape {
@@ -114,6 +128,10 @@ impl Map {
     /// The runs of cells that are off the Earth, by index, in order.
     pub(super) fn off_earth(&self) -> Arc<[Range<usize>]> {
         self.off_earth.clone()
+    }
+
+    pub(super) fn crossings(&self) -> Crossings {
+        self.crossings.clone()
     }
 
     /// No move of one cell is shorter.

@@ -131,6 +131,30 @@ fn a_route_across_the_seam_goes_on_past_the_last_column() {
 }
 
 #[test]
+fn paths_cross_the_edge_of_the_earth_in_mollweide() {
+    for (metric, row, ends) in
+        [(Metric::Euclidean, 44, [2, 177]), (Metric::Manhattan, 30, [173, 6])]
+    {
+        let (mut request, [from, to]) =
+            (on(mollweide, metric), ends.map(|col| Position::new(row, col)));
+        (request.stations, request.destinations) = (vec![from, Position::new(44, 90)], vec![to]);
+        let (problem, control) = (plan(&request, Tuning::default()).problem, Control::new());
+        let field = Field::search(&problem, 2, &control).unwrap();
+        let (station, distance) = field.nearest(&problem, to).unwrap();
+        let [a, b] = ends.map(|col| point(mollweide(row as f64, col as f64).unwrap()));
+        assert!(station == 0 && (distance / geodesic(a, b) - 1.0).abs() < 0.01, "{distance}");
+        let beyond = to.col as f64 + if from < to { -180.0 } else { 180.0 };
+        assert_eq!(field.waypoints(to, &control).unwrap().last(), Some([row as f64, beyond]));
+
+        let (shape, graph) = (problem.shape(), Graph::new(&problem.ground, &control).unwrap());
+        let [first, last] = problem.ground.crossings.ends(row).unwrap().map(|at| shape.index(at));
+        let mut crossed = 0;
+        graph.visit_steps(last, true, |to, _| crossed += usize::from(to == first));
+        assert_eq!(crossed, 1);
+    }
+}
+
+#[test]
 fn no_change_opens_a_cell_that_is_off_the_earth() {
     let mut request = on(mollweide, Metric::Octile);
     let before = ground(&request).obstacles.count();
