@@ -22,7 +22,7 @@ from tables import (
     print_header,
     print_row,
 )
-from travel_peers import task
+from travel_peers import STATIONS, task
 
 # On each side of each cell, for the true time.
 POINTS = 8
@@ -33,12 +33,13 @@ def direction_accuracy(bench: Bench) -> None:
     name, costs = inputs.friction(bench.data, (631, 851))
     costs = costs.astype(float)
     stations = _cities(bench) if bench.data else inputs.stations(np.zeros(costs.shape), 30)
-    truth, output = _true_times(costs, stations), bench.scratch / "output"
-    times = {}
-    for metric in ("euclidean", "octile", "manhattan"):
-        request = task(costs, stations=stations.tolist(), metric=metric, dtype="float64")
-        with bench.worker(**request, output=output):
-            times[f"gridsolve, {metric}"] = np.fromfile(output).reshape(costs.shape)
+    truth = _true_times(costs, stations)
+    with bench.client() as client:
+        ask = partial(client.coverage, costs=costs, stations=stations, dtype=np.float64)
+        times = {
+            f"gridsolve, {metric}": ask(metric=metric).distances
+            for metric in ("euclidean", "octile", "manhattan")
+        }
     require(np.all(times["gridsolve, euclidean"] <= times["gridsolve, octile"] * (1 + 1e-12)), name)
     front = np.ones(costs.shape)
     front[tuple(stations.T)] = 0
@@ -53,15 +54,17 @@ def direction_accuracy(bench: Bench) -> None:
 def direction_speed(bench: Bench) -> None:
     """Euclid on real costs, beside SciPy's Dijkstra on eight neighbours and our own octile."""
     name, costs = inputs.friction(bench.data)
-    legs = task(costs, metric="euclidean")
+    stations = inputs.stations(np.zeros(costs.shape), STATIONS)
     graph = step_graph(costs.astype(float), diagonals=True)
-    sources = cell_numbers(np.array(legs["stations"]), costs)
-    peer = Timed(partial(dijkstra, graph, indices=sources, min_only=True))
-    with bench.worker(**legs) as euclid, bench.worker(**task(costs)) as octile:
+    peer = Timed(partial(dijkstra, graph, indices=cell_numbers(stations, costs), min_only=True))
+    with bench.client() as client:
+        ask = partial(client.coverage_totals, costs=costs, stations=stations)
+        euclid, octile = (Timed(partial(ask, metric=metric)) for metric in ("euclidean", "octile"))
+        euclid()
         ours, by_steps, theirs = bench.medians(euclid, octile, peer)
-    require(0.9 < euclid.figures["mean_distance"] / peer.result.mean() < 1, name)
+    require(0.9 < euclid.result.summary.cells.mean_distance / peer.result.mean() < 1, name)
     print_comparison_header()
-    print_comparison(f"{name}, Euclidean", ours, "SciPy on eight neighbours", theirs)
+    print_comparison(f"{name}, Euclidean, a whole call", ours, "SciPy on eight neighbours", theirs)
     print_cost_header()
     print_cost(f"{name}, Euclidean beside octile", ours, by_steps)
 
@@ -100,12 +103,15 @@ def _true_times(costs: Array, stations: Array) -> Array:
     """
     rows, cols = costs.shape
     side = range(POINTS + 1)
-    rim = np.array([(down, right) for down in side for right in side if {down, right} & {0, POINTS}])
+    rim = np.array(
+        [(down, right) for down in side for right in side if {down, right} & {0, POINTS}]
+    )
     across = np.linalg.norm(rim[:, None] - rim, axis=2) / POINTS
     to_centre = np.linalg.norm(rim / POINTS - 0.5, axis=1)
-    # A cell owns the points of its top and left sides, and a border of cells that never wait, the rest.
+    # A cell owns the points of its top and left sides. A border of closed cells owns the rest.
     stride, (owner, part) = cols + 2, np.divmod(rim, POINTS)
-    offsets = (owner @ [stride, 1]) * 2 * POINTS + part[:, 1] + (part[:, 0] > 0) * POINTS + part[:, 0]
+    within = np.where(part[:, 0] > 0, POINTS + part[:, 0], part[:, 1])
+    offsets = (owner @ [stride, 1]) * 2 * POINTS + within
     padded = np.pad(costs, 1, constant_values=np.inf).ravel()
     times, waiting = np.full(padded.size * 2 * POINTS, np.inf), np.full(padded.size, np.inf)
 
@@ -114,7 +120,9 @@ def _true_times(costs: Array, stations: Array) -> Array:
         gained = np.where(offered < times[points] * (1 - 1e-12), offered, np.inf)
         np.minimum.at(times, points, gained)
         for down, right in np.ndindex(3, 3):
-            shared = np.all((rim == POINTS // 2 * np.array([down, right])) | [down == 1, right == 1], 1)
+            shared = np.all(
+                (rim == POINTS // 2 * np.array([down, right])) | [down == 1, right == 1], 1
+            )
             if not shared.all():
                 beside = cells + (down - 1) * stride + right - 1
                 np.minimum.at(waiting, beside, gained[:, shared].min(axis=1))

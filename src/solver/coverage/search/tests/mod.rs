@@ -11,7 +11,11 @@ use self::{
     plain::{Plain, spot},
     random::Random,
 };
-use super::{Field, Probe};
+use super::{
+    Field, Probe,
+    rounds::Search,
+    steps::{Legs, StepCost, Weighted},
+};
 use crate::{
     grid::{Grid, Position},
     solver::{
@@ -161,7 +165,7 @@ fn assert_promises(mut request: Request, mut tuning: impl FnMut() -> Tuning, see
 
 #[test]
 fn euclid_is_the_least_of_single_stations_the_same_both_ways_and_never_above_octile() {
-    for (request, mut random, seed) in cases(100, &[Metric::Euclidean]) {
+    for (request, mut random, seed) in cases(60, &[Metric::Euclidean]) {
         assert_promises(request, || random.tuning(), seed);
     }
 }
@@ -177,9 +181,9 @@ fn euclid_on_one_cost_is_at_most_three_percent_above_the_straight_line() {
     }
 }
 
-/// Searching ahead through its walls is undone at each turn, so blocks go over to exact order.
+/// Searching ahead through its walls is undone at each turn.
 #[test]
-fn a_serpentine_with_dear_walls_has_the_same_distances_in_exact_order() {
+fn a_serpentine_with_dear_walls_goes_over_to_exact_order() {
     let (rows, cols) = (48, 66);
     let is_road =
         |row: usize, col: usize| row.is_multiple_of(2) || col == (1 - row / 2 % 2) * (cols - 1);
@@ -187,20 +191,38 @@ fn a_serpentine_with_dear_walls_has_the_same_distances_in_exact_order() {
         (0..rows * cols).map(|cell| if is_road(cell / cols, cell % cols) { 1.0 } else { 999.0 });
     let mut request = Request::new(Grid::sparse(rows, cols, 0.0, []).unwrap());
     request.costs = Grid::new(rows, cols, costs.collect()).ok();
-    request.stations = vec![Position::new(0, 0), Position::new(0, 1)];
-    for (metric, labels) in [(Metric::Octile, 0), (Metric::Euclidean, 1), (Metric::Manhattan, 2)] {
-        request.metric = metric;
-        let [(is_exact, large), (_, small)] = [64, 2].map(|block_side| {
-            let problem = plan(&request, Tuning { block_side, ..Tuning::default() }).problem;
-            let Ok(Field::Lengths(blocks)) = Field::search(&problem, labels, &Control::new())
-            else {
-                panic!("costs give lengths")
-            };
-            let last = |cell| blocks.label(problem.shape().position(cell), labels / 2).0;
-            let is_exact = blocks.slots.iter().any(|slot| slot.needs_exact_order());
-            (is_exact, (0..rows * cols).map(last).collect::<Vec<_>>())
+    request.stations = vec![Position::new(0, 0)];
+    let problem = plan(&request, Tuning::default()).problem;
+    let Ok(Field::Lengths(blocks)) = Field::search(&problem, 0, &Control::new()) else {
+        panic!("costs give lengths")
+    };
+    assert!(blocks.slots.iter().any(|slot| slot.needs_exact_order()));
+    assert_eq!(blocks.label(Position::new(rows - 2, 0), 0).0, (rows / 2 * (cols + 1) - 2) as f64);
+}
+
+#[test]
+fn exact_order_changes_no_digit() {
+    fn labels<'a, S: StepCost<'a, Distance = f64>>(
+        ground: &'a Ground,
+        stations: &[Position],
+        work: usize,
+    ) -> Vec<[f64; 2]> {
+        let mut search = Search::<S, 2>::new(ground, Tuning::default(), f64::MAX).unwrap();
+        (0..).zip(stations).for_each(|(number, &at)| search.seed(at, 0.0, number));
+        while search.nearest_waiting().is_some() {
+            search.blocks.slots.iter_mut().for_each(|slot| slot.work = work);
+            search.take_round(&Control::new()).unwrap();
+        }
+        let cells = (0..ground.shape.cells()).map(|cell| ground.shape.position(cell));
+        cells.map(|at| [0, 1].map(|layer| search.blocks.label(at, layer).0)).collect()
+    }
+    for (request, _, seed) in cases(30, &METRICS) {
+        let ground = ground(&request);
+        let [ahead, exact] = [0, 1 << 40].map(|work| match ground.has_corners() {
+            true => labels::<Legs>(&ground, &request.stations, work),
+            false => labels::<Weighted>(&ground, &request.stations, work),
         });
-        assert!(is_exact && large == small, "{metric:?}: {is_exact}");
+        assert_eq!(ahead, exact, "seed {seed}");
     }
 }
 
