@@ -12,13 +12,14 @@ fn street() -> Folder {
         .with("zones.asc", esri(1.0, "7 7 7 -9999 9 9 9"))
 }
 
-const STREET: &str = "coverage city.asc --weights people.asc --omit-distances";
+const STREET: &str = "coverage city.asc --weights people.asc --metric manhattan --omit-distances";
 
 #[test]
 fn demand_is_told_in_sentences_and_tables() {
     let run = street().run(&format!("{STREET} --thresholds 2,4 --zones zones.asc"));
     let expected = "
 Reached 99 of 100 people (99.0%): mean distance 3.586.
+The farthest are 5 away, at row 0, column 5.
 On obstacles, where nothing can reach them: 1 (1.0%).
 
 within  people  share
@@ -42,13 +43,15 @@ fn demand_has_the_contracts_names_in_json_and_a_column_for_each_number_in_csv() 
     let answer = folder.json(&format!("{STREET} --thresholds 2,4.5 --zones zones.asc {files}"));
     assert_eq!(
         answer["summary"]["demand"],
-        json!({"total": 100.0, "on_obstacles": 1.0, "reached": 99.0, "mean_distance": 355.0 / 99.0, "within": [30.0, 60.0]})
+        json!({"total": 100.0, "on_obstacles": 1.0, "reached": 99.0, "mean_distance": 355.0 / 99.0, "within": [30.0, 60.0],
+            "reached_share": 0.99, "within_shares": [0.3, 0.6], "max_distance": 5.0, "farthest": {"row": 0, "col": 5, "x": 5.5, "y": 0.5}})
     );
     assert_eq!(answer["station_loads"][0]["demand"]["within"], json!([30.0, 60.0]));
     assert_eq!([&answer["zones"][1]["zone"], &answer["zones"][1]["demand"]["total"]], [9.0, 70.0]);
     let zones = folder.read("z.csv");
     assert!(zones.starts_with(
-        "zone,total,on_obstacles,reached,mean_distance,within_2,within_4.5\n7,30.0,0.0,30.0,1.33"
+        "zone,total,on_obstacles,reached,mean_distance,within_2,within_4.5,reached_share,\
+         within_2_share,within_4.5_share,max_distance\n7,30.0,0.0,30.0,1.33"
     ));
     assert!(folder.read("l.csv").starts_with("number,name,row,col,cells,buildings,x,y,total,"));
     folder
@@ -96,9 +99,9 @@ fn siting_tells_before_and_after_under_each_goal() {
     let run = street().run(&format!("{STREET} --new-stations 1 --radius 0"));
     let expected = "
 With 1 new station, the people within 0 go from 10 (10.0%) to 49 (49.0%).
-That is the best possible.
-station  row  col    x    y  people
-      0    0    5  5.5  0.5      69
+That is the best possible among 6 candidates (every open cell).
+station  row  col    x    y  people added
+      0    0    5  5.5  0.5            39
 ";
     assert!(run.succeeds().stdout.ends_with(expected), "{}", run.stdout);
     let run = street()
@@ -167,7 +170,7 @@ fn a_choice_that_is_not_proved_best_says_how_near_it_is() {
     let run = folder.run(&format!("coverage town.asc {flags} -o a.json"));
     let sites = &serde_json::from_str::<Value>(&folder.read("a.json")).unwrap()["sites"];
     let (_, rest) = run.succeeds().stdout.split_once("That is within ").unwrap();
-    let (percent, _) = rest.split_once("% of the best possible.").unwrap();
+    let (percent, _) = rest.split_once("% of the best possible among ").unwrap();
     let (told, gap) = (percent.parse::<f64>().unwrap() / 100.0, sites["gap"].as_f64().unwrap());
     assert!(gap <= 0.5 && (gap..1.1 * gap).contains(&told), "{told} for {gap}");
 }

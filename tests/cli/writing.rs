@@ -28,9 +28,9 @@ fn text_formats_mark_the_cells_that_are_not_reached() {
         ("d.CSV", "0,inf,inf\n2.5,5,inf\n"),
         ("d.tsv", "0\tinf\tinf\n2.5\t5\tinf\n"),
         ("d.asc", &format!("{HEADER}0 -1 -1\n2.5 5 -1\n")),
-        ("d.json", &folder.run("coverage city.asc --json").stdout),
+        ("d.json", &folder.run("coverage city.asc --metric manhattan --json").stdout),
     ] {
-        folder.run(&format!("coverage city.asc -o {name}")).succeeds();
+        folder.run(&format!("coverage city.asc --metric manhattan -o {name}")).succeeds();
         assert_eq!(folder.read(name), expected);
     }
     assert_eq!(folder.read("d.prj"), folder.read("city.prj"));

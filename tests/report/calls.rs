@@ -25,7 +25,7 @@ fn mock(headers: &'static [(&str, &str)]) -> (String, Receiver<Instant>) {
         let stream = tokio::net::TcpStream::from_std(stream).unwrap();
         let mut connection = h2::server::handshake(stream).await.unwrap();
         while let Some(Ok((_, mut reply))) = connection.accept().await {
-            sender.send(Instant::now()).unwrap();
+            sender.send(Instant::now()).ok();
             let answer = http::Response::builder().header("content-type", "application/grpc");
             let answer =
                 headers.iter().fold(answer, |answer, &(name, value)| answer.header(name, value));
@@ -48,7 +48,7 @@ fn breaking_after(bytes: u64, server: &Server) -> (String, Receiver<()>) {
             sender.send(()).unwrap();
             thread::spawn(move || io::copy(&mut from, &mut to));
             io::copy(&mut (&far).take(bytes), &mut &near).ok();
-            [near, far].map(|end| end.shutdown(Shutdown::Both).ok());
+            [near, far].iter().for_each(|end| drop(end.shutdown(Shutdown::Both)));
         }
     });
     (address, connections)

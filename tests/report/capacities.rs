@@ -35,7 +35,9 @@ fn served_weight_is_told_written_and_in_the_tables() {
     assert_near(&answer["summary"]["served"]["weight"], 3500.0, 1e-3);
     assert_near(&answer["station_loads"][1]["capacity_used"], 0.25, 1e-6);
     assert_near(&answer["zones"][0]["served_share"], 0.5, 1e-3);
-    folder.run(&format!("{CLINICS} --served-file v.csv")).refuses("needs --assign-within");
+    folder
+        .run("coverage --weights people.csv --served-file v.csv")
+        .refuses("needs --assign-within");
 }
 
 #[test]

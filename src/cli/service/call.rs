@@ -27,15 +27,15 @@ pub(in crate::cli) struct Service {
 }
 
 impl Service {
-    /// Sends `message` by `method` until it is answered or refused, or the `retries` run out.
-    pub(super) async fn call<M: Clone, R>(
+    /// Sends the `message` by `method` until it is answered or refused, or the `retries` run out.
+    pub(super) async fn call<M, R>(
         &self,
-        message: &M,
+        message: impl Fn() -> M,
         method: impl AsyncFn(&mut Client, Request<M>) -> Result<Response<R>, Status>,
         retries: &mut Retries,
     ) -> Result<R, Failure> {
         loop {
-            let mut request = Request::new(message.clone());
+            let mut request = Request::new(message());
             if let Some(token) = &self.token {
                 request.metadata_mut().insert("authorization", token.clone());
             }

@@ -78,7 +78,7 @@ impl ServiceFlags {
         method: impl AsyncFn(&mut Client, Request<M>) -> Result<Response<R>, Status>,
     ) -> Result<R, Failure> {
         let _spinner = Progress::start();
-        self.open().await?.call(message, method, &mut Retries::default()).await
+        self.open().await?.call(|| message.clone(), method, &mut Retries::default()).await
     }
 
     /// The grids that the server holds, by name.

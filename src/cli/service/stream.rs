@@ -32,7 +32,10 @@ pub(in crate::cli) enum Piece {
 pub(in crate::cli) struct Totals {
     /// With whole routes.
     pub(in crate::cli) trips: Vec<v1::Trip>,
+    /// Empty unless they were to be kept, since they can be millions.
     pub(in crate::cli) loads: Vec<v1::StationLoad>,
+    /// The first station that reaches the most weight, and that weight.
+    pub(in crate::cli) busiest: Option<(v1::StationLoad, f64)>,
     pub(in crate::cli) zones: Vec<v1::ZoneReport>,
     pub(in crate::cli) geojson: String,
     pub(in crate::cli) summary: v1::CoverageSummary,
@@ -54,6 +57,7 @@ pub(in crate::cli) struct CoverageStream {
     request: ComputeCoverageRequest,
     shape: Shape,
     window: Window,
+    keeps_loads: bool,
     retries: Retries,
     progress: Progress,
     call: Option<(Part, Streaming<v1::ComputeCoverageResponse>)>,
@@ -72,6 +76,7 @@ impl CoverageStream {
         request: ComputeCoverageRequest,
         shape: Shape,
         window: Window,
+        keeps_loads: bool,
     ) -> Self {
         let (retries, open_row, totals) = Default::default();
         let (progress, call, cells, rows) = (Progress::start(), None, 0, 0);
@@ -80,6 +85,7 @@ impl CoverageStream {
             request,
             shape,
             window,
+            keeps_loads,
             retries,
             progress,
             call,
@@ -93,9 +99,13 @@ impl CoverageStream {
     pub(in crate::cli) async fn next(&mut self) -> Result<Piece, Failure> {
         loop {
             let Some((part, stream)) = &mut self.call else {
-                let (part, request) = self.next_call();
-                let call = self.service.call(&request, Client::compute_coverage, &mut self.retries);
-                self.call = Some((part, call.await?));
+                let (part, mut retries) = (self.next_part(), std::mem::take(&mut self.retries));
+                let call = self.service.call(
+                    || self.request_for(part),
+                    Client::compute_coverage,
+                    &mut retries,
+                );
+                (self.call, self.retries) = (Some((part, call.await?)), retries);
                 (self.open_row, self.totals) = Default::default();
                 continue;
             };
@@ -132,13 +142,16 @@ impl CoverageStream {
         Position::new(origin.row + self.cells / cols, origin.col + self.cells % cols)
     }
 
-    fn next_call(&self) -> (Part, ComputeCoverageRequest) {
-        let mut request = self.request.clone();
-        let part = match (self.lacks_tiles(), self.lacks_rows()) {
+    fn next_part(&self) -> Part {
+        match (self.lacks_tiles(), self.lacks_rows()) {
             (true, _) if self.cells > 0 => Part::Tiles(self.cells),
             (false, true) if self.rows > 0 => Part::Matrix(self.rows),
             _ => Part::Rest,
-        };
+        }
+    }
+
+    fn request_for(&self, part: Part) -> ComputeCoverageRequest {
+        let mut request = self.request.clone();
         if !self.lacks_tiles() {
             (request.omit_distances, request.include_nearest) = (true, false);
         }
@@ -162,7 +175,7 @@ impl CoverageStream {
             }
             Part::Matrix(first) => drop(request.destinations.drain(..first)),
         }
-        (part, request)
+        request
     }
 
     /// Takes in an event of the call for `part`, and gives what it completes.
@@ -183,7 +196,10 @@ impl CoverageStream {
             }
             Event::MatrixRows(list) => return self.add_rows(list.rows, part),
             Event::Trips(list) => list.trips.into_iter().for_each(|trip| totals.add_trip(trip)),
-            Event::StationLoads(list) => totals.loads.extend(list.stations),
+            Event::StationLoads(list) => {
+                list.stations.iter().for_each(|load| totals.weigh(load));
+                totals.loads.extend(list.stations.into_iter().filter(|_| self.keeps_loads));
+            }
             Event::ZoneReports(list) => totals.zones.extend(list.zones),
             Event::Geojson(text) => totals.geojson += &text,
             Event::Catalog(_) => {}
@@ -254,6 +270,13 @@ impl CoverageStream {
 }
 
 impl Totals {
+    fn weigh(&mut self, load: &v1::StationLoad) {
+        let weight = load.demand.as_ref().map_or(load.cells() as f64, v1::Demand::reached);
+        if weight > self.busiest.as_ref().map_or(0.0, |&(_, most)| most) {
+            self.busiest = Some((load.clone(), weight));
+        }
+    }
+
     /// Joins the pieces of a route that was too long for one message.
     fn add_trip(&mut self, trip: v1::Trip) {
         match self.trips.last_mut().filter(|last| last.continues) {

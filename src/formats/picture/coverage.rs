@@ -11,6 +11,7 @@ use super::{
     backdrop::UNREACHED,
     canvas::{Colour, INK, PAPER, mix},
     frame::Frame,
+    key::{Key, Symbol},
     reduce::{CellsOf, Reduced},
     scene::Scene,
     side::{ColourScale, Legend, Side, round_step},
@@ -73,10 +74,13 @@ pub(crate) fn share_map(
     let colour = |percent: f64| {
         colorous::RED_YELLOW_BLUE.eval_continuous(0.15 + 0.007 * percent).into_array()
     };
+    let mut key = Key::default();
+    key.add(Symbol::Patch(EMPTY), &format!("no {unit}"));
     let label = format!("% of {unit}");
     let scale = ColourScale { label: &label, least: 0.0, most: 100.0, colour: &colour, tick: 20.0 };
-    let (figure, backdrop) = scene
-        .draw_ground(&Side::Scale(scale), |bin| Some(percent.get(bin).map_or(EMPTY, colour)))?;
+    let (figure, backdrop) = scene.draw_ground(&Side::Scale(scale), key, |bin| {
+        Some(percent.get(bin).map_or(EMPTY, colour))
+    })?;
     drop((percent, backdrop));
     scene.finish(figure, out)
 }
@@ -133,7 +137,7 @@ pub(crate) fn service_areas(scene: &Scene, nearest: Reduced, out: impl Write) ->
     let owner = |bin: usize| nearest.get(bin).map(|number| number as usize);
     let colours = colour_areas(scene.frame, owner);
     let (mut figure, backdrop) =
-        scene.draw_ground(&Side::Nothing, |bin| Some(colours[&owner(bin)?]))?;
+        scene.draw_ground(&Side::Nothing, Key::default(), |bin| Some(colours[&owner(bin)?]))?;
     let opacity = if scene.zones.is_some() { 0.2 } else { 0.45 };
     figure.draw_borders(INK, opacity, |a, b| {
         backdrop.colours[a] != backdrop.colours[b]
@@ -173,7 +177,7 @@ fn colour_areas(frame: Frame, owner: impl Fn(usize) -> Option<usize>) -> BTreeMa
 mod tests {
     use super::*;
     use crate::{
-        formats::picture::{Heading, Orientation, scene::Zones},
+        formats::picture::{Heading, Orientation, Zones},
         grid::{Position, Shape},
     };
 

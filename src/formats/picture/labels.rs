@@ -6,6 +6,9 @@ use super::{
     font::Font,
 };
 
+/// With more of one kind than this, none is named.
+pub(super) const MOST_NAMES: usize = 40;
+
 #[derive(Clone, Copy, Debug)]
 struct Rectangle {
     corner: Point,

@@ -15,6 +15,7 @@ mod reduce;
 pub(crate) mod scene;
 mod side;
 pub(crate) mod stones;
+mod zones;
 
 pub(crate) use backdrop::Cover;
 pub(crate) use figure::Heading;
@@ -22,3 +23,4 @@ pub(crate) use frame::Frame;
 pub(crate) use key::Orientation;
 pub(crate) use memory::NoMemory;
 pub(crate) use reduce::Reduced;
+pub(crate) use zones::Zones;

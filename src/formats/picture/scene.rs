@@ -6,13 +6,14 @@ use anyhow::Result;
 
 use super::{
     backdrop::{Backdrop, CoverOf, STATION, UNREACHED},
-    canvas::{Colour, INK, PAPER, Point},
+    canvas::{Colour, INK, PAPER},
     figure::{Figure, Heading},
     frame::Frame,
     key::{Key, Orientation, Symbol},
-    labels::Labels,
-    reduce::{CellsOf, Reduced},
+    labels::{Labels, MOST_NAMES},
+    reduce::Reduced,
     side::Side,
+    zones::{ZoneMap, Zones},
 };
 use crate::{
     formats::{rounded, shortened},
@@ -24,8 +25,6 @@ const ROUTE: Colour = [96, 24, 140];
 /// More markers or routes of one kind than this would hide the map. Such stations only colour
 /// their cells, but sites are always marked.
 pub(crate) const MOST_MARKERS: usize = 1000;
-/// With more of one kind than this, none is named.
-const MOST_NAMES: usize = 40;
 
 /// In the order in which they are drawn.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,12 +32,6 @@ pub(crate) enum Marker {
     Destination,
     Station,
     Site,
-}
-
-pub(crate) struct Zones<'a> {
-    /// Each cell's index in `names`, or infinity for none.
-    pub(crate) of: CellsOf<'a>,
-    pub(crate) names: Vec<String>,
 }
 
 pub(crate) struct Scene<'a> {
@@ -58,7 +51,7 @@ pub(crate) struct Scene<'a> {
 }
 
 impl Scene<'_> {
-    fn key(&self, backdrop: &Backdrop, side: &Side) -> Key {
+    fn key(&self, mut key: Key, backdrop: &Backdrop, side: &Side) -> Key {
         let has = |marker| self.markers.contains_key(&marker);
         let entries = [
             (has(Marker::Station), Symbol::Dot(STATION), self.noun),
@@ -73,7 +66,6 @@ impl Scene<'_> {
                 "not reached",
             ),
         ];
-        let mut key = Key::default();
         entries
             .into_iter()
             .filter(|entry| entry.0)
@@ -83,14 +75,16 @@ impl Scene<'_> {
         key
     }
 
-    /// Starts a figure in which each bin that has a value has its `colour`.
+    /// Starts a figure in which each bin that has a value has its `colour`. The `key` is how
+    /// the figure's own begins.
     pub(super) fn draw_ground(
         &self,
         side: &Side,
+        key: Key,
         colour: impl Fn(usize) -> Option<Colour>,
     ) -> Result<(Figure, Backdrop)> {
         let backdrop = Backdrop::paint(self.frame, self.cover, colour)?;
-        let key = self.key(&backdrop, side);
+        let key = self.key(key, &backdrop, side);
         Ok((Figure::new(self.frame, &self.heading, side, &key, &backdrop.colours)?, backdrop))
     }
 
@@ -101,7 +95,8 @@ impl Scene<'_> {
         values: Reduced,
         colour: impl Fn(f64) -> Colour,
     ) -> Result<Figure> {
-        let (mut figure, backdrop) = self.draw_ground(side, |bin| values.get(bin).map(&colour))?;
+        let (mut figure, backdrop) =
+            self.draw_ground(side, Key::default(), |bin| values.get(bin).map(&colour))?;
         let places = self.markers.values().flatten();
         let mut marked: Vec<_> = places.map(|(at, _)| self.frame.bin_of_cell(*at)).collect();
         marked.sort_unstable();
@@ -116,11 +111,9 @@ impl Scene<'_> {
         let zones = self
             .zones
             .as_ref()
-            .map(|zones| Reduced::labels(self.frame)?.filled_by(zones.of))
+            .map(|zones| ZoneMap::new(zones, self.frame, self.cover))
             .transpose()?;
-        if let Some(zones) = &zones {
-            figure.draw_borders(INK, 0.9, |a, b| zones.get(a) != zones.get(b));
-        }
+        zones.iter().for_each(|zones| zones.draw_borders(&mut figure));
         let thickness = if self.routes.len() > MOST_NAMES { 0.6 } else { 1.2 };
         for (radius, colour) in [(thickness + 0.9, PAPER), (thickness, ROUTE)] {
             for leg in self.routes.iter().flat_map(|route| route.array_windows()) {
@@ -129,9 +122,7 @@ impl Scene<'_> {
             }
         }
         let mut labels = self.draw_markers(&mut figure);
-        if let Some((zones, reduced)) = self.zones.as_ref().zip(zones) {
-            zones.write_names(&reduced, self.frame, &mut figure, &mut labels);
-        }
+        zones.iter().for_each(|zones| zones.write_names(&mut figure, &mut labels));
         figure.canvas.write_png(out)
     }
 
@@ -173,31 +164,5 @@ impl Scene<'_> {
             }
         }
         labels
-    }
-}
-
-impl Zones<'_> {
-    /// Unless zones are many, writes each one's name as near to its centroid as there is room.
-    fn write_names(&self, zones: &Reduced, frame: Frame, figure: &mut Figure, labels: &mut Labels) {
-        /// The points between the places that are tried.
-        const SPACING: usize = 5;
-        let [across, down] = frame.size().map(|side| (0..side as usize).step_by(SPACING));
-        let mut points = BTreeMap::<usize, Vec<Point>>::new();
-        for at in down.flat_map(|y| across.clone().map(move |x| [x as f64, y as f64])) {
-            if let Some(zone) = zones.get(frame.bin_at(at)) {
-                points.entry(zone as usize).or_default().push(at);
-            }
-        }
-        if points.len() > MOST_NAMES {
-            return;
-        }
-        for (zone, mut points) in points {
-            let [x, y] = [0, 1]
-                .map(|axis| points.iter().map(|at| at[axis]).sum::<f64>() / points.len() as f64);
-            points.sort_by_key(|at| (at[0] - x).hypot(at[1] - y) as u64);
-            // Farther out, a name would pass for the next zone's.
-            points.truncate(points.len().div_ceil(3));
-            labels.write_area(figure, &points, &shortened(&self.names[zone], 32));
-        }
     }
 }

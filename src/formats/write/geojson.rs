@@ -43,13 +43,13 @@ impl Geometry {
     }
 }
 
-/// `points` to about a millimetre. The first longitude is from -180 to 180, and each other is
+/// `points` to a tenth of a millimetre. The first longitude is from -180 to 180, and each other is
 /// within half a turn of the one before, so that no line is drawn the long way round the globe.
 fn coordinates(points: &[[f64; 2]]) -> Vec<[f64; 2]> {
     let mut before = 0.0;
     let next = |&[longitude, latitude]: &[f64; 2]| {
         before = longitude - 360.0 * ((longitude - before) / 360.0_f64).round_ties_even();
-        [before, latitude].map(|degrees| (degrees * 1e8).round() / 1e8)
+        [before, latitude].map(|degrees| (degrees * 1e9).round() / 1e9)
     };
     points.iter().map(next).collect()
 }
@@ -81,7 +81,7 @@ mod tests {
     #[test]
     fn every_geometry_is_valid_and_text_stays_text() {
         let geometries = [
-            Geometry::Point([350.0, 1.000_000_001]),
+            Geometry::Point([350.0, 1.000_000_000_1]),
             Geometry::Line(vec![[179.5, 0.0], [-179.5, 1.0]]),
             Geometry::Line(vec![[1.0, 2.0]]),
             Geometry::Line(vec![]),

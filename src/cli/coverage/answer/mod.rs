@@ -49,8 +49,13 @@ pub(super) async fn run(
     let mut matrix = matrix.map(|path| MatrixFile::open(path, &question, output)).transpose()?;
 
     let (request, window) = (wanted.request(&question), wanted.window.clone());
-    let mut stream =
-        CoverageStream::new(service.open().await?, request, question.extent.shape, window);
+    let mut stream = CoverageStream::new(
+        service.open().await?,
+        request,
+        question.extent.shape,
+        window,
+        wanted.keeps_loads,
+    );
     let (mut sites, mut stations) = (None, question.listed_stations(None));
     let totals = loop {
         if output.is_unwanted() {
@@ -124,21 +129,26 @@ fn finish(
 
 /// Puts the user's places in a refusal, where the service knows only their numbers.
 fn explain(refusal: Failure, question: &Question) -> Failure {
-    let place =
-        |labels: &[Label], noun, number: usize| Some(labels.get(number)?.describe(noun, number));
-    let message = refusal.error.to_string();
-    let is_misplaced = message.contains('[')
-        && ["obstacle", "off the", "outside"].iter().any(|cause| message.contains(cause));
-    let refusal = match is_misplaced
-        && !message.contains("--skip-misplaced")
-        && !message.starts_with("changes")
-    {
-        true => refusal.exit.because(anyhow!("{message}; --skip-misplaced leaves such places out")),
-        false => refusal,
+    let lists = [
+        ("stations", "station", &question.stations),
+        ("siting.candidates", "candidate", &question.candidates),
+        ("destinations", "destination", &question.destinations),
+    ];
+    let name = |refusal: Failure, (list, noun, labels): (_, &str, &Vec<Label>)| {
+        let describe = |number: usize| Some(labels.get(number)?.describe(noun, number));
+        // The refusal of a misplaced one opens as "station 3 at row 1, column 2".
+        let misplaced = |message: String| {
+            let (number, rest) = message.strip_prefix(noun)?.trim_start().split_once(' ')?;
+            let place = describe(number.parse().ok()?)?;
+            Some(anyhow!("{place} {rest}; --skip-misplaced leaves such places out"))
+        };
+        match misplaced(refusal.error.to_string()) {
+            Some(error) => refusal.exit.because(error),
+            None => refusal.naming(list, describe),
+        }
     };
-    refusal
-        .naming("stations", |number| place(&question.stations, "station", number))
-        .naming("siting.candidates", |number| place(&question.candidates, "candidate", number))
-        .naming("destinations", |number| place(&question.destinations, "destination", number))
+    lists
+        .into_iter()
+        .fold(refusal, name)
         .naming("changes", |number| question.change_names.get(number).cloned())
 }

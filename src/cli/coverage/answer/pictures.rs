@@ -14,9 +14,9 @@ use crate::{
     formats::{
         legend::STATION,
         picture::{
-            Cover, Reduced,
+            Cover, Reduced, Zones,
             coverage::{self, Bands, Quantity},
-            scene::{MOST_MARKERS, Marker, Scene, Zones},
+            scene::{MOST_MARKERS, Marker, Scene},
         },
         rounded, shortened, with_unit,
     },
@@ -100,7 +100,7 @@ fn title(report: &Report, kind: Kind) -> String {
             format!("Who is served within {radius}, given the capacity of each {}", noun.one)
         }
         Kind::Access => {
-            format!("Access to {}: capacity in reach, for each of those who share it", noun.many)
+            format!("Access to {}, by floating catchments", noun.many)
         }
         _ => format!(
             "{} to the nearest {}",

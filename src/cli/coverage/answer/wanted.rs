@@ -63,6 +63,8 @@ pub(super) struct Wanted {
     pub(super) prints_loads: bool,
     /// Whether the summary and JSON tell of loads.
     pub(super) reports_loads: bool,
+    /// Whether more is needed of the loads than the busiest station.
+    pub(super) keeps_loads: bool,
     pub(super) has_backup: bool,
     pub(super) lists: ListFiles,
     matrix_nearest: i32,
@@ -118,6 +120,15 @@ impl Wanted {
             || !(request.thresholds.is_empty() && request.destinations.is_empty());
         let usual_type =
             if question.has_whole_distances() { CellType::Int32 } else { CellType::Float64 };
+        let has_table = question.has_station_table && !flags.destinations_only;
+        // Loads also tell where stations were moved to, and which were left out.
+        let may_move = (request.snap_distance.is_some() || request.skip_misplaced)
+            && !request.stations.is_empty();
+        let keeps_loads = wants_loads
+            || (has_table && (flags.json || json_file.is_some()))
+            || (flags.lists.station_loads_file.is_some()
+                || flags.lists.service_areas_file.is_some())
+            || (may_move && !flags.destinations_only);
         Ok(Self {
             orientation: question.extent.orientation(&window, request.cell_size),
             grids: grids.collect(),
@@ -127,7 +138,8 @@ impl Wanted {
             json_file,
             misses_grid: !prints && (flags.nearest || !asks_for_other),
             prints_loads: flags.station_loads,
-            reports_loads: wants_loads || (question.has_station_table && !flags.destinations_only),
+            reports_loads: wants_loads || has_table,
+            keeps_loads,
             has_backup,
             lists: flags.lists.clone(),
             matrix_nearest: flags.matrix_nearest.unwrap_or(0),
@@ -149,8 +161,6 @@ impl Wanted {
         let writes_json = self.prints_json
             || self.json_file.is_some()
             || lists.trips_file.as_deref().and_then(Format::of) == Some(Format::Json);
-        // Loads also tell where stations were moved to, and which were left out.
-        let may_move = request.snap_distance.is_some() || request.skip_misplaced;
         let features = v1::Features {
             isochrones: lists.isochrones_file.is_some(),
             service_areas: lists.service_areas_file.is_some(),
@@ -163,10 +173,7 @@ impl Wanted {
             include_nearest: has_grid(true),
             include_backup: self.has_backup,
             include_routes: !request.destinations.is_empty() && (draws || writes_json),
-            include_station_loads: self.reports_loads
-                || lists.station_loads_file.is_some()
-                || (!self.destinations_only
-                    && (features.service_areas || may_move && !request.stations.is_empty())),
+            include_station_loads: self.reports_loads || self.keeps_loads,
             matrix: lists.matrix_file.as_ref().map(|_| v1::Matrix { nearest: self.matrix_nearest }),
             destinations_only: self.destinations_only,
             features: Some(features).filter(|features| *features != v1::Features::default()),

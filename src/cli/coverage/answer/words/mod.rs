@@ -83,16 +83,14 @@ fn write_summary(out: &mut impl Write, report: &Report) -> io::Result<()> {
             writeln!(out, "{}.", describe_reach(reach, noun, report))?;
         }
     }
-    let weight = |load: &v1::StationLoad| {
-        load.demand.as_ref().map_or(load.cells() as f64, v1::Demand::reached)
-    };
-    let busiest = report.totals.loads.iter().min_by(|a, b| weight(b).total_cmp(&weight(a)));
-    if let Some(load) = busiest.filter(|load| report.wanted.reports_loads && weight(load) > 0.0) {
+    if let Some((load, weight)) =
+        report.totals.busiest.as_ref().filter(|_| report.wanted.reports_loads)
+    {
         let (noun, station) =
             (report.wanted.noun.capitalised(), describe_station(load.number(), report));
         // With capacities, being nearest is not serving.
         let verb = if report.question.has_capacities() { "is the nearest for" } else { "serves" };
-        let (at, most) = (position(load.position), report.weight(weight(load)));
+        let (at, most) = (position(load.position), report.weight(*weight));
         writeln!(
             out,
             "{noun} {station}, at {at}, {verb} the most {}: {most}.",
