@@ -35,7 +35,10 @@ fn each_option_of_coverage_reaches_the_solver() {
         ("open.csv --distance-limit 1 --distance-type uint8", json!([[0, 1], [1, null]])),
         ("open.csv --window 1,0", json!([[1, 2]])),
         ("open.csv --window 0,1,2,1", json!([[1], [2]])),
-        ("open.csv --cell-size 0.1 --distance-type float32", json!([[0, 0.1], [0.1, 0.2]])),
+        (
+            "open.csv --metric manhattan --cell-size 0.1 --distance-type float32",
+            json!([[0, 0.1], [0.1, 0.2]]),
+        ),
         ("open.csv --omit-distances", json!(null)),
         ("corner.csv --metric octile", json!([[0, null], [1, 2]])),
         ("corner.csv --metric chessboard --cut-corners", json!([[0, null], [1, 1]])),

@@ -69,10 +69,11 @@ fn places_are_summed_into_cells() {
         answer["summary"]["demand"]["within"].clone()
     };
     assert_eq!(
-        [within(""), within("--weight-column hurt")],
+        [within("--weight-column 1"), within("--weight-column hurt")],
         [json!([2.0, 3.0]), json!([5.0, 9.0])]
     );
-    let run = folder.run("coverage city.asc --weights calls.csv --weight-unit calls");
+    let run =
+        folder.run("coverage city.asc --weights calls.csv --weight-column 1 --weight-unit calls");
     assert!(run.stdout.contains("Reached 3 of 3 calls"));
 }
 

@@ -58,7 +58,7 @@ fn npy_holds_doubles_with_infinity_unless_a_type_is_asked_for() {
 #[test]
 fn a_geotiff_lies_where_its_window_of_the_input_does() {
     let folder = Folder::new().with_fixture("101-strips.tif");
-    let flags = "--station-values 0 --window 1,2,1,2 --distance-limit 100";
+    let flags = "--metric manhattan --station-values 0 --window 1,2,1,2 --distance-limit 100";
     folder.run(&format!("coverage 101-strips.tif {flags} -o d.tif")).succeeds();
     let [mut input, mut output] = ["101-strips.tif", "d.tif"]
         .map(|name| Decoder::new(File::open(folder.path(name)).unwrap()).unwrap());

@@ -24,6 +24,11 @@ pub(super) struct Retries {
 }
 
 impl Retries {
+    /// Notes that the server has spoken, though perhaps with nothing new.
+    pub(super) fn end_outage(&mut self) {
+        self.outage_began = None;
+    }
+
     /// Waits until the next attempt is due, or gives the `failure` back if there is to be none.
     pub(super) async fn wait(&mut self, failure: Status) -> Result<(), Status> {
         // A status with a source was made on this side, from a connection that failed.
@@ -33,7 +38,7 @@ impl Retries {
                 self.outage_began.get_or_insert_with(Instant::now).elapsed() < LONGEST_OUTAGE
             }
             None => {
-                self.outage_began = None;
+                self.end_outage();
                 failure.code() == Code::Unavailable
             }
         };

@@ -113,6 +113,7 @@ impl CoverageStream {
             let part = *part;
             match stream.message().await.and_then(|message| message.ok_or_else(ended)) {
                 Ok(message) => {
+                    self.retries.end_outage();
                     let Some(event) = message.event else { continue };
                     if let Some(piece) = self.take(event, part)? {
                         self.retries = Retries::default();

@@ -126,11 +126,10 @@ impl Scene<'_> {
         figure.canvas.write_png(out)
     }
 
-    /// The radius of a marker. Together they take a small share of the map, however many they are,
-    /// and a few sites stand out from a crowd of others.
+    /// The radius of a marker. Those of a kind take a small share of the map, however many they are.
     fn radius(&self, marker: Marker) -> f64 {
         const SHARE_OF_MAP: f64 = 0.015;
-        let rivals = self.markers.range(marker..).map(|(_, places)| places.len()).sum::<usize>();
+        let rivals = self.markers[&marker].len();
         let [width, height] = self.frame.size();
         let fitting = (SHARE_OF_MAP * width * height / (PI * rivals as f64)).sqrt().clamp(1.3, 5.0);
         fitting.max(0.2 * self.frame.cell_size()) * if marker == Marker::Site { 1.5 } else { 1.0 }
@@ -139,7 +138,10 @@ impl Scene<'_> {
     /// Sites have the first choice of room for their names.
     fn draw_markers(&self, figure: &mut Figure) -> Labels {
         let mut labels = Labels::new(self.frame.size());
-        for (&marker, places) in &self.markers {
+        // A few stay in sight on top of a crowd.
+        let mut kinds: Vec<_> = self.markers.iter().collect();
+        kinds.sort_by_key(|(_, places)| places.len() <= MOST_NAMES);
+        for (&marker, places) in kinds {
             let radius = self.radius(marker);
             for (at, _) in places {
                 let centre = figure.centre(*at);

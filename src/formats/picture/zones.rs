@@ -1,4 +1,4 @@
-//! The borders and the names of zones, which are drawn only where the map has data.
+//! The borders and the names of zones.
 
 use std::collections::BTreeMap;
 
@@ -47,13 +47,11 @@ impl<'a> ZoneMap<'a> {
     }
 
     pub(super) fn draw_borders(&self, figure: &mut Figure) {
-        figure.draw_borders(INK, 0.9, |a, b| {
-            let [(zone, has_data), (other, other_has_data)] = [a, b].map(|bin| self.get(bin));
-            zone != other && (has_data || other_has_data)
-        });
+        figure.draw_borders(INK, 0.9, |a, b| self.get(a).0 != self.get(b).0);
     }
 
-    /// Unless zones are many, writes each one's name as near to its centroid as there is room.
+    /// Unless zones are many, writes each one's name as near to the centroid of its data as there is
+    /// room.
     pub(super) fn write_names(&self, figure: &mut Figure, labels: &mut Labels) {
         /// The points between the places that are tried.
         const SPACING: usize = 5;

@@ -136,13 +136,15 @@ fn explain(refusal: Failure, question: &Question) -> Failure {
     ];
     let name = |refusal: Failure, (list, noun, labels): (_, &str, &Vec<Label>)| {
         let describe = |number: usize| Some(labels.get(number)?.describe(noun, number));
-        // The refusal of a misplaced one opens as "station 3 at row 1, column 2".
-        let misplaced = |message: String| {
+        // A refusal may also open as "station 3", which for a misplaced one goes on "at row 1".
+        let opening = |message: String| {
             let (number, rest) = message.strip_prefix(noun)?.trim_start().split_once(' ')?;
             let place = describe(number.parse().ok()?)?;
-            Some(anyhow!("{place} {rest}; --skip-misplaced leaves such places out"))
+            let way_out =
+                if rest.starts_with("at ") { "; --skip-misplaced leaves it out" } else { "" };
+            Some(anyhow!("{place} {rest}{way_out}"))
         };
-        match misplaced(refusal.error.to_string()) {
+        match opening(refusal.error.to_string()) {
             Some(error) => refusal.exit.because(error),
             None => refusal.naming(list, describe),
         }
