@@ -91,6 +91,8 @@ pub(in crate::cli) struct Label {
     pub(in crate::cli) counted_in: &'static str,
 }
 
+pub(in crate::cli) type Labels = Vec<Label>;
+
 impl Label {
     /// Such as `station 3 "Mill Lane" (line 5)`.
     pub(in crate::cli) fn describe(&self, noun: &str, number: usize) -> String {

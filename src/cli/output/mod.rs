@@ -13,7 +13,7 @@ use std::{
 
 use anyhow::anyhow;
 
-pub(super) use extent::{Extent, Label};
+pub(super) use extent::{Extent, Label, Labels};
 pub(super) use names::{
     grid_file, map_table_file, matrix_file, picture_file, shapes_file, table_file,
 };

@@ -52,9 +52,11 @@ enum Part {
     Matrix(usize),
 }
 
-pub(in crate::cli) struct CoverageStream {
+pub(in crate::cli) struct CoverageStream<'a> {
     service: Service,
+    /// Its `stations` are only those that come after the `listed` ones.
     request: ComputeCoverageRequest,
+    listed: &'a [v1::Station],
     shape: Shape,
     window: Window,
     keeps_loads: bool,
@@ -69,11 +71,13 @@ pub(in crate::cli) struct CoverageStream {
     totals: Totals,
 }
 
-impl CoverageStream {
-    /// The request's grids have `shape`, of which it reports `window`.
+impl<'a> CoverageStream<'a> {
+    /// The request's grids have `shape`, of which it reports `window`. Its stations are the `listed`
+    /// ones, which can be too many to hold twice.
     pub(in crate::cli) fn new(
         service: Service,
         request: ComputeCoverageRequest,
+        listed: &'a [v1::Station],
         shape: Shape,
         window: Window,
         keeps_loads: bool,
@@ -82,7 +86,8 @@ impl CoverageStream {
         let (progress, call, cells, rows) = (Progress::start(), None, 0, 0);
         Self {
             service,
-            request,
+            request: ComputeCoverageRequest { stations: Vec::new(), ..request },
+            listed,
             shape,
             window,
             keeps_loads,
@@ -153,6 +158,7 @@ impl CoverageStream {
 
     fn request_for(&self, part: Part) -> ComputeCoverageRequest {
         let mut request = self.request.clone();
+        request.stations = [self.listed, &self.request.stations].concat();
         if !self.lacks_tiles() {
             (request.omit_distances, request.include_nearest) = (true, false);
         }

@@ -18,15 +18,21 @@ mod tables;
 mod wanted;
 mod words;
 
-use anyhow::{Result, anyhow};
+use std::cell::OnceCell;
+
+use anyhow::{Context, Result, anyhow};
 
 pub(super) use flags::AnswerFlags;
 pub(super) use question::Question;
 
-use crate::cli::{
-    failure::Failure,
-    output::{Label, Output},
-    service::{CoverageStream, Piece, ServiceFlags},
+use crate::{
+    api::v1,
+    cli::{
+        failure::Failure,
+        output::{Labels, Output},
+        service::{CoverageStream, Piece, ServiceFlags},
+    },
+    formats::memory,
 };
 use grids::AnswerGrid;
 use json::JsonAnswer;
@@ -42,6 +48,7 @@ pub(super) async fn run(
     output: &Output,
 ) -> Result<(), Failure> {
     let wanted = Wanted::new(flags, &question).map_err(Failure::bad_input)?;
+    check_memory(&question, &wanted, service.is_remote())?;
     let open = |grid| AnswerGrid::open(grid, &wanted, &question, output);
     let mut grids = wanted.grids.iter().map(open).collect::<Result<Vec<_>>>()?;
     let mut json = open_json(&wanted, &grids, output)?;
@@ -52,25 +59,24 @@ pub(super) async fn run(
     let mut stream = CoverageStream::new(
         service.open().await?,
         request,
+        &question.request.stations,
         question.extent.shape,
         window,
         wanted.keeps_loads,
     );
-    let (mut sites, mut stations) = (None, question.listed_stations(None));
+    let (mut sites, stations) = (None, OnceCell::new());
     let totals = loop {
         if output.is_unwanted() {
             return Ok(());
         }
         match stream.next().await.map_err(|refusal| explain(refusal, &question))? {
-            Piece::Sites(chosen) => {
-                stations = question.listed_stations(Some(&chosen));
-                sites = Some(chosen);
-            }
+            Piece::Sites(chosen) => sites = Some(chosen),
             Piece::Tile(mut tile) => {
                 grids.iter_mut().try_for_each(|grid| grid.write(&mut tile, &mut json))?
             }
             Piece::MatrixRows(rows) => {
-                matrix.iter_mut().try_for_each(|file| file.write(&rows, &stations))?
+                let stations = stations.get_or_init(|| question.listed_stations(sites.as_ref()));
+                matrix.iter_mut().try_for_each(|file| file.write(&rows, stations))?
             }
             Piece::Totals(totals) => break *totals,
         }
@@ -80,8 +86,25 @@ pub(super) async fn run(
     matrix
         .into_iter()
         .try_for_each(|file| file.finish(totals.summary.stations() as usize, output))?;
+    let stations =
+        stations.into_inner().unwrap_or_else(|| question.listed_stations(sites.as_ref()));
     let report = Report { question: &question, wanted: &wanted, stations, sites, totals };
     Ok(finish(&report, grids, json, output)?)
+}
+
+/// Refuses places so many that sending them and holding their part of the answer would end the
+/// process.
+fn check_memory(question: &Question, wanted: &Wanted, is_remote: bool) -> Result<()> {
+    let request = &question.request;
+    let candidates = request.siting.as_ref().map_or(0, |siting| siting.candidates.len());
+    let places = request.stations.len() + candidates + request.destinations.len();
+    // A service in this process has copies of its own. A list that grows may hold twice its items.
+    let sent = places * size_of::<v1::Station>() * if is_remote { 2 } else { 5 };
+    let loads =
+        usize::from(wanted.keeps_loads) * request.stations.len() * size_of::<v1::StationLoad>();
+    let trips = request.destinations.len() * size_of::<v1::Trip>();
+    memory::check(sent + 2 * (loads + trips), None)
+        .with_context(|| format!("the answer for {places} places"))
 }
 
 /// For `-o FILE.json` and for `--json`, which hold several grids.
@@ -134,7 +157,7 @@ fn explain(refusal: Failure, question: &Question) -> Failure {
         ("siting.candidates", "candidate", &question.candidates),
         ("destinations", "destination", &question.destinations),
     ];
-    let name = |refusal: Failure, (list, noun, labels): (_, &str, &Vec<Label>)| {
+    let name = |refusal: Failure, (list, noun, labels): (_, &str, &Labels)| {
         let describe = |number: usize| Some(labels.get(number)?.describe(noun, number));
         // A refusal may also open as "station 3", which for a misplaced one goes on "at row 1".
         let opening = |message: String| {

@@ -1,6 +1,6 @@
 //! Notes on what the service did with the places that it was given.
 
-use std::collections::BTreeMap;
+use std::convert::identity;
 
 use super::{obstacles::local, report::Report};
 use crate::{
@@ -10,12 +10,12 @@ use crate::{
 };
 
 /// The most places that get a note each, for one cause.
-const MOST_NAMED: usize = 20;
+const MOST_NAMED: usize = 5;
 
-/// Tells the first of `notes`, and how many `others` there are.
-fn tell_each(mut notes: impl Iterator<Item = String>, others: &str) {
-    notes.by_ref().take(MOST_NAMED).for_each(|note| console::tell(&note));
-    if let rest @ 1.. = notes.count() {
+/// Tells a `note` on the first of `items`, and how many `others` there are.
+fn tell_each<T>(mut items: impl Iterator<Item = T>, note: impl Fn(T) -> String, others: &str) {
+    items.by_ref().take(MOST_NAMED).for_each(|item| console::tell(&note(item)));
+    if let rest @ 1.. = items.count() {
         console::tell(&format!("and {rest} more {others}"));
     }
 }
@@ -44,7 +44,7 @@ pub(super) fn tell(report: &Report) {
                     "{destination} is on an obstacle, so it is not reached; see --snap-distance"
                 )
             });
-        tell_each(blocked, "on obstacles");
+        tell_each(blocked, identity, "on obstacles");
     }
 }
 
@@ -65,7 +65,8 @@ fn note_misplaced(report: &Report) {
         ));
         let left_out = (0..report.stations.len()).filter(|&number| report.cell(number).is_none());
         tell_each(
-            left_out.map(|number| format!("left out {}", describe_station(report, number))),
+            left_out,
+            |number| format!("left out {}", describe_station(report, number)),
             "left out",
         );
     }
@@ -86,7 +87,7 @@ fn note_moves(report: &Report) {
     let notes = stations
         .chain(destinations)
         .map(|(place, (given, now))| format!("moved {place} off an obstacle at {given}, to {now}"));
-    tell_each(notes, "moved");
+    tell_each(notes, identity, "moved");
 }
 
 fn note_shared_cells(report: &Report) {
@@ -94,18 +95,24 @@ fn note_shared_cells(report: &Report) {
     let city = local(
         report.request().city.as_ref().filter(|_| has_city_stations && !report.stations.is_empty()),
     );
-    let mut first_in = BTreeMap::new();
-    let notes = (0..report.stations.len()).filter_map(|number| {
-        let at = report.cell(number)?;
-        let other = match *first_in.entry(at).or_insert(number) {
-            first if first != number => describe_station(report, first),
-            _ if city.as_ref()?.get(at) == Some(STATION.into()) => "a station of the city".into(),
-            _ => return None,
-        };
-        let station = describe_station(report, number);
-        Some(format!(
-            "{other} and {station} are in the same cell, at {at}, so one takes the load of both"
-        ))
+    let shape = report.question.extent.shape;
+    let cells = (0..report.stations.len())
+        .filter_map(|number| Some((shape.index(report.cell(number)?), number)));
+    let mut cells: Vec<_> = cells.collect();
+    cells.sort_unstable();
+    let sharing = cells.chunk_by(|a, b| a.0 == b.0).flat_map(|same| {
+        let (at, first) = (shape.position(same[0].0), same[0].1);
+        let is_in_city = city.as_ref().is_some_and(|city| city.get(at) == Some(STATION.into()));
+        let later = same[1..].iter().map(move |&(_, number)| (at, Some(first), number));
+        is_in_city.then_some((at, None, first)).into_iter().chain(later)
     });
-    tell_each(notes, "in the same cell as another");
+    let note = |(at, other, number): (Position, Option<usize>, usize)| {
+        let other =
+            other.map_or("a station of the city".into(), |other| describe_station(report, other));
+        let station = describe_station(report, number);
+        format!(
+            "{other} and {station} are in the same cell, at {at}, so one takes the load of both"
+        )
+    };
+    tell_each(sharing, note, "in the same cell as another");
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use crate::{
     api::v1::{self, Metric},
-    cli::output::{Extent, Label},
+    cli::output::{Extent, Label, Labels},
     formats::{crs::Crs, georeference::Georeference, raster::Raster},
     grid::{Grid, Window},
 };
@@ -19,9 +19,9 @@ pub(in crate::cli) struct Question {
     /// The symbol of the distances' unit, if it is known.
     pub(in crate::cli) unit: Option<&'static str>,
     /// One for each of the request's, in its order.
-    pub(in crate::cli) stations: Vec<Label>,
-    pub(in crate::cli) candidates: Vec<Label>,
-    pub(in crate::cli) destinations: Vec<Label>,
+    pub(in crate::cli) stations: Labels,
+    pub(in crate::cli) candidates: Labels,
+    pub(in crate::cli) destinations: Labels,
     /// What each of the request's changes is called in a refusal.
     pub(in crate::cli) change_names: Vec<String>,
     pub(in crate::cli) has_station_table: bool,
