@@ -7,11 +7,15 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
+import catchment_peers
 import coverage_peers
 import dask_travel
 import demand_peers
+import direction_peers
 import file_peers
 import game_peers
+import geodesic_peers
+import map_peers
 import scaling
 import service
 import siting_peers
@@ -28,14 +32,26 @@ PARTS = {
         coverage_peers.oblong,
         coverage_peers.open_ground,
         coverage_peers.python_call,
+        geodesic_peers.geodesics,
+        geodesic_peers.straight_options,
         file_peers.files,
         travel_peers.search,
         travel_peers.travel,
         travel_peers.travel_options,
         travel_peers.isochrone,
         travel_peers.travel_growth,
+        direction_peers.direction_accuracy,
+        direction_peers.direction_speed,
+        direction_peers.direction_growth,
+        map_peers.held_isochrone,
         dask_travel.dask,
         demand_peers.demand,
+        catchment_peers.matrix,
+        catchment_peers.nearest,
+        catchment_peers.access,
+        catchment_peers.assignment,
+        catchment_peers.assignment_large,
+        catchment_peers.fewest_sites,
         siting_peers.siting_proof,
         siting_peers.siting_gap,
         siting_peers.siting_large,
@@ -69,7 +85,7 @@ def main() -> None:
         prog="benches/peers/run",
         description=__doc__,
         epilog="parts:\n"
-        + "\n".join(f"  {name:17} {part.__doc__}" for name, part in PARTS.items()),
+        + "\n".join(f"  {name:19} {part.__doc__}" for name, part in PARTS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("parts", nargs="*", metavar="PART", help="what to run; the default is all")
