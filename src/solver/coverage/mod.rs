@@ -16,6 +16,7 @@
 //! the matrix, the assignment and the access scores beside it.
 
 mod banding;
+mod catchment_report;
 mod catchments;
 mod lanes;
 mod plan;
@@ -38,7 +39,7 @@ mod tuning;
 pub(crate) use self::{
     plan::Plan,
     prepared::Coverage,
-    problem::{List, learn},
+    problem::{PlaceList, learn},
     report::{RowReader, Tally, TileCells},
     totals::Totals,
     trips::RouteKind,

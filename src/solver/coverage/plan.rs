@@ -2,9 +2,10 @@
 
 use super::{
     banding::Banding,
+    catchment_report::CatchmentReport,
     catchments::{self, siting},
     problem::{Choice, Output, Problem, with_slack},
-    report::{CatchmentReport, DemandTotals, MAX_BAND_CELLS, rows_at_once},
+    report::{DemandTotals, MAX_BAND_CELLS, rows_at_once},
     request::Request,
     search,
     straight::{STRIP_ROWS, Straight},

@@ -9,10 +9,11 @@ use rayon::prelude::*;
 
 use super::{
     banding::Banding,
+    catchment_report::CatchmentReport,
     catchments::{MatrixRows, siting},
     plan::{Approach, Plan},
     problem::{Choice, Output, Problem},
-    report::{BandReport, CatchmentReport, Load, RowReader, Tally, TileCells, count_open},
+    report::{BandReport, Load, RowReader, Tally, TileCells, count_open},
     search::Field,
     solution::{MatrixRow, Sites},
     straight::Straight,

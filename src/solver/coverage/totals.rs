@@ -3,8 +3,9 @@
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 use super::{
+    catchment_report::Group,
     prepared::Coverage,
-    report::{DemandTotals, Group, Tally},
+    report::{DemandTotals, Tally},
     solution::{StationLoad, Summary, ZoneReport},
 };
 use crate::Result;

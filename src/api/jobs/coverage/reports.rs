@@ -211,9 +211,18 @@ fn routes(
     control: Control,
 ) -> impl Iterator<Item = Result<features::Route>> + Send {
     let count = if is_wanted { coverage.destination_count() } else { 0 };
+    // The points that have room. The plan has it for those of one message.
+    let mut room = 1 << 16;
     let route = move |destination| {
         let (trip, route) = coverage.trip(destination, true, &control)?;
-        let mut points: Vec<_> = route.collect();
+        let mut points = Vec::new();
+        for point in route {
+            if points.len() == room {
+                control.reserve((2 * room * POINT_BYTES) as u64)?;
+                room *= 2;
+            }
+            points.push(point);
+        }
         if coverage.is_toward_stations() {
             points.reverse();
         }

@@ -18,7 +18,8 @@ use crate::{
     solver::{
         Control, Metric,
         coverage::{
-            Access, AccessBand, Assignment, Goal, List, Matrix, Request, Siting, Slope, SlopeFactor,
+            Access, AccessBand, Assignment, Goal, Matrix, PlaceList, Request, Siting, Slope,
+            SlopeFactor,
         },
     },
 };
@@ -74,7 +75,7 @@ pub(super) fn read(
         city,
         stations: positions(locator.stations("stations", &message.stations, control)?),
         delays: delays(&message.stations),
-        capacities: capacities(List::Stations, &message.stations)?,
+        capacities: capacities(PlaceList::Stations, &message.stations)?,
         metric: match message.metric == v1::Metric::Unspecified as i32 && is_on_ground {
             true => Metric::Euclidean,
             false => metric(message.metric)?,
@@ -129,7 +130,7 @@ fn delays(stations: &[v1::Station]) -> Vec<f64> {
 }
 
 /// Empty if none has one.
-fn capacities(list: List, stations: &[v1::Station]) -> Result<Vec<f64>> {
+fn capacities(list: PlaceList, stations: &[v1::Station]) -> Result<Vec<f64>> {
     let capacity = |(number, station): (usize, &v1::Station)| match station.capacity {
         Some(f64::INFINITY) => {
             Err(list.refuse(number, "has an infinite capacity; leave it unset for no limit"))
@@ -193,7 +194,7 @@ fn siting(message: v1::Siting, locator: &Locator, control: &Control) -> Result<S
         radius: message.radius.ok_or_else(|| missing("siting.radius"))?,
         candidates: positions(candidates),
         delays: delays(&message.candidates),
-        capacities: capacities(List::Candidates, &message.candidates)?,
+        capacities: capacities(PlaceList::Candidates, &message.candidates)?,
         spacing: count("siting.spacing", message.spacing)?,
         share: message.share,
         max_gap: message.max_gap,

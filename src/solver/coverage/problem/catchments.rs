@@ -1,6 +1,6 @@
 //! The matrix, the assignment and the access scores, checked.
 
-use super::{city::City, demand::with_slack, places::List};
+use super::{city::City, demand::with_slack, places::PlaceList};
 use crate::{
     Error, Result,
     solver::coverage::request::{Access, Request},
@@ -22,13 +22,13 @@ pub(super) fn check(request: &mut Request, city: &City) -> Result<()> {
         let fault = "has stations, which have no capacity; access needs them listed, each with one";
         return Err(refuse("city", fault));
     }
-    require_capacities(List::Stations, request.stations.len(), &request.capacities)?;
+    require_capacities(PlaceList::Stations, request.stations.len(), &request.capacities)?;
     match &request.siting {
         Some(siting) if siting.candidates.is_empty() => {
             Err(refuse("siting.candidates", "is empty; access needs a capacity for each candidate"))
         }
         Some(siting) => {
-            require_capacities(List::Candidates, siting.candidates.len(), &siting.capacities)
+            require_capacities(PlaceList::Candidates, siting.candidates.len(), &siting.capacities)
         }
         None => Ok(()),
     }
@@ -65,7 +65,7 @@ fn check_bands(Access { bands }: &mut Access) -> Result<()> {
     Ok(())
 }
 
-fn require_capacities(list: List, count: usize, capacities: &[f64]) -> Result<()> {
+fn require_capacities(list: PlaceList, count: usize, capacities: &[f64]) -> Result<()> {
     match (0..count).find(|&number| capacities.get(number).is_none_or(|it| it.is_infinite())) {
         Some(number) => Err(list.refuse(number, "has no capacity, which access needs")),
         None => Ok(()),

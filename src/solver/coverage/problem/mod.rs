@@ -16,7 +16,7 @@ pub(super) use self::{
     demand::{Population, runs, with_slack},
     siting::Choice,
 };
-pub(crate) use self::{facts::learn, output::Output, places::List};
+pub(crate) use self::{facts::learn, output::Output, places::PlaceList};
 use self::{numbering::Numbering, places::Placer};
 use super::{
     request::{Access, Assignment, Matrix, Request, Siting},
@@ -120,7 +120,7 @@ impl Problem {
         let numbers = place(&mut request, &mut city, placer)?;
         let candidate_capacities =
             request.siting.as_mut().map(|siting| mem::take(&mut siting.capacities));
-        let choice = |siting| Choice::check(siting, &ground, None, limits, control);
+        let choice = |siting| Choice::new(siting, &ground, limits, control);
         let problem = Self {
             city,
             siting: request.siting.map(choice).transpose()?,
@@ -252,24 +252,24 @@ impl Problem {
 fn check_lists(request: &mut Request) -> Result<()> {
     let Request { stations, delays, capacities, destinations, siting, limits, .. } = request;
     limits.check(Limit::Destinations, destinations.len() as u64)?;
-    List::Stations.check_delays(delays, stations.len())?;
-    List::Stations.check_capacities(capacities, stations.len())?;
+    PlaceList::Stations.check_delays(delays, stations.len())?;
+    PlaceList::Stations.check_capacities(capacities, stations.len())?;
     let Some(Siting { candidates, delays, capacities, .. }) = siting else { return Ok(()) };
     limits.check(Limit::Candidates, candidates.len() as u64)?;
-    List::Candidates.check_delays(delays, candidates.len())?;
-    List::Candidates.check_capacities(capacities, candidates.len())
+    PlaceList::Candidates.check_delays(delays, candidates.len())?;
+    PlaceList::Candidates.check_capacities(capacities, candidates.len())
 }
 
 /// Puts every place on its cell, and drops the misplaced with their delays and capacities.
 fn place(request: &mut Request, city: &mut City, placer: Placer) -> Result<Numbers> {
-    let mut stations = placer.place(List::Stations, &mut request.stations)?;
+    let mut stations = placer.place(PlaceList::Stations, &mut request.stations)?;
     stations.retain(&mut request.delays);
     stations.retain(&mut request.capacities);
     placer.place_in_city(&mut city.stations, &mut stations)?;
-    let destinations = placer.place(List::Destinations, &mut request.destinations)?;
+    let destinations = placer.place(PlaceList::Destinations, &mut request.destinations)?;
     let mut candidates = Numbering::default();
     if let Some(siting) = &mut request.siting {
-        candidates = placer.place(List::Candidates, &mut siting.candidates)?;
+        candidates = placer.place(PlaceList::Candidates, &mut siting.candidates)?;
         candidates.retain(&mut siting.delays);
         candidates.retain(&mut siting.capacities);
         // An empty list would stand for every open cell.

@@ -19,13 +19,13 @@ use crate::{
 
 /// One of a request's lists of places.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum List {
+pub(crate) enum PlaceList {
     Stations,
     Candidates,
     Destinations,
 }
 
-impl List {
+impl PlaceList {
     pub(crate) fn refuse(self, number: usize, fault: impl Display) -> Error {
         let (field, noun) = match self {
             Self::Stations => ("stations", "station"),
@@ -35,7 +35,7 @@ impl List {
         Error::invalid(format!("{field}[{number}]"), format!("{noun} {number} {fault}"))
     }
 
-    pub(crate) fn outside(self, number: usize, at: impl Display, city: Shape) -> Error {
+    fn outside(self, number: usize, at: impl Display, city: Shape) -> Error {
         self.refuse(number, format_args!("at {at} is outside the {city} city"))
     }
 
@@ -83,7 +83,7 @@ pub(super) struct Placer<'a> {
 
 impl Placer<'_> {
     /// Moves, drops or refuses each such place. Only a destination may stay on an obstacle.
-    pub(super) fn place(self, list: List, places: &mut Vec<Position>) -> Result<Numbering> {
+    pub(super) fn place(self, list: PlaceList, places: &mut Vec<Position>) -> Result<Numbering> {
         let Self { ground, snap_distance, skip_misplaced, control } = self;
         let mut numbering = Numbering::new(places.len());
         for (number, at) in places.iter_mut().enumerate() {
@@ -95,7 +95,7 @@ impl Placer<'_> {
             let snap = |within| nearest_open(ground, *at, within, control);
             match snap_distance.filter(|_| is_inside).map(snap).transpose()?.flatten() {
                 Some(open) => *at = open,
-                None if is_inside && list == List::Destinations => {}
+                None if is_inside && list == PlaceList::Destinations => {}
                 None if skip_misplaced => numbering.leave_out(number, *at),
                 None if is_inside => {
                     return Err(list.refuse(number, on_obstacle(ground, *at, snap_distance)));

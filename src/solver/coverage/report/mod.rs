@@ -1,7 +1,6 @@
 //! From any engine's rows to tiles and totals, in one pass.
 
 mod band;
-mod catchments;
 mod demand;
 mod farthest;
 mod loads;
@@ -12,7 +11,6 @@ mod tile;
 pub(crate) use self::{band::RowReader, tally::Tally, tile::TileCells};
 pub(super) use self::{
     band::{BandReport, rows_at_once},
-    catchments::{CatchmentReport, Group},
     loads::Load,
     sums::{DemandTotals, MAX_BAND_CELLS},
     tally::count_open,

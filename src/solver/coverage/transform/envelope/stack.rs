@@ -22,14 +22,14 @@ struct Run {
 pub(super) struct Stack<'a> {
     level: Level,
     packing: Packing,
-    judge: Judge<'a>,
+    comparer: Comparer<'a>,
     runs: Vec<Run>,
 }
 
 impl<'a> Stack<'a> {
     pub(super) fn new(level: Level, packing: Packing, ruler: Ruler, list: &'a StationList) -> Self {
-        let judge = Judge { ruler, ties: list.has_hidden_ties().then_some(list), row: 0 };
-        Self { level, packing, judge, runs: Vec::new() }
+        let comparer = Comparer { ruler, ties: list.has_hidden_ties().then_some(list), row: 0 };
+        Self { level, packing, comparer, runs: Vec::new() }
     }
 
     /// Writes `cols` of the row, by the columns whose keys are below `too_far`.
@@ -40,11 +40,11 @@ impl<'a> Stack<'a> {
         cols: &Range<usize>,
         out: &mut Out,
     ) {
-        self.judge.row = row.index as u32;
+        self.comparer.row = row.index as u32;
         self.runs.clear();
         let keep = |winner| self.runs.push(Run { winner, start: 0 });
         dispatch!(self.level, simd => row.for_each_candidate(simd, self.packing, too_far, keep));
-        self.judge.keep_winners(&mut self.runs, cols.start as u32..cols.end as u32);
+        self.comparer.keep_winners(&mut self.runs, cols.start as u32..cols.end as u32);
         self.write(cols, out);
     }
 
@@ -59,25 +59,25 @@ impl<'a> Stack<'a> {
         dispatch!(self.level, _ => for (Run { winner, start }, cells) in runs.clone() {
             let distances = &mut out.distances[cells.start..][..cells.len().next_multiple_of(8)];
             let first = f64::from(*start) - f64::from(winner.col);
-            self.judge.ruler.measure(first, winner.rows.into(), distances.as_chunks_mut().0);
+            self.comparer.ruler.measure(first, winner.rows.into(), distances.as_chunks_mut().0);
         });
         if !out.numbers.is_empty() {
             for (run, cells) in runs {
-                self.judge.write_numbers(&run.winner, run.start, &mut out.numbers[cells]);
+                self.comparer.write_numbers(&run.winner, run.start, &mut out.numbers[cells]);
             }
         }
     }
 }
 
 /// Decides between candidates in one row.
-struct Judge<'a> {
+struct Comparer<'a> {
     ruler: Ruler,
     /// All the stations, if one that is not its column's nearest can tie.
     ties: Option<&'a StationList>,
     row: u32,
 }
 
-impl Judge<'_> {
+impl Comparer<'_> {
     /// Keeps the candidates that win some of `cols`, and sets where their runs start.
     fn keep_winners(&self, runs: &mut Vec<Run>, cols: Range<u32>) {
         let mut kept = 0;

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// Each part is `None` unless it is asked for.
-pub(crate) struct CatchmentReport {
+pub(super) struct CatchmentReport {
     /// By cell, over the whole city.
     flows: Option<Vec<Flow>>,
     scores: Option<Scores>,
@@ -35,7 +35,7 @@ struct Sums {
 
 /// Some cells of the window.
 #[derive(Clone, Copy)]
-pub(crate) enum Group {
+pub(super) enum Group {
     Window,
     Zone(usize),
     /// Those that are assigned to the station of this index. One past the last has none.
@@ -53,12 +53,12 @@ impl CatchmentReport {
         ]
     }
 
-    pub(crate) fn memory(problem: &Problem) -> usize {
+    pub(super) fn memory(problem: &Problem) -> usize {
         let runs = usize::from(problem.access.is_some()) * 2 * RUN * size_of::<f64>();
         Self::groups(problem).iter().sum::<usize>() * size_of::<Sums>() + runs
     }
 
-    pub(crate) fn compute(problem: &Problem, control: &Control) -> Result<Self> {
+    pub(super) fn compute(problem: &Problem, control: &Control) -> Result<Self> {
         let flows = problem.assignment.map(|_| catchments::assign(problem, control)).transpose()?;
         let scores = problem.access.as_ref().map(|_| catchments::score(problem, control));
         let [zones, stations] = Self::groups(problem).map(|count| vec![Sums::default(); count]);
@@ -126,7 +126,7 @@ impl CatchmentReport {
     }
 
     /// Writes a band's `served` and `access`, each unless it is empty.
-    pub(crate) fn write(&self, city: Shape, band: &Window, [served, access]: [&mut [f64]; 2]) {
+    pub(super) fn write(&self, city: Shape, band: &Window, [served, access]: [&mut [f64]; 2]) {
         let rows = || runs(city, band, band.cols.len());
         if let Some(Scores { of_cells, .. }) = &self.scores {
             for (row, cells) in access.chunks_exact_mut(band.cols.len()).zip(rows()) {
@@ -151,17 +151,17 @@ impl CatchmentReport {
         }
     }
 
-    pub(crate) fn served(&self, group: Group) -> Option<Served> {
+    pub(super) fn served(&self, group: Group) -> Option<Served> {
         let Sums { served, distance, .. } = self.flows.as_ref().map(|_| self.sums(group))?;
         Some(Served { weight: served, mean_distance: (served > 0.0).then(|| distance / served) })
     }
 
     /// `weight` is all the group's.
-    pub(crate) fn mean_access(&self, group: Group, weight: f64) -> Option<f64> {
+    pub(super) fn mean_access(&self, group: Group, weight: f64) -> Option<f64> {
         (self.scores.is_some() && weight > 0.0).then(|| self.sums(group).access / weight)
     }
 
-    pub(crate) fn ratio(&self, station: usize) -> Option<f64> {
+    pub(super) fn ratio(&self, station: usize) -> Option<f64> {
         self.scores.as_ref().map(|scores| scores.ratios.get(station).copied().unwrap_or(0.0))
     }
 }
