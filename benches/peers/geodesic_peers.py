@@ -77,10 +77,13 @@ def straight_options(bench: Bench) -> None:
             bench.worker(**task) as plain,
             bench.worker(**task | listed) as delayed,
             bench.worker(**task, backup=True) as backed,
+            bench.worker(**task, loads=True) as loaded,
         ):
-            without, with_delays, with_backup = bench.medians(plain, delayed, backed)
+            times = bench.medians(plain, delayed, backed, loaded)
+        without, with_delays, with_backup, with_loads = times
         mean = plain.figures["mean_distance"]
         require(np.isclose(backed.figures["mean_distance"], mean, 1e-12), name)
         require(mean < delayed.figures["mean_distance"] < mean + delays.max(), name)
         print_cost(f"Delays on open ground, {name}", with_delays, without)
         print_cost(f"Backup on open ground, with loads, {name}", with_backup, without)
+        print_cost("The same, beside a summary with loads", with_backup, with_loads)

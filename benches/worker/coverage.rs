@@ -41,6 +41,8 @@ pub(crate) struct Coverage {
     nearest: bool,
     #[serde(default)]
     backup: bool,
+    #[serde(default)]
+    loads: bool,
     /// Where the first run's distances are written, followed by its numbers.
     output: Option<PathBuf>,
 }
@@ -85,7 +87,7 @@ impl Coverage {
         request.siting = self.siting.as_ref().map(Siting::read).transpose()?;
         request.include_backup = self.backup;
         // With the distances left out, only the loads would report the second stations.
-        request.include_station_loads = self.backup;
+        request.include_station_loads = self.loads || self.backup;
         request.metric = match self.metric.as_str() {
             "manhattan" => Metric::Manhattan,
             "chessboard" => Metric::Chessboard,

@@ -92,10 +92,6 @@ impl Bands {
         self.coverage.destination_count() > 0 || self.reports.features.is_some()
     }
 
-    pub(crate) fn has_trips(&self) -> bool {
-        self.is_slow_to_end()
-    }
-
     pub(crate) fn compute(&self, index: usize, control: &Control) -> Result<Band> {
         let (band, output) = (self.coverage.banding().band(index), self.coverage.output());
         let take = |pool: &Buffers, cell_bytes: usize| {

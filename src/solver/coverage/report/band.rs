@@ -1,7 +1,5 @@
 //! The one path from any engine's rows to a tile, the summary, the demand and the loads.
 
-use std::ops::Range;
-
 use bytemuck::cast_slice_mut;
 use fearless_simd::dispatch;
 
@@ -99,16 +97,6 @@ impl<'a> BandReport<'a> {
         });
         self.push(&scaled, numbers);
         self.scaled = scaled;
-    }
-
-    /// Counts some cells of `row` that are not reached, and are in no tile and no demand. The next
-    /// cells that it takes are those that follow.
-    pub(crate) fn pass_over(&mut self, row: usize, cols: Range<usize>) {
-        self.at = self.problem.shape().index(Position::new(row, cols.start));
-        if !cols.is_empty() {
-            self.classify(cols.len());
-        }
-        self.at += cols.len();
     }
 
     /// Takes the second labels of the row that comes next, none of them past the distance limit.

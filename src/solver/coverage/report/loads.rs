@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::grid::cell_set::members;
+use crate::{grid::cell_set::members, solver::coverage::lanes::run_len};
 
 /// What one station serves. Counts add up the same in any order.
 #[derive(Default)]
@@ -15,10 +15,11 @@ pub(crate) struct Load {
 pub(super) fn add_loads(loads: &[Load], nearest: &[i32], buildings: &[u64]) {
     let mut buildings = members(0, buildings).peekable();
     let mut end = 0;
-    for run in nearest.chunk_by(|a, b| a == b) {
+    while let Some(&station) = nearest.get(end) {
+        let run = &nearest[end..end + run_len(&nearest[end..], |other| other == station)];
         end += run.len();
         let served = std::iter::from_fn(|| buildings.next_if(|&offset| offset < end)).count();
-        if let Ok(number) = usize::try_from(run[0]) {
+        if let Ok(number) = usize::try_from(station) {
             loads[number].cells.fetch_add(run.len() as u64, Relaxed);
             if served > 0 {
                 loads[number].buildings.fetch_add(served as u64, Relaxed);

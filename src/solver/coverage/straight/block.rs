@@ -15,15 +15,16 @@ pub(super) const LANES: usize = 8;
 /// The points of a block, which stay in the fastest cache.
 pub(super) const BLOCK_RUNS: usize = 128;
 /// Filtering a list takes about as long as trying it on so many runs.
-const LEAST_RUNS: usize = 8;
+const LEAST_RUNS: usize = 32;
 /// A part is halved only if its spare stations would be tried more often than this.
-const LEAST_TRIALS: usize = 96;
+const LEAST_TRIALS: usize = 128;
 
 /// The points of consecutive cells of a row, by axis. A row is padded with its last cell.
 pub(super) type Run = [[f64; LANES]; 3];
 
 /// Some rows of the answer, in runs, for the nearest station and the second. A list that is not
 /// wanted is empty.
+#[derive(Default)]
 pub(super) struct Strip {
     pub(super) stride: usize,
     pub(super) distances: [Vec<[f64; LANES]>; 2],

@@ -67,16 +67,18 @@ impl Ranking {
 
     #[inline(always)]
     fn is_beaten(self, block: &Ball, rivals: &[Ranked], ball: &Ball) -> bool {
-        rivals.iter().all(|rival| {
-            let gap = self.space.squared(rival.station.point, ball.centre).sqrt() + ball.radius;
-            match self.has_delays {
-                true => rival.key < f64::MAX && self.leads(block, &rival.station, ball, gap),
-                // Across the block, a difference of squares changes by twice the gap for each step.
-                false => {
-                    let (key, radius) = (self.key(block.centre, ball), block.radius);
-                    key - rival.key - 2.0 * radius * gap > CHORD_MARGIN * (key + radius * radius)
-                }
-            }
+        let squared_gap = |rival: &Ranked| self.space.squared(rival.station.point, ball.centre);
+        let gap = |rival: &Ranked| squared_gap(rival).sqrt() + ball.radius;
+        if self.has_delays {
+            let leads = |rival: &Ranked| self.leads(block, &rival.station, ball, gap(rival));
+            return rivals.iter().all(|rival| rival.key < f64::MAX && leads(rival));
+        }
+        // Across the block, a difference of squares changes by twice the gap for each step.
+        let (key, spread) = (self.key(block.centre, ball), block.radius * block.radius);
+        rivals.iter().fold(true, |all, rival| {
+            let lead = key - rival.key - CHORD_MARGIN * (key + spread);
+            let gap = if ball.radius > 0.0 { gap(rival).powi(2) } else { squared_gap(rival) };
+            all & (lead > 0.0) & (lead * lead > 4.0 * spread * gap)
         })
     }
 

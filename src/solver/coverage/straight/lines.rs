@@ -37,6 +37,24 @@ impl Lines {
         }
     }
 
+    /// Turns rows and columns into points. That is quickest row by row.
+    pub(super) fn locate<'a>(&self, cells: impl Iterator<Item = &'a mut Point>) {
+        let Some(map) = &self.map else { return };
+        let mut last = (usize::MAX, [0.0; 2]);
+        for cell in cells {
+            let at = Position::new(cell[0] as usize, cell[1] as usize);
+            *cell = self.space.scaled(if map.is_cylindrical() {
+                if last.0 != at.row {
+                    last = (at.row, map.parallel(at.row));
+                }
+                let ([radius, height], [cos, sin]) = (last.1, map.meridian(at.col));
+                [radius * cos, radius * sin, height]
+            } else {
+                map.centre(at)
+            });
+        }
+    }
+
     /// The points of some consecutive cells of a row.
     pub(super) fn points(&self, row: usize, cols: Range<usize>, out: &mut [Point]) {
         let out = &mut out[..cols.len()];

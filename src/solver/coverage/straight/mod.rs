@@ -19,6 +19,7 @@ mod tree;
 use std::sync::Mutex;
 
 use fearless_simd::dispatch;
+use rayon::prelude::*;
 
 use self::{
     block::{BLOCK_RUNS, Block, LANES, Part, Run, Strip},
@@ -32,7 +33,10 @@ use super::{problem::Problem, report::BandReport};
 use crate::{
     Result,
     grid::{Position, Window},
-    solver::{Control, blocks::sort_by_key},
+    solver::{
+        Control,
+        blocks::{BLOCK, in_blocks, sort_by_key},
+    },
     sync::lock,
 };
 
@@ -49,6 +53,8 @@ pub(super) struct Straight {
     cells: Vec<Position>,
     /// The longest list that each thread has room for.
     reserved: Mutex<usize>,
+    /// What one band leaves to the next, since fresh pages cost more than their cells.
+    spare: Mutex<Vec<Strip>>,
 }
 
 impl Straight {
@@ -71,17 +77,24 @@ impl Straight {
         let mut stations = Vec::with_capacity(problem.station_count());
         for (index, at) in problem.all_stations().enumerate() {
             control.check()?;
-            let (point, delay) = (lines.point(at), problem.delay(index));
+            let (point, delay) = ([at.row as f64, at.col as f64, 0.0], problem.delay(index));
             stations.push(Station { point, delay, index: index as u32 });
         }
         // Only the best few in a cell can matter, and no filter could tell the others from them.
         let order = |it: &Station| (it.point.map(f64::to_bits), it.delay.to_bits(), it.index);
-        sort_by_key(&mut stations[..problem.stations.len()], order, control)?;
+        let listed = &mut stations[..problem.stations.len()];
+        if !listed.is_sorted_by_key(order) {
+            sort_by_key(listed, order, control)?;
+        }
         let mut last = (Point::default(), 0);
         stations.retain(|&Station { point, .. }| {
             last = (point, if point == last.0 { last.1 + 1 } else { 1 });
-            last.1 <= layers && !point[0].is_nan()
+            last.1 <= layers
         });
+        in_blocks(stations.par_chunks_mut(BLOCK), control, |_, stations| {
+            lines.locate(stations.iter_mut().map(|station| &mut station.point))
+        })?;
+        stations.retain(|station| !station.point[0].is_nan());
 
         let ranking = Ranking { space: lines.space, has_delays: problem.has_delays, layers };
         let tree = Tree::new(stations, lines.space, control)?;
@@ -90,7 +103,14 @@ impl Straight {
             cells.reserve_exact(problem.station_count());
             cells.extend(problem.all_stations());
         }
-        Ok(Self { lines, ranking, tree, cells, reserved: Mutex::new(PLANNED_LIST) })
+        Ok(Self {
+            lines,
+            ranking,
+            tree,
+            cells,
+            reserved: Mutex::new(PLANNED_LIST),
+            spare: Mutex::default(),
+        })
     }
 
     /// The index and distance of the station that the tiles give as the nearest.
@@ -126,13 +146,11 @@ impl Straight {
         let (output, level) = (problem.output, problem.tuning.level);
         let (height, stride) = (band.rows.len().min(STRIP_ROWS), band.cols.len().div_ceil(LANES));
         let len = |is_wanted: bool| usize::from(is_wanted) * height * stride;
-        let layers = [true, output.backup];
-        let mut strip = Strip {
-            stride,
-            distances: layers.map(|is_wanted| vec![[0.0; LANES]; len(is_wanted)]),
-            indices: layers
-                .map(|is_wanted| vec![[0; LANES]; len(is_wanted && output.is_numbered())]),
-        };
+        let mut strip = Strip { stride, ..lock(&self.spare).pop().unwrap_or_default() };
+        for (layer, is_wanted) in [true, output.backup].into_iter().enumerate() {
+            resize(&mut strip.distances[layer], len(is_wanted));
+            resize(&mut strip.indices[layer], len(is_wanted && output.is_numbered()));
+        }
         let mut points = BandPoints::new(&self.lines, band.cols.clone());
         let mut runs = vec![Run::default(); BLOCK_RUNS.min(height * stride)];
         let mut stations = Vec::with_capacity(problem.station_count().min(PLANNED_LIST));
@@ -167,6 +185,7 @@ impl Straight {
                 report.push(layer(0).0, layer(0).1);
             }
         }
+        lock(&self.spare).push(strip);
         Ok(())
     }
 
@@ -189,4 +208,10 @@ impl Straight {
         *stations = Vec::with_capacity(room);
         self.gather(block, stations, control)
     }
+}
+
+/// Takes no more memory than `len` needs.
+fn resize<T: Clone + Default>(list: &mut Vec<T>, len: usize) {
+    list.reserve_exact(len.saturating_sub(list.len()));
+    list.resize(len, T::default());
 }

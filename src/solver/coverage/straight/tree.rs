@@ -176,10 +176,11 @@ impl Default for Ranked {
 #[inline(always)]
 pub(super) fn offer(best: &mut [Ranked], key: f64, station: &Station) {
     for place in (0..best.len()).rev() {
-        let held = best[place];
+        let held = &best[place];
         if !(key < held.key || key == held.key && station.index < held.station.index) {
             return;
         }
+        let held = *held;
         best[place] = Ranked { key, station: *station };
         if let Some(next) = best.get_mut(place + 1) {
             *next = held;

@@ -1,1 +1,0 @@
-pub(crate) use super::coverage::BandTotals;
