@@ -205,7 +205,9 @@ impl Straight {
         control.reserve((more * size_of::<Station>()) as u64)?;
         *reserved = room.max(*reserved);
         drop(reserved);
-        *stations = Vec::with_capacity(room);
+        // The old list is freed first.
+        *stations = Vec::new();
+        stations.reserve_exact(room);
         self.gather(block, stations, control)
     }
 }

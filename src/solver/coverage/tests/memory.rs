@@ -1,7 +1,17 @@
 //! The plan's memory, against what is really allocated.
 
+use std::sync::{Arc, Mutex};
+
 use super::*;
-use crate::grid::Shape;
+use crate::{grid::Shape, solver::Allowance, sync::lock};
+
+/// Counts what a solver reserves as it goes.
+impl Allowance for Mutex<u64> {
+    fn grow(&self, bytes: u64, _: &Control) -> Result<()> {
+        *lock(self) += bytes;
+        Ok(())
+    }
+}
 
 /// A city with stations in one cell of `spacing`, and as many obstacles if it is `walled`.
 fn city(rows: usize, cols: usize, spacing: usize, walled: bool) -> Request {
@@ -13,9 +23,10 @@ fn city(rows: usize, cols: usize, spacing: usize, walled: bool) -> Request {
     Request::new(Grid::new(rows, cols, (0..rows * cols).map(class).collect()).unwrap())
 }
 
-/// The most that one band at a time really takes, and what the plan sets aside for that.
+/// The most that one band at a time really takes, and what is planned or reserved for that.
 fn used_and_planned(request: Request, tuning: Tuning) -> (u64, u64) {
-    let control = Control::new();
+    let reserved = Arc::new(Mutex::new(0_u64));
+    let control = Control::with_allowance(reserved.clone());
     let plan = Plan::tuned(request, tuning, &control).unwrap();
     let planned = plan.memory() + plan.scratch_memory();
     let used = allocation_counter::measure(|| {
@@ -28,7 +39,7 @@ fn used_and_planned(request: Request, tuning: Tuning) -> (u64, u64) {
             assert!(coverage.trip(number, true, &control).unwrap().1.count() < 1 << 20);
         }
     });
-    (used.bytes_max, planned)
+    (used.bytes_max, planned + *lock(&reserved))
 }
 
 #[test]
