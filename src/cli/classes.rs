@@ -54,10 +54,19 @@ impl Values {
         Self { ranges: ranges.collect(), nodata: self.nodata || names_nodata }
     }
 
+    /// The values that stand in it, alone or at the ends of ranges.
+    fn named(&self) -> impl Iterator<Item = f64> {
+        let ends = self.ranges.iter().flat_map(|range| [*range.start(), *range.end()]);
+        ends.filter(|end| end.is_finite())
+    }
+
+    pub(super) fn names(&self, value: f64) -> bool {
+        self.named().any(|named| named == value)
+    }
+
     /// The greatest value that it names, or 0.
     pub(super) fn greatest(&self) -> f64 {
-        let ends = self.ranges.iter().flat_map(|range| [*range.start(), *range.end()]);
-        ends.filter(|end| end.is_finite()).fold(0.0, f64::max)
+        self.named().fold(0.0, f64::max)
     }
 
     /// `value` is `None` for a cell with no data.

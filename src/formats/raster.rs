@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use rayon::prelude::*;
 
 use super::{georeference::Georeference, memory};
@@ -35,11 +35,6 @@ impl From<Grid> for Raster {
 impl Raster {
     pub(crate) fn new<T: Cell>(shape: Shape, cells: Vec<T>) -> Result<Self> {
         Ok(Grid::new(shape.rows(), shape.cols(), cells)?.into())
-    }
-
-    /// A raster of zeros, which takes no memory whatever its size.
-    pub(crate) fn zeros(shape: Shape) -> Self {
-        Grid::zeros(shape).into()
     }
 
     pub(crate) fn with_nodata(self, nodata: Option<f64>) -> Self {
@@ -283,16 +278,6 @@ impl Raster {
             Bit => unreachable!("single bits are read as bytes"),
         );
         Ok(Self { grid: turned.grid, georeference: Some(place), ..self })
-    }
-
-    /// Refuses a raster whose cells are not those of `other`.
-    pub(crate) fn check_lines_up(&self, other: &Self) -> Result<()> {
-        let (mine, theirs) = (self.shape(), other.shape());
-        ensure!(mine == theirs, "one has {mine} cells and the other {theirs}");
-        match (&self.georeference, &other.georeference) {
-            (Some(place), Some(other)) => place.check_lines_up(other, mine),
-            _ => Ok(()),
-        }
     }
 }
 

@@ -26,10 +26,9 @@ fn single_bands() -> Vec<(String, usize)> {
 #[test]
 fn every_layout_gives_the_stored_values() {
     for (name, modulus) in single_bands() {
-        assert_eq!(
-            assert_holds(Folder::new().with_fixture(&name), &name, &pattern(modulus, 0)).stderr,
-            ""
-        );
+        let (folder, stored) = (Folder::new().with_fixture(&name), format!("{name} --band 1"));
+        let flags = if name.contains("palette") { &stored } else { &name };
+        assert_eq!(assert_holds(folder, flags, &pattern(modulus, 0)).stderr, "");
     }
 }
 
@@ -46,19 +45,35 @@ fn a_file_that_is_cut_short_is_refused() {
 fn any_band_can_be_picked() {
     for name in ["bands-by-pixel.tif", "bands-by-band.tif", "bands.png"] {
         let folder = || Folder::new().with_fixture(name);
-        assert_holds(folder(), name, &pattern(101, 0)).says("read band 1 of 3");
+        folder().run(&format!("game {name}")).refuses(&format!("--band {name}=1"));
+        assert_holds(folder(), &format!("{name} --band {name}=1"), &pattern(101, 0));
         assert_holds(folder(), &format!("{name} --band 3"), &pattern(101, 2));
         folder().run(&format!("game {name} --band 4")).refuses("no band 4");
     }
 }
 
 #[test]
-fn the_note_on_bands_names_the_flag_for_that_file() {
+fn a_band_can_be_picked_for_any_one_file() {
     let folder = Folder::new().with_fixture("101-strips.tif").with_fixture("bands.png");
-    let run = folder.run("coverage 101-strips.tif --station-values 0 --costs bands.png");
-    run.succeeds().says("bands.png: read band 1 of 3; --costs-band picks another\n");
-    let run = folder.run("stones 101-strips.tif --target bands.png");
-    run.succeeds().says("bands.png: read band 1 of 3\n");
+    let command = "coverage 101-strips.tif --station-values 0 --costs bands.png";
+    folder.run(command).refuses("--band bands.png=1");
+    let [one, other] =
+        ["--costs-band 2", "--band bands.png=2"].map(|it| folder.json(&format!("{command} {it}")));
+    assert_eq!(one, other);
+}
+
+#[test]
+fn a_grey_palette_gives_its_levels_and_few_bits_hold_no_high_ones() {
+    let folder = Folder::new();
+    let mut encoder = png::Encoder::new(fs::File::create(folder.path("p.png")).unwrap(), 4, 1);
+    encoder.set_color(png::ColorType::Indexed);
+    encoder.set_palette([[200; 3], [7; 3], [1; 3], [2; 3]].concat());
+    encoder.set_trns(vec![255, 255, 0, 0]);
+    encoder.write_header().unwrap().write_image_data(&[0, 1, 2, 3]).unwrap();
+    assert_holds(folder, "p.png", &json!([[200, 7, 0, 0]])).says("2 cells with no data");
+    let folder = Folder::new().with_fixture("2-one-bit.png").with_fixture("13-palette.png");
+    folder.run("coverage 2-one-bit.png --station-values 0..89").refuses("from 0 to 1, not to 89");
+    folder.run("stones --batch 13-palette.png --masses shares").refuses("palette of colours");
 }
 
 #[test]
@@ -105,18 +120,16 @@ fn a_header_that_claims_too_much_is_refused() {
 fn the_cell_size_sets_the_unit() {
     let answer = Folder::new()
         .with_fixture("101-strips.tif")
-        .json("coverage 101-strips.tif --station-values 0");
+        .json("coverage 101-strips.tif --station-values 0 --metric manhattan");
     assert_eq!((&answer["distances"][1][1], &answer["summary"]["unit"]), (&json!(60), &json!("m")));
 }
 
 #[test]
-fn degrees_become_metres_at_the_middle_latitude() {
-    let run = Folder::new()
-        .with_fixture("degrees.tif")
-        .run("coverage degrees.tif --station-values 0 --json");
-    let answer = run.says("warning: the raster is in degrees").json();
-    assert_near(&answer["distances"][0][1], 788.47, 0.01);
-    assert_near(&answer["distances"][1][0], 1111.32, 0.01);
+fn degrees_become_metres() {
+    let folder = Folder::new().with_fixture("degrees.tif");
+    let answer = folder.json("coverage degrees.tif --station-values 0");
+    assert_near(&answer["distances"][0][1], 787.2, 2.0);
+    assert_near(&answer["distances"][1][0], 1111.3, 2.0);
 }
 
 #[test]

@@ -4,8 +4,8 @@ mod answers;
 #[path = "../common/folder.rs"]
 mod folder;
 mod images;
+mod loading;
 mod planning;
-mod remote;
 mod stations;
 mod stones;
 mod text;

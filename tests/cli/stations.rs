@@ -35,7 +35,7 @@ fn a_bad_row_is_refused_by_line() {
     for (table, cause) in [
         ("row,col\n", "no stations"),
         ("row,col\n1,1\n2,\n", "line 3 has no \"col\""),
-        ("row,col\n1,x\n2,2\n", "line 2, column 2"),
+        ("row,col\n1,x\n2,2\n", "line 2 has \"x\" for \"col\""),
         ("row,col\n1.5,1\n", "line 2: row 1.5"),
         ("row,col\n1,4\n", "line 2: row 1, column 4 is off the grid"),
         ("name,row,col\nA,1,1\nB,3,2,1\n", "line 3 has 4 fields"),
@@ -84,8 +84,7 @@ fn ids_and_lines_join_the_answer_back_to_a_table_with_gaps() {
     let load = &run.json()["station_loads"][1];
     assert_eq!(json!([load["id"], load["line"]]), json!(["s4", 5]));
     let file = folder.read("l.csv");
-    assert!(file.starts_with("number,name,row,col,cells,buildings,x,y,id,line\n"));
-    assert!(file.ends_with(",\"s5\",6\n"));
+    assert!(file.contains(",id,line") && file.contains(",\"s5\",6"), "{file}");
 }
 
 #[test]
@@ -125,7 +124,7 @@ fn a_grid_in_metres_is_laid_over_latitudes_and_longitudes() {
 fn a_laid_grid_has_north_up_and_takes_a_margin() {
     let folder = Folder::new().with("s.csv", "x,y\n1005,2005\n1025,2015\n");
     assert_eq!(
-        folder.json("coverage --stations s.csv --cell-size 10")["distances"],
+        folder.json("coverage --stations s.csv --cell-size 10 --metric manhattan")["distances"],
         json!([[10, 10, 0], [0, 10, 10]])
     );
     let wider = folder.json("coverage --stations s.csv --cell-size 10 --margin 10");
@@ -140,7 +139,7 @@ fn stations_on_the_edges_of_a_laid_grids_cells_keep_their_distances() {
             Folder::new().with("s.csv", "x,y\n0,0\n").with("d.csv", format!("x,y\n{far},{far}\n"));
         let answer = folder
             .json(&format!("coverage --stations s.csv --destinations d.csv --cell-size {size}"));
-        assert_near(&answer["trips"][0]["distance"], 2.0 * far, 1e-9);
+        assert_near(&answer["trips"][0]["distance"], 2_f64.sqrt() * far, 1e-9);
     }
 }
 
@@ -154,18 +153,7 @@ fn a_station_on_an_inner_edge_of_a_laid_grid_falls_east_and_south() {
 #[test]
 fn a_grid_laid_over_rows_and_columns_ends_at_the_last_and_takes_no_margin() {
     let folder = Folder::new().with("s.csv", "row,col\n1,2\n");
-    let command = "coverage --stations s.csv --cell-size 10";
+    let command = "coverage --stations s.csv --cell-size 10 --metric manhattan";
     assert_eq!(folder.json(command)["distances"], json!([[30, 20, 10], [20, 10, 0]]));
     folder.run(&format!("{command} --margin 10")).refuses("--margin needs coordinates");
-}
-
-#[test]
-fn points_that_no_flat_grid_suits_are_refused() {
-    let laid =
-        |table| Folder::new().with("s.csv", table).run("coverage --stations s.csv --cell-size 100");
-    laid("lat,lon\n40.7,-74\n40.8,-74\n0,0\n").refuses("line 4");
-    laid("x,y\n-74,40.7\n-73.9,40.8\n")
-        .refuses("are degrees, name them lon and lat with --station-columns");
-    let folder = Folder::new().with("w.csv", "x,y\n-74,40.7\n");
-    folder.run("coverage --weights w.csv --cell-size 100").refuses("with --place-columns");
 }

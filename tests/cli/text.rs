@@ -36,13 +36,12 @@ fn every_spelling_of_a_grid_reads_alike_and_quietly() {
 }
 
 #[test]
-fn utf_16_is_read_with_a_mark_or_without() {
-    for mark in ["\u{feff}", ""] {
-        for order in [u16::to_le_bytes, u16::to_be_bytes] {
-            let bytes: Vec<u8> =
-                format!("{mark}2\t5\t4\r\n1\t5\t1200\r\n").encode_utf16().flat_map(order).collect();
-            assert_holds(file(bytes), "GRID.CSV", &clean());
-        }
+fn utf_16_is_read_by_its_mark() {
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let bytes: Vec<u8> =
+            "\u{feff}2\t5\t4\r\n1\t5\t1200\r\n".encode_utf16().flat_map(order).collect();
+        assert_holds(file(&bytes), "GRID.CSV", &clean());
+        file(&bytes[2..]).run("game GRID.CSV").refuses("UTF-8");
     }
 }
 
@@ -95,6 +94,10 @@ fn a_ragged_or_doubtful_file_is_refused_by_line_and_cause() {
         ("1,5;2\n3;4.5\n", "line 2, column 2"),
         ("1,1e999\n", "\"1e999\" is not a number"),
         ("0,1,2,3,4\n5,5,5,5,5\n", "--header yes"),
+        ("0,1,2\n5,5,5\n", "--header yes"),
+        ("0 1\n5 5\n5 5\n", "--header yes"),
+        ("region,2023,2024\nnorth,1,2\n", "--header yes"),
+        ("0,5\n1,5\n2,5\n", "--index yes"),
         ("0,5\n1,5\n2,5\n3,5\n4,5\n", "--index yes"),
         ("[[1,2],\n[3]]", "line 2: row 1 has 1 value"),
         ("[[1,2],[3,4]", "before its brackets close"),
@@ -105,7 +108,7 @@ fn a_ragged_or_doubtful_file_is_refused_by_line_and_cause() {
         ("[[1]]\n[[2]]", "line 2: a second array"),
         ("[[1,2]]\n3,4", "outside the brackets"),
         ("[[]]", "0 cols"),
-        ("PK\x03\x04", "save the sheet as CSV"),
+        ("PK\x03\x04", "gdal_translate /vsizip/GRID.CSV"),
         ("1,NaN\n", "row 0, column 1 has no data"),
     ] {
         file(text).run("game GRID.CSV").refuses(cause);
@@ -117,6 +120,7 @@ fn flags_settle_what_is_doubtful() {
     assert_holds(file("2;5;4\n1;5;1.200\n"), "GRID.CSV --decimal comma", &clean());
     assert_holds(file("2;5;4\n1;5;1,200\n"), "GRID.CSV --decimal point", &clean());
     assert_holds(file("0,1,2\n2,5,4\n1,5,1200\n"), "GRID.CSV --header yes", &clean());
+    assert_holds(file("region,2023,2024\nnorth,1,2\n"), "GRID.CSV --header yes", &json!([[1, 2]]));
     assert_holds(file("0,2,5,4\n1,1,5,1200\n"), "GRID.CSV --index yes", &clean());
     assert_holds(file("2\t\t5\t4\n1\t\t5\t1200\n"), "GRID.CSV --separator space", &clean());
     assert_holds(
@@ -124,20 +128,6 @@ fn flags_settle_what_is_doubtful() {
         "GRID.CSV --header no",
         &json!([[0, 1, 2, 3, 4], [5, 5, 5, 5, 5]]),
     );
-}
-
-#[test]
-fn a_short_row_that_counts_is_kept_with_a_warning() {
-    assert_holds(file("0,1,2\n5,5,5\n"), "GRID.CSV", &json!([[0, 1, 2], [5, 5, 5]]))
-        .says("warning: line 1 counts");
-}
-
-#[test]
-fn a_labelled_first_row_is_kept_with_a_warning() {
-    let text = "region,2023,2024\nnorth,1,2\n";
-    assert_holds(file(text), "GRID.CSV", &json!([[2023, 2024], [1, 2]]))
-        .says("warning: line 1 was read as data");
-    assert_holds(file(text), "GRID.CSV --header yes", &json!([[1, 2]]));
 }
 
 #[test]

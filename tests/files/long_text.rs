@@ -85,5 +85,5 @@ fn a_comment_far_down_is_still_skipped() {
 fn cells_that_pass_the_budget_are_refused() {
     let folder = Folder::new().with("g.csv", format!("{}1\n", "0.5,".repeat(499)).repeat(500));
     let run = folder.run("coverage --costs g.csv --station 0,0 --memory-budget 1MiB");
-    run.says("g.csv: reading it takes").fails(4, "--memory-budget");
+    run.says("g.csv: it takes").fails(4, "--memory-budget");
 }

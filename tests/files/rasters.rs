@@ -51,13 +51,14 @@ fn a_scale_applies_to_amounts_of_its_own_band_and_not_to_classes() {
 fn nodata_may_be_spelt_with_other_digits_but_a_neighbour_is_data() {
     for (nodata, cell, reached) in [
         ("-3.40282e+38", "-3.4028234663852886e+38", 1),
+        ("-3.4e+38", "-3.39999995e+38", 1),
         ("-9999.9", "-9999.900390625", 1),
         ("9999.9", "9999.8", 3),
         ("16777216", "16777217", 3),
     ] {
         let header = "ncols 3\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 1\nNODATA_value";
         let folder = Folder::new().with("c.asc", format!("{header} {nodata}\n1 {cell} 1\n"));
-        let answer = folder.json("coverage --costs c.asc --station 0,0");
+        let answer = folder.json("coverage --costs c.asc --station 0,0 --nodata none");
         assert_eq!(answer["summary"]["cells"]["reached"], reached, "{nodata}");
     }
 }
@@ -73,7 +74,7 @@ fn a_world_file_is_found_under_each_of_its_names() {
 }
 
 #[test]
-fn a_sidecar_that_cannot_be_used_is_named() {
+fn a_sidecar_that_cannot_be_used_is_refused() {
     for (name, content, cause) in [
         ("m.wld", "2\n1\n1\n-2\n0\n0\n", "rotated"),
         ("m.wld", "2\n0\n0\n", "six numbers"),
@@ -82,7 +83,7 @@ fn a_sidecar_that_cannot_be_used_is_named() {
         ("m.pgm.msk", "?", "not a TIFF"),
     ] {
         let folder = Folder::new().with("m.pgm", "P2 2 1 9 1 0").with(name, content);
-        folder.run("coverage m.pgm").succeeds().says(&format!("{name} was ignored")).says(cause);
+        folder.run("coverage m.pgm").refuses(cause);
     }
 }
 
@@ -96,12 +97,14 @@ fn a_ros_map_is_a_city_in_its_own_frame() {
         let folder = Folder::new().with("m.pgm", "P2 3 2 255 254 205 254 254 254 0");
         folder.with("m.yaml", yaml).with("dock.csv", "x,y\n-0.9,2.9\n")
     };
-    let command = "coverage m.yaml --stations dock.csv --json";
+    let command = "coverage m.yaml --stations dock.csv --metric manhattan --json";
     let run = folder("free_thresh: 0.196").run(command);
     let answer = run.says("1 cell neither free nor occupied").json();
     assert_eq!(answer["distances"], json!([[0, null, null], [0.5, 1, null]]));
     assert_eq!(answer["summary"]["unit"], "m");
     let answer = folder("free_thresh: 0.25").run(command).json();
+    assert_eq!(answer["distances"], json!([[0, null, null], [0.5, 1, null]]));
+    let answer = folder("free_thresh: 0.25\nmode: scale").run(command).json();
     assert_eq!(answer["distances"], json!([[0, 0.5, 1], [0.5, 1, null]]));
     let negated = folder("free_thresh: 0.25\nnegate: true").json("coverage m.yaml --station 1,2");
     assert_eq!(negated["summary"]["cells"]["reached"], 1);

@@ -17,7 +17,7 @@ fn coverage(arguments: &str) -> Value {
 #[test]
 #[ignore = "needs GRIDSOLVE_DATA"]
 fn engine_158_serves_the_most_cells_of_new_york() {
-    let arguments = "--stations points/nyc_fdny_firehouses.csv --cell-size 100";
+    let arguments = "--stations points/nyc_fdny_firehouses.csv --cell-size 100 --metric manhattan";
     let answer = coverage(arguments);
     let loads = answer["station_loads"].as_array().unwrap();
     let busiest = loads.iter().max_by_key(|load| load["cells"].as_i64()).unwrap();
@@ -65,7 +65,8 @@ fn every_raster_has_as_many_high_cells_as_rasterio_reads() {
         ("zion_nlcd2011.tif", 46, 565_874),
         ("zion_srtm_u16.tif", 1843, 105_234),
     ] {
-        let arguments = format!("rasters/{name} --station-values {least}.. --window 0,0,1,1");
+        let arguments =
+            format!("rasters/{name} --station-values {least}.. --window 0,0,1,1 --cell-size 1");
         let answer = coverage(&arguments);
         assert_eq!(answer["summary"]["stations"], cells, "{name}");
     }
@@ -73,7 +74,7 @@ fn every_raster_has_as_many_high_cells_as_rasterio_reads() {
 
 const MALAWI: &str = "--land-cover malawi/land_cover.tif --speeds malawi/speeds.csv \
     --elevations malawi/elevation.tif --toward-stations --stations malawi/facilities.csv \
-    --weights malawi/population.tif --thresholds 30,60,120";
+    --weights malawi/population.tif --thresholds 30,60,120 --metric octile";
 
 #[test]
 #[ignore = "needs GRIDSOLVE_DATA"]
@@ -98,4 +99,15 @@ fn three_new_clinics_in_malawi_gain_what_the_report_then_counts() {
     assert!((before - 1_274_247.5).abs() < 0.05 && (after - within_an_hour).abs() < 1e-3);
     assert!(before < after && after <= bound, "{before}, {after}, {bound}");
     assert_eq!(answer["summary"]["stations"], 13);
+}
+
+#[test]
+#[ignore = "needs GRIDSOLVE_DATA"]
+fn malawis_clinics_serve_what_a_linear_programme_finds_in_each_named_district() {
+    let more = "--zones malawi/districts.gpkg --capacity-column capacity --assign-within 60";
+    let answer = coverage(&format!("{MALAWI} {more}"));
+    assert_eq!(answer["summary"]["served"]["weight"].as_f64().unwrap().round(), 1_224_711.0);
+    let names: Value =
+        answer["zones"].as_array().unwrap().iter().map(|zone| zone["name"].clone()).collect();
+    assert_eq!(names, json!(["South West", "North East", "South East", "North West"]));
 }

@@ -6,7 +6,7 @@ use crate::{folder::Folder, read};
 #[ignore = "needs GRIDSOLVE_DATA"]
 fn two_maps_of_belgiums_people_are_797_metres_apart() {
     let folder = Folder::of(&[("maps.csv", &read("points/belgium_two_maps.csv"))]);
-    let job = "maps.csv --count h1 --target h2 --masses shares --cell-size 1000 --omit-transfers";
+    let job = "maps.csv --count h1 --target h2 --masses shares --metric manhattan --omit-transfers";
     let cost = folder.json(&format!("stones {job}"))["total_cost"].as_f64().unwrap();
     assert_eq!(format!("{cost:.3}"), "797.130");
 }

@@ -9,7 +9,7 @@ use crate::{
     cli::{
         classes::Values,
         console,
-        map::{Ground, Layer, Layers},
+        map::{Ground, Layer, Layers, is_fill},
     },
     formats::{
         Notes, counted,
@@ -120,7 +120,13 @@ fn classify(raster: &Raster, flags: &Flags, notes: &mut Notes) -> Result<Vec<u8>
     let picks: Vec<_> = picks(&flags.classes)
         .map(|(kind, flag, values)| (kind, flag, values.in_raster(raster)))
         .collect();
-    let claims = |value| picks.iter().filter(move |(.., values)| values.contains(value));
+    // A range such as 100.. is not meant to make stations of a fill value.
+    let claims = |value: Option<f64>| {
+        let fill = value.filter(|&value| is_fill(value));
+        picks.iter().filter(move |(kind, _, values)| {
+            values.contains(value) && (*kind == OBSTACLE || fill.is_none_or(|it| values.names(it)))
+        })
+    };
     let uses_legend = uses_legend(flags);
     let kind_of = |value: Option<f64>| {
         let mut claims = claims(value);

@@ -14,7 +14,7 @@ use crate::{
             Base, Layer, Layers, Placed, Table, TableFlags,
             areas::{self, Areas, NO_ZONE},
             people, unconverted,
-            units::{Unit, Weight},
+            units::{Unit, Weight, names_density},
         },
     },
     formats::{memory, options::Holds, printable, quoted, raster::Raster, tables::Places},
@@ -81,6 +81,9 @@ impl<'a> DemandFiles<'a> {
             Some(Given::Cells(cells)) => (Some(cells), "people"),
             Some(Given::Places(table)) => {
                 let column = weight_column(&table, asked.weight_column.as_deref())?;
+                column.iter().try_for_each(|&column| {
+                    check_counts(&table, column, asked.weights_per.as_deref())
+                })?;
                 let noun = if column.is_some() { "people" } else { "places" };
                 (Some(Layer::Read(sum_into_cells(&table, column, base)?.into())), noun)
             }
@@ -167,7 +170,6 @@ fn read_weights<'a>(
     let raster = match table.content(layers.reader, layers.base.as_ref(), options.as_ref())? {
         Content::Raster(raster) => layers.turn(raster, path)?,
         Content::Places(places) => {
-            ensure!(per.is_none(), "--weights-per is for a raster");
             return Table::new(table, places, layers.reader, layers.base.as_ref())
                 .map(Given::Places);
         }
@@ -233,6 +235,19 @@ fn weight_column(table: &Table, asked: Option<&str>) -> Result<Option<usize>> {
         }
         Ok(people.first().copied())
     })
+}
+
+/// Refuses a `column` of densities, unless the user has said that they are `per` cell.
+fn check_counts(table: &Table, column: usize, per: Option<&str>) -> Result<()> {
+    let heading = &table.places.headings()[column];
+    ensure!(
+        per.map_or(!names_density(heading), |per| per == "cell"),
+        "{}: {} is a density, but a table's weights are counts; multiply it by each place's area, \
+         or give --weights-per cell to take it as it is",
+        console::name(table.flags.path),
+        quoted(heading)
+    );
+    Ok(())
 }
 
 /// The weight of each cell. A polygon's is spread evenly over the cells in it.

@@ -30,8 +30,8 @@ impl<'a> Areas<'a> {
         base: &'a Base,
         notes: &mut Notes,
     ) -> Result<Self> {
-        let place =
-            base.georeference.as_ref().context("polygons need a raster with coordinates")?;
+        let place = base.georeference.as_ref().filter(|place| place.step[1] < 0.0);
+        let place = place.context("polygons need a raster with coordinates")?;
         Ok(Self { places, base, place, coordinates: Coordinates::of(places, base, notes)? })
     }
 

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// Whether programs fill with `value`, and no cost, height or amount has it.
-fn is_fill(value: f64) -> bool {
+pub(in crate::cli) fn is_fill(value: f64) -> bool {
     const LOW: [f64; 10] = [
         -999.0,
         -9999.0,

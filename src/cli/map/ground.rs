@@ -150,13 +150,12 @@ impl<'a> Ground<'a> {
             ensure!(has_size, "{name} has cells of no known size; give --cell-size in metres");
         }
         let per_length = to_cost_per_length(unit, lengths.cell_size.map_or(1.0, |[side, _]| side));
+        let is_ready = matches!(unit, None | Some(Friction::PerLength { metres: 1.0, .. }));
         let surface = Surface(match surface.0 {
-            Some((Layer::Read(costs), meaning)) if per_length(2.0) != 2.0 => {
+            Some((Layer::Read(costs), meaning)) if !is_ready => {
                 Some((Layer::Read(costs.with_values(&per_length)?), meaning))
             }
-            Some((Layer::Served(grid), _)) if per_length(2.0) != 2.0 => {
-                return Err(unconverted(&grid));
-            }
+            Some((Layer::Served(grid), _)) if !is_ready => return Err(unconverted(&grid)),
             surface => surface,
         });
         let (changes, change_names, changed) = Default::default();
@@ -289,6 +288,7 @@ pub(super) fn to_cost_per_length(unit: Option<Friction>, side: f64) -> impl Fn(f
         None => cost,
         Some(Friction::PerLength { metres, .. }) => cost / metres,
         Some(Friction::PerCell { .. }) => cost / side,
+        // Adding 0 makes a speed of -0 an obstacle too.
         Some(Friction::Speed(Speed(km_per_hour))) => 0.06 / (cost * km_per_hour + 0.0),
     }
 }

@@ -36,11 +36,7 @@ pub(in crate::cli) fn read(
     };
     let placement = base.placement()?;
     let stated = unit.map(str::to_owned).or(raster.unit.take());
-    if matches!(
-        stated.as_deref().and_then(Friction::parse),
-        Some(Friction::PerLength { .. } | Friction::PerCell { time: Some(_) })
-    ) && !reader.has_nodata(path)
-    {
+    if may_be_costs(&raster, stated.as_deref()) && !reader.has_nodata(path) {
         fills::check_border(&raster, path)?;
     }
     let (raster, unit) = console::about(path, |_| convert(raster, stated.as_deref(), &base))?;
@@ -55,6 +51,18 @@ pub(in crate::cli) fn read(
         grid = grid.with_placement(placement);
     }
     Ok(grid.with_unit(unit))
+}
+
+/// Which part a grid will play is not known. Masks and classes are whole, and costs seldom are.
+fn may_be_costs(raster: &Raster, unit: Option<&str>) -> bool {
+    match unit {
+        Some(unit) => Friction::parse(unit).is_some_and(|unit| match unit {
+            Friction::PerLength { .. } => true,
+            Friction::PerCell { time } => time.is_some(),
+            Friction::Speed(_) => false,
+        }),
+        None => raster.position(|value| value.is_some_and(|it| it.fract() != 0.0)).is_some(),
+    }
 }
 
 /// The raster in the unit that a request would have, and the name of that.

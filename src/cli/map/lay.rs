@@ -8,7 +8,7 @@ use geo::CoordsIter;
 use super::{
     base::{Base, Origin},
     coordinates::{bounds, fits_globe, stated_system},
-    strays::nearest_turn,
+    strays::{mean_longitude, nearest_turn},
 };
 use crate::{
     cli::console,
@@ -89,11 +89,7 @@ impl Spread<'_> {
     fn over_globe(&self, mut points: Vec<[f64; 2]>, path: &Path) -> Result<Base> {
         /// In degrees of arc from a zone's meridian, which may be 3 from the middle.
         const REACH: f64 = 5.0;
-        // Averaging directions works across the 180th meridian too.
-        let sum = |part: fn(f64) -> f64| {
-            points.iter().map(|[lon, _]| part(lon.to_radians())).sum::<f64>()
-        };
-        let longitude = sum(f64::sin).atan2(sum(f64::cos)).to_degrees();
+        let longitude = mean_longitude(points.iter().copied());
         let latitude = points.iter().map(|[_, lat]| lat).sum::<f64>() / points.len() as f64;
         points.iter_mut().for_each(|[lon, _]| *lon = nearest_turn(*lon, longitude));
         let is_near = |&[lon, lat]: &[f64; 2]| {

@@ -20,7 +20,11 @@ mod strays;
 mod table;
 pub(super) mod units;
 
+use anyhow::{Context, Result};
+
+use crate::formats::memory;
 pub(super) use base::Base;
+pub(super) use fills::is_fill;
 pub(super) use filter::Filter;
 pub(super) use ground::{Ground, GroundFlags, Surface};
 pub(super) use lay::Spread;
@@ -29,7 +33,6 @@ pub(super) use speeds::parse_mode;
 pub(super) use table::{Placed, Table, TableFlags};
 
 /// Refuses a `request` that there is no memory to encode, which could not fail gently.
-pub(super) fn check_memory(request: &impl prost::Message) -> anyhow::Result<()> {
-    use anyhow::Context;
-    crate::formats::memory::check(2 * request.encoded_len(), None).context("the request")
+pub(super) fn check_memory(request: &impl prost::Message) -> Result<()> {
+    memory::check(2 * request.encoded_len(), None).context("the request")
 }

@@ -1,5 +1,8 @@
 //! Finds the rows of a table whose coordinates are a slip, by how far they are from the rest.
 
+/// In kilometres.
+const SURELY_FAR: f64 = 1500.0;
+
 /// The index of each stray among `points`, with what follows "line 5" to say why it is one. They
 /// are `unbounded` if they stand on no raster, so that a grid would stretch to wherever one is.
 pub(super) fn find(
@@ -23,11 +26,7 @@ pub(super) fn find(
         false => is_unbounded && count > 1 && nearest > usual.max(1e5),
     };
 
-    let fault = |point @ [x, y]: [f64; 2]| {
-        if point == [0.0; 2] {
-            let cause = "is at 0, 0, far from the rest, which stands for a missing place";
-            return is_origin_far.then_some(cause);
-        }
+    let slip = |point @ [x, y]: [f64; 2]| {
         let away = distance(point);
         if count < 3 || away <= usual || is_exercise || !(in_degrees || is_unbounded) {
             return None;
@@ -45,6 +44,14 @@ pub(super) fn find(
         (is_placeholder || (is_unbounded && count >= 5 && away > 40.0 * usual))
             .then_some("is very far from all the rest")
     };
+    // Near the equator or the prime meridian a real place may mirror a town, but then others are
+    // as far out as it is.
+    let outmost = others().filter(|&it| slip(it).is_none()).map(distance).fold(0.0, f64::max);
+    let fault = |point: [f64; 2]| match point {
+        [0.0, 0.0] => is_origin_far
+            .then_some("is at 0, 0, far from the rest, which stands for a missing place"),
+        _ => slip(point).filter(|_| distance(point) > (1.5 * outmost).min(SURELY_FAR)),
+    };
     points.iter().enumerate().filter_map(|(index, &point)| Some((index, fault(point)?))).collect()
 }
 
@@ -56,9 +63,17 @@ fn median(values: impl Iterator<Item = f64>) -> f64 {
 
 /// The median in each direction, which strays do not move.
 fn middle_of(points: impl Iterator<Item = [f64; 2]> + Clone, in_degrees: bool) -> Option<[f64; 2]> {
-    let [first, _] = points.clone().next()?;
-    let across = |[x, _]: [f64; 2]| if in_degrees { nearest_turn(x, first) } else { x };
+    points.clone().next()?;
+    let mean = mean_longitude(points.clone());
+    let across = |[x, _]: [f64; 2]| if in_degrees { nearest_turn(x, mean) } else { x };
     Some([median(points.clone().map(across)), median(points.map(|[_, y]| y))])
+}
+
+/// Averaging directions works across the 180th meridian too.
+pub(super) fn mean_longitude(points: impl Iterator<Item = [f64; 2]>) -> f64 {
+    let directions = points.map(|[longitude, _]| longitude.to_radians().sin_cos());
+    let (sines, cosines) = directions.fold((0.0, 0.0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+    f64::atan2(sines, cosines).to_degrees()
 }
 
 /// The same longitude, within half a turn of `near`.

@@ -149,7 +149,7 @@ impl<'a> Table<'a> {
         let (places, TableFlags { path, noun, skip_misplaced, .. }) = (&self.places, self.flags);
         console::about(path, |notes| {
             let coordinates = Coordinates::of(places, base, notes)?;
-            let (mut placed, mut skipped) = (Vec::new(), Vec::new());
+            let (mut placed, mut skipped) = (Vec::with_capacity(places.len()), Vec::new());
             for index in 0..places.len() {
                 for &point in places.points(index).unwrap_or_default() {
                     let (fault, advice) = match coordinates.cell(point) {

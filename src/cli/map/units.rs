@@ -125,6 +125,14 @@ pub(in crate::cli) trait Unit: Sized {
     }
 }
 
+/// Whether a column's `heading` says that its numbers are for each unit of area.
+pub(in crate::cli) fn names_density(heading: &str) -> bool {
+    let words = words(&heading.replace(['(', ')', '[', ']'], " ").replace('²', "2"));
+    let is_area = |span: &[String]| square_metres(&span.concat()).is_some();
+    words.iter().any(|word| word.contains("dens"))
+        || words.windows(1).chain(words.windows(2)).any(is_area)
+}
+
 /// Whether a unit is of one thing for each of another.
 pub(super) fn is_ratio(text: &str) -> bool {
     Ratio::new(text).per.is_some()

@@ -1,6 +1,9 @@
 //! Gathers the stones, what is wanted and the prices from the columns of a table of places.
 
-use std::collections::{BTreeMap, btree_map::Entry};
+use std::{
+    collections::{BTreeMap, btree_map::Entry},
+    path::PathBuf,
+};
 
 use anyhow::{Result, bail, ensure};
 
@@ -53,7 +56,17 @@ pub(super) fn load(flags: &Flags, count: &str, mut layers: Layers) -> Result<Que
     let target = target?.or_else(|| flags.wants_one_each().then(|| vec![1.0; placed.len()]));
     let (mut at_least, mut at_most) = (at_least?, at_most?);
     if let Some(at_most) = &mut at_most {
-        fit_bounds(at_least.as_deref_mut().unwrap_or_default(), at_most, &stones);
+        let is_number = |flag: &Option<PathBuf>| {
+            flag.as_ref().is_some_and(|it| !columns.has(&it.to_string_lossy()))
+        };
+        let at_least = at_least.as_deref_mut().unwrap_or_default();
+        // A place that is smaller than the least for all places is to be filled.
+        if is_number(&flags.at_least) && !is_number(&flags.at_most) {
+            at_least.iter_mut().zip(&*at_most).for_each(|(least, most)| *least = least.min(*most));
+        }
+        columns.check_bounds(at_least, at_most)?;
+        let all = stones.iter().chain(&*at_least).sum();
+        at_most.iter_mut().filter(|most| most.is_infinite()).for_each(|most| *most = all);
     }
 
     let grid = |values: Option<Vec<f64>>, is_price| {
@@ -65,13 +78,6 @@ pub(super) fn load(flags: &Flags, count: &str, mut layers: Layers) -> Result<Que
     (request.add_prices, request.remove_prices) =
         (grid(add_prices?, true)?, grid(remove_prices?, true)?);
     Ok(question)
-}
-
-/// A place that is smaller than its least is to be filled. One with no most has room for all.
-fn fit_bounds(at_least: &mut [f64], at_most: &mut [f64], stones: &[f64]) {
-    at_least.iter_mut().zip(&*at_most).for_each(|(least, most)| *least = least.min(*most));
-    let all = stones.iter().chain(&*at_least).sum();
-    at_most.iter_mut().filter(|most| most.is_infinite()).for_each(|most| *most = all);
 }
 
 /// The places by their cells' indices, where those that share a cell are merged.
@@ -117,6 +123,23 @@ struct Columns<'a> {
 }
 
 impl Columns<'_> {
+    /// Whether a flag's `text` stands for a column. A heading can be a number, as a year is.
+    fn has(&self, text: &str) -> bool {
+        text.parse::<f64>().is_err() || self.table.places.headings().iter().any(|it| it == text)
+    }
+
+    fn check_bounds(&self, at_least: &[f64], at_most: &[f64]) -> Result<()> {
+        for (&(index, _), (least, most)) in self.placed.iter().zip(at_least.iter().zip(at_most)) {
+            ensure!(
+                least <= most,
+                "{}: {}: --at-least is {least}, which is more than the {most} of --at-most",
+                console::name(self.table.flags.path),
+                self.table.places.cite(index)
+            );
+        }
+        Ok(())
+    }
+
     /// From a `flag` whose `text` is a column's name or the number itself. A blank price is no offer
     /// and a blank most is no limit, so both are +Infinity.
     fn read(&self, flag: &str, text: &str) -> Result<Vec<f64>> {
@@ -125,10 +148,8 @@ impl Columns<'_> {
         let blank = (is_price || flag == "--at-most").then_some(f64::INFINITY);
         let is_split =
             |value: f64| self.is_whole && !is_price && value.is_finite() && value.fract() != 0.0;
-        // A heading can be a number, as a year is.
-        let is_heading = self.table.places.headings().iter().any(|heading| heading == text);
         match text.parse::<f64>() {
-            Ok(_) if is_heading => console::tell(&format!(
+            Ok(_) if self.has(text) => console::tell(&format!(
                 "{file}: {flag} {text} was taken as the column of that name"
             )),
             Ok(value) => {

@@ -43,10 +43,9 @@ fn each_flag_reaches_the_solver() {
 }
 
 #[test]
-fn a_plain_move_is_one_cell_and_oblong_cells_get_a_note() {
+fn a_plain_move_is_one_cell_whatever_its_shape() {
     let folder = corners();
-    folder.run("stones a.asc --target b.csv").prints("takes 6 moves").says("oblong, 10 by 30");
-    assert!(!folder.run("stones lake.asc").succeeds().stderr.contains("oblong"));
+    folder.run("stones a.asc --target b.csv").prints("takes 6 moves");
     assert_eq!(folder.json("stones a.csv --target b.csv --metric manhattan")["total_moves"], 6);
 }
 
@@ -57,7 +56,7 @@ fn a_priced_plan_is_told_in_words_tables_and_columns() {
     let words = "\
 Remove 1.5 at row 0, column 0 (7 each).
 Move 0.5 from row 0, column 0 to row 0, column 1 (1 each).
-The cheapest plan costs 11: an amount of 2 in 2 transfers, with 0 added and 1.5 removed.
+The cheapest plan costs 11: an amount of 2 in 2 transfers, with 0 added and 1.5 removed. Metric: manhattan.
 ";
     assert_eq!(
         folder.run(&format!("stones {job} -o plan.csv --picture plan.png")).succeeds().stdout,
@@ -97,7 +96,8 @@ fn a_batch_gives_the_matrix_of_all_pairs() {
     let answer = folder.json("stones --batch a.csv b.csv half.csv --masses shares");
     assert_eq!(answer["total_costs"], json!([[0, 3, 1], [3, 0, 2], [1, 2, 0]]));
     assert_eq!(answer["targets"], json!(["a.csv", "b.csv", "half.csv"]));
-    let words = "       a.csv  b.csv\na.csv      0      6\nb.csv      6      0\n";
+    let words =
+        "       a.csv  b.csv\na.csv      0      6\nb.csv      6      0\nMetric: manhattan.\n";
     assert_eq!(folder.run("stones --batch a.csv b.csv").succeeds().stdout, words);
 
     folder.run("stones --batch a.asc --batch-targets a.csv b.csv -o costs.csv").prints("2 pairs");
@@ -133,7 +133,7 @@ fn flags_that_cannot_work_name_the_way_out() {
     let folder = corners();
     for (arguments, words) in [
         ("a.csv --squared", "--squared needs --metric euclidean"),
-        ("a.csv --metric euclidean --costs dear.csv", "--metric octile"),
+        ("a.csv --metric euclidean --squared --costs dear.csv", "takes no obstacles"),
         ("a.csv --masses shares", "needs --target"),
         ("half.csv --at-most 1", "--masses amounts"),
         ("a.csv --add-prices -1", "--add-prices is -1"),

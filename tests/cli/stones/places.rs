@@ -11,7 +11,7 @@ name,x,y,have,want,price,2030
 Depot,1000,5000,4,0,,1
 =Shop,1300,5000,0,3,2,1
 Mill,1300,5400,0,2,,3
-Annex,1000.2,5000.2,1,0,,0
+Annex,1000,5000,1,0,,0
 ";
 
 #[test]
@@ -19,7 +19,6 @@ fn targets_bounds_and_prices_are_columns_or_numbers_and_only_at_places() {
     let folder = Folder::of(&[("yards.csv", YARDS)]);
     for (arguments, cost) in [
         ("--target want", 2300.0),
-        ("--target want --metric euclidean", 1900.0),
         ("--target want --cell-size 1000", 0.0),
         ("--target 2030", 2400.0),
         // The merged depot has room for two times two.
@@ -29,12 +28,14 @@ fn targets_bounds_and_prices_are_columns_or_numbers_and_only_at_places() {
         ("--target want --add-prices price --remove-prices 0", 810.0),
         ("--target 1 --masses shares", 250.0),
     ] {
-        folder.assert_costs(&format!("yards.csv --count have {arguments}"), cost);
+        folder
+            .assert_costs(&format!("yards.csv --count have --metric manhattan {arguments}"), cost);
     }
+    folder.assert_costs("yards.csv --count have --target want", 1900.0);
     folder
         .run("stones yards.csv --count have --target want")
         .says("merged 1 place with others in the same cell, first line 5 with line 2")
-        .prints("Move 2 from Depot + Annex to Mill (700 each).");
+        .prints("Move 2 from Depot + Annex to Mill (500 each).");
 }
 
 #[test]
@@ -74,7 +75,7 @@ fn latitudes_and_longitudes_give_metres_and_the_plan_joins_back() {
 fn places_on_the_edges_of_cells_keep_their_distances() {
     for (size, far) in [(1.0, 1.0), (1.0, 7.0), (0.1, 0.7), (0.1, 0.3), (1000.0, 3000.0)] {
         let folder = Folder::of(&[("t.csv", &format!("x,y,n\n0,0,2\n{far},{far},0\n"))]);
-        folder.assert_costs(&format!("t.csv --count n --cell-size {size}"), 2.0 * far);
+        folder.assert_costs(&format!("t.csv --count n --cell-size {size}"), 2_f64.sqrt() * far);
     }
 }
 
@@ -92,7 +93,7 @@ fn places_can_stand_on_a_map_with_obstacles() {
     let table = "x,y,n\n1005,2015,2\n1025,2015,0\n1015,2015,1\n9000,2015,1\n";
     let river = esri_at([1000.0, 2000.0], [10.0, 10.0], "0 1 0\n0 0 0");
     let folder = Folder::of(&[("places.csv", table), ("river.asc", &river)]);
-    let job = "places.csv --count n --obstacles river.asc";
+    let job = "places.csv --count n --obstacles river.asc --metric manhattan";
     folder.run(&format!("stones {job}")).refuses("line 4: the place falls on an obstacle");
     let run = folder.run(&format!("stones {job} --skip-misplaced"));
     run.says("skipped lines 4, 5").prints("Move 1 from line 2 to line 3 (40 each).");
@@ -104,7 +105,7 @@ fn a_fault_is_named_by_its_line_and_column() {
         ("5000,9000,,4", "", "line 3 has no \"n\""),
         ("5000,9000,-1,4", "", "line 3: \"n\" is -1, but must be from 0 up"),
         ("5000,9000,1.5,4", "", "--masses amounts"),
-        ("5000,9000,1,1", "--at-least 2 --at-most room", "line 3: --at-least is 2"),
+        ("5000,9000,1,0", "--at-least n --at-most room", "line 3: --at-least is 1"),
         (",9000,1,4", "", "--skip-misplaced"),
         ("5000,9000,1,4", "--at-most rooms", "room"),
         ("5000,9000,1,4", "--potentials-file p.tif", "a table"),
@@ -115,9 +116,9 @@ fn a_fault_is_named_by_its_line_and_column() {
 }
 
 #[test]
-fn a_table_of_places_that_is_read_as_a_grid_gets_the_hint() {
+fn a_table_of_places_is_not_read_as_a_grid() {
     let folder = Folder::of(&[("docks.csv", DOCKS), ("t.csv", "x,y,n\n1,2,3\n4,5,6\n")]);
-    folder.run("stones t.csv --at-least 1").succeeds().says("--count");
+    folder.run("stones t.csv --at-least 1").refuses("--count");
     folder.run("stones docks.csv --at-least 3").refuses("--count");
 }
 

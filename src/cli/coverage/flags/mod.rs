@@ -188,7 +188,7 @@ pub(super) struct DemandFlags {
     #[arg(long, value_name = "TEST", requires = "weights")]
     pub(super) weights_where: Vec<Filter>,
     /// What the raster's numbers are for each of: km2, ha or cell [default: the file's, or cell]
-    #[arg(long, value_name = "AREA", requires = "weights", conflicts_with = "weight_column")]
+    #[arg(long, value_name = "AREA", requires = "weights")]
     pub(super) weights_per: Option<String>,
     /// What the weights count, for sentences and legends [default: people, or places if 1 each]
     #[arg(long, value_name = "NOUN", requires = "weights")]
