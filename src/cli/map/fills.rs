@@ -32,11 +32,12 @@ pub(in crate::cli) fn is_fill(value: f64) -> bool {
             || VAST.iter().any(|&[low, high]| (low..=high).contains(&value.abs())))
 }
 
-/// Whether programs fill with `value`, though it could be data.
-fn is_doubtful(value: f64) -> bool {
-    const HIGH: [f64; 8] =
-        [255.0, 9999.0, 32767.0, 65535.0, 99999.0, 999_999.0, 2_147_483_647.0, 4_294_967_295.0];
-    value >= HIGH[0] && HIGH.contains(&value)
+/// Whether programs fill with `value`, though it could be data. A raster that `has_nodata` of its
+/// own is believed about round numbers, but not about the ends of types.
+fn is_doubtful(value: f64, has_nodata: bool) -> bool {
+    const ROUND: [f64; 4] = [255.0, 9999.0, 99999.0, 999_999.0];
+    const ENDS: [f64; 4] = [32767.0, 65535.0, 2_147_483_647.0, 4_294_967_295.0];
+    value >= ROUND[0] && (ENDS.contains(&value) || (!has_nodata && ROUND.contains(&value)))
 }
 
 fn how_to_say(path: &Path, value: f64) -> String {
@@ -47,14 +48,15 @@ fn how_to_say(path: &Path, value: f64) -> String {
 /// Takes what can only be a fill value for no data, and refuses what may be one.
 pub(super) fn settle(raster: Raster, path: &Path) -> Result<Raster> {
     // In a small grid that someone typed, a large number is meant.
-    let may_doubt = raster.georeference.is_some() && raster.nodata.is_none();
-    let is_either = |value| is_fill(value) || (may_doubt && is_doubtful(value));
+    let (is_map, has_nodata) = (raster.georeference.is_some(), raster.nodata.is_some());
+    let is_doubted = |value| is_map && is_doubtful(value, has_nodata);
+    let is_either = |value| is_fill(value) || is_doubted(value);
     if raster.position(|value| value.is_some_and(is_either)).is_none() {
         return Ok(raster);
     }
     console::about(path, |notes| {
         let raster = without_fills(raster, notes)?;
-        if may_doubt && let Some(value) = lone_greatest(&raster) {
+        if let Some(value) = lone_greatest(&raster).filter(|&value| is_doubted(value)) {
             bail!("it holds {value}, far above all its other values; {}", how_to_say(path, value));
         }
         Ok(raster)
@@ -71,7 +73,7 @@ fn without_fills(raster: Raster, notes: &mut Notes) -> Result<Raster> {
     raster.without(is_fill)
 }
 
-/// The greatest value, if it is doubtful and stands apart. A mask of 0 and 255 has no such value.
+/// The greatest value, if it stands apart. A mask of 0 and 255 has no such value.
 fn lone_greatest(raster: &Raster) -> Option<f64> {
     let (mut greatest, mut next) = (0.0, 0.0);
     for value in raster.values().flatten() {
@@ -82,7 +84,7 @@ fn lone_greatest(raster: &Raster) -> Option<f64> {
         }
     }
     let apart = if greatest == 255.0 { 4.0 } else { 1.5 };
-    (is_doubtful(greatest) && next > 0.0 && greatest > apart * next).then_some(greatest)
+    (next > 0.0 && greatest > apart * next).then_some(greatest)
 }
 
 /// Refuses `costs` that seem to have been padded with zeros, along which travel would be free.

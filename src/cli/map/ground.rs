@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 
 use super::{
@@ -92,6 +92,15 @@ impl GroundFlags {
         let costs = layers.amounts(path, Holds::Numbers)?;
         let unit = || Friction::of(self.cost_unit.as_deref(), costs.unit(), "--cost-unit");
         let unit = console::about(path, |_| unit())?;
+        if let Some(costs) = costs.read().filter(|it| it.georeference.is_some() && !are_picked)
+            && let Some(at) = costs.position(|cost| cost.is_some_and(|cost| cost < 0.0))
+        {
+            let (name, cost) = (console::name(path), costs.value(at).unwrap_or_default());
+            bail!(
+                "{name}: {at} is {cost}, but costs are from 0 up; \
+                 if that marks no data, give it as --nodata"
+            );
+        }
         let may_be_padded = !(are_picked
             || layers.reader.has_nodata(path)
             || matches!(unit, Some(Friction::Speed(_))));

@@ -33,6 +33,12 @@ fn what_may_be_a_fill_is_asked_about() {
         let answer = folder.json(&format!("{command} --nodata {nodata}"));
         assert_eq!(answer["summary"]["cells"]["reached"], reached, "{nodata}");
     }
+    for row in ["1 -1 1", "1 32767 1"] {
+        Folder::new()
+            .with_map("c", row)
+            .run("coverage --costs c.asc --station 0,0")
+            .refuses("--nodata");
+    }
     folder.run(&format!("{command} --nodata other.pgm=1")).refuses("there is no such file");
 }
 
