@@ -59,7 +59,8 @@ pub(super) struct InputFlags {
     #[arg(long, value_name = "[FILE=]yes|no", value_parser = for_file(parse_yes))]
     index: Vec<ForFile<bool>>,
     /// Refuse a file with more cells than this
-    #[arg(long, value_name = "N", default_value = "2^30", value_parser = crate::server::parse_count)]
+    #[arg(long, value_name = "N", default_value = "2^30")]
+    #[arg(value_parser = crate::server::parse_count)]
     max_file_cells: u64,
     #[command(flatten)]
     budget: Budget,

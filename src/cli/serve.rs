@@ -23,7 +23,8 @@ Examples:
 
 #[derive(Args)]
 pub(super) struct Flags {
-    /// Read FILE at the start, as a grid that requests can name. Repeat it, or use commas, for several
+    /// Read FILE at the start, as a grid that requests can name. Repeat it or use commas for
+    /// several
     #[arg(long, env = "GRIDSOLVE_GRID", value_name = "NAME=FILE", value_parser = parse_grids)]
     grid: Vec<NamedFiles>,
     /// The unit of a grid's numbers, such as land=min/km or people=people/ha [default: its file's]

@@ -16,7 +16,6 @@ pub(crate) mod picture;
 pub(crate) mod raster;
 pub(crate) mod read;
 pub(crate) mod source;
-mod stretch;
 pub(crate) mod tables;
 pub(crate) mod text;
 mod tiff_codec;

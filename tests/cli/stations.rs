@@ -36,7 +36,7 @@ fn a_bad_row_is_refused_by_line() {
         ("row,col\n", "no stations"),
         ("row,col\n1,1\n2,\n", "line 3 has no \"col\""),
         ("row,col\n1,x\n2,2\n", "line 2 has \"x\" for \"col\""),
-        ("row,col\n1.5,1\n", "line 2: row 1.5"),
+        ("row,col\n1.5,1\n", "line 2 is at row 1.5"),
         ("row,col\n1,4\n", "line 2: row 1, column 4 is off the grid"),
         ("name,row,col\nA,1,1\nB,3,2,1\n", "line 3 has 4 fields"),
         ("name,row,col,size\nA,1,1,2\nB,3,2\n", "line 3 has 3 fields"),

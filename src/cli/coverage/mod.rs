@@ -1,8 +1,8 @@
 //! `gridsolve coverage`.
 //!
 //! [`request`] makes a question of the [`flags`] and their files: the [`city`], the [`slope`], the
-//! [`places`] and the [`demand`], on the ground that the loader gives. [`answer`] asks it, and tells
-//! what comes back.
+//! [`places`] and the [`demand`], on the ground that the loader gives. [`answer`] asks it, and
+//! tells what comes back.
 
 mod answer;
 mod city;

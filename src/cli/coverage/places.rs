@@ -14,7 +14,7 @@ use crate::{
             Base, Filter, Ground, Placed, Table, TableFlags,
             units::{Distance, Unit},
         },
-        output::Label,
+        output::{Label, Labels},
     },
     formats::{legend::OBSTACLE, memory, quoted},
     grid::{Grid, Position},
@@ -41,9 +41,9 @@ pub(super) fn table_flags<'a>(
 }
 
 pub(super) struct Tables<'a> {
-    stations: Option<Table<'a>>,
-    candidates: Option<Table<'a>>,
-    destinations: Option<Table<'a>>,
+    pub(super) stations: Option<Table<'a>>,
+    pub(super) candidates: Option<Table<'a>>,
+    pub(super) destinations: Option<Table<'a>>,
 }
 
 impl<'a> Tables<'a> {
@@ -75,7 +75,7 @@ impl<'a> Tables<'a> {
 #[derive(Default)]
 pub(super) struct Listed<T> {
     pub(super) list: Vec<T>,
-    pub(super) labels: Vec<Label>,
+    pub(super) labels: Labels,
 }
 
 /// Finds the cells of places.
@@ -103,8 +103,8 @@ impl Placer<'_> {
         v1::Station { row, col, capacity, ..Default::default() }
     }
 
-    pub(super) fn stations(&self, tables: &Tables) -> Result<Listed<v1::Station>> {
-        let table = tables.stations.as_ref().map(|table| self.list(table, |_| true, true));
+    pub(super) fn stations(&self, table: Option<Table>) -> Result<Listed<v1::Station>> {
+        let table = table.map(|table| self.list(table, |_| true, true));
         let mut stations = table.transpose()?.unwrap_or_default();
         for &spot in &self.flags.listed.station {
             stations.list.push(self.station(self.cell_of(spot).context("--station")?));
@@ -127,11 +127,11 @@ impl Placer<'_> {
     }
 
     /// Empty for the service's own default, which is every open cell.
-    pub(super) fn candidates(&self, tables: &Tables) -> Result<Listed<v1::Station>> {
+    pub(super) fn candidates(&self, table: Option<Table>) -> Result<Listed<v1::Station>> {
         let (shape, siting) = (self.base.shape, &self.flags.siting);
         let is_inside = |at| self.inside.is_none_or(|inside| inside[shape.index(at)] == 1);
-        let candidates = match &tables.candidates {
-            Some(table) => self.list(table, is_inside, tables.stations.is_none())?,
+        let candidates = match table {
+            Some(table) => self.list(table, is_inside, self.flags.listed.stations.is_none())?,
             None if siting.radius.is_some()
                 && (self.inside.is_some() || self.flags.capacity.capacity.is_some()) =>
             {
@@ -141,7 +141,10 @@ impl Placer<'_> {
                 let cells = spaced(shape.rows())
                     .flat_map(|row| spaced(shape.cols()).map(move |col| Position::new(row, col)));
                 let open = cells.filter(|&at| is_inside(at) && !self.is_closed(at));
-                Listed { list: open.map(|at| self.station(at)).collect(), labels: Vec::new() }
+                Listed {
+                    list: open.map(|at| self.station(at)).collect(),
+                    labels: Labels::default(),
+                }
             }
             None => return Ok(Listed::default()),
         };
@@ -151,10 +154,10 @@ impl Placer<'_> {
 
     pub(super) fn destinations(
         &self,
-        tables: &Tables,
+        table: Option<Table>,
         stations: &Listed<v1::Station>,
     ) -> Result<Listed<v1::Position>> {
-        let Some(table) = &tables.destinations else {
+        let Some(table) = table else {
             if !self.flags.answer.wants_matrix() {
                 return Ok(Listed::default());
             }
@@ -175,7 +178,7 @@ impl Placer<'_> {
     /// delays and capacities.
     fn list(
         &self,
-        table: &Table,
+        table: Table,
         wanted: impl Fn(Position) -> bool,
         needs_columns: bool,
     ) -> Result<Listed<v1::Station>> {
@@ -193,21 +196,26 @@ impl Placer<'_> {
                 }
                 found => found.map(|(_, column)| column).transpose(),
             };
+        let delays = column(&self.flags.listed.delay_column)?
+            .map(|column| self.delays(&table, column, &placed))
+            .transpose()?;
+        let capacity = &self.flags.capacity;
+        let blank =
+            capacity.capacity.or(capacity.access_within.is_empty().then_some(f64::INFINITY));
+        let capacities = column(&capacity.capacity_column)?
+            .map(|column| table.numbers(column, &placed, blank, true))
+            .transpose()?;
+        let labels: Labels = placed.iter().map(|&(index, _)| table.label(index)).collect();
+        // A long table and its list are then never held together.
+        drop(table);
         let mut list: Vec<_> = placed.iter().map(|&(_, at)| self.station(at)).collect();
-        if let Some(column) = column(&self.flags.listed.delay_column)? {
-            let delays = self.delays(table, column, &placed)?;
-            list.iter_mut().zip(delays).for_each(|(station, delay)| station.delay = delay);
+        for (station, delay) in list.iter_mut().zip(delays.unwrap_or_default()) {
+            station.delay = delay;
         }
-        if let Some(column) = column(&self.flags.capacity.capacity_column)? {
-            let capacity = &self.flags.capacity;
-            let no_limit = capacity.access_within.is_empty().then_some(f64::INFINITY);
-            let capacities =
-                table.numbers(column, &placed, capacity.capacity.or(no_limit), true)?;
-            for (station, capacity) in list.iter_mut().zip(capacities) {
-                station.capacity = Some(capacity).filter(|capacity| capacity.is_finite());
-            }
+        for (station, capacity) in list.iter_mut().zip(capacities.unwrap_or_default()) {
+            station.capacity = Some(capacity).filter(|capacity| capacity.is_finite());
         }
-        Ok(Listed { list, labels: placed.iter().map(|&(index, _)| table.label(index)).collect() })
+        Ok(Listed { list, labels })
     }
 
     /// In the unit of distances.

@@ -58,9 +58,9 @@ pub(super) fn load(flags: &Flags, mut layers: Layers) -> Result<Question> {
         city: &city,
         inside: demand.inside.as_deref(),
     };
-    let (stations, candidates) = (placer.stations(&tables)?, placer.candidates(&tables)?);
-    let destinations = placer.destinations(&tables, &stations)?;
-    drop(tables);
+    let (stations, candidates) =
+        (placer.stations(tables.stations)?, placer.candidates(tables.candidates)?);
+    let destinations = placer.destinations(tables.destinations, &stations)?;
     if flags.siting.radius.is_some()
         && flags.siting.candidates.is_none()
         && flags.listed.delay_column.is_some()
@@ -126,7 +126,8 @@ pub(super) fn load(flags: &Flags, mut layers: Layers) -> Result<Question> {
 /// An empty grid over all the places.
 fn lay(flags: &Flags, tables: &Tables, demand: &DemandFiles) -> Result<Base> {
     let size = flags.ground.cell_size.context(
-        "places need a city, --costs or --shape to stand on, or --cell-size to lay a grid over them",
+        "places need a city, --costs or --shape to stand on, \
+         or --cell-size to lay a grid over them",
     )?;
     let place = |spot: &Spot| if let Spot::Place(place) = *spot { Some(place) } else { None };
     let spread = Spread {

@@ -92,7 +92,8 @@ impl Base {
         })
     }
 
-    /// Whether its cells are small or go round the globe, and it is no drawing with a corner at 0, 0.
+    /// Whether its cells are small or go round the globe, and it is no drawing, with a corner at
+    /// 0, 0.
     fn fits_globe(&self, place: &Georeference) -> bool {
         let ([west, north], [east, south]) = (place.corner, place.far_corner(self.shape));
         (place.step.iter().all(|step| step.abs() < 1.0) || (east - west).round() == 360.0)

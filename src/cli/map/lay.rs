@@ -124,6 +124,7 @@ impl Spread<'_> {
 fn add_corners(places: &Places, points: &mut Vec<[f64; 2]>) -> Result<()> {
     let system = stated_system(places).map(|crs| crs.system()).transpose()?;
     system.iter().try_for_each(|system| system.check_datum())?;
+    points.reserve_exact(places.len());
     for shape in (0..places.len()).filter_map(|index| places.shape(index)) {
         let corners = shape.exterior_coords_iter().map(<[f64; 2]>::from);
         points.extend(

@@ -207,6 +207,9 @@ fn warp_command(base: &Base, new: &Base) -> Option<String> {
         if system.is_empty() { system } else { format!("-t_srs {} ", shell_word(system.as_ref())) };
     let (rows, cols, file) = (base.shape.rows(), base.shape.cols(), shell_word(&new.path));
     (new.origin == Origin::File).then(|| {
-        format!("gdalwarp {system}-te {west} {south} {east} {north} -ts {cols} {rows} {file} lined-up.tif")
+        format!(
+            "gdalwarp {system}-te {west} {south} {east} {north} -ts {cols} {rows} \
+             {file} lined-up.tif"
+        )
     })
 }

@@ -1,4 +1,4 @@
-//! A table of places: reads it, leaves out or refuses what is misplaced, and finds the rest's cells.
+//! A table of places: reads it, leaves out or refuses what is misplaced, and finds cells.
 
 use std::path::Path;
 
@@ -97,7 +97,7 @@ impl<'a> Table<'a> {
         base: Option<&Base>,
     ) -> Result<Self> {
         /// What a place takes on its way to a request, with its label.
-        const PLACE_BYTES: usize = 256;
+        const PLACE_BYTES: usize = 128;
         console::about(flags.path, |notes| {
             memory::check(PLACE_BYTES * places.len(), None)?;
             let asked = |heading: Option<&str>| heading.map(|it| places.column(it)).transpose();
@@ -115,13 +115,18 @@ impl<'a> Table<'a> {
 
     fn strays(&self, is_unbounded: bool) -> Vec<(usize, String)> {
         let places = &self.places;
-        let first = |index| Some((index, *places.points(index).ok()?.first()?));
-        let (rows, points): (Vec<_>, Vec<_>) = (0..places.len()).filter_map(first).unzip();
+        let first = |index: usize| places.points(index).ok()?.first().copied();
+        let mut points = Vec::with_capacity(places.len());
+        points.extend((0..places.len()).filter_map(first));
         let in_degrees = stated_system(places).is_some_and(|crs| crs.is_geographic() == Some(true));
         let found = match places.axes {
             Axes::Cells => Vec::new(),
             _ => strays::find(&points, in_degrees, is_unbounded),
         };
+        if found.is_empty() {
+            return Vec::new();
+        }
+        let rows: Vec<_> = (0..places.len()).filter(|&index| first(index).is_some()).collect();
         found.into_iter().map(|(index, cause)| (rows[index], cause.into())).collect()
     }
 

@@ -108,7 +108,8 @@ impl Grids<'_> {
         Ok(Raster::new(shape, cells)?.grid.into())
     }
 
-    /// The cells of `raster`, which was read from `path`. Only closed ones may lack data, and hold 0.
+    /// The cells of `raster`, which was read from `path`. Only closed ones may lack data, and
+    /// hold 0.
     fn without_gaps(&self, raster: &Raster, path: &Path) -> Result<Grid> {
         if raster.first_gap().is_none() {
             return Ok(raster.grid.clone());

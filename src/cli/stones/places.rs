@@ -109,7 +109,8 @@ fn list(table: &Table, placed: &[Placed], shape: Shape) -> BTreeMap<usize, Liste
         let (file, merged, row) =
             (console::name(table.flags.path), counted(merged, "place"), places.counted_in);
         console::tell(&format!(
-            "{file}: merged {merged} with others in the same cell, first {row} {later} with {row} {first}"
+            "{file}: merged {merged} with others in the same cell, \
+             first {row} {later} with {row} {first}"
         ));
     }
     listed
@@ -140,8 +141,8 @@ impl Columns<'_> {
         Ok(())
     }
 
-    /// From a `flag` whose `text` is a column's name or the number itself. A blank price is no offer
-    /// and a blank most is no limit, so both are +Infinity.
+    /// From a `flag` whose `text` is a column's name or the number itself. A blank price is no
+    /// offer and a blank most is no limit, so both are +Infinity.
     fn read(&self, flag: &str, text: &str) -> Result<Vec<f64>> {
         const NOT_WHOLE: &str = "must be a whole number; --masses amounts takes real amounts";
         let (is_price, file) = (flag.ends_with("prices"), console::name(self.table.flags.path));

@@ -306,7 +306,8 @@ impl CapacityFlags {
         let (bands, factors) = (self.access_within.len(), self.access_factors.len());
         ensure!(
             bands == factors || (bands, factors) == (1, 0),
-            "--access-factors must give one factor for each band of --access-within, as in 1,0.68,0.22"
+            "--access-factors must give one factor for each band of --access-within, \
+             as in 1,0.68,0.22"
         );
         let has_capacities = self.capacity_column.is_some() || self.capacity.is_some();
         ensure!(
