@@ -176,7 +176,7 @@ async fn bad_coverage_options_name_the_way_out() {
         (
             json!({"distanceType": "CELL_TYPE_INT32", "metric": "METRIC_OCTILE"}),
             "distance_type",
-            "distance_type is INT32; distances are whole only under Manhattan or chessboard with neither costs nor cell_size, so use FLOAT32 or FLOAT64",
+            "distance_type is INT32; distances are not whole under this metric, so use FLOAT32 or FLOAT64",
         ),
     ];
     assert_invalid(
