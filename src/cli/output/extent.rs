@@ -1,10 +1,10 @@
-//! Where a request's grid lies, and what its places are called.
+//! Where a request's grid lies.
 
 use anyhow::{Context, Result};
 
 use crate::{
     api::v1,
-    formats::{georeference::Georeference, picture::Orientation, quoted},
+    formats::{georeference::Georeference, picture::Orientation},
     geo::Map,
     grid::{Position, Shape, Window},
 };
@@ -76,29 +76,4 @@ fn north(map: &Map) -> Option<f64> {
         [0.0, 1e-3].map(|farther| map.crs().from_degrees([middle.lon, middle.lat + farther]));
     let (from, to) = from.zip(to).filter(|_| middle.lat.abs() < 85.0)?;
     Some((to[0] - from[0]).atan2(to[1] - from[1]))
-}
-
-/// What a table says of one of its places, besides where it is.
-#[derive(Clone, Default)]
-pub(in crate::cli) struct Label {
-    /// Empty if it has none.
-    pub(in crate::cli) name: String,
-    /// Empty if it has none.
-    pub(in crate::cli) id: String,
-    /// Where its table lists it.
-    pub(in crate::cli) line: Option<usize>,
-    /// What that counts: "line" or "feature".
-    pub(in crate::cli) counted_in: &'static str,
-}
-
-pub(in crate::cli) type Labels = Vec<Label>;
-
-impl Label {
-    /// Such as `station 3 "Mill Lane" (line 5)`.
-    pub(in crate::cli) fn describe(&self, noun: &str, number: usize) -> String {
-        let name = Some(&self.name).filter(|name| !name.is_empty());
-        let name = name.map(|name| format!(" {}", quoted(name))).unwrap_or_default();
-        let line = self.line.map(|line| format!(" ({} {line})", self.counted_in));
-        format!("{noun} {number}{name}{}", line.unwrap_or_default())
-    }
 }

@@ -1,6 +1,7 @@
 //! Where an answer goes: standard output, and files that appear only if the command succeeds.
 
 mod extent;
+mod labels;
 mod names;
 mod picture_flags;
 
@@ -13,7 +14,8 @@ use std::{
 
 use anyhow::anyhow;
 
-pub(super) use extent::{Extent, Label, Labels};
+pub(super) use extent::Extent;
+pub(super) use labels::{Label, Labels};
 pub(super) use names::{
     grid_file, map_table_file, matrix_file, picture_file, shapes_file, table_file,
 };

@@ -96,15 +96,15 @@ fn write_list<T>(out: &mut impl Write, key: &str, table: &Table<T>) -> Result<()
 
 fn sites_json(report: &Report, sites: &v1::Sites) -> Value {
     let (place, chosen) = (report.question.extent.georeference.as_ref(), report.sites());
-    let of_labels = |fact: fn(&Label) -> Value| {
+    let of_labels = |fact: fn(Label<&str>) -> Value| {
         chosen.iter().map(|site| report.station(site.number).map(fact)).collect::<Value>()
     };
     json!({
         "positions": sites.positions.iter().map(|&at| position_json(Some(at), place)).collect::<Value>(),
         "candidate_indices": sites.candidate_indices,
         "numbers": chosen.iter().map(|site| site.number).collect::<Value>(),
-        "names": of_labels(|label| text_or_null(&label.name)),
-        "ids": of_labels(|label| text_or_null(&label.id)),
+        "names": of_labels(|label| text_or_null(label.name)),
+        "ids": of_labels(|label| text_or_null(label.id)),
         "lines": of_labels(|label| label.line.into()),
         "gains": sites.gains,
         "before": sites.before(),

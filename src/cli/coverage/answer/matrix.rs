@@ -8,10 +8,10 @@ use std::{
 
 use anyhow::{Context, Result};
 
-use super::question::{Listed, Question};
+use super::question::Question;
 use crate::{
-    api::v1::MatrixRow,
-    cli::output::{Label, Output},
+    api::v1::{MatrixRow, Sites},
+    cli::output::{Label, Labels, Output},
     formats::write::{
         Format, Layer,
         records::{Column, TableFile, text_or_null},
@@ -34,7 +34,7 @@ enum Out<'a> {
 }
 
 /// The numbers and labels of a station and a destination, and the distance between them.
-struct Pair<'a>([(i32, Option<&'a Label>); 2], f64);
+struct Pair<'a>([(i32, Option<Label<&'a str>>); 2], f64);
 
 impl<'a> MatrixFile<'a> {
     pub(super) fn open(path: &'a Path, question: &'a Question, output: &Output) -> Result<Self> {
@@ -47,7 +47,7 @@ impl<'a> MatrixFile<'a> {
         Ok(Self { path, question, out })
     }
 
-    pub(super) fn write(&mut self, rows: &[MatrixRow], stations: &[Listed<'a>]) -> Result<()> {
+    pub(super) fn write(&mut self, rows: &[MatrixRow], sites: Option<&Sites>) -> Result<()> {
         for row in rows {
             match &mut self.out {
                 Out::Pairs(table) => {
@@ -56,7 +56,7 @@ impl<'a> MatrixFile<'a> {
                         self.question.destinations.get(row.destination() as usize),
                     );
                     for (&number, &distance) in row.stations.iter().zip(&row.distances) {
-                        let label = stations.get(number as usize).and_then(|station| station.label);
+                        let label = self.question.station(number, sites).label;
                         table.write(&Pair([(number, label), destination], distance))?;
                     }
                 }
@@ -100,18 +100,19 @@ impl<'a> MatrixFile<'a> {
 fn columns<'a>(question: &Question) -> Vec<Column<'a, Pair<'a>>> {
     let ends =
         if question.toward_stations { [("from", 1), ("to", 0)] } else { [("from", 0), ("to", 1)] };
-    let tables: [&[&[Label]]; 2] =
+    let tables: [&[&Labels]; 2] =
         [&[&question.stations, &question.candidates], &[&question.destinations]];
     let mut columns = Vec::from(
         ends.map(|(heading, end)| Column::new(heading, move |pair: &Pair| pair.0[end].0)),
     );
     columns.push(Column::new("distance", |pair: &Pair| pair.1));
-    let facts: [(_, fn(&Label) -> &str); 2] =
-        [("name", |label| &label.name), ("id", |label| &label.id)];
+    let facts: [(_, fn(Label<&str>) -> &str); 2] =
+        [("name", |label| label.name), ("id", |label| label.id)];
     for ((fact, text), (heading, end)) in
         facts.into_iter().flat_map(|fact| ends.map(|end| (fact, end)))
     {
-        if tables[end].iter().copied().flatten().any(|label| !text(label).is_empty()) {
+        if tables[end].iter().flat_map(|labels| labels.iter()).any(|label| !text(label).is_empty())
+        {
             let value = move |pair: &Pair| pair.0[end].1.map(|label| text_or_null(text(label)));
             columns.push(Column::new(&format!("{heading}_{fact}"), value));
         }

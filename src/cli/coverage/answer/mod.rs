@@ -18,8 +18,6 @@ mod tables;
 mod wanted;
 mod words;
 
-use std::cell::OnceCell;
-
 use anyhow::{Context, Result, anyhow};
 
 pub(super) use flags::AnswerFlags;
@@ -64,7 +62,7 @@ pub(super) async fn run(
         window,
         wanted.keeps_loads,
     );
-    let (mut sites, stations) = (None, OnceCell::new());
+    let mut sites = None;
     let totals = loop {
         if output.is_unwanted() {
             return Ok(());
@@ -75,8 +73,7 @@ pub(super) async fn run(
                 grids.iter_mut().try_for_each(|grid| grid.write(&mut tile, &mut json))?
             }
             Piece::MatrixRows(rows) => {
-                let stations = stations.get_or_init(|| question.listed_stations(sites.as_ref()));
-                matrix.iter_mut().try_for_each(|file| file.write(&rows, stations))?
+                matrix.iter_mut().try_for_each(|file| file.write(&rows, sites.as_ref()))?
             }
             Piece::Totals(totals) => break *totals,
         }
@@ -86,9 +83,7 @@ pub(super) async fn run(
     matrix
         .into_iter()
         .try_for_each(|file| file.finish(totals.summary.stations() as usize, output))?;
-    let stations =
-        stations.into_inner().unwrap_or_else(|| question.listed_stations(sites.as_ref()));
-    let report = Report { question: &question, wanted: &wanted, stations, sites, totals };
+    let report = Report { question: &question, wanted: &wanted, sites, totals };
     Ok(finish(&report, grids, json, output)?)
 }
 

@@ -48,12 +48,12 @@ pub(super) fn tell(report: &Report) {
     }
 }
 
-fn describe(label: Option<&Label>, noun: &str, number: usize) -> String {
-    label.unwrap_or(&Label::default()).describe(noun, number)
+fn describe(label: Option<Label<&str>>, noun: &str, number: usize) -> String {
+    label.unwrap_or_default().describe(noun, number)
 }
 
 fn describe_station(report: &Report, number: usize) -> String {
-    describe(report.stations[number].label, &report.wanted.noun.one, number)
+    describe(report.station(number as i32), &report.wanted.noun.one, number)
 }
 
 fn note_misplaced(report: &Report) {
@@ -63,7 +63,7 @@ fn note_misplaced(report: &Report) {
             "left out {}, off the grid or on an obstacle",
             counted(count, "place")
         ));
-        let left_out = (0..report.stations.len()).filter(|&number| report.cell(number).is_none());
+        let left_out = (0..report.listed()).filter(|&number| report.cell(number).is_none());
         tell_each(
             left_out,
             |number| format!("left out {}", describe_station(report, number)),
@@ -74,7 +74,7 @@ fn note_misplaced(report: &Report) {
 
 fn note_moves(report: &Report) {
     let has_moved = |given: Position, now: Position| (given != now).then_some((given, now));
-    let stations = (0..report.stations.len()).filter_map(|number| {
+    let stations = (0..report.listed()).filter_map(|number| {
         let cells = has_moved(report.given_cell(number)?, report.cell(number)?)?;
         Some((describe_station(report, number), cells))
     });
@@ -91,13 +91,12 @@ fn note_moves(report: &Report) {
 }
 
 fn note_shared_cells(report: &Report) {
-    let has_city_stations = report.totals.summary.stations() as usize > report.stations.len();
-    let city = local(
-        report.request().city.as_ref().filter(|_| has_city_stations && !report.stations.is_empty()),
-    );
+    let has_city_stations = report.totals.summary.stations() as usize > report.listed();
+    let city =
+        local(report.request().city.as_ref().filter(|_| has_city_stations && report.listed() > 0));
     let shape = report.question.extent.shape;
-    let cells = (0..report.stations.len())
-        .filter_map(|number| Some((shape.index(report.cell(number)?), number)));
+    let cells =
+        (0..report.listed()).filter_map(|number| Some((shape.index(report.cell(number)?), number)));
     let mut cells: Vec<_> = cells.collect();
     cells.sort_unstable();
     let sharing = cells.chunk_by(|a, b| a.0 == b.0).flat_map(|same| {

@@ -243,7 +243,7 @@ fn markers(report: &Report, has_crowd: bool) -> BTreeMap<Marker, Vec<(Position, 
         city_stations(report).into_iter().for_each(|at| add(Marker::Station, Some(at), ""));
     }
     for trip in report.totals.trips.iter().filter(|_| report.totals.trips.len() <= MOST_MARKERS) {
-        let name = report.destination(trip).map_or("", |label| &label.name);
+        let name = report.destination(trip).map_or("", |label| label.name);
         add(Marker::Destination, trip.position.map(|at| position(Some(at))), name);
     }
     markers
@@ -252,7 +252,7 @@ fn markers(report: &Report, has_crowd: bool) -> BTreeMap<Marker, Vec<(Position, 
 /// The city's own stations in the window.
 fn city_stations(report: &Report) -> Vec<Position> {
     const RUN: usize = 4096;
-    let has_any = report.totals.summary.stations() as usize > report.stations.len();
+    let has_any = report.totals.summary.stations() as usize > report.listed();
     let Some(city) = local(report.request().city.as_ref().filter(|_| has_any)) else {
         return Vec::new();
     };

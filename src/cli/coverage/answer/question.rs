@@ -86,24 +86,26 @@ impl Question {
         self.request.assignment.is_some() || self.request.access.is_some()
     }
 
-    /// The stations that the request lists, and then the chosen `sites`.
-    pub(super) fn listed_stations(&self, sites: Option<&v1::Sites>) -> Vec<Listed<'_>> {
-        let old = self.request.stations.iter().enumerate();
-        let old = old
-            .map(|(number, given)| Listed { label: self.stations.get(number), given: Some(given) });
-        let candidates = self.request.siting.as_ref().map_or(&[][..], |siting| &siting.candidates);
-        let new =
-            sites.into_iter().flat_map(|sites| &sites.candidate_indices).map(|&index| Listed {
-                label: self.candidates.get(index as usize),
-                given: candidates.get(index as usize),
-            });
-        old.chain(new).collect()
+    /// The station with this `number`, if the request lists it or it is among the chosen `sites`.
+    pub(super) fn station(&self, number: i32, sites: Option<&v1::Sites>) -> Listed<'_> {
+        let listed = || {
+            let number = usize::try_from(number).ok()?;
+            let (labels, list, index) = match number.checked_sub(self.request.stations.len()) {
+                None => (&self.stations, &self.request.stations, number),
+                Some(site) => {
+                    let index = *sites?.candidate_indices.get(site)? as usize;
+                    (&self.candidates, &self.request.siting.as_ref()?.candidates, index)
+                }
+            };
+            Some(Listed { label: labels.get(index), given: list.get(index) })
+        };
+        listed().unwrap_or_default()
     }
 }
 
-/// A station that is not one of the city's. A site that came from no table has neither part.
-#[derive(Clone, Copy)]
+/// What is known here of a station. One of the city's, or a site from no table, has neither part.
+#[derive(Default)]
 pub(super) struct Listed<'a> {
-    pub(super) label: Option<&'a Label>,
+    pub(super) label: Option<Label<&'a str>>,
     pub(super) given: Option<&'a v1::Station>,
 }

@@ -1,10 +1,6 @@
 //! What the answer says beyond its grids, and how its numbers read.
 
-use super::{
-    obstacles::Obstacles,
-    question::{Listed, Question},
-    wanted::Wanted,
-};
+use super::{obstacles::Obstacles, question::Question, wanted::Wanted};
 use crate::{
     api::v1,
     cli::{output::Label, reply, service::Totals},
@@ -26,8 +22,6 @@ pub(super) struct Site<'a> {
 pub(super) struct Report<'a> {
     pub(super) question: &'a Question,
     pub(super) wanted: &'a Wanted,
-    /// By number.
-    pub(super) stations: Vec<Listed<'a>>,
     pub(super) sites: Option<v1::Sites>,
     pub(super) totals: Totals,
 }
@@ -68,23 +62,32 @@ impl<'a> Report<'a> {
         format!("{} {adjective}{}", grouped(count as f64), self.wanted.noun.of(count))
     }
 
+    /// How many stations are not the city's own. They have the first numbers.
+    pub(super) fn listed(&self) -> usize {
+        self.request().stations.len() + self.sites.as_ref().map_or(0, |sites| sites.positions.len())
+    }
+
     /// What its table says of the station with this number, if it came from one.
-    pub(super) fn station(&self, number: i32) -> Option<&'a Label> {
-        self.stations.get(usize::try_from(number).ok()?)?.label
+    pub(super) fn station(&self, number: i32) -> Option<Label<&'a str>> {
+        self.question.station(number, self.sites.as_ref()).label
     }
 
     /// A station's name, which may be empty.
     pub(super) fn name(&self, number: i32) -> &'a str {
-        self.station(number).map_or("", |station| &station.name)
+        self.station(number).map_or("", |station| station.name)
     }
 
     pub(super) fn capacity(&self, number: i32) -> Option<f64> {
-        self.stations.get(usize::try_from(number).ok()?)?.given?.capacity
+        self.question.station(number, self.sites.as_ref()).given?.capacity
     }
 
     /// The cell that the request gave to one of the listed stations.
     pub(super) fn given_cell(&self, number: usize) -> Option<Position> {
-        let given = self.stations[number].given.filter(|given| given.lat.is_none())?;
+        let given = self
+            .question
+            .station(number as i32, self.sites.as_ref())
+            .given
+            .filter(|given| given.lat.is_none())?;
         Some(Position::new(given.row.try_into().ok()?, given.col.try_into().ok()?))
     }
 
@@ -96,7 +99,7 @@ impl<'a> Report<'a> {
         }
     }
 
-    pub(super) fn destination(&self, trip: &v1::Trip) -> Option<&'a Label> {
+    pub(super) fn destination(&self, trip: &v1::Trip) -> Option<Label<&'a str>> {
         self.question.destinations.get(trip.number() as usize)
     }
 

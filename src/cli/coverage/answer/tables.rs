@@ -77,10 +77,10 @@ impl<'a, T> Table<'a, T> {
     }
 
     /// What joins a record to its row in the input, as far as any has it.
-    fn add_origin(&mut self, label: impl Fn(&T) -> Option<&'a Label> + Copy + 'a) {
+    fn add_origin(&mut self, label: impl Fn(&T) -> Option<Label<&'a str>> + Copy + 'a) {
         let mut labels = self.items.iter().filter_map(label);
         if labels.clone().any(|label| !label.id.is_empty()) {
-            self.add("id", move |item| label(item).map(|label| text_or_null(&label.id)));
+            self.add("id", move |item| label(item).map(|label| text_or_null(label.id)));
         }
         if labels.any(|label| label.line.is_some()) {
             self.add("line", move |item| label(item)?.line);
@@ -207,7 +207,7 @@ pub(super) fn loads<'a>(report: &'a Report<'a>, form: Form) -> Table<'a, v1::Sta
     table.add_coordinates(|load| load.position);
     table.add_origin(|load| report.station(load.number()));
     if report.sites.is_some() {
-        let new = report.request().stations.len()..report.stations.len();
+        let new = report.request().stations.len()..report.listed();
         table.add("new", move |load| new.contains(&(load.number() as usize)));
     }
     if let Some(all) = &report.totals.summary.demand {
@@ -236,16 +236,16 @@ pub(super) fn loads<'a>(report: &'a Report<'a>, form: Form) -> Table<'a, v1::Sta
 pub(super) fn trips<'a>(report: &'a Report<'a>, form: Form) -> Table<'a, v1::Trip> {
     let mut table = Table::new(report, form, &report.totals.trips);
     table.add("number", |trip| trip.number());
-    table.add("name", |trip| report.destination(trip).map(|label| text_or_null(&label.name)));
+    table.add("name", |trip| report.destination(trip).map(|label| text_or_null(label.name)));
     table.add_cell(|trip| trip.position);
     table.add("station", |trip| trip.station.filter(|&number| number >= 0));
     table.add("station_name", |trip| text_or_null(report.name(trip.station.unwrap_or(-1))));
     table.add("distance", |trip| trip.distance);
     table.add_coordinates(|trip| trip.position);
     table.add_origin(|trip| report.destination(trip));
-    if report.stations.iter().filter_map(|station| station.label).any(|label| !label.id.is_empty())
-    {
-        table.add("station_id", |trip| Some(text_or_null(&report.station(trip.station?)?.id)));
+    let (stations, candidates) = (&report.question.stations, &report.question.candidates);
+    if stations.iter().chain(candidates.iter()).any(|label| !label.id.is_empty()) {
+        table.add("station_id", |trip| Some(text_or_null(report.station(trip.station?)?.id)));
     }
     if form == Form::Nested && table.items.iter().any(|trip| !trip.leg_rows.is_empty()) {
         table.add("leg_rows", |trip| trip.leg_rows.clone());

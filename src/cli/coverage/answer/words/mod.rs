@@ -154,7 +154,7 @@ fn write_trips(out: &mut impl Write, report: &Report) -> io::Result<()> {
             Some(distance) => (report.distance(distance), describe_station(trip.station(), report)),
             None => ("-".into(), "-".into()),
         };
-        let name = report.destination(trip).map(|label| label.name.clone());
+        let name = report.destination(trip).map(|label| label.name.to_owned());
         (cells![trip.number(), distance, station], name.unwrap_or_default())
     });
     console::print_table(out, cells!["destination", "distance", report.wanted.noun.one], rows)
