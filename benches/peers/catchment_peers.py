@@ -125,8 +125,8 @@ def access(bench: Bench) -> None:
     """2SFCA for 200 clinics on Malawi, as a whole call, beside SciPy and pysal's `access`."""
     country = _malawi(bench)
     options, graph = country.options(200), step_graph(country.costs, diagonals=True)
-    demand = pd.DataFrame({"demand": country.people.ravel()})
-    supply = pd.DataFrame({"supply": options["capacities"]})
+    demand = pd.DataFrame({"demand": country.people.ravel()}).rename_axis("geoid")
+    supply = pd.DataFrame({"supply": options["capacities"]}).rename_axis("geoid")
     theirs = Timed(
         lambda: fca.two_stage_fca(demand, supply, _pairs(graph, country, options["stations"]))
     )

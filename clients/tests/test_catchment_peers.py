@@ -75,8 +75,8 @@ def test_access_scores_equal_pysals(client, rng, costs, people, bands):
     station, cell = np.nonzero(times <= max(bands))
     with warnings.catch_warnings(action="ignore"):
         theirs = fca.two_stage_fca(
-            pd.DataFrame({"demand": people.ravel()}),
-            pd.DataFrame({"supply": capacities}),
+            pd.DataFrame({"demand": people.ravel()}).rename_axis("geoid"),
+            pd.DataFrame({"supply": capacities}).rename_axis("geoid"),
             pd.DataFrame({"origin": cell, "dest": station, "cost": times[station, cell]}),
             max_cost=max(bands),
             demand_name="demand",
