@@ -38,9 +38,9 @@ pub(super) fn work(problem: &Problem) -> u64 {
 }
 
 pub(super) fn memory(problem: &Problem) -> u64 {
-    bands(problem).last().map_or(0, |last| {
+    bands(problem).last().map_or(0, |_| {
         let (cells, stations) = (problem.shape().cells(), problem.station_count());
-        cover::memory(problem, stations, last.radius) + 8 * (2 * cells + stations) as u64
+        cover::memory(problem, stations) + 8 * (2 * cells + stations) as u64
     })
 }
 

@@ -34,11 +34,11 @@ const MARGIN: f64 = 1.25;
 const BATCH: usize = 64;
 
 /// The bytes that making sets takes, the clients included, before it reserves any itself.
-pub(super) fn memory(problem: &Problem, sources: usize, radius: f64) -> u64 {
+pub(super) fn memory(problem: &Problem, sources: usize) -> u64 {
     let threads = rayon::current_num_threads().min(sources) as u64;
     let lists = sources * (size_of::<Source>() + size_of::<CoverSet>());
     let clients = Clients::BYTES_PER_CELL * problem.shape().cells() as u64;
-    let [shared, own] = Catchments::memory(problem, radius);
+    let [shared, own] = Catchments::memory(problem);
     clients + (lists + shared) as u64 + threads * own as u64
 }
 
@@ -144,17 +144,10 @@ impl Cover<'_> {
         let batches = Mutex::new((0..).step_by(size).zip(sets.chunks_mut(size)));
         let next = || lock(&batches).next();
         (0..threads).into_par_iter().try_for_each(|_| {
-            let (mut maker, mut counted) = (SetMaker::new(self.catchments)?, 0);
+            let mut maker = SetMaker::new(self.catchments, self.growth)?;
             while let Some((first, batch)) = next() {
-                for (index, set) in (first..).zip(batch) {
-                    fill(&mut maker, index, set)?;
-                    if maker.list_bytes() > counted {
-                        self.growth.add(maker.list_bytes() - counted)?;
-                        counted = maker.list_bytes();
-                    }
-                }
+                (first..).zip(batch).try_for_each(|(index, set)| fill(&mut maker, index, set))?;
             }
-            self.growth.remove(counted);
             Ok(())
         })
     }

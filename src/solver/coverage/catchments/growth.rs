@@ -53,3 +53,28 @@ impl Growth {
         lock(&self.bytes).used = 0;
     }
 }
+
+/// What one thread's probe and lists hold, which is counted for as long as this lives.
+pub(super) struct Scratch<'a> {
+    growth: &'a Growth,
+    counted: usize,
+}
+
+impl<'a> Scratch<'a> {
+    pub(super) fn new(growth: &'a Growth) -> Self {
+        Self { growth, counted: 0 }
+    }
+
+    /// Counts the most `bytes` that it has been given.
+    pub(super) fn grow_to(&mut self, bytes: usize) -> Result<()> {
+        let more = bytes.saturating_sub(self.counted);
+        self.counted += more;
+        if more > 0 { self.growth.add(more) } else { Ok(()) }
+    }
+}
+
+impl Drop for Scratch<'_> {
+    fn drop(&mut self) {
+        self.growth.remove(self.counted);
+    }
+}

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::{
     clients::Clients,
+    growth::{Growth, Scratch},
     sets::{CoverSet, SetBuilder},
 };
 use crate::{
@@ -67,11 +68,11 @@ impl<'a> Catchments<'a> {
         Self { ceiling: Some(ceiling), ..self }
     }
 
-    /// The most bytes that it takes, and that each [`SetMaker`] takes beside its lists.
-    pub(super) fn memory(problem: &Problem, radius: f64) -> [usize; 2] {
+    /// The most bytes that it takes, and that each [`SetMaker`] takes at first.
+    pub(super) fn memory(problem: &Problem) -> [usize; 2] {
         let Problem { ground, tuning, .. } = problem;
         if problem.needs_search {
-            return [0, Probe::memory_on(ground, *tuning, radius)];
+            return [0, Probe::memory_on(ground, *tuning, 0.0)];
         }
         let [shared, own] = Discs::memory(ground);
         [shared, own + 3 * ground.shape.rows() * size_of::<u32>()]
@@ -88,6 +89,8 @@ pub(super) struct SetMaker<'a> {
     method: Method<'a>,
     found: Found,
     builder: SetBuilder,
+    /// For the probe, and for those two lists.
+    scratch: [Scratch<'a>; 2],
 }
 
 enum Method<'a> {
@@ -99,7 +102,7 @@ enum Method<'a> {
 }
 
 impl<'a> SetMaker<'a> {
-    pub(super) fn new(catchments: &'a Catchments<'a>) -> Result<Self> {
+    pub(super) fn new(catchments: &'a Catchments<'a>, growth: &'a Growth) -> Result<Self> {
         let Problem { ground, tuning, needs_search, .. } = catchments.problem;
         let method = if *needs_search {
             Method::Search(Box::new(Probe::on(ground, *tuning, catchments.ceiling)?))
@@ -108,19 +111,15 @@ impl<'a> SetMaker<'a> {
         } else {
             Method::Disc(Disc { lines: Lines::new(ground), delay: f64::NAN, widths: Vec::new() })
         };
-        Ok(Self { catchments, method, found: Found::default(), builder: SetBuilder::default() })
-    }
-
-    /// Its lists are as large as the largest set so far has needed.
-    pub(super) fn list_bytes(&self) -> usize {
-        let Found { runs, distances } = &self.found;
-        12 * runs.capacity() + 8 * distances.capacity() + self.builder.bytes()
+        let (found, builder, scratch) =
+            (Found::default(), SetBuilder::default(), [growth; 2].map(Scratch::new));
+        Ok(Self { catchments, method, found, builder, scratch })
     }
 
     /// The set of `source`, and the number of cells that were visited to make it.
     pub(super) fn cover(&mut self, source: Source, control: &Control) -> Result<(CoverSet, usize)> {
         control.check()?;
-        let Self { catchments, method, found, builder } = self;
+        let Self { catchments, method, found, builder, scratch: [of_probe, of_lists] } = self;
         let mut visited = 0;
         match method {
             Method::Disc(disc) => visited = disc.paint(catchments, source, builder, control)?,
@@ -137,7 +136,9 @@ impl<'a> SetMaker<'a> {
             }
             Method::Search(probe) => {
                 probe.start(source.at, source.delay, catchments.radius);
-                probe.finish(control)?;
+                while probe.advance(control)?.is_some() {
+                    of_probe.grow_to(probe.bytes())?;
+                }
                 probe.visit_cells(|cell, distance| {
                     visited += 1;
                     found.push(catchments, cell, distance);
@@ -145,6 +146,7 @@ impl<'a> SetMaker<'a> {
             }
         }
         found.move_to(builder);
+        of_lists.grow_to(found.bytes() + builder.bytes())?;
         Ok((builder.take(), visited))
     }
 }
@@ -158,6 +160,10 @@ struct Found {
 }
 
 impl Found {
+    fn bytes(&self) -> usize {
+        self.runs.capacity() * size_of::<(Range<u32>, u32)>() + self.distances.capacity() * 8
+    }
+
     #[inline]
     fn push(&mut self, catchments: &Catchments, cell: usize, distance: f64) {
         let client = catchments.clients.among(cell..cell + 1);

@@ -50,8 +50,7 @@ pub(super) fn work(problem: &Problem) -> u64 {
 }
 
 pub(super) fn memory(problem: &Problem) -> u64 {
-    let stations = problem.station_count();
-    problem.assignment.map_or(0, |assignment| cover::memory(problem, stations, assignment.radius))
+    problem.assignment.map_or(0, |_| cover::memory(problem, problem.station_count()))
 }
 
 /// The whole city's flows, by cell and then by station.

@@ -29,6 +29,8 @@ const BATCH_CELLS: f64 = (1 << 27) as f64;
 const BATCH_SEARCHES: usize = 256;
 /// A row takes as much memory as this many pairs.
 const PAIRS_PER_ROW: usize = 4;
+/// A station or a destination is listed up to twice.
+const BYTES_PER_PLACE: usize = 64;
 /// The progress for each cell that is searched.
 const WORK_PER_CELL: f64 = 8.0;
 
@@ -89,19 +91,17 @@ pub(super) fn work(problem: &Problem) -> u64 {
 }
 
 pub(super) fn memory(problem: &Problem) -> u64 {
-    let Size { stations, destinations, .. } = Size::of(problem);
+    let Size { stations, destinations, kept, .. } = Size::of(problem);
     if destinations == 0 {
         return 0;
     }
-    let probe = match problem.needs_search {
-        true => Probe::memory_on(&problem.ground, problem.tuning, problem.distance_limit),
-        false => 0,
+    let each = match problem.needs_search {
+        true => Probe::memory_on(&problem.ground, problem.tuning, 0.0),
+        // A thread lists the stations of one row.
+        false => Table::BYTES_PER_PAIR * stations.min(2 * kept),
     };
-    // A thread lists what one search finds.
-    let thread = probe + 32 * stations.max(destinations);
-    let threads = rayon::current_num_threads().min(stations.max(1).max(destinations));
-    let threads = if destinations == 1 { 1 } else { threads };
-    (threads * thread + 96 * (stations + destinations)) as u64
+    let threads = rayon::current_num_threads().min(destinations);
+    (threads * each + BYTES_PER_PLACE * (stations + destinations)) as u64
 }
 
 /// Gives every destination's row in turn.

@@ -21,7 +21,10 @@ use crate::{
     solver::{
         Control, Limit,
         coverage::{
-            catchments::{growth::Growth, set_maker::Source},
+            catchments::{
+                growth::{Growth, Scratch},
+                set_maker::Source,
+            },
             problem::{Problem, with_slack},
             search::Probe,
         },
@@ -93,7 +96,7 @@ impl Searches<'_> {
                 })
             })?;
         } else {
-            let probe = || Probe::on(ground, *tuning, None);
+            let probe = || self.probe(ground);
             self.share(sources.iter(), usize::MAX, probe, |probe, &source, found| {
                 let visited = self.search(probe, source, &targets, found, control)?;
                 control.advance(units);
@@ -117,8 +120,16 @@ impl Searches<'_> {
         let next = || lock(&tasks).next();
         (0..threads).into_par_iter().try_for_each(|_| {
             let (mut state, mut found) = (state()?, Vec::new());
-            iter::from_fn(next).try_for_each(|task| work(&mut state, task, &mut found))
+            let mut scratch = Scratch::new(self.growth);
+            iter::from_fn(next).try_for_each(|task| {
+                work(&mut state, task, &mut found)?;
+                scratch.grow_to(found.capacity() * size_of::<Entry>())
+            })
         })
+    }
+
+    fn probe<'a>(&'a self, ground: &'a Ground) -> Result<(Probe<'a>, Scratch<'a>)> {
+        Ok((Probe::on(ground, self.problem.tuning, None)?, Scratch::new(self.growth)))
     }
 
     /// The steps for searches in lanes, and the threads that there is memory for, if those would be
@@ -136,9 +147,10 @@ impl Searches<'_> {
         if sources.len() < LANES || threads == 0 {
             return Ok(None);
         }
-        let (mut probe, mut cells) = (Probe::on(ground, self.problem.tuning, None)?, 0);
+        let (mut probe, mut cells) = (self.probe(ground)?, 0);
         self.search(&mut probe, sources[sources.len() / 2], targets, &mut Vec::new(), control)?;
-        probe.visit_cells(|_, _| cells += 1);
+        probe.0.visit_cells(|_, _| cells += 1);
+        drop(probe);
         if cells * sources.len() < (SEARCHES_FOR_STEPS + groups) * ground.shape.cells() {
             return Ok(None);
         }
@@ -159,7 +171,7 @@ impl Searches<'_> {
     /// Leaves in `found` at least the wanted targets, and returns about how many cells that took.
     fn search(
         &self,
-        probe: &mut Probe,
+        (probe, scratch): &mut (Probe, Scratch),
         source: End,
         targets: &Targets,
         found: &mut Vec<Entry>,
@@ -172,6 +184,7 @@ impl Searches<'_> {
         while !unsettled.is_empty()
             && let Some(frontier) = probe.advance(control)?
         {
+            scratch.grow_to(probe.bytes())?;
             visited += CELLS_PER_ADVANCE.min(self.problem.shape().cells());
             let settled = unsettled.iter().take_while(|end| probe.distance(end.at) <= frontier);
             unsettled = &unsettled[settled.count()..];

@@ -2,7 +2,7 @@
 
 use crate::solver::coverage::{
     catchments::{cover, sets::CoverSet},
-    problem::{Choice, Problem, with_slack},
+    problem::{Choice, Problem},
     request::Goal,
 };
 
@@ -16,7 +16,7 @@ const WAITING_BYTES: (u64, u64) = (1 << 20, 256 << 20);
 /// The bytes that choosing takes before it reserves any itself, beyond the problem and the old
 /// stations' distances.
 pub(crate) fn at_first(problem: &Problem, choice: &Choice) -> u64 {
-    cover::memory(problem, choice.candidate_count, with_slack(choice.radius))
+    cover::memory(problem, choice.candidate_count)
 }
 
 /// The lists that the search takes. A bisection keeps a root of its own beside them.
