@@ -7,7 +7,7 @@
 //! |---|---|---|
 //! | `matrix` | The destinations' distances | Sorts them |
 //! | `access` | The band of each cell | Adds ratio times factor, in the stations' order |
-//! | `assignment` | The cells with weight, and their distances | The stones' network simplex |
+//! | `assignment` | The cells with weight, and their distances | Shortest paths among the stations |
 //! | `siting` | The cells that it would serve better | Branch and bound |
 //!
 //! Each search has a thread to itself and fills its own entry of a list, so no answer depends on

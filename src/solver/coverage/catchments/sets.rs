@@ -134,18 +134,6 @@ impl CoverSet {
         }
     }
 
-    /// Visits each client that is `within` a range, with its cost. The set must have costs.
-    #[inline(always)]
-    pub(super) fn for_each_within(&self, within: Range<usize>, mut visit: impl FnMut(usize, f64)) {
-        for (run, costs) in self.priced_runs().take_while(|(run, _)| run.start < within.end) {
-            let part = run.start.max(within.start)..run.end.min(within.end);
-            if !part.is_empty() {
-                let costs = &costs[part.start - run.start..];
-                part.zip(costs).for_each(|(client, &cost)| visit(client, cost));
-            }
-        }
-    }
-
     /// Replaces each cost, given its client.
     pub(super) fn map_costs(mut self, new: impl Fn(usize, f64) -> f64) -> Self {
         let clients = self.runs.iter().flat_map(Range::clone);

@@ -6,20 +6,20 @@
 //! optimum, each client goes where its distance plus the price is least.
 //!
 //! So good prices settle nearly every client. They come from the same problem on a `sample` of the
-//! clients, and `pricing` hands only the clients in doubt to the network simplex. It ends when a
-//! pass over every pair finds none that would gain, which is the proof.
+//! clients, and `paths` moves the few that are left. It works on the graph of the stations alone,
+//! where a network simplex would price every client again after every few pivots.
 
-mod pricing;
+mod offers;
+mod parts;
+mod paths;
 mod sample;
-mod transport;
 
-use self::transport::{Pair, Transport};
+use self::{offers::Offers, parts::Part, paths::Assigner};
 use super::{
     clients::Clients,
     cover::{self, Cover},
     growth::Growth,
     set_maker::{Catchments, Source},
-    sets::covered,
 };
 use crate::{
     Error, Result,
@@ -62,41 +62,43 @@ pub(crate) fn assign(problem: &Problem, control: &Control) -> Result<Vec<Flow>> 
     let (limit, units) = (Some(Limit::AssignmentPairs), work(problem) / 2);
     let sets = Cover { catchments, sources, limit, units, growth }.sets(|set| set, control)?;
 
-    // The amounts and the answer, and the stations' rooms.
-    growth.add(clients.cells.len() * (16 + size_of::<Flow>()) + sets.len() * 64)?;
-    let is_covered = covered(&sets, clients.cells.len(), control)?;
-    let weights = clients.weights.iter().zip(is_covered);
-    let weights: Vec<f64> = weights.map(|(&weight, is_in)| f64::from(is_in) * weight).collect();
-    let unit = unit_of(&weights)?;
+    let count = clients.cells.len();
+    let offers = &Offers::new(sets, count, growth, control)?;
+
+    // The amounts, their samples and the answer, and the stations' lists.
+    growth.add(count * (24 + size_of::<Flow>()) + sources.len() * 128)?;
+    let reached = (0..).zip(&clients.weights).filter(|&(client, _)| offers.has_any(client));
+    let unit = unit_of(reached.clone().map(|(_, weight)| weight).sum())?;
     let room = |station| room_for(problem.capacity(station), unit);
-    let rooms: Vec<_> = (0..sets.len()).map(room).collect::<Result<_>>()?;
-    let amounts = weights.into_iter().map(|weight| (weight / unit).ceil() as i64).collect();
-    let transport = Transport::new(sets, amounts, &rooms);
+    let rooms: Vec<_> = (0..sources.len()).map(room).collect::<Result<_>>()?;
+    let amount_of = |weight: f64| ((weight / unit).ceil() as i64).max(1);
+    let mut amounts = Vec::with_capacity(count);
+    amounts.extend(reached.map(|(client, &weight)| (client, amount_of(weight))));
 
-    let prices = sample::estimate_prices(&transport, growth, control)?;
-    control.advance(units / 4);
-    let plan = pricing::solve(&transport, prices, growth, control)?;
-    control.advance(units - units / 4);
+    let prices = sample::estimate_prices((offers, &rooms[..]), &amounts, growth, control)?;
+    control.advance(units / 2);
+    let assigner = Assigner::solve((offers, &rooms[..]), &amounts, prices, growth, control)?;
+    assigner.check(control)?;
+    control.advance(units - units / 2);
 
-    let flow = |Pair { client, station, distance, amount }| {
-        let client = client as usize;
-        let (whole, weight) = (transport.amounts[client], clients.weights[client]);
+    let flow = |Part { client, station, amount, .. }| {
+        let (cell, weight) = (clients.cells[client as usize], clients.weights[client as usize]);
+        let (distance, whole) = (offers.distance(client, station)?, amount_of(weight));
         // The last factor undoes the rounding up, and is 1 where there was none.
         let part = amount as f64 * unit * (weight / (whole as f64 * unit));
-        let weight = if amount == whole { weight } else { part };
-        Flow { cell: clients.cells[client], station, weight, distance }
+        Some(Flow { cell, station, weight: if amount == whole { weight } else { part }, distance })
     };
-    // A tree has fewer arcs than nodes.
-    let mut flows = Vec::with_capacity(clients.cells.len() + rooms.len());
-    flows.extend(plan.carried(&transport).map(flow));
-    drop(plan);
-    check_rounding(&flows, transport.resolution())?;
+    let mut flows = Vec::with_capacity(assigner.parts.all().count());
+    flows.extend(assigner.parts.all().filter_map(flow));
+    for of_cell in flows.chunk_by_mut(|a, b| a.cell == b.cell) {
+        of_cell.sort_unstable_by_key(|flow| flow.station);
+    }
+    check_rounding(&flows, offers.resolution())?;
     Ok(flows)
 }
 
 /// A power of two, so that whole weights and capacities stay exact.
-fn unit_of(weights: &[f64]) -> Result<f64> {
-    let total: f64 = weights.iter().sum();
+fn unit_of(total: f64) -> Result<f64> {
     if !total.is_finite() {
         let message = "the assignment's weight is too large for a double; use smaller weights";
         return Err(Error::OutOfRange(message.into()));

@@ -1,71 +1,43 @@
 //! Estimates the stations' prices, by solving the assignment of a sample of the clients.
 
-use rayon::prelude::*;
-
-use super::{pricing, transport::Transport};
+use super::{offers::Offers, paths::Assigner};
 use crate::{
     Result,
-    solver::{
-        Control,
-        coverage::catchments::{
-            growth::Growth,
-            sets::{CoverSet, SetBuilder},
-        },
-    },
+    solver::{Control, coverage::catchments::growth::Growth},
 };
 
 /// A sample has at most one client in so many.
-const THINNING: usize = 6;
+const THINNING: usize = 4;
 /// With fewer clients than this for each station, a sample says too little of the prices.
 const LEAST_PER_STATION: usize = 4;
 
-/// By station. They are 0 where the problem is too small to sample.
+/// By station, and then 0 for nobody. All are 0 where the problem is too small to sample.
 pub(super) fn estimate_prices(
-    transport: &Transport,
+    (offers, rooms): (&Offers, &[i64]),
+    clients: &[(u32, i64)],
     growth: &Growth,
     control: &Control,
 ) -> Result<Vec<i64>> {
-    let count = transport.amounts.iter().filter(|&&amount| amount > 0).count() / THINNING;
-    if count <= LEAST_PER_STATION * transport.sets.len() {
-        return Ok(vec![0; transport.sets.len()]);
+    let count = clients.len() / THINNING;
+    if count <= LEAST_PER_STATION * rooms.len() {
+        return Ok(vec![0; rooms.len() + 1]);
     }
-    let sample = sample(transport, count, growth, control)?;
-    let prices = estimate_prices(&sample, growth, control)?;
-    let plan = pricing::solve(&sample, prices, growth, control)?;
-    growth.remove(sample.sets.iter().map(CoverSet::bytes).sum());
-    Ok(plan.into_prices())
+    let sample = sample(clients, count);
+    let prices = estimate_prices((offers, rooms), &sample, growth, control)?;
+    Ok(Assigner::solve((offers, rooms), &sample, prices, growth, control)?.prices)
 }
 
-/// Systematic sampling: the amounts are laid end to end, and `count` equal parts of them each go
-/// to the client in which the part ends.
-fn sample<'a>(
-    transport: &Transport<'a>,
-    count: usize,
-    growth: &Growth,
-    control: &Control,
-) -> Result<Transport<'a>> {
-    growth.make_room(12 * transport.amounts.len())?;
-    let part = transport.amounts.iter().sum::<i64>() / count as i64 + 1;
-    let (mut amounts, mut numbers, mut rest) = (Vec::new(), Vec::new(), part / 2);
-    numbers.reserve_exact(transport.amounts.len());
-    for amount in &transport.amounts {
+/// Systematic sampling: the amounts are laid end to end, and `count` equal shares of them each go
+/// to the client in which the share ends.
+fn sample(clients: &[(u32, i64)], count: usize) -> Vec<(u32, i64)> {
+    let share = clients.iter().map(|client| client.1).sum::<i64>() / count as i64 + 1;
+    let (mut sample, mut rest) = (Vec::with_capacity(count), share / 2);
+    for &(client, amount) in clients {
         rest += amount;
-        numbers.push(if rest >= part { amounts.len() as u32 } else { u32::MAX });
-        if rest >= part {
-            amounts.push(rest - rest % part);
-            rest %= part;
+        if rest >= share {
+            sample.push((client, rest - rest % share));
+            rest %= share;
         }
     }
-    let thin = |builder: &mut SetBuilder, set: &CoverSet| {
-        control.check()?;
-        set.for_each(&numbers, |_, &number, distance| {
-            if number != u32::MAX {
-                builder.push(number, distance);
-            }
-        });
-        let set = builder.take();
-        growth.add(set.bytes()).map(|()| set)
-    };
-    let sets = transport.sets.par_iter().map_init(SetBuilder::default, thin);
-    Ok(Transport { sets: sets.collect::<Result<_>>()?, amounts, ..*transport })
+    sample
 }
