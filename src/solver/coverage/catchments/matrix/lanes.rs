@@ -6,7 +6,7 @@
 //! improves, so the labels end as Dijkstra's would. Sources that lie near each other reach most
 //! places by the same roads, and a place is then scanned about three times for all eight.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
+use std::{cmp::Reverse, collections::BinaryHeap, hint::black_box};
 
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use rayon::prelude::*;
@@ -197,9 +197,20 @@ impl<'a> Labels<'a> {
         }
     }
 
+    /// Reads each cache line of a tile's steps. These loads overlap, where a sweep's would each wait
+    /// for the scan before.
+    #[inline(always)]
+    fn prefetch(&self, tile: usize) {
+        let Steps { degree, ends, costs, .. } = self.steps;
+        let own = tile * TILE * degree..(tile + 1) * TILE * degree;
+        black_box(ends[own.clone()].iter().step_by(16).fold(0_u32, |bits, end| bits ^ end));
+        black_box(costs[own].iter().step_by(8).fold(0_u64, |bits, cost| bits ^ cost.to_bits()));
+    }
+
     #[inline(always)]
     fn sweep<V: Simd>(&mut self, simd: V, tile: usize) {
         let (mut waiting, _) = std::mem::replace(&mut self.waiting[tile], (0, f64::INFINITY));
+        self.prefetch(tile);
         while waiting != 0 {
             let mut ahead = waiting;
             while ahead != 0 {
