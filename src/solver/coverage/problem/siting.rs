@@ -40,16 +40,6 @@ pub(crate) struct Choice {
 }
 
 impl Choice {
-    pub(super) fn check(
-        siting: Siting,
-        ground: &Ground,
-        _: Option<f64>,
-        limits: Limits,
-        control: &Control,
-    ) -> Result<Self> {
-        Self::new(siting, ground, limits, control)
-    }
-
     /// The candidates that are listed have been placed.
     pub(super) fn new(
         siting: Siting,
