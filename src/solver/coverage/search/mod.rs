@@ -5,7 +5,9 @@
 //! the cache (`visit`). A cell may be improved later from another block, and is then searched from
 //! again. Sums of doubles never fall as their terms grow, so every order ends at the same distances
 //! as Dijkstra's, to the last digit. This is the parallel heap-cell method of Chacon and Vladimirsky
-//! (2015). A block is made when the search first enters it, so a search costs what it reaches.
+//! (2015). Where that undoes much work, as behind dear walls, a block goes over to Dijkstra's exact
+//! order (`queue`). A block is made when the search first enters it, so a search costs what it
+//! reaches.
 //!
 //! | Parameter | Serves |
 //! |---|---|

@@ -85,11 +85,6 @@ impl<'a> Probe<'a> {
         })
     }
 
-    pub(crate) fn finish(&mut self, control: &Control) -> Result<()> {
-        while self.advance(control)?.is_some() {}
-        Ok(())
-    }
-
     /// A cell's distance so far, which is infinite, or its ceiling, if it has not been reached.
     pub(crate) fn distance(&self, at: Position) -> f64 {
         with_search!(&self.search, search => search.blocks.label(at, 0).0)
