@@ -14,10 +14,11 @@ use crate::{Result, solver::Control};
 pub(super) const LANES: usize = 8;
 /// The points of a block, which stay in the fastest cache.
 pub(super) const BLOCK_RUNS: usize = 128;
-/// Filtering a list takes about as long as trying it on so many runs.
-const LEAST_RUNS: usize = 32;
+/// Filtering a list takes about as long as trying it on so many runs: without delays, and with
+/// them, when each trial takes a root.
+const LEAST_RUNS: [usize; 2] = [32, 8];
 /// A part is halved only if its spare stations would be tried more often than this.
-const LEAST_TRIALS: usize = 128;
+const LEAST_TRIALS: usize = 96;
 
 /// The points of consecutive cells of a row, by axis. A row is padded with its last cell.
 pub(super) type Run = [[f64; LANES]; 3];
@@ -106,7 +107,7 @@ impl Block<'_> {
         control.check()?;
         let (runs, spare) =
             (part.rows.len() * part.runs.len(), stations.len().saturating_sub(self.ranking.layers));
-        if runs > LEAST_RUNS && runs * spare > LEAST_TRIALS {
+        if runs > LEAST_RUNS[usize::from(self.ranking.has_delays)] && runs * spare > LEAST_TRIALS {
             return part.halves().iter().try_for_each(|half| {
                 let kept = self.ball(half).map(|ball| self.ranking.filter(stations, &ball));
                 self.solve(half, kept.unwrap_or_default(), strip, control)
