@@ -23,25 +23,33 @@ pub(super) enum Effect {
 pub(super) struct Change {
     pub(super) path: PathBuf,
     pub(super) effect: Effect,
+    /// The tests that its shapes must pass.
+    pub(super) filters: Vec<Filter>,
 }
 
 /// The changes in the order of their flags, which is the order in which they are made.
 pub(in crate::cli) struct ChangeFlags(pub(super) Vec<Change>);
 
+const WHERE: &str = "changes_where";
 const IDS: [&str; 3] = ["close", "slow", "add"];
 
 fn with_number(text: &str, effect: fn(f64) -> Option<Effect>) -> Option<Change> {
     let (path, number) = text.rsplit_once('=')?;
     let number = number.parse().ok().filter(|number: &f64| number.is_finite())?;
-    Some(Change { path: path.into(), effect: effect(number)? })
+    Some(Change { path: path.into(), effect: effect(number)?, filters: Vec::new() })
 }
 
 impl Args for ChangeFlags {
     fn augment_args(command: Command) -> Command {
         let [close, slow, add] =
             IDS.map(|id| Arg::new(id).long(id).action(ArgAction::Append).help_heading("Ground"));
-        let closing =
-            |path: &str| Ok::<_, String>(Change { path: path.into(), effect: Effect::Close });
+        let closing = |path: &str| {
+            Ok::<_, String>(Change {
+                path: path.into(),
+                effect: Effect::Close,
+                filters: Vec::new(),
+            })
+        };
         let slowing = |text: &str| {
             with_number(text, |factor| (factor > 0.0).then_some(Effect::Slow(factor)))
                 .ok_or("expected a file and a factor above 0, such as flood.geojson=3")
@@ -69,9 +77,22 @@ impl Args for ChangeFlags {
 impl FromArgMatches for ChangeFlags {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let given = |id| Some(matches.indices_of(id)?.zip(matches.get_many::<Change>(id)?));
-        let mut changes: Vec<_> = IDS.into_iter().filter_map(given).flatten().collect();
+        let given = IDS.into_iter().filter_map(given).flatten();
+        let mut changes: Vec<_> = given.map(|(index, change)| (index, change.clone())).collect();
         changes.sort_by_key(|&(index, _)| index);
-        Ok(Self(changes.into_iter().map(|(_, change)| change.clone()).collect()))
+        let filters = matches.get_many::<Filter>(WHERE).into_iter().flatten();
+        for (index, filter) in matches.indices_of(WHERE).into_iter().flatten().zip(filters) {
+            let Some((_, change)) = changes.iter_mut().rfind(|change| change.0 < index) else {
+                let rule =
+                    "--changes-where must follow the --close, --slow or --add that it is for";
+                return Err(clap::Error::raw(
+                    clap::error::ErrorKind::MissingRequiredArgument,
+                    rule,
+                ));
+            };
+            change.filters.push(filter.clone());
+        }
+        Ok(Self(changes.into_iter().map(|(_, change)| change).collect()))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

@@ -14,7 +14,6 @@ use super::{
     base::{Base, Lengths},
     changes::{self, ChangeFlags, Effect},
     fills,
-    filter::Filter,
     layers::{Layer, Layers, unconverted},
     speeds::Speeds,
     units::{Distance, Friction, Speed, Unit},
@@ -58,9 +57,6 @@ pub(in crate::cli) struct GroundFlags {
     pub(in crate::cli) cell_size: Option<[f64; 2]>,
     #[command(flatten)]
     changes: ChangeFlags,
-    /// Change only by the shapes that pass this test, such as name=Chikwawa
-    #[arg(long, value_name = "TEST")]
-    changes_where: Vec<Filter>,
 }
 
 impl GroundFlags {
@@ -170,7 +166,7 @@ impl<'a> Ground<'a> {
         let (changes, change_names, changed) = Default::default();
         let mut ground = Self { surface, lengths, changes, change_names, changed };
         for change in &flags.changes.0 {
-            let geojson = changes::geojson(&change.path, &flags.changes_where, base, reader)?;
+            let geojson = changes::geojson(&change.path, &change.filters, base, reader)?;
             console::about(&change.path, |_| {
                 ground.add_change(geojson, change.effect, base, &per_length)
             })?;

@@ -23,6 +23,7 @@ fn changes_are_made_in_the_order_of_their_flags() {
         ("", json!(null)),
         ("--add bridge.csv=2", json!(2.5)),
         ("--add bridge.csv=2 --slow marsh.csv=3", json!(4.5)),
+        ("--add bridge.csv=2 --changes-where name=Bridge --slow marsh.csv=3", json!(4.5)),
         ("--add bridge.csv=2 --close bridge.csv", json!(null)),
         ("--close bridge.csv --add bridge.csv=1 --slow bridge.csv=2", json!(4.0)),
     ] {
