@@ -66,6 +66,10 @@ impl Args for ChangeFlags {
             (add.value_name("FILE=VALUE").value_parser(adding)).help(
                 "Open the shapes in FILE, as this class of --land-cover or else at this cost",
             ),
+            (Arg::new(WHERE).long("changes-where").action(ArgAction::Append).value_name("TEST"))
+                .value_parser(str::parse::<Filter>)
+                .help_heading("Ground")
+                .help("Keep only the shapes that pass this test, in the change just before it"),
         ])
     }
 
