@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// The most cells under any limit, so that nodes and edges can be counted in 32 bits.
-const MAX_CELLS: u64 = 1 << 27;
+const MAX_CELLS: u64 = 1 << 28;
 
 /// Stones to spread. Say what is wanted with `target`, or with `at_least`, `at_most` or both.
 /// With none of them, every open cell is to end with one stone.

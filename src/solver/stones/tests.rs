@@ -92,6 +92,22 @@ fn any_other_request_stays_within_its_stated_memory() {
 }
 
 #[test]
+fn the_potentials_of_empty_cells_stay_within_the_stated_memory() {
+    let heap =
+        |at: usize| Grid::new(150, 150, (0..22_500).map(|cell| u8::from(cell == at)).collect());
+    for squared in [false, true] {
+        let request = Request {
+            target: heap(900).ok(),
+            metric: Metric::Euclidean,
+            squared,
+            include_potentials: true,
+            ..Request::new(heap(7).unwrap())
+        };
+        assert_within_memory(request, "two points");
+    }
+}
+
+#[test]
 fn a_batch_stays_within_its_stated_memory() {
     for (side, heaps, count) in [(1, 1, 50), (8, 64, 6), (100, 2, 30)] {
         let picture = |seed: usize| {
