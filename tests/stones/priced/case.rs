@@ -141,10 +141,7 @@ impl Priced {
         assert!((0.0..=1e-9 * amount * unit * dearest).contains(&error_bound), "{error_bound}");
 
         // Everything below is in whole numbers of the unit.
-        let cheapest =
-            costs.iter().flatten().filter(|&&cost| cost > 0.0).fold(1.0, |a, &b| b.min(a));
-        let (total_cost, slack) =
-            (solution.total_cost.unwrap() / unit, 1e-11 * dearest.max(cheapest));
+        let (total_cost, slack) = (solution.total_cost.unwrap() / unit, 1e-11 * dearest + 1e-300);
         let paid = self.replay(solution, &costs, slack, 1e-13 * amount);
         assert!((paid - total_cost).abs() <= slack * amount, "the plan costs {paid}");
         let proven = self.check_proof(solution, &costs, slack, is_dense);

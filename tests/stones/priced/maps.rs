@@ -168,3 +168,20 @@ fn land_cover_gives_minutes_and_changes_apply_in_order() {
     request.changes.extend([change(Effect::LandClass(1)), change(Effect::CostFactor(3.0))]);
     assert!((cost(&request) - 4.0).abs() < 1e-12);
 }
+
+#[test]
+fn regions_join_across_the_curved_edge_of_a_sinusoidal_map() {
+    let (earth, at) = (Earth(90), Position::new);
+    let locate = move |row, col| {
+        let [lat, across] = earth.degrees(row, col);
+        let lon = across / lat.to_radians().cos();
+        (lat.abs() < 90.0 && lon.abs() <= 180.0).then_some([lat, lon])
+    };
+    // At 49 degrees north, these lie at 175 degrees west and east: 730 km apart.
+    let mut request = earth.request(&[at(20, 32)], &[at(20, 147)]);
+    request.map =
+        Some(Map::measure(request.stones.shape(), None, locate, &Control::new()).unwrap());
+    let wall: Vec<_> = (0..90).map(|row| at(row, 90)).collect();
+    (request.metric, request.obstacles) = (Metric::Manhattan, Some(earth.grid(0.0, 1.0, &wall)));
+    assert!((6.5e5..8e5).contains(&cost(&request)));
+}

@@ -43,11 +43,13 @@ impl Regions {
             stack.push(first as u32);
             while let Some(cell) = stack.pop() {
                 control.check()?;
-                let (cell, col) = (cell as usize, (cell % cols as u32) as usize);
+                let (cell, at) = (cell as usize, ground.shape.position(cell as usize));
                 labels[cell] = count;
-                let left = if col > 0 { cell - 1 } else { cell + across };
-                let right = if col + 1 < cols { cell + 1 } else { cell - across };
-                for next in [cell.wrapping_sub(cols), cell + cols, left, right] {
+                let left = if at.col > 0 { cell - 1 } else { cell + across };
+                let right = if at.col + 1 < cols { cell + 1 } else { cell - across };
+                let beyond = ground.crossings.beyond(at);
+                let beyond = beyond.map_or(cell, |at| ground.shape.index(at));
+                for next in [cell.wrapping_sub(cols), cell + cols, left, right, beyond] {
                     if is_unseen.get_mut(next).is_some_and(std::mem::take) {
                         stack.push(next as u32);
                     }

@@ -227,7 +227,10 @@ impl<'a> Steps<'a> {
                 let potential = ticks.cost(flow.potentials[cell].real()).min(highest);
                 potential + net.sunk(self.regions.of(cell))
             };
-            outcome.potentials = comparison.same_potentials(potential, control)?;
+            // Zeros prove a plan that is free, and do not show the tick that a free price is given.
+            let is_free = paid.dearest == 0.0;
+            outcome.potentials = comparison
+                .same_potentials(|cell| if is_free { 0.0 } else { potential(cell) }, control)?;
         }
         Ok(outcome)
     }
