@@ -28,7 +28,7 @@ mod problem;
 mod request;
 #[cfg(test)]
 mod samples;
-pub(crate) mod simplex;
+mod simplex;
 mod sites;
 mod solution;
 #[cfg(test)]

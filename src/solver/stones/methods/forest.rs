@@ -125,7 +125,8 @@ fn diameter(nodes: usize, edges: &[Edge], control: &Control) -> Result<f64> {
         }
     }
     let mut diameter = 0.0_f64;
-    for mut leaf in 0..nodes.len() {
+    for start in 0..nodes.len() {
+        let mut leaf = start;
         while let (1, number, height) = nodes[leaf] {
             control.check()?;
             let Edge { cost, ends } = edges[number as usize];

@@ -57,14 +57,14 @@ impl Residual {
 }
 
 /// A guess at the optimal tree. Any guess will do.
-pub(crate) struct Start<'a, C = i64> {
-    pub(crate) forest: &'a [Arc<C>],
+pub(super) struct Start<'a, C = i64> {
+    pub(super) forest: &'a [Arc<C>],
     /// Whether those arcs may be taken against their direction too, at the same cost.
-    pub(crate) is_two_way: bool,
+    pub(super) is_two_way: bool,
     /// The nodes that hang from the root, the surest first.
-    pub(crate) roots: &'a [u32],
+    pub(super) roots: &'a [u32],
     /// The nodes that have room and fill it.
-    pub(crate) is_full: Vec<bool>,
+    pub(super) is_full: Vec<bool>,
 }
 
 /// The arc by which a node hangs from the root.

@@ -23,31 +23,10 @@ mod point;
 mod pricing;
 mod unit_cost;
 
-use self::{
-    basis::Basis,
-    pricing::{Pool, Simplex},
-};
-pub(crate) use self::{
-    basis::Start,
-    network::{ARTIFICIAL, Arc, CEILING, Carried, Flow, Node, ROOT, UNBOUNDED},
-};
 pub(super) use self::{
     cost::Cost,
     kd_tree::{KdTree, arrange, bounding_box},
+    network::{Arc, CEILING, Carried, Flow, Node, ROOT, UNBOUNDED},
     point::{Point, offset},
     unit_cost::UnitCost,
 };
-use crate::{Result, solver::Control};
-
-/// The cheapest flow over one-way `arcs`, none of which is left violated by more than `tolerance`.
-pub(crate) fn cheapest_flow(
-    nodes: &[Node],
-    arcs: &[Arc],
-    tolerance: i64,
-    start: Start,
-    control: &Control,
-) -> Result<Flow> {
-    let mut simplex = Simplex::new(Basis::new(nodes, start, control)?);
-    simplex.optimize(Pool { arcs, is_two_way: false, tolerance }, control)?;
-    Ok(simplex.into_flow())
-}
