@@ -23,7 +23,7 @@ use crate::{
 
 /// A file that gives cells, or else places of some kind.
 enum Given<T> {
-    Cells(Layer),
+    Cells(Box<Layer>),
     Places(T),
 }
 
@@ -78,7 +78,7 @@ impl<'a> DemandFiles<'a> {
         let inside =
             self.study_area.map(|(path, places)| areas::inside(path, &places, base)).transpose()?;
         let (weights, noun) = match self.weights {
-            Some(Given::Cells(cells)) => (Some(cells), "people"),
+            Some(Given::Cells(cells)) => (Some(*cells), "people"),
             Some(Given::Places(table)) => {
                 let column = weight_column(&table, asked.weight_column.as_deref())?;
                 column.iter().try_for_each(|&column| {
@@ -98,7 +98,7 @@ impl<'a> DemandFiles<'a> {
                     areas::zones((path, &places), asked.zone_column.as_deref(), base)?;
                 (Some(Layer::Read(zones.into())), names)
             }
-            Some((_, Given::Cells(cells))) => (Some(cells), BTreeMap::new()),
+            Some((_, Given::Cells(cells))) => (Some(*cells), BTreeMap::new()),
             None => Default::default(),
         };
         ensure!(
@@ -129,7 +129,7 @@ impl<'a> DemandFiles<'a> {
 fn read_zones(path: &Path, flags: &Flags, layers: &mut Layers) -> Result<Given<Places>> {
     let is_table = flags.demand.zone_column.is_some();
     if named_grid(path).is_some() && !is_table && flags.demand.zones_where.is_empty() {
-        return layers.classes(path, Holds::Numbers).map(Given::Cells);
+        return layers.classes(path, Holds::Numbers).map(Box::new).map(Given::Cells);
     }
     let options = Some(layers.options(Holds::Numbers)).filter(|_| !is_table);
     let table = TableFlags::new(path, "zone", &flags.demand.zones_where);
@@ -140,7 +140,7 @@ fn read_zones(path: &Path, flags: &Flags, layers: &mut Layers) -> Result<Given<P
             layers.line_up(&zones, path)?;
             let zones = layers.without_fills(zones, path)?;
             check_cells(&zones, path, |zone| zone.fract() == 0.0, "zones are whole numbers")?;
-            Ok(Given::Cells(Layer::Read(zones)))
+            Ok(Given::Cells(Layer::Read(zones).into()))
         }
     }
 }
@@ -163,7 +163,7 @@ fn read_weights<'a>(
         if let (Layer::Served(grid), Some(Weight::Density(_))) = (&weights, unit(weights.unit())?) {
             return Err(unconverted(grid));
         }
-        return Ok(Given::Cells(weights));
+        return Ok(Given::Cells(weights.into()));
     }
     let options = Some(layers.options(Holds::Numbers)).filter(|_| !is_table);
     let table = table_flags(path, "place", &asked.weights_where, flags);
@@ -191,7 +191,7 @@ fn read_weights<'a>(
     if let Some(base) = layers.base.as_ref().filter(|_| is_apart) {
         weights = console::about(path, |notes| people::regrid(&weights, base, notes))?.into();
     }
-    Ok(Given::Cells(Layer::Read(weights)))
+    Ok(Given::Cells(Layer::Read(weights).into()))
 }
 
 fn check_cells(

@@ -28,7 +28,7 @@ use crate::{
 enum Given<'a> {
     Count(i64),
     Amount(f64),
-    File(&'a Path, Layer),
+    File(&'a Path, Box<Layer>),
 }
 
 pub(super) fn load(flags: &Flags, mut layers: Layers) -> Result<Question> {
@@ -38,7 +38,7 @@ pub(super) fn load(flags: &Flags, mut layers: Layers) -> Result<Question> {
     let band = Band { is_shared: true, ..layers.reader.options.band };
     let mut read = |path| {
         layers.band = band;
-        layers.amounts(path, holds).map(|layer| Given::File(path, layer))
+        layers.amounts(path, holds).map(|layer| Given::File(path, layer.into()))
     };
     let [target, at_least, at_most, add_prices, remove_prices] =
         flags.quantities().map(|(flag, value)| {
@@ -54,7 +54,7 @@ pub(super) fn load(flags: &Flags, mut layers: Layers) -> Result<Question> {
     let metric = flags.cost.metric.unwrap_or(Metric::Manhattan);
     let mut question = files.question(&base, first.read(), metric, layers.reader)?;
     let grids = Grids(&question);
-    let stones = [Given::File(flags.main_file(), first)].into_iter().chain(others);
+    let stones = [Given::File(flags.main_file(), first.into())].into_iter().chain(others);
     let mut stones = stones.map(|it| grids.counts(&it)).collect::<Result<Vec<_>>>()?;
     // Under straight lines, closed cells are no obstacles, so the service would want stones there.
     let has_empty_cells = !question.is_closed.is_empty() && question.request.obstacles.is_none();
