@@ -96,6 +96,8 @@ impl<'a> MatrixFile<'a> {
     }
 }
 
+type TextOf = fn(Label<&str>) -> &str;
+
 /// `from` and `to` follow the direction of travel. Names and ids are there if the tables have any.
 fn columns<'a>(question: &Question) -> Vec<Column<'a, Pair<'a>>> {
     let ends =
@@ -106,8 +108,7 @@ fn columns<'a>(question: &Question) -> Vec<Column<'a, Pair<'a>>> {
         ends.map(|(heading, end)| Column::new(heading, move |pair: &Pair| pair.0[end].0)),
     );
     columns.push(Column::new("distance", |pair: &Pair| pair.1));
-    let facts: [(_, fn(Label<&str>) -> &str); 2] =
-        [("name", |label| label.name), ("id", |label| label.id)];
+    let facts: [(_, TextOf); 2] = [("name", |label| label.name), ("id", |label| label.id)];
     for ((fact, text), (heading, end)) in
         facts.into_iter().flat_map(|fact| ends.map(|end| (fact, end)))
     {

@@ -17,12 +17,12 @@ pub(super) fn local(grid: Option<&v1::Grid>) -> Option<Grid> {
     Grid::try_from(grid?.clone()).ok()
 }
 
-/// A grid, and the test of whether a value of it closes a cell.
-type Closing = (Grid, Box<dyn Fn(f64) -> bool>);
+/// Whether a value of a grid closes a cell.
+type Closes = Box<dyn Fn(f64) -> bool>;
 
 pub(super) struct Obstacles {
     shape: Shape,
-    grids: Vec<Closing>,
+    grids: Vec<(Grid, Closes)>,
     /// In their order: the cells of each, and whether it closes or opens them.
     changes: Vec<(Vec<Run>, bool)>,
     pub(super) are_all_known: bool,
@@ -44,7 +44,7 @@ impl Obstacles {
             Some((extent.map().ok()?.cells_of(&change.geojson, &Control::default()).ok()?, closes))
         };
         let changes = request.changes.iter().filter_map(change).collect();
-        let tests: [(_, Box<dyn Fn(f64) -> bool>); 3] = [
+        let tests: [(_, Closes); 3] = [
             (request.city.as_ref(), Box::new(|kind| kind == f64::from(OBSTACLE))),
             (request.costs.as_ref(), Box::new(f64::is_infinite)),
             (
