@@ -40,7 +40,7 @@ def beside(ending: str, content: bytes) -> bytes:
 def readers() -> Iterator[bytes]:
     """Each file with its sidecars, and a grid in each of the tests' coordinate systems."""
     fixtures = ROOT / "tests/files/fixtures"
-    folders = [ROOT / "samples", ROOT / "tests/cli/fixtures", fixtures]
+    folders = [ROOT / "samples", ROOT / "tests/cli/fixtures", ROOT / "tests/files/tables", fixtures]
     for folder in folders + sorted((ROOT / "tests/files/reports").glob("*/")):
         paths = sorted(path for path in folder.glob("*") if path.suffix not in (".py", ".md"))
         for path in paths:

@@ -1,5 +1,8 @@
 //! A server on a loopback port, and cases written as protobuf JSON.
 
+// Each test program uses a part of it.
+#![allow(dead_code)]
+
 use gridsolve::{
     api::v1::{self, compute_coverage_response::Event, solver_service_client::SolverServiceClient},
     grid::Grid,

@@ -160,8 +160,8 @@ async fn a_route_too_long_for_a_message_continues_in_the_next() {
     // Two rows whose obstacles alternate, so that the route turns in every other cell.
     let cols = 200_001;
     let cell = |cell: usize| if cell % cols % 4 == 1 + 2 * (cell / cols) { 3_u8 } else { 0 };
-    let mut request = v1::ComputeCoverageRequest::default();
-    request.city = Some(Grid::new(2, cols, (0..2 * cols).map(cell).collect()).unwrap().into());
+    let city = Some(Grid::new(2, cols, (0..2 * cols).map(cell).collect()).unwrap().into());
+    let mut request = v1::ComputeCoverageRequest { city, ..Default::default() };
     request.stations = vec![v1::Station::default()];
     request.destinations =
         [cols - 1, 0].map(|col| gridsolve::grid::Position::new(0, col).into()).into();
@@ -357,10 +357,9 @@ async fn a_wide_packed_city_fits_the_budget_of_a_square_one() {
         Client::start(Vec::new(), |settings| settings.memory_budget = Some(96 << 20)).await;
     let (rows, cols) = (48, 200_001);
     let cells = (0..rows * cols).map(|cell| u8::from(cell % cols % 10 == 0)).collect();
-    let mut request = v1::ComputeCoverageRequest::default();
-    request.city = Some(Grid::new(rows, cols, cells).unwrap().into());
-    request.window = Some(v1::Window::default());
-    request.window.as_mut().unwrap().rows = Some(1);
+    let city = Some(Grid::new(rows, cols, cells).unwrap().into());
+    let window = Some(v1::Window { rows: Some(1), ..Default::default() });
+    let request = v1::ComputeCoverageRequest { city, window, ..Default::default() };
     let expected = json!({"summary.cells.max_distance": 5, "summary.stations": 48 * 20_001});
     assert_has(&client.cover(request).await.unwrap(), &expected, "48 x 200,001");
 }

@@ -12,14 +12,11 @@ use tonic::{Code, Status, transport::Channel};
 use crate::support::*;
 
 fn named(name: &str) -> Option<v1::Grid> {
-    let mut grid = v1::Grid::default();
-    grid.name = name.into();
-    Some(grid)
+    Some(v1::Grid { name: name.into(), ..Default::default() })
 }
 
 async fn play_named(channel: &Channel, name: &str) -> Result<i64, Status> {
-    let mut request = v1::PlayGridGameRequest::default();
-    request.points = named(name);
+    let request = v1::PlayGridGameRequest { points: named(name) };
     let reply = SolverServiceClient::new(channel.clone()).play_grid_game(request).await?;
     Ok(reply.get_ref().second_robot_points())
 }

@@ -278,6 +278,12 @@ fn a_geometry_that_claims_too_much_is_no_place() {
 }
 
 #[test]
+fn a_vertex_with_one_number_is_a_damaged_geometry() {
+    let places = json!([{"type": "Point", "coordinates": [1, 2]}, {"type": "Polygon", "coordinates": [[[1], [2, 3]]]}]);
+    assert_eq!(read_bytes(places.to_string()).unwrap().points(1), Err("has a damaged geometry"));
+}
+
+#[test]
 fn another_format_is_refused_with_the_command_that_converts_it() {
     let refusal = refusal(read_among(&[("it's.parquet", b"PAR1\0")], None));
     assert!(refusal.ends_with(r"ogr2ogr -t_srs EPSG:4326 places.geojson 'it'\''s.parquet'"));

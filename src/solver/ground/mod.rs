@@ -31,7 +31,7 @@ pub use self::{
 pub(crate) use self::{
     graph::Graph,
     lattice::{LEGS, Lattice, STEPS, Spot, Stretch},
-    map::{Crossings, geodesic},
+    map::Crossings,
     model::{Ground, Parts},
     patch::{LEG_WEIGHTS, Patch, crossing_cost},
     survey::{RUN, Survey},

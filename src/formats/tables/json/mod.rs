@@ -2,21 +2,20 @@
 //!
 //! Values stay as slices of the text until they are wanted, so no tree of the whole file is built.
 
-use std::{borrow::Cow, collections::HashMap, fmt};
+mod geometry;
+mod value;
+
+use std::collections::HashMap;
 
 use anyhow::{Context, Result, bail, ensure};
-use geo::{Geometry, LineString};
-use serde::{
-    Deserialize, Deserializer,
-    de::{MapAccess, Visitor},
-};
 use serde_json::{Value, value::RawValue};
 
+use self::value::{Object, objects, spelled};
 use super::{
     coordinates::{TwoColumns, find_column, from_one_column},
     places::{NONE_LISTED, Places},
     reading::{Reading, conversion},
-    shapes::{Location, Shape, gather},
+    shapes::Location,
 };
 use crate::formats::{
     Notes,
@@ -102,71 +101,6 @@ fn parse(text: &str) -> Result<Vec<&RawValue>> {
     text.split('\u{1e}').flat_map(values).collect::<Result<_, _>>().context("its JSON is damaged")
 }
 
-/// An object's members, in the file's order. Any other value has none.
-#[derive(Default)]
-struct Object<'a>(Vec<(String, &'a RawValue)>);
-
-impl<'a> Object<'a> {
-    fn of(value: &'a RawValue) -> Self {
-        let text = Some(value.get()).filter(|text| text.starts_with('{'));
-        text.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
-    }
-
-    fn get(&self, name: &str) -> Option<&'a RawValue> {
-        let value = self.0.iter().find(|(key, _)| key == name).map(|&(_, value)| value);
-        value.filter(|value| value.get() != "null")
-    }
-
-    fn text(&self, name: &str) -> Option<Cow<'a, str>> {
-        self.get(name).map(spelled)
-    }
-
-    fn parsed<T: Deserialize<'a>>(&self, name: &str) -> Option<T> {
-        serde_json::from_str(self.get(name)?.get()).ok()
-    }
-}
-
-impl<'a> Deserialize<'a> for Object<'a> {
-    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self::default())
-    }
-}
-
-impl<'a> Visitor<'a> for Object<'a> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<M: MapAccess<'a>>(mut self, mut members: M) -> Result<Self, M::Error> {
-        while let Some(member) = members.next_entry()? {
-            self.0.push(member);
-        }
-        Ok(self)
-    }
-}
-
-/// A list's items, if the first is an object.
-fn objects(value: &RawValue) -> Option<Vec<&RawValue>> {
-    let has_objects = value.get().strip_prefix('[')?.trim_start().starts_with('{');
-    has_objects.then(|| serde_json::from_str(value.get()).ok())?
-}
-
-/// A value as a field of a table.
-fn spelled(value: &RawValue) -> Cow<'_, str> {
-    let text = value.get();
-    match objects(value) {
-        // GBFS gives a name in each of several languages.
-        Some(items) => Object::of(items[0]).parsed::<String>("text").unwrap_or_default().into(),
-        None if text.starts_with('"') => {
-            serde_json::from_str::<String>(text).unwrap_or_default().into()
-        }
-        None if text == "null" || text.starts_with('{') => "".into(),
-        None => text.into(),
-    }
-}
-
 fn joined(path: &str, name: &str) -> String {
     if path.is_empty() { name.into() } else { format!("{path}.{name}") }
 }
@@ -211,7 +145,7 @@ impl Table {
     fn add(&mut self, item: &RawValue, other_half: &HashMap<String, &RawValue>) -> Result<()> {
         let (index, object) = (self.places.len(), Object::of(item));
         self.places.add_row(index + 1, Location::blank());
-        let mut location = self.geometry(item, &object);
+        let mut location = self.geometry(&object);
         // A feature's own id gives way to a property of that name.
         let (wrapped, own): (Vec<_>, _) =
             object.0.iter().partition(|(name, _)| WRAPPERS.contains(&name.as_str()));
@@ -238,7 +172,7 @@ impl Table {
         location: &mut Option<Location>,
     ) -> Result<()> {
         let object = Object::of(value);
-        if let Some(found) = self.geometry(value, &object).or_else(|| way(path, value)) {
+        if let Some(found) = self.geometry(&object).or_else(|| geometry::way(path, value)) {
             if path == "geometry" || location.is_none() {
                 *location = Some(found);
             }
@@ -252,41 +186,10 @@ impl Table {
         Ok(())
     }
 
-    /// The location that a `value` is, if it is a geometry of GeoJSON's or of Esri's.
-    fn geometry(&mut self, value: &RawValue, object: &Object) -> Option<Location> {
+    /// The location that an `object` is, if it is a geometry of GeoJSON's or of Esri's.
+    fn geometry(&mut self, object: &Object) -> Option<Location> {
         self.note_system(object);
-        let is_geojson = object.get("coordinates").or(object.get("geometries")).is_some();
-        let kind = object.text("type").filter(|_| is_geojson);
-        if kind.as_deref() == Some("Point") {
-            let at: Vec<&RawValue> = object.parsed("coordinates").unwrap_or_default();
-            let number = |index: usize| spelled(at.get(index)?).trim().parse().ok();
-            let at = number(0).zip(number(1));
-            return Some(at.map_or_else(Location::blank, |at| Location::Point(at.into())));
-        }
-        let shapes = ["Point", "LineString", "Polygon", "GeometryCollection"];
-        if kind.is_some_and(|kind| shapes.contains(&kind.trim_start_matches("Multi"))) {
-            let geometry = serde_json::from_str::<geojson::Geometry>(value.get()).ok();
-            let geometry = geometry.and_then(|geometry| Geometry::<f64>::try_from(geometry).ok());
-            let location = geometry.and_then(|geometry| gather(&geometry));
-            return Some(location.unwrap_or_else(|| Location::missing("has a damaged geometry")));
-        }
-        let vertices =
-            |list: Vec<Vec<f64>>| list.into_iter().filter_map(|at| at.first_chunk().copied());
-        let lines = |name| {
-            let lines: Vec<_> = object.parsed(name)?;
-            Some(
-                lines.into_iter().map(|line| vertices(line).collect()).collect::<Vec<LineString>>(),
-            )
-        };
-        let mut shape = Shape::default();
-        if let Some(rings) = lines("rings") {
-            shape.add_rings(rings);
-        } else if let Some(paths) = lines("paths") {
-            shape.lines = paths;
-        } else {
-            shape.points = vertices(object.parsed("points")?).collect::<Vec<[f64; 2]>>();
-        }
-        Some(shape.into())
+        geometry::location(object)
     }
 
     /// Notes Esri's `spatialReference`, or the `crs` of GeoJSON from before RFC 7946.
@@ -329,18 +232,6 @@ impl Table {
         let is_longitude_first = is_longitude_first(&places, column)?;
         from_one_column(places, column, is_longitude_first).map(Some)
     }
-}
-
-/// Overpass gives a way's geometry as a list of latitudes and longitudes.
-fn way(path: &str, value: &RawValue) -> Option<Location> {
-    let vertex = |item| {
-        let vertex = Object::of(item);
-        Some([vertex.parsed::<f64>("lon")?, vertex.parsed("lat")?])
-    };
-    let items = (path == "geometry").then(|| objects(value))??;
-    let mut shape = Shape::default();
-    shape.lines.push(items.into_iter().map(vertex).collect::<Option<_>>()?);
-    Some(shape.into())
 }
 
 /// Locates each item by the shallowest of its objects that has two coordinates, if any has.
