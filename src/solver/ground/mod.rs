@@ -28,6 +28,8 @@ pub use self::{
     map::Map,
     slope::{Slope, SlopeFactor},
 };
+#[cfg(test)]
+pub(crate) use self::map::geodesic;
 pub(crate) use self::{
     graph::Graph,
     lattice::{LEGS, Lattice, STEPS, Spot, Stretch},

@@ -25,7 +25,7 @@ const WORST: f64 = 0.577;
 const MAX_PIECES: usize = 1 << 20;
 /// The most rows and columns together in a map that reaches past the Earth's edge.
 const MAX_SIDES_WITH_EDGE: usize = 1 << 17;
-/// Memory is reserved for so many pieces at a time.
+/// Memory is reserved ahead: for as many pieces as there are, up to so many at a time.
 const RESERVED_PIECES: usize = 1 << 12;
 const PIECE_BYTES: usize = size_of::<Piece>() + 4 * size_of::<Node>();
 
@@ -270,8 +270,8 @@ impl Fitter<'_> {
                  a part of the map, or a map in degrees"
             )));
         }
-        if pieces.is_multiple_of(RESERVED_PIECES) {
-            self.control.reserve((RESERVED_PIECES * PIECE_BYTES) as u64)?;
+        if pieces.is_power_of_two() || pieces.is_multiple_of(RESERVED_PIECES) {
+            self.control.reserve((pieces.min(RESERVED_PIECES) * PIECE_BYTES) as u64)?;
         }
         Ok(Node::Piece(Box::new(piece)))
     }
