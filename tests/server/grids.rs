@@ -58,14 +58,15 @@ async fn a_grid_counts_against_the_budget_once() {
     };
     let error = refusal(&mut command("6MiB"));
     assert!(
-        error.contains("the named grids take 6.") && error.contains("--memory-budget"),
+        error.contains("the named grids take 9.") && error.contains("--memory-budget"),
         "{error}"
     );
 
-    let server = Process::spawn(&mut command("8MiB")).await;
-    assert_eq!(server.metric("gridsolve_memory_budget_bytes").await, Some(8 * MIB));
+    let server = Process::spawn(&mut command("12MiB")).await;
+    assert_eq!(server.metric("gridsolve_memory_budget_bytes").await, Some(12 * MIB));
     let held = server.metric("gridsolve_memory_reserved_bytes").await.unwrap();
-    assert!((6 * MIB..7 * MIB).contains(&held), "{held}");
+    // The cells, and the sets of them that are kept beside them.
+    assert!((9 * MIB..10 * MIB).contains(&held), "{held}");
     server.logged(&["named grid", &format!("bytes={held}")]).await;
     let channel = server.channel().await;
     let (one, other) = tokio::join!(play_named(&channel, "ones"), play_named(&channel, "ones"));
@@ -73,7 +74,7 @@ async fn a_grid_counts_against_the_budget_once() {
 
     let raw = server.raw().await;
     let status = raw.begin(GAME, &[], prefix(false, 3 * MIB)).await.status().await;
-    assert_status(&status, Code::ResourceExhausted, &["8.0 MiB, less 6.", "MiB of named grids"]);
+    assert_status(&status, Code::ResourceExhausted, &["12.0 MiB, less 9.", "MiB of named grids"]);
 }
 
 #[test]

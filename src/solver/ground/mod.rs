@@ -22,14 +22,14 @@ mod slope;
 mod step_lengths;
 mod survey;
 
+#[cfg(test)]
+pub(crate) use self::map::geodesic;
 pub use self::{
     changes::{Change, Effect},
     land_cover::{ClassSpeed, LandCover, TravelMode},
     map::Map,
     slope::{Slope, SlopeFactor},
 };
-#[cfg(test)]
-pub(crate) use self::map::geodesic;
 pub(crate) use self::{
     graph::Graph,
     lattice::{LEGS, Lattice, STEPS, Spot, Stretch},

@@ -34,6 +34,8 @@ const MAX_DEPTH: usize = 6;
 const MAX_LISTS: usize = 1000;
 /// The members of these are an item's own fields.
 const WRAPPERS: [&str; 4] = ["properties", "attributes", "tags", "fields"];
+/// These describe an item's geometry, and are not fields.
+const NOT_FIELDS: [&str; 3] = ["crs", "spatialReference", "bbox"];
 const GBFS_HALVES: [&str; 2] = ["station_information", "station_status"];
 
 /// Whether `text` starts as an object does, or as a list of them.
@@ -150,7 +152,8 @@ impl Table {
         let (wrapped, own): (Vec<_>, _) =
             object.0.iter().partition(|(name, _)| WRAPPERS.contains(&name.as_str()));
         let is_feature = object.text("type").as_deref() == Some("Feature");
-        let own = own.into_iter().filter(|(name, _)| !is_feature || name != "type");
+        let is_field = |name: &str| !(NOT_FIELDS.contains(&name) || is_feature && name == "type");
+        let own = own.into_iter().filter(|(name, _)| is_field(name));
         let other = object.text("station_id").and_then(|id| other_half.get(&*id));
         let inner = wrapped.into_iter().flat_map(|&(_, value)| Object::of(value).0);
         let other = other.into_iter().flat_map(|&other| Object::of(other).0);

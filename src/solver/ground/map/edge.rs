@@ -11,6 +11,8 @@ use crate::{
 
 /// Each end's centre is within a cell of the edge, so this many cells' widths hold their gap.
 const WIDEST_GAP: f64 = 2.1;
+/// A row's crossing and two runs off the Earth, in lists that double and are then copied.
+const ROW_BYTES: usize = 3 * (size_of::<Option<[u32; 2]>>() + 2 * size_of::<Range<usize>>());
 
 /// By row, its first and last columns on the Earth, if one step leads from each to the other. It is
 /// empty if there are none.
@@ -25,7 +27,9 @@ impl Crossings {
         control: &Control,
     ) -> Result<(Self, Vec<Range<usize>>)> {
         let (cols, mut crossings, mut runs) = (shape.cols(), Vec::new(), Vec::<Range<_>>::new());
-        for row in 0..if mesh.may_have_edge() { shape.rows() } else { 0 } {
+        let rows = if mesh.may_have_edge() { shape.rows() } else { 0 };
+        control.reserve((rows * ROW_BYTES) as u64)?;
+        for row in 0..rows {
             control.check()?;
             let (mut first, mut last) = (None, None);
             mesh.visit(row, 0..cols, &mut |part, strip| {

@@ -25,8 +25,8 @@ const WORST: f64 = 0.577;
 const MAX_PIECES: usize = 1 << 20;
 /// The most rows and columns together in a map that reaches past the Earth's edge.
 const MAX_SIDES_WITH_EDGE: usize = 1 << 17;
-/// Memory is reserved ahead: for as many pieces as there are, up to so many at a time.
-const RESERVED_PIECES: usize = 1 << 12;
+/// The most pieces or splits for which memory is reserved at a time.
+const MAX_RESERVED: usize = 1 << 12;
 const PIECE_BYTES: usize = size_of::<Piece>() + 4 * size_of::<Node>();
 
 enum Node {
@@ -141,7 +141,8 @@ pub(super) struct Mesh {
 
 impl Mesh {
     pub(super) fn fit(shape: Shape, locate: &Locate, control: &Control) -> Result<Self> {
-        let fitter = Fitter { shape, locate, control, pieces: AtomicUsize::new(0) };
+        let (pieces, splits) = Default::default();
+        let fitter = Fitter { shape, locate, control, pieces, splits };
         let root = fitter.node(&Window::whole(shape))?;
         let (mut typical, mut least_side, mut nodes) = (None, f64::MAX, vec![&root]);
         while let Some(node) = nodes.pop() {
@@ -209,6 +210,7 @@ struct Fitter<'a> {
     locate: &'a Locate,
     control: &'a Control,
     pieces: AtomicUsize,
+    splits: AtomicUsize,
 }
 
 impl Fitter<'_> {
@@ -242,6 +244,7 @@ impl Fitter<'_> {
             Some(piece) if is_true(&piece) => self.keep(piece),
             None if at(0.0, 0.0).is_none() && self.is_off_earth(window) => Ok(Node::OffEarth),
             _ => {
+                self.reserve_ahead(self.splits.fetch_add(1, Relaxed) + 1, size_of::<[Node; 2]>())?;
                 let [first, second] = halves(window);
                 let (first, second) = match window.cells() > 1 << 10 {
                     true => rayon::join(|| self.node(&first), || self.node(&second)),
@@ -270,9 +273,15 @@ impl Fitter<'_> {
                  a part of the map, or a map in degrees"
             )));
         }
-        if pieces.is_power_of_two() || pieces.is_multiple_of(RESERVED_PIECES) {
-            self.control.reserve((pieces.min(RESERVED_PIECES) * PIECE_BYTES) as u64)?;
-        }
+        self.reserve_ahead(pieces, size_of::<Piece>())?;
         Ok(Node::Piece(Box::new(piece)))
+    }
+
+    /// Now that there are `count` things of so many `bytes`, makes room for as many again.
+    fn reserve_ahead(&self, count: usize, bytes: usize) -> Result<()> {
+        match count.is_power_of_two() || count.is_multiple_of(MAX_RESERVED) {
+            true => self.control.reserve((count.min(MAX_RESERVED) * bytes) as u64),
+            false => Ok(()),
+        }
     }
 }
