@@ -3,7 +3,6 @@
 mod case;
 #[cfg(feature = "server")]
 #[path = "../common/mod.rs"]
-#[allow(dead_code)]
 mod common;
 mod generate;
 mod plain;

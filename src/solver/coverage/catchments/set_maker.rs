@@ -95,7 +95,7 @@ pub(super) struct SetMaker<'a> {
 
 enum Method<'a> {
     /// Open ground with cells of one size.
-    Disc(Disc),
+    Disc(Box<Disc>),
     /// Other open ground.
     Geodesics(&'a Discs),
     Search(Box<Probe<'a>>),
@@ -109,7 +109,8 @@ impl<'a> SetMaker<'a> {
         } else if let Some(discs) = &catchments.discs {
             Method::Geodesics(discs)
         } else {
-            Method::Disc(Disc { lines: Lines::new(ground), delay: f64::NAN, widths: Vec::new() })
+            let disc = Disc { lines: Lines::new(ground), delay: f64::NAN, widths: Vec::new() };
+            Method::Disc(Box::new(disc))
         };
         let (found, builder, scratch) =
             (Found::default(), SetBuilder::default(), [growth; 2].map(Scratch::new));
