@@ -56,7 +56,7 @@ impl Flags {
 }
 
 pub(super) async fn run(flags: &Flags, output: &Output) -> Result<(), Failure> {
-    output.plan(&flags.files(), &flags.service)?;
+    output.plan(&flags.files(), &flags.service, "try a smaller grid")?;
     let (shape, points, message) = match flags.service.served(&flags.file) {
         Some(name) => {
             let v1::NamedGrid { rows, cols, .. } = flags.service.grid(name).await?;

@@ -35,7 +35,7 @@ pub(super) async fn run(flags: &Flags, output: &Output) -> Result<(), Failure> {
     if !flags.service.is_remote() {
         return Err(Failure::bad_input(anyhow!("only a server holds grids; give --server")));
     }
-    output.plan(&[], &flags.service)?;
+    output.plan(&[], &flags.service, "try `gridsolve health`")?;
     let (grids, mut out) = (flags.service.catalog().await?, output.stdout());
     if flags.json {
         writeln!(out, "{}", json!({"grids": grids.iter().map(to_json).collect::<Value>()}))?;

@@ -18,8 +18,6 @@ const FLAGS: &[(&str, Setter)] = &[
     ("max_assignment_pairs", |settings, value| settings.max_assignment_pairs = value),
     ("max_stones_cells", |settings, value| settings.max_stones_cells = value),
     ("max_batch_cells", |settings, value| settings.max_batch_cells = value),
-    ("max_matrix_pairs", |settings, value| settings.max_matrix_pairs = value),
-    ("max_assignment_pairs", |settings, value| settings.max_assignment_pairs = value),
     ("max_game_steps", |settings, value| settings.max_game_steps = value),
     ("memory_budget", |settings, value| settings.memory_budget = Some(value)),
 ];

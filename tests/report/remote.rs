@@ -99,7 +99,22 @@ fn a_server_that_never_answers_is_given_up_on() {
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     let flags = format!("--server {} --timeout 200ms", silent.local_addr().unwrap());
     folder().run(&format!("coverage grid.csv {flags}")).fails(3, "no answer within 200ms");
+    folder().run(&format!("stones grid.csv {flags}")).fails(3, "--timeout, or try a coarser grid");
     folder().run(&format!("health {flags}")).fails(1, "no answer within 200ms");
+}
+
+#[test]
+fn stones_that_outlast_the_servers_limit_say_what_to_try() {
+    let noise = |step: u32| {
+        let row = |row: u32| (0..300).map(move |col| ((row * 300 + col) * step % 251).to_string());
+        Vec::from_iter((0..300).map(|index| Vec::from_iter(row(index)).join(","))).join("\n")
+    };
+    let folder = Folder::new().with("a.csv", noise(97)).with("b.csv", noise(113));
+    let server = Server::start(&folder, "--listen 127.0.0.1:0 --max-call-time 1ms");
+    let flags = format!("--masses shares --metric euclidean --server {}", server.address);
+    folder
+        .run(&format!("stones a.csv --target b.csv {flags}"))
+        .fails(3, "raise --max-call-time, or try a coarser grid");
 }
 
 #[test]

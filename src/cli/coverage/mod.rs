@@ -18,7 +18,7 @@ use super::{failure::Failure, input::Reader, map::Layers, output::Output};
 
 pub(super) async fn run(flags: &Flags, output: &Output) -> Result<(), Failure> {
     flags.check().map_err(Failure::bad_input)?;
-    output.plan(&flags.answer.files(), &flags.service)?;
+    output.plan(&flags.answer.files(), &flags.service, "ask for less")?;
     let reader = Reader::for_files(&flags.input, &output.files);
     let layers = Layers::new(&reader).with_served(flags.rasters(), &flags.service).await?;
     let question = request::load(flags, layers).map_err(Failure::bad_input)?;

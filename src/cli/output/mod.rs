@@ -47,12 +47,17 @@ impl Output {
     }
 
     /// Comes before any file is read. Checks that `files` can be written, and starts the clock of
-    /// `--timeout`.
-    pub(super) fn plan(&self, files: &[&Path], service: &ServiceFlags) -> Result<(), Failure> {
+    /// `--timeout`, whose error suggests the `quicker` way.
+    pub(super) fn plan(
+        &self,
+        files: &[&Path],
+        service: &ServiceFlags,
+        quicker: &'static str,
+    ) -> Result<(), Failure> {
         if let Some(time) = service.timeout {
             self.stop_on(tokio::time::sleep(time), move |()| {
                 let time = humantime::format_duration(time);
-                let late = anyhow!("no answer within {time}; raise --timeout, or ask for less");
+                let late = anyhow!("no answer within {time}; raise --timeout, or {quicker}");
                 Exit::Unreachable.because(late).tell().into()
             });
         }

@@ -20,7 +20,7 @@ use super::{
 
 pub(super) async fn run(flags: &Flags, output: &Output) -> Result<(), Failure> {
     flags.check().map_err(Failure::bad_input)?;
-    output.plan(&flags.answer.files(), &flags.service)?;
+    output.plan(&flags.answer.files(), &flags.service, answer::QUICKER)?;
     let mut reader = Reader::for_files(&flags.input, &output.files);
     reader.places_advice = ", which --count COLUMN reads";
     let layers = Layers::new(&reader).with_served(flags.rasters(), &flags.service).await?;

@@ -13,6 +13,7 @@ mod words;
 
 pub(in crate::cli) use flags::AnswerFlags;
 pub(in crate::cli) use question::{Listed, Question};
+pub(in crate::cli) use words::QUICKER;
 
 use crate::cli::{
     failure::Failure,

@@ -18,6 +18,10 @@ use crate::{
     formats::{counted, rounded, with_unit},
 };
 
+/// What to do about a problem that runs out of time.
+pub(in crate::cli) const QUICKER: &str = "try a coarser grid, a smaller batch, or the quickest method: \
+    --metric manhattan on square cells with no costs or prices";
+
 /// The most transfers that are listed between cells, and between places.
 const MOST_LISTED: [usize; 2] = [100, 1000];
 
@@ -135,8 +139,12 @@ fn write_potentials(out: &mut impl Write, question: &Question, plan: &Plan) -> R
     Ok(())
 }
 
-/// Puts the user's files and places in a refusal, where the service knows only indices and cells.
+/// Puts the user's files and places in a refusal, where the service knows only indices and cells,
+/// and says what to try if the server's time ran out.
 pub(super) fn explain(refusal: Failure, question: &Question) -> Failure {
+    if refusal.error.to_string().ends_with("--max-call-time") {
+        return refusal.exit.because(anyhow!("{}, or {QUICKER}", refusal.error));
+    }
     if refusal.exit != Exit::BadInput {
         return refusal;
     }

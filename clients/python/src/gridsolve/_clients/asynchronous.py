@@ -13,9 +13,10 @@ from gridsolve._clients.base import BaseClient
 from gridsolve._requests.coverage import LIST_GRIDS, CoverageRequest
 from gridsolve._requests.game import GridGame, game_call, read_game
 from gridsolve._requests.matrix import matrix_options, read_matrix
-from gridsolve._requests.stones import StonesOptions, StonesRequest
+from gridsolve._requests.stones import QUICKER, StonesOptions, StonesRequest
 from gridsolve._streams.asynchronous import AsyncTileStream, read_tiles
 from gridsolve._streams.mosaic import Mosaic
+from gridsolve._streams.progress import showing_time
 from gridsolve._streams.resume import Resumption
 from gridsolve._transport.async_connection import AsyncConnection
 
@@ -122,13 +123,14 @@ class AsyncClient(BaseClient):
         self,
         stones: GridLike | Points | None = None,
         *,
+        progress: bool = False,
         timeout: float | None = None,
         **options: Unpack[StonesOptions],
     ) -> Spread:
         """See `Client.spread_stones`."""
-        attempts = self._settings.attempts(timeout)
+        attempts = self._settings.attempts(timeout, QUICKER)
         request = await to_thread(StonesRequest, stones, options)
-        with request.naming_points():
+        with request.naming_points(), showing_time(progress):
             response = await self._connection.unary(request.call, attempts)
         return await to_thread(request.read, response)
 

@@ -11,9 +11,10 @@ from gridsolve._clients.base import BaseClient
 from gridsolve._requests.coverage import LIST_GRIDS, CoverageRequest
 from gridsolve._requests.game import GridGame, game_call, read_game
 from gridsolve._requests.matrix import matrix_options, read_matrix
-from gridsolve._requests.stones import StonesOptions, StonesRequest
+from gridsolve._requests.stones import QUICKER, StonesOptions, StonesRequest
 from gridsolve._streams.blocking import TileStream
 from gridsolve._streams.mosaic import Mosaic
+from gridsolve._streams.progress import showing_time
 from gridsolve._streams.resume import Resumption
 from gridsolve._transport.connection import Connection
 
@@ -152,6 +153,7 @@ class Client(BaseClient):
         self,
         stones: GridLike | Points | None = None,
         *,
+        progress: bool = False,
         timeout: float | None = None,
         **options: Unpack[StonesOptions],
     ) -> Spread:
@@ -161,12 +163,13 @@ class Client(BaseClient):
 
         Args:
             stones: The stones in each cell now: a grid, a histogram or `Points`.
+            progress: Show the time that has passed, by tqdm. How much is left is not known.
             timeout: The seconds that the call may take.
             **options: See `StonesOptions`.
         """
-        attempts = self._settings.attempts(timeout)
+        attempts = self._settings.attempts(timeout, QUICKER)
         request = StonesRequest(stones, options)
-        with request.naming_points():
+        with request.naming_points(), showing_time(progress):
             return request.read(self._connection.unary(request.call, attempts))
 
     def grid_game(self, points: GridLike, *, timeout: float | None = None) -> GridGame:

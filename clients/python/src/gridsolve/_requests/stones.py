@@ -27,6 +27,12 @@ if TYPE_CHECKING:
 
     from gridsolve._arguments.maps import Change, LandCover, Placement
 
+# What to do about a problem that runs out of time.
+QUICKER = (
+    "try a coarser grid, a smaller batch, or the quickest method: "
+    'metric="manhattan" on square cells with no costs or prices'
+)
+
 Masses: TypeAlias = Literal["counts", "amounts", "shares"]
 
 _Message = solver_pb2.SpreadStonesRequest

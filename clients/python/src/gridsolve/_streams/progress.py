@@ -1,12 +1,17 @@
-"""One rising fraction for a call, however many attempts it takes."""
+"""A call's progress: one rising fraction over all of its attempts, or else the time so far."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeAlias
+from threading import Event, Thread
+from typing import Any, TypeAlias
+
+from gridsolve._arguments import numeric
 
 ProgressOption: TypeAlias = Callable[[float], object] | bool | None
+
+_SECONDS_BETWEEN_REFRESHES = 0.5
 
 
 class Progress:
@@ -42,10 +47,37 @@ def showing(option: ProgressOption) -> Iterator[Progress]:
     if option is not True:
         yield Progress(option if callable(option) else lambda _: None)
         return
+    with _tqdm(
+        total=1000, desc="coverage", bar_format="{l_bar}{bar}| {elapsed}<{remaining}"
+    ) as bar:
+        yield Progress(lambda fraction: bar.update(int(1000 * fraction) - bar.n))
+
+
+@contextmanager
+def showing_time(wanted: bool) -> Iterator[None]:
+    """Shows the time that has passed, for a call that is silent until it is solved."""
+    if not numeric.flag("progress", wanted):
+        yield
+        return
+    with _tqdm(bar_format="solving, {elapsed}") as line:
+        finished = Event()
+
+        def tick() -> None:
+            while not finished.wait(_SECONDS_BETWEEN_REFRESHES):
+                line.refresh()
+
+        ticker = Thread(target=tick, daemon=True)
+        ticker.start()
+        try:
+            yield
+        finally:
+            finished.set()
+            ticker.join()
+
+
+def _tqdm(**layout: Any) -> Any:
     try:
         from tqdm.auto import tqdm
     except ImportError as missing:
-        raise ImportError("progress=True needs tqdm; install it, or pass a function") from missing
-    layout = "{l_bar}{bar}| {elapsed}<{remaining}"
-    with tqdm(total=1000, desc="coverage", bar_format=layout) as bar:
-        yield Progress(lambda fraction: bar.update(int(1000 * fraction) - bar.n))
+        raise ImportError("progress=True needs tqdm; install it with pip") from missing
+    return tqdm(**layout)

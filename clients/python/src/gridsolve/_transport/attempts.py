@@ -28,8 +28,11 @@ def accepts(path: str) -> bool:
 class Attempts:
     """One call's deadline and backoff, across all of its attempts."""
 
-    def __init__(self, retries: int, timeout: float | None, private_socket: str | None) -> None:
+    def __init__(
+        self, retries: int, timeout: float | None, private_socket: str | None, quicker: str
+    ) -> None:
         self._retries, self._private_socket = retries, private_socket
+        self._timeout, self._quicker = timeout, quicker
         self._deadline = None if timeout is None else time.monotonic() + timeout
         self.advanced()
 
@@ -61,6 +64,8 @@ class Attempts:
             error, asked = translate(failure), retry_delay(failure)
         else:
             error, asked = failure, 0.0
+        if isinstance(error, DeadlineExceededError):
+            raise DeadlineExceededError(self._with_advice(str(error)))
         if not isinstance(error, UnavailableError):
             raise error
         if self._private_socket and not accepts(self._private_socket):
@@ -77,3 +82,11 @@ class Attempts:
         self._failures += 1
         self._backoff = min(2 * self._backoff, _LONGEST_BACKOFF)
         return wait
+
+    def _with_advice(self, late: str) -> str:
+        """Says which limit on time passed, and what to try."""
+        if late.endswith("--max-call-time"):
+            return f"{late}, or {self._quicker}"
+        if self._timeout is None or "--stall-timeout" in late:
+            return late
+        return f"no answer within {self._timeout:g} s; raise timeout, or {self._quicker}"

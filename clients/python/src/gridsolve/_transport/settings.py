@@ -98,10 +98,10 @@ class Settings:
         """The headers of every call."""
         return () if self.token is None else (("authorization", f"Bearer {self.token}"),)
 
-    def attempts(self, timeout: float | None) -> Attempts:
-        """Starts a call's clock."""
+    def attempts(self, timeout: float | None, quicker: str = "ask for less") -> Attempts:
+        """Starts a call's clock. If that runs out, the error suggests the `quicker` way."""
         seconds = numeric.optional_real("timeout", self.timeout if timeout is None else timeout)
-        return Attempts(self.retries, seconds, self.private_socket)
+        return Attempts(self.retries, seconds, self.private_socket, quicker)
 
     def channel(self) -> tuple[grpc.ChannelCredentials | None, ChannelOptions]:
         """Returns a channel's credentials, if it is to be secure, and its options."""
