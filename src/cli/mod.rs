@@ -62,7 +62,7 @@ enum Command {
     /// Play the two robots' grid game perfectly
     #[command(after_help = game::EXAMPLES)]
     Game(Box<game::Flags>),
-    /// Serve the three solvers over gRPC
+    /// Serve the three solvers over gRPC and JSON
     #[command(after_help = serve::EXAMPLES)]
     Serve(Box<serve::Flags>),
     /// List the grids that a server holds

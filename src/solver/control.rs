@@ -1,4 +1,5 @@
-//! The handle through which a solver reports progress and learns that it should stop.
+//! The handle through which a solver reports progress, asks for more memory, and learns that it
+//! should pause or stop.
 
 use std::{
     fmt::Debug,

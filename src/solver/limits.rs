@@ -1,4 +1,5 @@
-//! Bounds on the work that a request may ask for, checked before the work starts.
+//! Bounds on the work that a request may ask for. Most are checked before the work starts, and
+//! those on catchments as it goes.
 
 use crate::{Error, Result, error::Limit};
 

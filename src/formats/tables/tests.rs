@@ -1,3 +1,5 @@
+//! Tables of places in each format, and their refusals.
+
 use std::{fs, io::Write, path::Path};
 
 use geo::Area;

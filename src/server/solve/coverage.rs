@@ -1,7 +1,8 @@
 //! The coverage stream: bands are computed a few ahead of the reader, and sent in order.
 //!
-//! A band is a short task on the global rayon pool, started only when an earlier one has been taken. So a
-//! caller that does not read holds no thread, and the whole answer is never in memory.
+//! A band is a short task on the global rayon pool, started only when an earlier one has been
+//! taken. So a caller that does not read holds no thread, and the whole answer is never in memory.
+//! A small answer's one band is computed in the call's own turn.
 
 use std::{sync::Arc, time::Duration};
 

@@ -12,8 +12,8 @@
 //! the demand and the station loads. The cut depends on the request alone, and bands are summed in
 //! order, so the answer is the same on any processor and any number of threads.
 //!
-//! Questions about each station on its own go to `catchments`: siting before the engine runs, and
-//! the matrix, the assignment and the access scores beside it.
+//! Questions about each station on its own go to `catchments`: siting, the assignment and the
+//! access scores before the engine runs, and the matrix as its rows are read.
 
 mod banding;
 mod catchment_report;
