@@ -38,6 +38,11 @@ pub mod server;
 pub mod solver;
 mod sync;
 
+/// Compiles and runs the manual's Rust.
+#[cfg(all(doctest, feature = "geo"))]
+#[doc = include_str!("../docs/clients.md")]
+struct Manual;
+
 pub use error::{Error, Result};
 #[cfg(fuzzing)]
 pub use formats::fuzzing::fuzz_readers;

@@ -157,6 +157,8 @@ fn the_manual_names_every_flag() {
     let manual = concat!(
         include_str!("../../docs/command-line.md"),
         include_str!("../../docs/formats.md"),
+        include_str!("../../docs/ground.md"),
+        include_str!("../../docs/operating.md"),
         include_str!("../../docs/outputs.md"),
         include_str!("../../docs/planning.md"),
         include_str!("../../docs/stones-command.md")

@@ -1,6 +1,6 @@
 //! The server's promises, each tried on the built binary over real sockets.
 //!
-//! The ignored tests want an optimised server; `docs/operating.md` says how to run them.
+//! The ignored tests want an optimised server; `docs/architecture.md` says how to run them.
 
 #![cfg(target_os = "linux")]
 

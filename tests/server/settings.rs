@@ -8,7 +8,7 @@ use gridsolve::server::Settings;
 use crate::support::{problems::*, *};
 
 #[test]
-fn every_flag_has_a_variable_and_a_row_in_the_manual() {
+fn every_flag_has_a_variable_and_is_in_the_manual() {
     let manual = include_str!("../../docs/operating.md");
     let command = Settings::augment_args(clap::Command::new("serve"));
     let mut flags = BTreeSet::new();
@@ -18,9 +18,10 @@ fn every_flag_has_a_variable_and_a_row_in_the_manual() {
         assert_eq!(flag.get_env().unwrap(), variable.as_str());
         flags.insert(name);
     }
-    let rows =
-        manual.lines().filter_map(|line| line.strip_prefix("| `--")?.split(['`', ' ']).next());
-    assert_eq!(rows.collect::<BTreeSet<_>>(), flags);
+    // This one is the command's, and no setting of the service.
+    flags.insert("grid-unit");
+    let named = manual.split("`--").skip(1).filter_map(|rest| rest.split(['`', ' ']).next());
+    assert_eq!(named.collect::<BTreeSet<_>>(), flags);
 }
 
 #[test]
