@@ -94,7 +94,7 @@ fn euclid_is_exact_on_both_sides_of_the_end_of_each_float() {
 }
 
 #[test]
-fn a_narrow_city_is_exact_as_its_rows_pass_the_end_of_each_float() {
+fn a_band_is_exact_as_its_rows_pass_the_end_of_each_float() {
     for (mut random, case) in seeds(36) {
         let (end, cols) = (random.pick(&[4096, 23_726_567, 94_906_266]), random.pick(&[5, 16, 32]));
         let mut request = Request::new(Grid::sparse(2 * end, cols, 0.0, []).unwrap());
@@ -109,24 +109,33 @@ fn a_narrow_city_is_exact_as_its_rows_pass_the_end_of_each_float() {
 
 #[test]
 fn oblong_cells_get_the_rulers_choice_to_the_last_bit_near_and_far() {
-    for (mut random, case) in seeds(120) {
+    for (mut random, case) in seeds(240) {
         // The first three make ties, or all but, between stations that lie differently.
         let (width, height) = random.pick(&[(3.0, 4.0), (0.3, 0.4), (0.2, 0.1), (30.0, 29.9)]);
         let (size, far) = (CellSize { width, height }, random.pick(&[0, 0, 0, 3 << 20, 1 << 28]));
         let mut request = Request::new(Grid::sparse(far + 30, far + 70, 0.0, []).unwrap());
-        (request.metric, request.cell_size) = (Metric::Euclidean, Some(size));
-        let count = random.pick(&[3, 40]);
+        let metric = random.pick(&[Metric::Manhattan, Metric::Octile, Metric::Euclidean]);
+        (request.metric, request.cell_size) = (metric, Some(size));
+        let count = random.pick(&[2, 5, 40]);
         let station = |_| Position::new(random.0.random_range(0..30), random.0.random_range(0..70));
         request.stations = (0..count).map(station).collect();
+        // A road at this slope ties all along it under Manhattan, on cells of 0.2 by 0.1.
+        let road = (0..random.pick(&[0, 15])).map(|step| Position::new(2 * step, 30 + step));
+        request.stations.extend(road);
         let window = Window { rows: far..far + 30, cols: random.pick(&[0..70, 21..53]) };
         (request.window, request.include_nearest) = (Some(window), random.0.random());
 
         let solution = solve_tuned(&request, random.tuning()).unwrap();
-        let ruler = Ruler::new(Metric::Euclidean, size);
+        let ruler = Ruler::new(metric, size);
         let (numbers, distances): (Vec<_>, Vec<_>) = (Plain::new(&request).cells())
             .map(|at| {
-                let offsets = request.stations.iter().map(|&station| Offset::between(at, station));
-                let nearest = (0..).zip(offsets).min_by(|a, b| ruler.compare(a.1, b.1));
+                let mut stations: Vec<_> = (0..).zip(&request.stations).collect();
+                // Without numbers, an exact tie goes to the left.
+                stations
+                    .sort_by_key(|(_, station)| (!request.include_nearest).then_some(station.col));
+                let offsets =
+                    stations.into_iter().map(|(number, &it)| (number, Offset::between(at, it)));
+                let nearest = offsets.min_by(|a, b| ruler.compare(a.1, b.1));
                 nearest.map(|(number, offset)| (number, ruler.length(offset))).unwrap()
             })
             .unzip();

@@ -145,31 +145,19 @@ impl<K: Key> Sweeper<K> {
 
         let reported = cells.cols.start - cols.start..cells.cols.end - cols.start;
         let mut reporter = Reporter::new(packing, stride, reported);
-        self.sweep_down(problem, cells, band, |_, keys| reporter.report(problem, keys, report));
-        Ok(())
-    }
-
-    /// Gives `visit` as many swept rows as the report takes at once, and the first one's index.
-    fn sweep_down(
-        &self,
-        problem: &Problem,
-        cells: &Window,
-        mut band: Band<K>,
-        mut visit: impl FnMut(usize, &[K]),
-    ) {
-        let (height, stride, at_once) =
-            (cells.rows.len(), band.stride, rows_at_once(problem, cells));
+        let at_once = rows_at_once(problem, cells);
         for first in (0..height).step_by(at_once) {
             let end = height.min(first + at_once);
-            dispatch!(problem.tuning.level, simd => band.sweep(#[inline(always)] |mut band| {
-                let sweep = Sweep::new(simd, self.packing);
+            dispatch!(level, simd => band.sweep(#[inline(always)] |mut band| {
+                let sweep = Sweep::new(simd, packing);
                 for row in first..end {
                     let (keys, above) = band.row_and_above(row);
                     sweep.lower(keys, above);
                 }
             }));
-            visit(cells.rows.start + first, &band.keys[(first + 1) * stride..(end + 1) * stride]);
+            reporter.report(problem, &band.keys[(first + 1) * stride..(end + 1) * stride], report);
         }
+        Ok(())
     }
 
     /// For each row, the keys that the stations at the sides give the column left of the `swept` ones
@@ -227,12 +215,6 @@ impl<K: Key> Sweeper<K> {
             }
         }));
         let mut envelope = Envelope::new(problem, packing, self.ruler, &self.list, cells);
-        if band.stride == MAX_LANES && band.swept.cols.len() == problem.shape().cols() {
-            self.sweep_down(problem, cells, band, |first, keys| {
-                envelope.report_narrow(problem, first, keys.as_chunks().0, report);
-            });
-            return Ok(());
-        }
         self.for_each_row(cells, control, &mut |index, left, right| {
             let (keys, above) = band.row_and_above(index - cells.rows.start);
             dispatch!(level, simd => Sweep::new(simd, packing).lower(keys, above));

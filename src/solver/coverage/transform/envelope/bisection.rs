@@ -58,11 +58,24 @@ impl<F: Score> Bisection<F> {
         // Candidates are counted in floats too.
         (count as u64) < 1 << F::DIGITS
             && dispatch!(self.level, simd => {
-                let (cells, lists) = (self.cells.len(), (&self.cols[..], &self.lowest[..]));
-                bisect(simd, lists, count, cells, &mut self.winners,
-                    #[inline(always)] |cols, cell| cols - F::whole(cell as i32));
+                self.find_winners(simd, count);
                 self.write_blocks(simd, out)
             })
+    }
+
+    #[inline(always)]
+    fn find_winners<S: Simd>(&mut self, simd: S, count: usize) {
+        let (lanes, cols, lowest) = (F::Vector::<S>::LEN, &self.cols[..], &self.lowest[..]);
+        bisect(
+            count,
+            self.cells.len().div_ceil(lanes),
+            &mut self.winners,
+            #[inline(always)]
+            |block, tried| {
+                let tried = tried.start..tried.start + tried.len().next_multiple_of(lanes);
+                tried.start + winner(simd, (&cols[tried.clone()], &lowest[tried]), block * lanes)
+            },
+        );
     }
 
     /// Lists the candidates by column, followed by a vector of ones that never win. Gives their count.
@@ -140,20 +153,15 @@ impl<F: Score> Bisection<F> {
     }
 }
 
-/// Sets `winners` for the blocks of so many `cells`. The first `count` entries of the lists are
-/// candidates, and a vector that never wins follows. `across` gives the lengths from some of their
-/// columns to a block, by its first cell.
+/// Sets `winners` for so many `blocks`, of `count` candidates. `winner` finds that of a block's first
+/// cell among some of them.
 #[inline(always)]
-pub(super) fn bisect<S: Simd, F: Score>(
-    simd: S,
-    (cols, lowest): (&[F], &[F]),
+pub(super) fn bisect(
     count: usize,
-    cells: usize,
+    blocks: usize,
     winners: &mut Vec<u32>,
-    across: impl Fn(F::Vector<S>, usize) -> F::Vector<S>,
+    winner: impl Fn(usize, Range<usize>) -> usize,
 ) {
-    let lanes = F::Vector::<S>::LEN;
-    let blocks = cells.div_ceil(lanes);
     winners.resize(blocks + 1, 0);
     let winners = &mut winners[..];
     winners[blocks] = count as u32 - 1;
@@ -162,43 +170,30 @@ pub(super) fn bisect<S: Simd, F: Score>(
         let half = 1 << depth;
         for block in (half..blocks).step_by(2 * half) {
             let (first, last) = (winners[block - half], winners[blocks.min(block + half)]);
-            if first == last {
-                winners[block] = first;
-                continue;
-            }
-            let tried =
-                first as usize..first as usize + ((last - first) as usize / lanes + 1) * lanes;
-            let found = winner(
-                simd,
-                (&cols[tried.clone()], &lowest[tried]),
-                #[inline(always)]
-                |cols| across(cols, block * lanes),
-            );
-            // It lies beyond `last` only if scores are inexact.
-            winners[block] = last.min(first + found);
+            winners[block] = match first == last {
+                true => first,
+                // It lies beyond `last` only if scores are inexact.
+                false => last.min(winner(block, first as usize..last as usize + 1) as u32),
+            };
         }
     }
 }
 
-/// The index of a candidate with the lowest score, among whole vectors of them.
+/// The index of a candidate with the lowest score at `cell`, among whole vectors of them.
 #[inline(always)]
-fn winner<S: Simd, F: Score>(
-    simd: S,
-    (cols, lowest): (&[F], &[F]),
-    across: impl Fn(F::Vector<S>) -> F::Vector<S>,
-) -> u32 {
+fn winner<S: Simd, F: Score>(simd: S, (cols, lowest): (&[F], &[F]), cell: usize) -> usize {
     let lanes = F::Vector::<S>::LEN;
     let mut best = F::Vector::<S>::splat(simd, F::INFINITY);
     // Where the vector starts in which each lane did best.
     let mut start = F::Vector::<S>::splat(simd, F::default());
     let mut starts = start;
     for (cols, lowest) in cols.chunks_exact(lanes).zip(lowest.chunks_exact(lanes)) {
-        let across = across(F::Vector::<S>::from_slice(simd, cols));
+        let across = F::Vector::<S>::from_slice(simd, cols) - F::whole(cell as i32);
         let scores = across.mul_add(across, F::Vector::<S>::from_slice(simd, lowest));
         starts = scores.simd_lt(best).select(start, starts);
         best = best.min(scores);
         start += F::whole(lanes as i32);
     }
-    let lane = best.simd_eq(best.reduce_min()).to_bitmask().trailing_zeros();
-    to_whole(starts.as_slice()[lane as usize % lanes].into()) + lane
+    let lane = best.simd_eq(best.reduce_min()).to_bitmask().trailing_zeros() as usize % lanes;
+    to_whole(starts.as_slice()[lane].into()) as usize + lane
 }

@@ -1,13 +1,12 @@
 //! Any metric along a row: the lower envelope of the columns' nearest stations.
 //!
 //! Of two stations, the one on the right takes the lead at most once as a cell moves right. So the
-//! winners come in the order of their columns. Euclid finds them in vectors, by `bisection` on
-//! square cells and as in `oblong` on others, as far as floats are precise enough. In a `narrow`
-//! city it needs no order. All else uses a `stack`.
+//! winners come in the order of their columns. They are found in vectors, by `bisection`: in floats
+//! that are exact under Euclid on square cells, and otherwise in floats that are `rounded`. A `stack`
+//! is faster where candidates are few, and serves wherever floats do not.
 
 mod bisection;
-mod narrow;
-mod oblong;
+mod rounded;
 mod row;
 mod score;
 mod stack;
@@ -15,14 +14,14 @@ mod stack;
 use fearless_simd::dispatch;
 
 pub(super) use self::row::Row;
-use self::{bisection::Bisection, oblong::Oblong, row::Out, score::Scales, stack::Stack};
+use self::{bisection::Bisection, rounded::Rounded, row::Out, stack::Stack};
 use super::{list::StationList, method::rows_within, packing::Packing};
 use crate::{
     grid::Window,
     solver::{
         Metric,
         coverage::{
-            lanes::{Distance, Key, MAX_LANES},
+            lanes::{Distance, Key},
             problem::Problem,
             report::{BandReport, rows_at_once},
             ruler::Ruler,
@@ -41,7 +40,7 @@ const STRETCH: usize = 64;
 enum Solver {
     Single(Bisection<f32>),
     Double(Bisection<f64>),
-    Oblong(Oblong),
+    Rounded(Rounded),
     Stack,
 }
 
@@ -70,7 +69,7 @@ impl<'a> Envelope<'a> {
         let solver = match ground.metric == Metric::Euclidean && ground.cell_size.is_square() {
             true if is_numbered => Solver::Double(Bisection::new(problem, packing, cells)),
             true => Solver::Single(Bisection::new(problem, packing, cells)),
-            false => Oblong::new(problem, packing, ruler).map_or(Solver::Stack, Solver::Oblong),
+            false => Rounded::new(problem, packing, ruler).map_or(Solver::Stack, Solver::Rounded),
         };
         let room = rows_at_once(problem, cells) * cells.cols.len() + Out::SPARE;
         Self {
@@ -105,41 +104,8 @@ impl<'a> Envelope<'a> {
         if self.filled + Out::SPARE == self.distances.len() || row.index + 1 == self.cells.rows.end
         {
             let cells = std::mem::take(&mut self.filled);
-            self.push(cells, report);
+            report.push(&self.distances[..cells], self.numbers.get(..cells).unwrap_or_default());
         }
-    }
-
-    /// Takes as many whole `rows` of the city as the report does at once, from row `first` on.
-    pub(super) fn report_narrow<K: Key>(
-        &mut self,
-        problem: &Problem,
-        first: usize,
-        rows: &[[K; MAX_LANES]],
-        report: &mut BandReport,
-    ) {
-        let (scales, cells) = (Scales::new(problem, self.packing), &self.cells.cols);
-        let (level, city) = (problem.tuning.level, (rows, problem.shape().cols()));
-        let out = &mut Out { distances: &mut self.distances, numbers: &mut self.numbers };
-        let is_done = match self.solver {
-            Solver::Single(_) => {
-                dispatch!(level, simd => narrow::solve::<_, f32, K>(simd, scales, city, cells, out))
-            }
-            Solver::Double(_) => {
-                dispatch!(level, simd => narrow::solve::<_, f64, K>(simd, scales, city, cells, out))
-            }
-            Solver::Oblong(_) | Solver::Stack => false,
-        };
-        if is_done {
-            self.farthest_above = None;
-            return self.push(rows.len() * cells.len(), report);
-        }
-        for (index, keys) in (first..).zip(rows) {
-            self.report(problem, &Row { index, first_col: 0, keys, left: &[], right: &[] }, report);
-        }
-    }
-
-    fn push(&self, cells: usize, report: &mut BandReport) {
-        report.push(&self.distances[..cells], self.numbers.get(..cells).unwrap_or_default());
     }
 
     /// Writes the next row, by the columns whose keys are below `too_far`.
@@ -158,10 +124,13 @@ impl<'a> Envelope<'a> {
         {
             self.solver = Solver::Stack;
         }
-        match &mut self.solver {
-            Solver::Oblong(oblong) => oblong.solve(row, too_far, &self.cells.cols, &mut out),
-            Solver::Stack => self.stack.solve(row, too_far, &self.cells.cols, &mut out),
-            Solver::Single(_) | Solver::Double(_) => {}
+        let is_done = match &mut self.solver {
+            Solver::Single(_) | Solver::Double(_) => true,
+            Solver::Rounded(rounded) => rounded.solve(row, too_far, &self.cells.cols, &mut out),
+            Solver::Stack => false,
+        };
+        if !is_done {
+            self.stack.solve(row, too_far, &self.cells.cols, &mut out);
         }
     }
 
