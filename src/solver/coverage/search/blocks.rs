@@ -82,6 +82,17 @@ impl<D: Distance> Slot<D> {
         (self.nearest, self.work, self.is_touched) = (D::MARK, 0, false);
     }
 
+    /// Counts places that have been searched from. Among barriers, searching ahead is blind to the way
+    /// round them, so one sweep there counts as all that are allowed.
+    #[inline(always)]
+    pub(super) fn add_work(&mut self, searched: usize, has_barriers: impl FnOnce(&[u8]) -> bool) {
+        let ends_first_sweep = (self.work..self.work + searched).contains(&self.cells.places());
+        self.work += searched;
+        if ends_first_sweep && has_barriers(&self.cells.moves) {
+            self.work *= MAX_SWEEPS;
+        }
+    }
+
     /// Whether searching ahead has been undone here so often that it is to stop.
     #[inline]
     pub(super) fn needs_exact_order(&self) -> bool {

@@ -1,13 +1,14 @@
-//! Everything that is not open ground: one search outward from the stations.
+//! One search outward from the stations: for ground that is not open, and for steps with delays, with
+//! backup or on a map whose cells differ in size.
 //!
 //! Dijkstra's order jumps all over a large city, and waits on memory at every cell. Here only
 //! *blocks* are taken in that order (`rounds`), and each is searched some way ahead while it is in
 //! the cache (`visit`). A cell may be improved later from another block, and is then searched from
 //! again. Sums of doubles never fall as their terms grow, so every order ends at the same distances
-//! as Dijkstra's, to the last digit. This is the parallel heap-cell method of Chacon and Vladimirsky
-//! (2015). Where that undoes much work, as behind dear walls, a block goes over to Dijkstra's exact
-//! order (`queue`). A block is made when the search first enters it, so a search costs what it
-//! reaches.
+//! as Dijkstra's, to the last digit. This is after the parallel heap-cell method of Chacon and
+//! Vladimirsky (2015). Where that undoes much work, as behind dear walls, a block goes over to
+//! Dijkstra's exact order (`queue`). A block is made when the search first enters it, so a search
+//! costs what it reaches.
 //!
 //! | Parameter | Serves |
 //! |---|---|

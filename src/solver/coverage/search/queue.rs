@@ -7,8 +7,12 @@ use crate::solver::{coverage::lanes::to_whole, reals::least};
 /// Farther ahead, more of the work would be undone from other blocks; less far, more would go into
 /// loading the block.
 pub(super) const BUCKETS: usize = 128;
-/// The labels that a visit in exact order takes, which is about a road across the block and its verges.
-const EXACT_LABELS: usize = 160;
+/// A visit in exact order takes two [`Run`]s, such as a road across the block and then its dear verges.
+/// What lies beyond those may well be reached sooner from another block.
+const RUNS: usize = 2;
+/// The fewest labels from which a run's span is judged, and the most that a visit takes of one.
+const SHORTEST_RUN: usize = 8;
+const LONGEST_RUN: usize = 640;
 /// An entry is a place, with this bit for its second label.
 pub(super) const SECOND: u16 = 1 << 15;
 
@@ -41,14 +45,38 @@ pub(super) struct Queue<'a> {
     lists: &'a mut Lists,
     order: Order,
     nearest: f64,
-    /// The bucket that is being taken, or the labels that have been in exact order.
+    /// The bucket that is being taken.
     position: usize,
+    run: Run,
+}
+
+/// Labels that have been taken in exact order, up to a gap that is wider than they span.
+#[derive(Default)]
+struct Run {
+    /// The runs before it in this visit.
+    index: usize,
+    labels: usize,
+    /// How far ahead its first and its last label are.
+    first: f64,
+    last: f64,
+}
+
+impl Run {
+    /// Counts the next label, unless the visit is to end before it.
+    #[inline(always)]
+    fn admits(&mut self, ahead: f64) -> bool {
+        if self.labels >= SHORTEST_RUN && ahead - self.last > self.last - self.first {
+            *self = Self { index: self.index + 1, labels: 0, first: ahead, last: ahead };
+        }
+        (self.labels, self.last) = (self.labels + 1, ahead);
+        self.index < RUNS && self.labels <= LONGEST_RUN
+    }
 }
 
 impl<'a> Queue<'a> {
     #[inline(always)]
     pub(super) fn new(lists: &'a mut Lists, order: Order, nearest: f64) -> Self {
-        Self { lists, order, nearest, position: 0 }
+        Self { lists, order, nearest, position: 0, run: Run::default() }
     }
 
     #[inline(always)]
@@ -72,11 +100,12 @@ impl<'a> Queue<'a> {
     pub(super) fn take(&mut self, batch: &mut Vec<u16>) -> bool {
         batch.clear();
         if let Order::Exact = self.order {
-            self.position += 1;
-            if self.position > EXACT_LABELS {
-                self.lists.heap.clear();
+            match self.lists.heap.pop() {
+                Some(Reverse(entry)) if self.run.admits(f64::from_bits(entry >> 16 << 16)) => {
+                    batch.push(entry as u16)
+                }
+                _ => self.lists.heap.clear(),
             }
-            batch.extend(self.lists.heap.pop().map(|entry| entry.0 as u16));
             return !batch.is_empty();
         }
         while let Some(bucket) = self.lists.buckets.get_mut(self.position) {

@@ -282,7 +282,8 @@ impl<'a, S: StepCost<'a>> Shared<'a, S> {
             let (block, lists) = (&mut slot.cells, &mut scratch.lists);
             let visit = Visit { lattice, block, steps, lists, limit: self.limit, outbox: &mut offers };
             let from = mem::replace(&mut slot.nearest, S::Distance::MARK);
-            slot.work += visit.run::<_, LABELS>(simd, from, is_exact);
+            let searched = visit.run::<_, LABELS>(simd, from, is_exact);
+            slot.add_work(searched, |moves| steps.has_barriers(moves));
             *nearest = slot.cells.nearest_waiting();
         });
         lock(&self.spare).push(scratch);

@@ -12,9 +12,12 @@ use crate::{
         Metric,
         coverage::lanes::Distance,
         ground::{Ground, LEG_WEIGHTS, Lattice, Patch},
-        reals::least,
+        reals::{greatest, least},
     },
 };
+
+/// A cell is a barrier if it costs this many times another, and so more than crossing several blocks.
+const BARRIER: f64 = 512.0;
 
 /// The costs of the steps in one block at a time.
 pub(super) trait StepCost<'a>: Send {
@@ -34,6 +37,10 @@ pub(super) trait StepCost<'a>: Send {
     /// The buckets that a unit of distance spans around `places`, such that places in one bucket
     /// seldom improve one another.
     fn buckets_per_unit(&self, places: impl Iterator<Item = usize>) -> f64;
+    /// Whether the places that have `moves` include a [`BARRIER`].
+    fn has_barriers(&self, _moves: &[u8]) -> bool {
+        false
+    }
     fn try_all<V: Simd>(&self, simd: V, place: usize, distance: Self::Distance) -> Self::Tried<V>;
     /// A bit for each step that may improve on `distances`, or with `TIES` equal them.
     fn may_improve<V: Simd, const TIES: bool>(
@@ -132,6 +139,10 @@ impl<'a> StepCost<'a> for Weighted<'a> {
         buckets_per_unit(&self.0, places.map(|place| self.0.half_costs[place]))
     }
 
+    fn has_barriers(&self, moves: &[u8]) -> bool {
+        has_barriers(&self.0, moves)
+    }
+
     #[inline(always)]
     fn try_all<V: Simd>(&self, simd: V, place: usize, distance: f64) -> [f64x4<V>; 3] {
         let costs = three_rows(self.0.least_half_costs(), place, self.0.lattice.cols());
@@ -186,6 +197,10 @@ impl<'a> StepCost<'a> for Legs<'a> {
     fn buckets_per_unit(&self, places: impl Iterator<Item = usize>) -> f64 {
         let (costs, back) = (&self.0.half_costs, self.0.lattice.offset([1, 1]) as usize);
         buckets_per_unit(&self.0, places.map(|place| costs[place] + costs[place - back]))
+    }
+
+    fn has_barriers(&self, moves: &[u8]) -> bool {
+        has_barriers(&self.0, moves)
     }
 
     /// As [`Patch::leg_cost`], to the last digit, but with no branch.
@@ -253,6 +268,16 @@ fn is_below<V: Simd, const TIES: bool>(after: f64x4<V>, there: f64x4<V>) -> u64 
 #[inline(always)]
 fn sum(distance: f64, cost: Option<f64>) -> f64 {
     cost.map_or(f64::MARK, |cost| least(distance + cost, f64::MAX))
+}
+
+fn has_barriers(patch: &Patch, moves: &[u8]) -> bool {
+    let (mut cheapest, mut dearest) = (f64::INFINITY, 0.0);
+    for (&cost, &moves) in patch.half_costs.iter().zip(moves) {
+        if moves != 0 && cost > 0.0 && cost < f64::INFINITY {
+            (cheapest, dearest) = (least(cheapest, cost), greatest(dearest, cost));
+        }
+    }
+    dearest > BARRIER * cheapest
 }
 
 /// A typical step spans two. Its cost is about the geometric mean of those that are not 0, which

@@ -201,6 +201,20 @@ fn a_serpentine_with_dear_walls_goes_over_to_exact_order() {
 }
 
 #[test]
+fn a_block_with_barriers_goes_over_to_exact_order_after_one_sweep() {
+    for (wall, is_barrier) in [(100.0, false), (9999.0, true), (f64::INFINITY, false)] {
+        let mut request = Request::new(Grid::sparse(9, 9, 0.0, []).unwrap());
+        request.costs = Grid::sparse(9, 9, 1.0, [(Position::new(4, 4), wall)]).ok();
+        let ground = ground(&request);
+        let mut search = Search::<Weighted, 0>::new(&ground, Tuning::default(), f64::MAX).unwrap();
+        search.seed(Position::new(0, 0), 0.0, 0);
+        search.blocks.slots[0].work = search.blocks.tiling.lattice.places();
+        search.take_round(&Control::new()).unwrap();
+        assert_eq!(search.blocks.slots[0].needs_exact_order(), is_barrier, "{wall}");
+    }
+}
+
+#[test]
 fn exact_order_changes_no_digit() {
     fn labels<'a, S: StepCost<'a, Distance = f64>>(
         ground: &'a Ground,
