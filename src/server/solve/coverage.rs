@@ -1,10 +1,10 @@
 //! The coverage stream: bands are computed a few ahead of the reader, and sent in order.
 //!
-//! A band is a short task on the global rayon pool, started only when an earlier one has been
-//! taken. So a caller that does not read holds no thread, and the whole answer is never in memory.
-//! A small answer's one band is computed in the call's own turn.
+//! A band, or a few that have no tiles, is a short task on the global rayon pool, started only when
+//! an earlier one has been taken. So a caller that does not read holds no thread, and the whole
+//! answer is never in memory. A small answer's one band is computed in the call's own turn.
 
-use std::{sync::Arc, time::Duration};
+use std::{iter, ops::Range, sync::Arc, time::Duration};
 
 use futures_util::{
     Stream, StreamExt, TryStreamExt,
@@ -27,6 +27,8 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 const BANDS_IN_TRANSIT: u64 = 3;
 /// However many threads there are, the bands ahead take no more than this, or else are just one.
 const MAX_MEMORY_AHEAD: u64 = 96 << 20;
+/// A band with no tile may take little longer than handing it over, so a task takes up to this many.
+const BANDS_PER_TASK: u64 = 8;
 /// A window of this many cells is written within a millisecond or so.
 const SMALL_CELLS: u64 = 256 * 256;
 
@@ -54,20 +56,41 @@ pub(crate) async fn stream(
     Ok(Reporter::new(answer, control, opens).into_stream().boxed())
 }
 
-/// Reserves the job's memory, and returns how many bands may be computed ahead of the reader.
-async fn reserve(call: &Call, job: &CoverageJob) -> Result<usize, Status> {
+/// How much may be computed ahead of the reader.
+#[derive(Clone, Copy)]
+struct Ahead {
+    tasks: usize,
+    bands_per_task: usize,
+}
+
+impl Ahead {
+    /// Shares `count` bands out. The last tasks take fewer, so that the threads finish together.
+    fn share(self, count: usize) -> impl Iterator<Item = Range<usize>> + Send {
+        let mut next = 0;
+        iter::from_fn(move || {
+            let (first, left) = (next, count.saturating_sub(next));
+            next += (left / (2 * self.tasks)).clamp(1, self.bands_per_task);
+            (left > 0).then_some(first..next)
+        })
+    }
+}
+
+/// Reserves the job's memory, and that of the bands ahead.
+async fn reserve(call: &Call, job: &CoverageJob) -> Result<Ahead, Status> {
     let fixed = call.reservation.held().saturating_add(job.memory());
     let band = job.band_memory().max(1);
     // Half is left for a call that grows as it answers, as one with GeoJSON or in JSON does.
     let room = call.resources.budget.largest().saturating_sub(fixed) / 2;
-    let ahead = (room / band)
-        .saturating_sub(BANDS_IN_TRANSIT)
-        .min(MAX_MEMORY_AHEAD / band)
-        .min(if job.cells() <= SMALL_CELLS { 1 } else { call.resources.threads as u64 + 1 })
-        .max(1);
-    call.reserve(fixed.saturating_add(band.saturating_mul(ahead + BANDS_IN_TRANSIT))).await?;
+    let most = match job.cells() <= SMALL_CELLS {
+        true => 1,
+        false => (room / band).saturating_sub(BANDS_IN_TRANSIT).min(MAX_MEMORY_AHEAD / band).max(1),
+    };
+    let tasks = most.min(call.resources.threads as u64 + 1);
+    let bands_per_task = if job.has_tiles() { 1 } else { (most / tasks).min(BANDS_PER_TASK) };
+    let bands = tasks * bands_per_task + BANDS_IN_TRANSIT;
+    call.reserve(fixed.saturating_add(band.saturating_mul(bands))).await?;
     call.reservation.settle();
-    Ok(ahead as usize)
+    Ok(Ahead { tasks: tasks as usize, bands_per_task: bands_per_task as usize })
 }
 
 /// All of the stream but its progress.
@@ -75,7 +98,7 @@ async fn answer(
     call: Arc<Call>,
     job: CoverageJob,
     turn: Turn,
-    ahead: usize,
+    ahead: Ahead,
 ) -> Result<Events, Status> {
     let (cells, is_small, is_tiny) = (job.cells(), job.cells() <= SMALL_CELLS, job.is_tiny());
     let prepare = move |control: &Control| {
@@ -94,19 +117,24 @@ async fn answer(
     }
 
     let (bands, caller) = (Arc::new(bands), call.clone());
-    let computed = stream::iter(0..bands.count())
-        .map(move |index| {
+    let computed = stream::iter(ahead.share(bands.count()))
+        .map(move |indices| {
             let bands = bands.clone();
-            caller.clone().on_shared_pool(move |control| bands.compute(index, control))
+            caller.clone().on_shared_pool(move |control| {
+                indices
+                    .map(|index| bands.compute(index, control))
+                    .collect::<crate::Result<Vec<_>>>()
+            })
         })
-        .buffered(ahead);
+        .buffered(ahead.tasks);
     let batches = stream::try_unfold(Some((computed, totals, call)), move |state| async move {
         let Some((mut computed, mut totals, call)) = state else { return Ok::<_, Status>(None) };
-        let Some(band) = computed.try_next().await? else {
+        let Some(bands) = computed.try_next().await? else {
             call.work().cells_solved = cells;
             return Ok(Some((ending(call, totals, is_slow_to_end).right_stream(), None)));
         };
-        let tiles = stream::iter(totals.add(band)).map(Ok).left_stream();
+        let tiles: Vec<_> = bands.into_iter().filter_map(|band| totals.add(band)).collect();
+        let tiles = stream::iter(tiles).map(Ok).left_stream();
         Ok(Some((tiles, Some((computed, totals, call)))))
     });
     Ok(stream::iter(sites.map(Ok)).chain(batches.try_flatten()).boxed())
@@ -196,5 +224,21 @@ impl Reporter {
         self.stage = Stage::Answer { has_reported: true };
         let (done, total) = (Some(done as i64), self.control.progress().total as i64);
         Some(ComputeCoverageResponse { event: Some(Event::Progress(v1::Progress { done, total })) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tasks_take_every_band_once_and_in_order_and_end_with_single_ones() {
+        for (count, tasks) in [0, 1, 5, 64, 1001].into_iter().flat_map(|it| [(it, 1), (it, 3)]) {
+            let shares: Vec<_> = Ahead { tasks, bands_per_task: 8 }.share(count).collect();
+            assert!(shares.iter().cloned().flatten().eq(0..count), "{shares:?}");
+            assert!(shares.iter().all(|share| (1..=8).contains(&share.len())), "{shares:?}");
+            assert!(shares.iter().rev().take(tasks).all(|share| share.len() == 1), "{shares:?}");
+            assert_eq!(shares.iter().any(|share| share.len() == 8), count >= 64, "{shares:?}");
+        }
     }
 }

@@ -40,6 +40,10 @@ impl CoverageJob {
         self.cells() >= PROGRESS_CELLS
     }
 
+    pub(crate) fn has_tiles(&self) -> bool {
+        self.plan.tile_memory() > 0
+    }
+
     /// The most bytes that each band takes until it is sent, beyond [`Job::memory`].
     pub(crate) fn band_memory(&self) -> u64 {
         let tile = self.plan.tile_memory();

@@ -219,10 +219,22 @@ fn read_bits(shape: Shape, data: &[u8], level: Level, control: &Control) -> Resu
 }
 
 #[inline(always)]
-fn gather_bits(shape: Shape, data: &[u8], start: usize, words: &mut [u64]) {
+fn gather_bits(shape: Shape, data: &[u8], start: usize, mut words: &mut [u64]) {
     let (cols, row_bytes) = (shape.cols(), CellType::Bit.row_bytes(shape.cols()));
     let mut at = shape.position(start);
-    for word in words {
+    while !words.is_empty() {
+        // Words that end before their row's last byte are read side by side, and the others in pieces.
+        let inside = ((cols - at.col).saturating_sub(8) / 64).min(words.len() - 1);
+        let (whole, [word, rest @ ..]) = words.split_at_mut(inside) else { break };
+        let (bytes, shift) = (&data[at.row * row_bytes + at.col / 8..], at.col % 8);
+        let eights = bytes.as_chunks().0.iter().zip(bytes[1..].as_chunks().0);
+        for (word, (&eight, &later)) in whole.iter_mut().zip(eights) {
+            let first =
+                u64::from_be_bytes(eight) << shift | u64::from_be_bytes(later) >> (8 - shift);
+            *word = first.reverse_bits();
+        }
+        (at.col, words) = (at.col + 64 * inside, rest);
+
         let mut filled = 0;
         while filled < 64 && at.row < shape.rows() {
             let bytes = &data[at.row * row_bytes + at.col / 8..];

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::{dispatch, mask8x32, prelude::*, u8x32};
 
 use super::{
-    packing::{Sweep, Word, mask},
+    packing::{Sweep, Word},
     rows::Rows,
 };
 use crate::{
@@ -17,7 +17,9 @@ use crate::{
 };
 
 /// Rows are read as bits in groups of about so many words, which stay in the fastest cache.
-const GROUP_WORDS: usize = 1 << 11;
+const GROUP_WORDS: usize = 1 << 12;
+/// A byte counts a group's rows.
+const GROUP_ROWS: usize = u8::MAX as usize;
 
 /// The most bytes of bits that a replay of so many columns holds.
 pub(super) fn memory(cols: usize) -> usize {
@@ -129,7 +131,7 @@ impl Replay<'_> {
         words: usize,
         visit: &mut dyn FnMut(usize, &[Word]),
     ) {
-        let most = (GROUP_WORDS / words).clamp(1, approach.count);
+        let most = (GROUP_WORDS / words).clamp(1, approach.count.min(GROUP_ROWS));
         let (mut room, mut end) = (vec![0; most * words], approach.count);
         while end > 0 {
             let start = end.saturating_sub(most);
@@ -159,20 +161,27 @@ fn reverse_rows(bits: &mut [Word], words: usize) {
     }
 }
 
-/// Marks rows of `bits`, the first of which is `steps` away, and each later one a step nearer.
+/// Marks rows of `bits`, the first of which is `steps` away, and each later one a step nearer. The rows
+/// are counted in bytes, of which a vector holds the most.
 #[inline(always)]
 fn mark_group<S: Simd, K: Key>(simd: S, keys: &mut [K], bits: &[Word], steps: usize) {
-    let (lanes, words) = (K::Vector::<S>::LEN, keys.len() / MAX_LANES);
+    let words = keys.len() / MAX_LANES;
     for (index, keys) in keys.as_chunks_mut::<MAX_LANES>().0.iter_mut().enumerate() {
-        for (part, keys) in keys.chunks_exact_mut(lanes).enumerate() {
-            let mut nearest = K::Vector::<S>::from_slice(simd, keys);
-            let mut key = K::Vector::<S>::splat(simd, K::saturating(steps as u64));
-            let mut at = index;
-            while let Some(&word) = bits.get(at) {
-                nearest = mask::<S, K>(simd, word, part).select(key, nearest);
-                (key, at) = (key - K::from(1_u8), at + words);
-            }
-            nearest.store_slice(keys);
+        // For each column, 1 more than the last row that has a station, or 0.
+        let [mut last, mut row] = [u8x32::splat(simd, 0); 2];
+        let mut at = index;
+        while let Some(&word) = bits.get(at) {
+            (row, at) = (row + 1, at + words);
+            last = mask8x32::from_bitmask(simd, word.into()).select(row, last);
+        }
+        let (first, last) =
+            (K::Vector::<S>::splat(simd, K::saturating(steps as u64 + 1)), last.to_array());
+        for (keys, last) in
+            keys.chunks_exact_mut(K::Vector::<S>::LEN).zip(last.chunks_exact(K::Vector::<S>::LEN))
+        {
+            let last = K::Vector::<S>::from_fn(simd, |lane| last[lane].into());
+            let known = K::Vector::<S>::from_slice(simd, keys);
+            last.simd_eq(K::zeroed()).select(known, first - last).store_slice(keys);
         }
     }
 }

@@ -34,7 +34,7 @@ _DTYPES = {cell_type: dtype for dtype, cell_type in CELL_TYPES.items()}
 # single bits only when fewer than one cell in this many differs from the rest.
 _SPARSE_RATIO = 512
 # A grid is scanned in bands of this many bytes, so that a second look finds them in the cache.
-_BAND_BYTES = 1 << 19
+_BAND_BYTES = 1 << 20
 
 
 def encode(field: str, grid: Grid) -> wire.Parts:
@@ -125,6 +125,9 @@ def _as_sparse(array: NDArray[Any]) -> Sparse | None:
         return None
     sample = np.sort(array[:: rows // 61 + 1, :: cols // 61 + 1], axis=None)
     fill = sample[len(sample) // 2]
+    # The search takes as long as packing, so it is not begun where the sample rules it out.
+    if np.count_nonzero(sample != fill) > 8 + 2 * len(sample) // _SPARSE_RATIO:
+        return None
 
     # Searching eight cells at a time, as one word, is about as quick as reading them.
     starts, octets = [], []
