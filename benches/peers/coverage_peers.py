@@ -2,18 +2,21 @@
 
 from contextlib import ExitStack
 from functools import partial
+from itertools import chain
 
 import cv2
 import numpy as np
 from scipy import ndimage
 
 import inputs
-from harness import Bench, Timed, Timer, Worker, require
+from harness import Bench, Task, Timed, Timer, Worker, require
 from inputs import Array
 from tables import (
     duration,
     print_comparison,
     print_comparison_header,
+    print_cost,
+    print_cost_header,
     print_header,
     print_row,
     ratio,
@@ -42,6 +45,25 @@ def summaries(bench: Bench) -> None:
             with bench.worker(task="coverage", city=city, metric=metric) as ours:
                 distances = _beside_opencv(bench, work, ours, city, metric)
             _require_summary(ours, _summary(distances), work)
+
+
+def summary_calls(bench: Bench) -> None:
+    """The same as whole calls from Python, beside OpenCV in the caller's process."""
+    print_comparison_header()
+    cities = chain(
+        inputs.open_cities(bench.data, SUMMARY_SIDE, *SUMMARY_DENSITIES),
+        inputs.other_blocks(bench.data, SUMMARY_SIDE),
+    )
+    with bench.client() as client:
+        for name, city in cities:
+            for metric in ("manhattan", "euclidean"):
+                call = Timed(partial(client.coverage_totals, city, metric=metric))
+                call()
+                work = f"{metric.title()} summary from Python, {name}"
+                expected = _summary(_beside_opencv(bench, work, call, city, metric))
+                cells = call.result.summary.cells
+                summary = cells.mean_distance, cells.max_distance
+                require(np.allclose(summary, expected, 1e-6, 0), work)
 
 
 def shapes(bench: Bench) -> None:
@@ -85,6 +107,23 @@ def oblong(bench: Bench) -> None:
             our_time, their_time = bench.medians(ours, peer)
         _require_summary(ours, _summary(peer.result), work)
         print_comparison(work, our_time, "SciPy", their_time)
+
+
+def oblong_steps(bench: Bench) -> None:
+    """Manhattan and octile summaries of cells that are not square, beside Euclidean ones."""
+    print_cost_header()
+    metrics = ("euclidean", "manhattan", "octile")
+    for name, city in inputs.open_cities(bench.data, SUMMARY_SIDE, *SUMMARY_DENSITIES):
+        # Cells of 1 by 2 make many ties.
+        for size in (OBLONG, (1, 2)):
+            task: Task = {"task": "coverage", "city": city, "cell_size": size}
+            with ExitStack() as stack:
+                workers = [stack.enter_context(bench.worker(metric=it, **task)) for it in metrics]
+                twin, *times = bench.medians(*workers)
+            for metric, worker, time in zip(metrics[1:], workers[1:], times, strict=True):
+                work = f"{metric.title()} on cells of {size[0]} x {size[1]}, {name}"
+                _require_summary(worker, _plain_summary(city, metric, size), work)
+                print_cost(work, time, twin)
 
 
 def open_ground(bench: Bench) -> None:
@@ -174,16 +213,17 @@ def _require_summary(ours: Worker, expected: list[float], work: str) -> None:
     require(np.allclose(summary, expected, 1e-6, 0), work)
 
 
-def _plain_summary(city: Array, metric: str) -> list[float]:
+def _plain_summary(city: Array, metric: str, size: tuple[float, float] = (1, 1)) -> list[float]:
     """By SciPy or a chamfer transform, since OpenCV has no octile and rounds on long rows."""
+    width, height = size
     if metric == "euclidean":
-        return _summary(ndimage.distance_transform_edt(1 - city))
-    diagonal = 2**0.5 if metric == "octile" else 2
-    distances, along = np.where(city, 0, np.inf), np.arange(city.shape[1])
+        return _summary(ndimage.distance_transform_edt(1 - city, (height, width)))
+    diagonal = np.hypot(width, height) if metric == "octile" else width + height
+    distances, along = np.where(city, 0, np.inf), width * np.arange(city.shape[1])
     for rows in (distances, distances[::-1, ::-1]):
         above = np.full(len(along), np.inf)
         for row in rows:
-            np.minimum(row, above + 1, out=row)
+            np.minimum(row, above + height, out=row)
             np.minimum(row[1:], above[:-1] + diagonal, out=row[1:])
             np.minimum(row[:-1], above[1:] + diagonal, out=row[:-1])
             above = row[:] = np.minimum.accumulate(row - along) + along

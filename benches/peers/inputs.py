@@ -57,16 +57,38 @@ def enlarged(grid: Array, side: int) -> Array:
     return grid.repeat(side // len(grid), 0).repeat(side // len(grid), 1)
 
 
+def other_blocks(data: Path | None, side: int) -> Iterator[tuple[str, Array]]:
+    """Stations as the blocks of streets once more, at a finer scale and at a coarser one."""
+    name, streets = street_map(data, side // 2)
+    yield f"the blocks of {name}, mirrored", enlarged(streets // OBSTACLE, side)
+    if data:
+        yield "the blocks of Berlin_0_256", enlarged(_berlin(data, 256).astype(np.uint8), side)
+
+
+def _berlin(data: Path, side: int) -> Array:
+    rows = (data / f"maps/Berlin_0_{side}.map").read_text().split()[-side:]
+    return np.asarray(np.array([list(row) for row in rows]) != ".")
+
+
 def street_map(data: Path | None, side: int = 1024) -> tuple[str, Array]:
     """Berlin's streets, or blocks of buildings at random, repeated to fill a square."""
     if data:
-        rows = (data / "maps/Berlin_0_1024.map").read_text().split("\n")[4:1028]
-        name, blocked = "Berlin_0_1024", np.array([list(row) for row in rows]) != "."
+        name, blocked = "Berlin_0_1024", _berlin(data, 1024)
     else:
         blocks = np.random.default_rng(2).random((64, 64)) < 0.3
         name, blocked = "a random map", np.kron(blocks, np.ones((16, 16), bool))
     blocked = np.pad(blocked, (0, side - len(blocked)), "symmetric")
     return name, blocked.astype(np.uint8) * OBSTACLE
+
+
+def spiral(side: int, pitch: int) -> Array:
+    """Walls a cell thick and so far apart, along one corridor from the top left to the middle."""
+    walls = np.zeros((side, side), bool)
+    for turn in range(pitch - 1, side // 2, pitch):
+        far = side - 1 - turn
+        walls[turn, max(0, turn - pitch) : far + 1] = walls[turn : far + 1, far] = True
+        walls[far, turn : far + 1] = walls[turn + pitch : far + 1, turn] = True
+    return walls
 
 
 def stations(city: Array, count: int = 50) -> Array:
@@ -113,6 +135,14 @@ def friction(data: Path | None, shape: tuple[int, int] = (1262, 1702)) -> tuple[
         name, cells = "random costs", np.exp(hills((631, 851), 2, seed=8)) / 100
     more = [(0, wanted - size) for wanted, size in zip(shape, cells.shape, strict=True)]
     return name, np.pad(cells, more, "symmetric")
+
+
+def heights(data: Path | None, side: int) -> tuple[str, Array]:
+    """Zion's heights in metres, or made-up hills, mirrored to fill a square."""
+    if not data:
+        return "made-up hills", 300 * hills((side, side), 10, seed=11)
+    cells = _raster(data / "rasters/zion_srtm_u16.tif").astype(np.float32)
+    return "Zion", np.pad(cells, [(0, side - size) for size in cells.shape], "symmetric")
 
 
 def walking_minutes(data: Path | None, side: int) -> Array:

@@ -28,8 +28,10 @@ PARTS = {
     part.__name__.replace("_", "-"): part
     for part in (
         coverage_peers.summaries,
+        coverage_peers.summary_calls,
         coverage_peers.shapes,
         coverage_peers.oblong,
+        coverage_peers.oblong_steps,
         coverage_peers.open_ground,
         coverage_peers.python_call,
         geodesic_peers.geodesics,
@@ -38,6 +40,7 @@ PARTS = {
         travel_peers.search,
         travel_peers.travel,
         travel_peers.travel_options,
+        travel_peers.travel_cliffs,
         travel_peers.isochrone,
         travel_peers.travel_growth,
         direction_peers.direction_accuracy,

@@ -110,6 +110,39 @@ def travel_options(bench: Bench) -> None:
     print_cost(f"{name}, with backup", with_backup, without)
 
 
+def travel_cliffs(bench: Bench) -> None:
+    """Ground on which searching ahead is undone, beside its twin on which it is not."""
+    print_cost_header()
+    side = 2048
+    open_land = np.zeros((side, side), np.uint8)
+    for pitch in (2, 4, 8, 32):
+        walls = inputs.spiral(side, pitch)
+        dear = np.where(walls, 9999, 1).astype(np.float32)
+        closed = walls.astype(np.uint8) * inputs.OBSTACLE
+        with (
+            bench.worker(**task(dear, stations=[(0, 0)])) as ours,
+            bench.worker(**task(np.ones_like(dear), closed, stations=[(0, 0)])) as twin,
+        ):
+            longer, shorter = bench.medians(ours, twin)
+        work = f"A spiral of walls {pitch} cells apart that cost 9999, beside obstacles"
+        # No wall is worth crossing, so the farthest cell is a step into one from the twin's.
+        farthest = [worker.figures["max_distance"] for worker in (ours, twin)]
+        require(abs(farthest[0] - farthest[1]) < 9999, work)
+        print_cost(work, longer, shorter)
+
+    name, heights = inputs.heights(bench.data, side)
+    for count in (1, STATIONS):
+        tobler = task(city=open_land, elevations=heights, cell_size=(80, 80))
+        tobler["stations"] = tobler["stations"][:count]
+        with (
+            bench.worker(**tobler, slope_factors=[(-9, 0), (0, 0), (9, 90)]) as ours,
+            bench.worker(**tobler) as twin,
+        ):
+            longer, shorter = bench.medians(ours, twin)
+        work = f"{name} with a factor of 0 downhill, beside Tobler's rule; stations: {count}"
+        print_cost(work, longer, shorter)
+
+
 def isochrone(bench: Bench) -> None:
     """A small question of a large named grid, beside the same call on a grid cropped by hand."""
     print_cost_header()

@@ -7,7 +7,7 @@ use gridsolve::{
     grid::{Cell, Position},
     solver::{
         Control,
-        coverage::{self, CellSize, Goal, Metric, Request, Slope, Solution},
+        coverage::{self, CellSize, Goal, Metric, Request, Slope, SlopeFactor, Solution},
     },
 };
 use serde::Deserialize;
@@ -23,6 +23,9 @@ pub(crate) struct Coverage {
     city: Array,
     costs: Option<Array>,
     elevations: Option<Array>,
+    /// Gradients and their factors. With none, Tobler's rule applies.
+    #[serde(default)]
+    slope_factors: Vec<(f64, f64)>,
     weights: Option<Array>,
     zones: Option<Array>,
     #[serde(default)]
@@ -79,6 +82,10 @@ impl Coverage {
         request.cell_size = self.cell_size.map(|(width, height)| CellSize { width, height });
         request.costs = read_any(&self.costs)?;
         request.slope = read_any(&self.elevations)?.map(Slope::new);
+        if let Some(slope) = &mut request.slope {
+            let factors = self.slope_factors.iter();
+            slope.factors = factors.map(|&(at, factor)| SlopeFactor::new(at, factor)).collect();
+        }
         request.weights = read_any(&self.weights)?;
         request.zones = read_any(&self.zones)?;
         request.thresholds = self.thresholds.clone();
