@@ -56,10 +56,10 @@ def transport_64(bench: Bench) -> None:
 
 
 def transport_large(bench: Bench) -> None:
-    """The same at 128 x 128 and 256 x 256, where POT's matrix would take 2 and 32 GiB."""
+    """The same from 128 x 128 to 512 x 512, where POT's matrix would take 2 to 512 GiB."""
     print_header("Work", *COSTS)
     with bench.client() as client:
-        for side in (128, 256):
+        for side in (128, 256, 512):
             for name, pair in stones_inputs.image_pairs(bench.data, side).items():
                 times = [_straight(client, pair, squared)() for squared in COSTS.values()]
                 print_row(f"Shares: {name}, {side} x {side}", *map(duration, times))

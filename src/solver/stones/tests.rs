@@ -119,3 +119,14 @@ fn a_batch_stays_within_its_stated_memory() {
         assert_within_memory(Request { metric: Metric::Euclidean, ..request }, "a batch");
     }
 }
+
+#[test]
+fn a_large_picture_stays_within_its_stated_memory() {
+    let (masses, metric) = (Masses::Amounts, Metric::Euclidean);
+    let picture = |step: usize| {
+        Grid::new(75, 75, (0..5625).map(|cell| 1.0 + (cell * step % 5625) as f64).collect())
+    };
+    let (stones, target) = (picture(1013).unwrap(), picture(2027).ok());
+    let request = Request { target, masses, metric, squared: true, ..Request::new(stones) };
+    assert_within_memory(request, "squares");
+}

@@ -86,6 +86,8 @@ pub(super) struct Basis<'a, C = i64> {
     clock: u32,
     /// The nodes passed in climbing from the two ends of an arc.
     trails: [Vec<u32>; 2],
+    /// The trail that the latest pivot turned over, how much of it, and the node above that.
+    turned: Option<(usize, usize, u32)>,
     /// Every node. Each came after its parent when potentials were last computed.
     order: Vec<u32>,
 }
@@ -101,6 +103,7 @@ impl<'a, C: Cost> Basis<'a, C> {
             is_full: start.is_full,
             clock: 1,
             trails: [vec![0; count + 2], vec![0; count + 2]],
+            turned: None,
             order: Vec::with_capacity(count),
         };
         let arcs = basis.span(start.forest, start.roots, control)?;
@@ -276,7 +279,7 @@ impl<'a, C: Cost> Basis<'a, C> {
     #[inline(always)]
     fn pivot(&mut self, arc: Arc<C>, lengths: [usize; 2]) {
         let root = self.root();
-        let Self { nodes, links, residuals, is_full, trails, .. } = self;
+        let Self { nodes, links, residuals, is_full, trails, turned, .. } = self;
         let trails = [&trails[0][..lengths[0]], &trails[1][..lengths[1]]];
         let room =
             (arc.cost == C::ZERO && arc.from.max(arc.to) == root).then(|| arc.from.min(arc.to));
@@ -305,6 +308,7 @@ impl<'a, C: Cost> Basis<'a, C> {
         if let Some(node) = room {
             is_full[node as usize] = leaving.is_none() && arc.to == root;
         }
+        *turned = leaving.map(|(side, i)| (side, i + 1, links[trails[side][i] as usize].parent));
         let Some((side, index)) = leaving else { return };
 
         // The trail below the leaving arc turns over, and hangs from the arc that enters.
@@ -323,6 +327,19 @@ impl<'a, C: Cost> Basis<'a, C> {
             rise = -std::mem::replace(&mut link.rise, rise);
             residual = std::mem::replace(&mut residuals[node as usize], residual).reversed();
         }
+    }
+
+    /// Just after a pivot that changed the tree: the nodes that have a new parent, and the last
+    /// one's old parent.
+    pub(super) fn turned(&self) -> Option<(&[u32], u32)> {
+        self.turned.map(|(side, length, above)| (&self.trails[side][..length], above))
+    }
+
+    /// The parent of `node`, and how far the potential rises from there.
+    #[inline(always)]
+    pub(super) fn link(&self, node: u32) -> (u32, C) {
+        let Link { parent, rise, .. } = self.links[node as usize];
+        (parent, rise)
     }
 
     /// How `node` hangs from the root, if it does.

@@ -6,6 +6,7 @@
 //! | `cost` | The integers that hold costs |
 //! | `basis` | The spanning tree and its pivots |
 //! | `pricing` | The choice of the arcs that enter |
+//! | `pieces`, `incidence` | The same for a large pool of pairs, in a time that follows the pivots |
 //! | `edges` | The ground's steps: for obstacles, costs, and dense grids under a metric of steps |
 //! | `pairs` | Pairs of points, priced on demand: for straight lines, and a few points far apart |
 //! | `kd_tree`, `unit_cost`, `geodesic` | Finding the pairs that are worth pricing |
@@ -16,9 +17,11 @@ mod basis;
 mod cost;
 pub(super) mod edges;
 mod geodesic;
+mod incidence;
 mod kd_tree;
 mod network;
 pub(super) mod pairs;
+mod pieces;
 mod point;
 mod pricing;
 mod unit_cost;

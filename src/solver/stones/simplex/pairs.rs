@@ -4,20 +4,26 @@
 //! pair is priced by a [`KdTree`], those that violate the potentials join the pool, and so on until
 //! none does. The first pool holds the children of the pairs that the problem at half the scale
 //! used (Schmitzer, Journal of Mathematical Imaging and Vision 56, 2016; Oberman and Ruan, 2015).
+//! That of a large problem also holds each node's best partners under the coarse potentials.
 
 use std::ops::Range;
+
+use rayon::prelude::*;
 
 use super::{
     basis::{Basis, Start},
     kd_tree::KdTree,
-    network::{Arc, CEILING, Flow, Node, ROOT},
+    network::{Arc, CEILING, Carried, Flow, Node, ROOT},
     point::Point,
-    pricing::{Pool, Simplex},
+    pricing::{LARGE, Pool, Simplex, reduced_cost, reduced_cost_at},
     unit_cost::UnitCost,
 };
 use crate::{
     Result,
-    solver::{Control, blocks::tabulate},
+    solver::{
+        Control,
+        blocks::{sort_by_key, tabulate},
+    },
 };
 
 /// Pairs are priced in doubles, so violations up to this are taken as rounding.
@@ -43,8 +49,12 @@ const KEPT: usize = 6;
 /// The most arcs that one pricing adds for a node.
 const PARTNERS: usize = 3;
 
-/// A coarse answer is only a start, so it is priced at most this often.
-const COARSE_PRICINGS: usize = 4;
+/// A coarse answer is only a start, so it is priced at most this often: for a small problem, and
+/// for a large one.
+const COARSE_PRICINGS: [usize; 2] = [4, 10];
+
+/// The fewest nodes that a thread prices.
+const SHARED_PRICING: usize = 512;
 
 pub(crate) struct Pairs {
     pub(crate) unit_cost: UnitCost,
@@ -152,15 +162,58 @@ impl Pairs {
         mut violated: impl FnMut(Arc),
     ) -> Result<()> {
         let (sides, others) = (self.sides(), self.tree(1 - side, potentials, control)?);
-        for node in sides[side].clone() {
-            control.check()?;
+        let mut partners = vec![[None; PARTNERS]; sides[side].len()];
+        let nodes = partners.par_iter_mut().zip(sides[side].clone());
+        nodes.with_min_len(SHARED_PRICING).try_for_each(|(partners, node)| {
             let limit = -weight(side, potentials[node]) - tolerance as f64;
-            for (other, _) in others.nearest::<PARTNERS>(self.points[node], limit) {
-                let other = sides[1 - side].start + other;
+            let found = others.nearest::<PARTNERS>(self.points[node], limit);
+            partners
+                .iter_mut()
+                .zip(found)
+                .for_each(|(slot, (other, _))| *slot = Some(other as u32));
+            control.check()
+        })?;
+        for (partners, node) in partners.into_iter().zip(sides[side].clone()) {
+            control.check()?;
+            for other in partners.into_iter().flatten() {
+                let other = sides[1 - side].start + other as usize;
                 violated(self.arc(node.min(other), node.max(other)));
             }
         }
         Ok(())
+    }
+
+    /// Carries the `coarse` problem's `potentials` to the `children` of its nodes. Each child's
+    /// differs as its costs do on the arcs that its parent `used`.
+    fn interpolate(
+        &self,
+        coarse: &Self,
+        children: impl Fn(usize) -> Range<usize>,
+        potentials: &[i64],
+        used: &[Carried],
+        control: &Control,
+    ) -> Result<Vec<i64>> {
+        let mut sums = vec![(0.0, 0.0); self.nodes.len()];
+        for &Carried { from, to, amount } in used {
+            control.check()?;
+            for (own, other, sign) in [(from, to, 1.0), (to, from, -1.0)] {
+                let cost = |at| self.unit_cost.between(at, coarse.points[other as usize]);
+                let (before, share) = (cost(coarse.points[own as usize]), 1.0 + amount as f64);
+                for child in children(own as usize) {
+                    sums[child].0 += sign * share * (cost(self.points[child]) - before);
+                    sums[child].1 += share;
+                }
+            }
+        }
+        let mut fine = vec![0; self.nodes.len()];
+        for (parent, potential) in potentials[..coarse.nodes.len()].iter().enumerate() {
+            control.check()?;
+            for child in children(parent) {
+                let change = (sums[child].0 / sums[child].1.max(1.0)) as i64;
+                fine[child] = potential + change.clamp(-CEILING, CEILING);
+            }
+        }
+        Ok(fine)
     }
 
     /// The problem in which each side's nodes are merged, so many at a time.
@@ -197,7 +250,9 @@ impl Pairs {
             let start = sides[side].start + (parent - side * coarse.givers) * factors[side];
             start..sides[side].end.min(start + factors[side])
         };
-        let solved = coarse.solve(&[], COARSE_PRICINGS, control)?.basis;
+        let is_large = self.nodes.len() >= LARGE;
+        let pricings = COARSE_PRICINGS[usize::from(is_large)];
+        let (solved, potentials) = coarse.solve(&[], pricings, control)?.into_tree();
 
         // What each node has yet to give or receive.
         let mut left = tabulate(self.nodes.len(), control, |node| self.nodes[node].surplus.abs())?;
@@ -220,6 +275,12 @@ impl Pairs {
         let tied: Vec<_> = tied.map(|parent| children(parent).end as u32 - 1).collect();
         drop(solved);
         used.sort_unstable_by_key(|arc| (arc.from, arc.to));
+        if is_large {
+            let guess = self.interpolate(&coarse, children, &potentials, &used, control)?;
+            for side in 0..2 {
+                self.price(side, &guess, -CEILING, control, |arc| pool.push(arc))?;
+            }
+        }
 
         let mut forest = Vec::with_capacity(left.len() + used.len());
         let mut cursors = tabulate(coarse.nodes.len(), control, |parent| children(parent).start)?;
@@ -245,6 +306,10 @@ impl Pairs {
                 }
             }
         }
+        if is_large {
+            sort_by_key(pool, |arc| u64::from(arc.from) << 32 | u64::from(arc.to), control)?;
+            pool.dedup_by_key(|arc| (arc.from, arc.to));
+        }
         roots.extend((0..left.len() as u32).filter(|&node| left[node as usize] > 0));
         roots.extend(tied);
         let start = Start { forest: &forest, is_two_way: false, roots: &roots, is_full };
@@ -256,19 +321,9 @@ fn weight(side: usize, potential: i64) -> f64 {
     (if side == 0 { -potential } else { potential }) as f64
 }
 
-fn reduced_cost(arc: &Arc, potentials: &[i64]) -> i64 {
-    arc.cost - potentials[arc.from as usize] + potentials[arc.to as usize]
-}
-
 /// Keeps the arcs of no cost, and the `count` or so others with the least reduced costs.
 fn prune(pool: &mut Vec<Arc>, count: usize, potentials: &[i64], control: &Control) -> Result<()> {
-    /// The arcs whose reduced costs stand for all.
-    const SAMPLE: usize = 1024;
-    let stride = pool.len().div_ceil(SAMPLE) | 1;
-    let mut sample: Vec<_> =
-        pool.iter().step_by(stride).map(|a| reduced_cost(a, potentials)).collect();
-    let rank = sample.len() * count / pool.len();
-    let (_, &mut cut, _) = sample.select_nth_unstable(rank);
+    let cut = reduced_cost_at(pool, count, potentials);
     control.check()?;
     let mut spare = count + count / 4;
     pool.retain(|arc| {
