@@ -1,6 +1,6 @@
 //! What a table's coordinates mean, and so where they fall on the base.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 
 use super::base::{Base, Origin};
 use crate::{
@@ -81,9 +81,13 @@ impl<'a> Coordinates<'a> {
         match Self::converting(&stated, base) {
             Ok(other) if !(is_same && is_projected) => Ok(other),
             Err(_) | Ok(_) if is_same || is_equal(&stated, base) => Ok(Self::Own(base)),
-            outcome => outcome.context(
-                "its places cannot be put on the grid, unless they are in the grid's own x and y",
-            ),
+            outcome => outcome.map_err(|cause| match stated.system() {
+                Ok(system) if system.check_datum().is_ok() => cause.context(
+                    "its places cannot be put on the grid, \
+                     unless they are in the grid's own x and y",
+                ),
+                _ => anyhow!("{cause:#}; {}", places.conversion),
+            }),
         }
     }
 

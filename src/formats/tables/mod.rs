@@ -42,13 +42,14 @@ pub(crate) fn read(
     options: &ReadOptions,
     notes: &mut Notes,
 ) -> Result<Places> {
-    let bytes = bytes_of(source)?;
+    let (bytes, conversion) = (bytes_of(source)?, reading::conversion(sidecars.path));
     let mut places = match archive::recognises(&bytes) && !workbook::recognises(&bytes) {
         true => read_archive(&bytes, reading, options, notes)?,
         false => read_file(bytes, sidecars, reading, options, notes)?,
     };
     ensure!(places.len() > 0, places::NONE_LISTED);
     places.set_aside_impossible();
+    places.conversion = conversion;
     Ok(places)
 }
 

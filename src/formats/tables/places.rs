@@ -28,6 +28,8 @@ pub(crate) struct Places {
     pub(crate) crs: Crs,
     /// What a row's number counts: "line", "row" or "feature".
     pub(crate) counted_in: &'static str,
+    /// Advice on how to get the file in latitudes and longitudes.
+    pub(crate) conversion: String,
     /// The columns that the locations were read from.
     pub(super) coordinates: Vec<usize>,
     /// The decimal mark, if the user or the coordinates have told it.
@@ -57,6 +59,7 @@ impl Places {
             axes: Axes::Map,
             crs,
             counted_in,
+            conversion: String::new(),
             coordinates: Vec::new(),
             decimal: None,
             points_may_group: false,
