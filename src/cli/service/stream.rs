@@ -34,6 +34,8 @@ pub(in crate::cli) struct Totals {
     pub(in crate::cli) trips: Vec<v1::Trip>,
     /// Empty unless they were to be kept, since they can be millions.
     pub(in crate::cli) loads: Vec<v1::StationLoad>,
+    /// From the loads, the row and column of each listed station that was not left out.
+    pub(in crate::cli) cells: Vec<Option<[u32; 2]>>,
     /// The first station that reaches the most weight, and that weight.
     pub(in crate::cli) busiest: Option<(v1::StationLoad, f64)>,
     pub(in crate::cli) zones: Vec<v1::ZoneReport>,
@@ -205,6 +207,10 @@ impl<'a> CoverageStream<'a> {
             Event::Trips(list) => list.trips.into_iter().for_each(|trip| totals.add_trip(trip)),
             Event::StationLoads(list) => {
                 list.stations.iter().for_each(|load| totals.weigh(load));
+                let listed = self.listed.len() + self.request.stations.len();
+                let cell = |at: v1::Position| [at.row() as u32, at.col() as u32];
+                let cells = list.stations.iter().map(|load| load.position.map(cell));
+                totals.cells.extend(cells.take(listed - totals.cells.len()));
                 totals.loads.extend(list.stations.into_iter().filter(|_| self.keeps_loads));
             }
             Event::ZoneReports(list) => totals.zones.extend(list.zones),

@@ -21,3 +21,12 @@ fn what_cannot_fit_is_refused() {
     limited(&folder, 600, "", converted).fails(4, "of memory");
     limited(&folder, 600, "head -c 900000000 /dev/zero |", "coverage -").fails(4, "of memory");
 }
+
+#[test]
+fn skipping_stations_takes_no_more_memory_than_keeping_them() {
+    let rows = (0..400_000).map(|index| format!("{},{}\n", index / 500, index % 500));
+    let folder = Folder::new().with("s.csv", format!("row,col\n{}", rows.collect::<String>()));
+    let arguments = "coverage --shape 799x500 --stations s.csv --skip-misplaced";
+    let run = limited(&folder, 600, "", arguments);
+    assert!(run.stdout.starts_with("399,500 stations"), "{run:?}");
+}

@@ -93,8 +93,8 @@ impl<'a> Report<'a> {
 
     /// The cell in which it stands, unless it was left out.
     pub(super) fn cell(&self, number: usize) -> Option<Position> {
-        match self.totals.loads.get(number) {
-            Some(load) => load.position.map(|at| reply::position(Some(at))),
+        match self.totals.cells.get(number) {
+            Some(cell) => cell.map(|[row, col]| Position::new(row as usize, col as usize)),
             None => self.given_cell(number),
         }
     }

@@ -65,6 +65,8 @@ pub(super) struct Wanted {
     pub(super) reports_loads: bool,
     /// Whether more is needed of the loads than the busiest station.
     pub(super) keeps_loads: bool,
+    /// Whether stations may be moved or left out, which only their loads tell.
+    tracks_stations: bool,
     pub(super) has_backup: bool,
     pub(super) lists: ListFiles,
     matrix_nearest: i32,
@@ -121,14 +123,12 @@ impl Wanted {
         let usual_type =
             if question.has_whole_distances() { CellType::Int32 } else { CellType::Float64 };
         let has_table = question.has_station_table && !flags.destinations_only;
-        // Loads also tell where stations were moved to, and which were left out.
         let may_move = (request.snap_distance.is_some() || request.skip_misplaced)
             && !request.stations.is_empty();
         let keeps_loads = wants_loads
             || (has_table && (flags.json || json_file.is_some()))
             || (flags.lists.station_loads_file.is_some()
-                || flags.lists.service_areas_file.is_some())
-            || (may_move && !flags.destinations_only);
+                || flags.lists.service_areas_file.is_some());
         Ok(Self {
             orientation: question.extent.orientation(&window, request.cell_size),
             grids: grids.collect(),
@@ -140,6 +140,7 @@ impl Wanted {
             prints_loads: flags.station_loads,
             reports_loads: wants_loads || has_table,
             keeps_loads,
+            tracks_stations: may_move && !flags.destinations_only,
             has_backup,
             lists: flags.lists.clone(),
             matrix_nearest: flags.matrix_nearest.unwrap_or(0),
@@ -173,7 +174,7 @@ impl Wanted {
             include_nearest: has_grid(true),
             include_backup: self.has_backup,
             include_routes: !request.destinations.is_empty() && (draws || writes_json),
-            include_station_loads: self.reports_loads || self.keeps_loads,
+            include_station_loads: self.reports_loads || self.keeps_loads || self.tracks_stations,
             matrix: lists.matrix_file.as_ref().map(|_| v1::Matrix { nearest: self.matrix_nearest }),
             destinations_only: self.destinations_only,
             features: Some(features).filter(|features| *features != v1::Features::default()),
