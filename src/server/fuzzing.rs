@@ -34,6 +34,8 @@ const LIMITS: Limits = Limits {
     matrix_pairs: 1 << 12,
     assignment_pairs: 1 << 16,
 };
+/// Room for any answer within the limits, and for as much of a curved map as is measured in seconds.
+const BUDGET: u64 = 32 << 20;
 /// The one grid that requests can name, which has a cell with no data.
 pub const NAME: &str = "land";
 /// Its rows and columns.
@@ -113,7 +115,7 @@ struct SmallBudget(AtomicU64);
 
 impl Allowance for SmallBudget {
     fn grow(&self, bytes: u64, _: &Control) -> crate::Result<()> {
-        match self.0.fetch_add(bytes.min(1 << 40), Relaxed).saturating_add(bytes) < 256 << 20 {
+        match self.0.fetch_add(bytes.min(1 << 40), Relaxed).saturating_add(bytes) < BUDGET {
             true => Ok(()),
             false => Err(Error::OverBudget("the call is past the budget".into())),
         }
