@@ -43,14 +43,15 @@ impl Scan {
         self.spend(0)
     }
 
-    /// Counts work that makes so many runs or crossings. A vector may have twice its length.
+    /// Counts work that makes so many runs or crossings. While a vector grows, it holds three times
+    /// its length.
     fn spend(&mut self, runs: usize) -> Result<()> {
         self.steps += runs as u64;
         if self.steps > MOST_STEPS {
             let (asked, allowed) = (self.steps, MOST_STEPS);
             return Err(Error::TooLarge { limit: Limit::ShapeSteps, asked, allowed });
         }
-        self.meter.take(runs * 2 * size_of::<Run>())
+        self.meter.take(runs * 3 * size_of::<Run>())
     }
 
     /// Takes the cell of each point of a segment. Where it passes from row to row, both rows take
