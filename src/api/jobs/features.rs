@@ -184,8 +184,9 @@ impl<R: Iterator<Item = Result<Route>>> Collection<R> {
             self.text = self.text.split_off(std::mem::take(&mut self.sent));
         }
         while self.text.len() < PIECE_BYTES && !self.is_complete {
-            // What the last feature took is free, but for less than a piece of text.
-            self.meter.restart(self.text.capacity() + self.text.len())?;
+            // What the last feature took is free, but for less than a piece of text. That is held
+            // three times over while it grows, and again as it is sent.
+            self.meter.restart(3 * self.text.capacity())?;
             let Some((properties, geometry)) = self.next_feature()? else {
                 self.text += "\n]}\n";
                 self.is_complete = true;
@@ -195,7 +196,7 @@ impl<R: Iterator<Item = Result<Route>>> Collection<R> {
                 let comma = if self.count > 0 { "," } else { "" };
                 let start = r#"{"type":"Feature","properties":"#;
                 self.text += &format!("{comma}\n{start}{properties},\"geometry\":");
-                self.meter.take(2 * geometry.len())?;
+                self.meter.take(3 * geometry.len())?;
                 self.text.extend([&geometry, "}"]);
                 self.count += 1;
             }
