@@ -92,6 +92,16 @@ fn any_other_request_stays_within_its_stated_memory() {
 }
 
 #[test]
+fn pricing_by_borders_stays_within_the_stated_memory() {
+    for (shape, slack) in [((2, 2001), 0), ((65, 67), 0), ((65, 67), 3)] {
+        for metric in [Metric::Manhattan, Metric::Octile] {
+            let costs = Grid::new(shape.0, shape.1, vec![2.0; shape.0 * shape.1]).ok();
+            assert_within_memory(Request { costs, metric, ..noise(1, shape, slack, 0.0) }, "costs");
+        }
+    }
+}
+
+#[test]
 fn the_potentials_of_empty_cells_stay_within_the_stated_memory() {
     let heap =
         |at: usize| Grid::new(150, 150, (0..22_500).map(|cell| u8::from(cell == at)).collect());

@@ -352,6 +352,13 @@ impl<'a, C: Cost> Basis<'a, C> {
         })
     }
 
+    /// The costs of the cheapest arcs that could enter from `node` to the root, and back.
+    #[inline(always)]
+    pub(super) fn costs_at_root(&self, node: usize) -> [C; 2] {
+        let (Node { room, add, remove, .. }, is_full) = (self.nodes[node], self.is_full[node]);
+        [if room > 0 && !is_full { C::ZERO } else { remove }, if is_full { C::ZERO } else { add }]
+    }
+
     /// What `node` keeps in its room.
     pub(super) fn kept(&self, node: usize) -> i64 {
         match self.tie_of(node) {

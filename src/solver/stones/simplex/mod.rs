@@ -8,12 +8,14 @@
 //! | `pricing` | The choice of the arcs that enter |
 //! | `pieces`, `incidence` | The same for a large pool of pairs, in a time that follows the pivots |
 //! | `edges` | The ground's steps: for obstacles, costs, and dense grids under a metric of steps |
+//! | `borders` | Pricing those steps by pieces of the tree, once pivots are few |
 //! | `pairs` | Pairs of points, priced on demand: for straight lines, and a few points far apart |
 //! | `kd_tree`, `unit_cost`, `geodesic` | Finding the pairs that are worth pricing |
 //!
 //! Both sources solve the problem at half the scale first, and start from that answer's tree.
 
 mod basis;
+mod borders;
 mod cost;
 pub(super) mod edges;
 mod geodesic;

@@ -53,6 +53,12 @@ pub(crate) struct Arc<C = i64> {
     pub(crate) cost: C,
 }
 
+impl<C> Arc<C> {
+    pub(super) fn reversed(self) -> Self {
+        Self { from: self.to, to: self.from, ..self }
+    }
+}
+
 /// What an arc carries. From [`ROOT`] it is added, and to there removed.
 #[derive(Clone, Copy)]
 pub(crate) struct Carried {

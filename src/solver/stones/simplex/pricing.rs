@@ -9,6 +9,7 @@ use std::cmp::Reverse;
 
 use super::{
     basis::{Attempt, Basis},
+    borders,
     cost::Cost,
     incidence::Incidence,
     network::{Arc, Flow, Node},
@@ -36,6 +37,9 @@ const GROWTH: usize = 3;
 
 /// The arcs that pieces price, for each node.
 const TIGHTEST: usize = 4;
+
+/// Edges are sorted in runs of so many neighbours, which then pivot while they are in the cache.
+const RUN: usize = 1024;
 
 /// The arcs that may enter, beside those to and from the root.
 #[derive(Clone, Copy)]
@@ -85,9 +89,20 @@ impl<'a, C: Cost> Simplex<'a, C> {
             if self.candidates.is_empty() {
                 return Ok(());
             }
-            self.candidates.sort_unstable_by_key(|candidate| Reverse(candidate.violation));
-            quiet_rounds += usize::from(self.try_candidates(pool, control)? * QUIET < nodes);
-            if quiet_rounds >= wait && nodes >= LARGE && !pool.is_two_way {
+            for run in self.candidates.chunks_mut(if pool.is_two_way { RUN } else { usize::MAX }) {
+                run.sort_unstable_by_key(|candidate| Reverse(candidate.violation));
+            }
+            let pivots = self.try_candidates(pool, control)?;
+            if pool.is_two_way {
+                quiet_rounds += usize::from(borders::is_quiet(pivots, nodes));
+                if quiet_rounds > wait {
+                    borders::improve(&mut self.basis, pool.arcs, control)?;
+                    (quiet_rounds, wait) = (0, 2 * wait);
+                }
+                continue;
+            }
+            quiet_rounds += usize::from(pivots * QUIET < nodes);
+            if quiet_rounds >= wait && nodes >= LARGE {
                 let rounds = self.optimize_by_pieces(pool, control)?;
                 // Where pieces do not pay for their making, they are tried ever less often.
                 (quiet_rounds, wait) = (0, if rounds < WORTHWHILE { 2 * wait } else { 1 });
@@ -181,10 +196,8 @@ impl<'a, C: Cost> Simplex<'a, C> {
         for block in blocks(basis.nodes.len()) {
             control.check()?;
             for node in block.filter(|&node| !harmless.contains(&potentials[node])) {
-                let Node { room, add, remove, .. } = basis.nodes[node];
-                let (potential, is_full) = (potentials[node], basis.is_full[node]);
-                let to_root = if room > 0 && !is_full { C::ZERO } else { remove };
-                let from_root = if is_full { C::ZERO } else { add };
+                let (potential, [to_root, from_root]) =
+                    (potentials[node], basis.costs_at_root(node));
                 let (from, to, cost) = match node as u32 {
                     node if potential > to_root => (node, root, to_root),
                     node if potential < -from_root => (root, node, from_root),
