@@ -13,8 +13,10 @@
 //! `problem` runs those steps, and `batch` the last two for each pair. The flow comes from `lattice`,
 //! a multiscale primal-dual method for equal Manhattan steps, or else from `simplex`, a multiscale
 //! network simplex on the ground's steps or on pairs of sites.
+//! The simplex also takes over where long corridors make `lattice` give up.
 //!
-//! A batch, and a large grid of Manhattan steps, use the current [rayon] pool.
+//! A batch, a large grid of Manhattan steps and the pricing of many pairs use the current [rayon]
+//! pool.
 
 mod batch;
 mod check;

@@ -22,7 +22,10 @@ mod transfers;
 mod walls;
 
 use self::flow::Flow;
-pub(super) use self::supplies::{Instance, Room};
+pub(super) use self::{
+    multiscale::Effort,
+    supplies::{Instance, Room},
+};
 use super::solution::Transfer;
 use crate::{Result, solver::Control};
 
@@ -49,10 +52,11 @@ pub(super) struct Proven {
 }
 
 impl Instance {
-    /// Every region must have a plan.
-    pub(super) fn solve(self, control: &Control) -> Result<Proven> {
-        let flow = multiscale::cheapest(&self.lattice, &self.supplies, control)?;
-        Ok(Proven { moves: proof::verify(&self, &flow, control)?, instance: self, flow })
+    /// Every region must have a plan. `None` if it is given up.
+    pub(super) fn solve(self, effort: Effort, control: &Control) -> Result<Option<Proven>> {
+        let flow = multiscale::cheapest(&self.lattice, &self.supplies, effort, control)?;
+        let Some(flow) = flow else { return Ok(None) };
+        Ok(Some(Proven { moves: proof::verify(&self, &flow, control)?, instance: self, flow }))
     }
 }
 

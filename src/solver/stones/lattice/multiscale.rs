@@ -11,6 +11,10 @@
 //! The first two are tried on a short budget, since what repairing costs is the best test of a start.
 //! `pseudoflow` repairs from small patches up, and often finishes in its first turn. If not, it takes
 //! turns with `push_relabel`, which searches the whole grid again and again, with budgets that double.
+//!
+//! Both raise potentials node by node. That is slow in long, narrow ways, where one correction shifts
+//! all that lies beyond it. So a large grid among walls may be given up, and left
+//! to the network simplex, which shifts a subtree at no cost.
 
 use super::{
     cells::Lattice,
@@ -31,7 +35,8 @@ use crate::{Result, solver::Control};
 const COARSEST: usize = 36;
 
 /// A narrower grid is solved sooner without `pdhg`, whose rows are padded to whole vectors.
-const LEAST_ROWS: usize = 8;
+const LEAST_SIDE: usize = 8;
+/// So is one of fewer columns, unless it is large.
 const LEAST_COLS: usize = 16;
 
 /// Unbalanced cells or obstacles are few if there are this many cells for each.
@@ -44,6 +49,24 @@ const HALVES_TRIAL: Budget = Budget { steps: 150, splits: 0.3 };
 /// Any picture looks like noise at so few nodes, and at the next scale it is still given more splits.
 const SMALL: usize = 1 << 10;
 const SMALL_HALVES_TRIAL: Budget = Budget { splits: 0.48, ..HALVES_TRIAL };
+
+/// Among walls, a network of more nodes is given up after a trial that takes about half of the simplex's time.
+/// Walls and mazes mostly take 15 to 50 steps.
+const LARGE: usize = 1 << 14;
+const LAST_TRIAL: Budget = Budget { steps: 100, splits: 1.5 };
+
+/// Whether a flow that is hard to repair may be given up.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Effort {
+    Limited,
+    Unlimited,
+}
+
+impl Effort {
+    fn is_limited_on(self, network: &impl Network) -> bool {
+        self == Self::Limited && network.nodes() > LARGE
+    }
+}
 
 /// The first turn of each method.
 struct Turns {
@@ -64,32 +87,37 @@ const LOOSE_TURNS: Turns = Turns { pseudoflow: LONG_TURN, rounds: 200 };
 /// Also the one turn on a coarse graph, which push-relabel cannot search.
 const LONG_TURN: Budget = Budget { steps: 4000, splits: 2.5 };
 
-/// The cheapest flow for `supplies` that have a plan.
-pub(super) fn cheapest(lattice: &Lattice, supplies: &Supplies, control: &Control) -> Result<Flow> {
+/// The cheapest flow for `supplies` that have a plan, unless it is given up.
+pub(super) fn cheapest(
+    lattice: &Lattice,
+    supplies: &Supplies,
+    effort: Effort,
+    control: &Control,
+) -> Result<Option<Flow>> {
     let (shape, is_bounded) = (lattice.shape(), !matches!(supplies.room, Room::None));
     if !is_bounded && line::is_line(shape) {
-        return line::flow(lattice, &supplies.surplus, control);
+        return line::flow(lattice, &supplies.surplus, control).map(Some);
     }
-    if shape.rows() < LEAST_ROWS
-        || shape.cols() < LEAST_COLS
+    if shape.rows().min(shape.cols()) < LEAST_SIDE
+        || (shape.cols() < LEAST_COLS && lattice.nodes() <= LARGE)
         || !pdhg::suits(lattice, supplies, control)?
         || walls::has_walls(lattice, control)?
     {
-        return by_scales(lattice, supplies, control);
+        return by_scales(lattice, supplies, effort, control);
     }
     if has_few_moves(supplies)
         && let Some(flow) = attempt(lattice, supplies, Flow::still(lattice), STILL_TRIAL, control)?
     {
-        return Ok(flow);
+        return Ok(Some(flow));
     }
     if !is_bounded
         && lattice.obstacles() <= shape.cells() / FEW
         && let Some(flow) = attempt_halves(lattice, supplies, control)?
     {
-        return Ok(flow);
+        return Ok(Some(flow));
     }
     let turns = if is_bounded { TIGHT_TURNS } else { TURNS };
-    finish(lattice, supplies, pdhg::start(lattice, supplies, control)?, turns, control)
+    finish(lattice, supplies, pdhg::start(lattice, supplies, control)?, turns, control).map(Some)
 }
 
 fn has_few_moves(supplies: &Supplies) -> bool {
@@ -119,7 +147,7 @@ fn attempt_halves(
 ) -> Result<Option<Flow>> {
     let halves = Halves::new(lattice, supplies, control)?;
     let coarse = match halves.lattice.nodes() <= SMALL {
-        true => Some(by_scales(&halves.lattice, &halves.supplies, control)?),
+        true => by_scales(&halves.lattice, &halves.supplies, Effort::Unlimited, control)?,
         false => attempt_halves(&halves.lattice, &halves.supplies, control)?,
     };
     let Some(coarse) = coarse else { return Ok(None) };
@@ -127,34 +155,47 @@ fn attempt_halves(
     attempt(lattice, supplies, halves.refine(lattice, coarse, control)?, trial, control)
 }
 
-/// The cheapest flow, from coarser ones at any cost.
-fn by_scales(lattice: &Lattice, supplies: &Supplies, control: &Control) -> Result<Flow> {
+/// The cheapest flow, from coarser ones.
+fn by_scales(
+    lattice: &Lattice,
+    supplies: &Supplies,
+    effort: Effort,
+    control: &Control,
+) -> Result<Option<Flow>> {
     let start = if lattice.obstacles() > 0 || lattice.nodes() <= COARSEST {
-        start_from_clusters(lattice, supplies, control)?
+        start_from_clusters(lattice, supplies, effort, control)?
     } else {
         let halves = Halves::new(lattice, supplies, control)?;
-        let coarse = by_scales(&halves.lattice, &halves.supplies, control)?;
-        halves.refine(lattice, coarse, control)?
+        let coarse = by_scales(&halves.lattice, &halves.supplies, effort, control)?;
+        coarse.map(|coarse| halves.refine(lattice, coarse, control)).transpose()?
     };
+    let Some(start) = start else { return Ok(None) };
+    if lattice.obstacles() > 0 && effort.is_limited_on(lattice) {
+        return attempt(lattice, supplies, start, LAST_TRIAL, control);
+    }
     let turns = if let Room::None = supplies.room { TURNS } else { LOOSE_TURNS };
-    finish(lattice, supplies, start, turns, control)
+    finish(lattice, supplies, start, turns, control).map(Some)
 }
 
 /// A start from the graph of clusters. That graph's flow need not be perfect, so it gets one turn.
 fn start_from_clusters<N: Network>(
     network: &N,
     supplies: &Supplies,
+    effort: Effort,
     control: &Control,
-) -> Result<Flow> {
+) -> Result<Option<Flow>> {
     if network.nodes() <= COARSEST {
-        return Ok(Flow::still(network));
+        return Ok(Some(Flow::still(network)));
     }
     let coarse = Coarse::new(network, supplies, control)?;
-    let mut flow = start_from_clusters(&coarse.graph, &coarse.supplies, control)?;
-    PartialFlow::with(&coarse.graph, &coarse.supplies, &mut flow, control, |partial| {
-        pseudoflow::repair(partial, LONG_TURN)
-    })?;
-    coarse.refine(network, &flow, control)
+    let start = start_from_clusters(&coarse.graph, &coarse.supplies, effort, control)?;
+    let Some(mut flow) = start else { return Ok(None) };
+    let is_limited = effort.is_limited_on(&coarse.graph);
+    let is_repaired =
+        PartialFlow::with(&coarse.graph, &coarse.supplies, &mut flow, control, |partial| {
+            pseudoflow::repair(partial, if is_limited { LAST_TRIAL } else { LONG_TURN })
+        })?;
+    (is_repaired || !is_limited).then(|| coarse.refine(network, &flow, control)).transpose()
 }
 
 /// Repairs `flow` until it is the cheapest.
@@ -178,9 +219,14 @@ fn finish(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::solver::stones::{
-        lattice::{proof, supplies::Instance},
-        samples::{instance_of, noise},
+    use crate::{
+        grid::Grid,
+        solver::stones::{
+            lattice::{proof, supplies::Instance},
+            request::Request,
+            samples::{instance_of, noise},
+            solve,
+        },
     };
 
     /// PDHG takes far longer than an easy problem does, and halves far longer on a hard one.
@@ -208,6 +254,52 @@ mod tests {
             supplies.surplus[lattice.node(row, col + 2)] = -5;
         }
         assert!(has_few_moves(&supplies) && passes(&supplies)[0]);
+    }
+
+    #[test]
+    fn a_large_serpentine_is_given_up_and_the_simplex_answers_in_plain_terms() {
+        const SIDE: usize = 260;
+        let control = Control::new();
+        let is_wall =
+            |cell: usize| cell / SIDE % 2 == 1 && cell % SIDE != [SIDE - 1, 0][cell / SIDE / 2 % 2];
+        let grid = |count: &dyn Fn(usize) -> usize| {
+            Grid::new(SIDE, SIDE, (0..SIDE * SIDE).map(|cell| count(cell) as i64).collect())
+                .unwrap()
+        };
+        // The one way through, along which the moves are the sizes of the running sums.
+        let mut way: Vec<_> = (0..SIDE * SIDE).filter(|&cell| !is_wall(cell)).collect();
+        way.sort_by_key(|&cell| {
+            (cell / SIDE, if (cell / SIDE).is_multiple_of(4) { cell } else { !cell })
+        });
+        let stones =
+            |cell: usize| if is_wall(cell) { 0 } else { 1000 + cell / SIDE * 9 + cell * cell % 97 };
+        let mut target = vec![0; SIDE * SIDE];
+        for (step, &cell) in way.iter().enumerate() {
+            target[cell] = stones(way[way.len() - 1 - step]);
+        }
+        let surplus = |cell: usize| stones(cell) as i64 - target[cell] as i64;
+        let (_, moves) = way.iter().fold((0, 0), |(sum, moves): (i64, i64), &cell| {
+            (sum + surplus(cell), moves + sum.abs())
+        });
+        let request = Request {
+            target: Some(grid(&|cell| target[cell])),
+            obstacles: Some(grid(&|cell| is_wall(cell).into())),
+            include_potentials: true,
+            include_transfers: true,
+            ..Request::new(grid(&stones))
+        };
+        let Instance { lattice, supplies } = instance_of(&request);
+        assert!(cheapest(&lattice, &supplies, Effort::Limited, &control).unwrap().is_none());
+
+        let solution = solve(request, &control).unwrap();
+        let mut potentials = vec![0.0_f64; SIDE * SIDE];
+        solution.potentials.unwrap().read(0, &mut potentials);
+        let potentials: Vec<_> = potentials.into_iter().map(|steps| steps as i64).collect();
+        let bound: i64 = way.iter().map(|&cell| surplus(cell) * potentials[cell]).sum();
+        let carried = solution.transfers.iter().map(|t| t.stones * i64::from(t.steps)).sum();
+        assert_eq!([solution.total_moves, bound, carried], [moves; 3]);
+        assert!(way.windows(2).all(|step| potentials[step[0]].abs_diff(potentials[step[1]]) <= 1));
+        assert!(solution.target_potentials.is_none());
     }
 
     /// Each method must be able to finish alone, from any start, or taking turns could stall.
@@ -247,7 +339,11 @@ mod tests {
             let instance = instance_of(&noise(4, shape, slack, pillars));
             let [alone, shared] = [1, 3].map(|threads| {
                 let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-                pool.install(|| cheapest(&instance.lattice, &instance.supplies, &control).unwrap())
+                pool.install(|| {
+                    cheapest(&instance.lattice, &instance.supplies, Effort::Unlimited, &control)
+                        .unwrap()
+                        .unwrap()
+                })
             });
             proof::verify(&instance, &shared, &control).unwrap();
             assert!(alone.potentials == shared.potentials && alone.moving == shared.moving);

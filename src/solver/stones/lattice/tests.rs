@@ -1,6 +1,10 @@
 //! The proof, which no request can make fail.
 
-use super::{flow::Flow, multiscale::cheapest, proof};
+use super::{
+    flow::Flow,
+    multiscale::{Effort, cheapest},
+    proof,
+};
 use crate::{
     Error,
     grid::Grid,
@@ -18,7 +22,9 @@ fn a_tampered_answer_fails_its_proof() {
     let control = Control::new();
     let instance = instance_of(&noise(2, (5, 6), 0, 1.0));
     let verify = |tamper: &dyn Fn(&mut Flow)| {
-        let mut flow = cheapest(&instance.lattice, &instance.supplies, &control).unwrap();
+        let mut flow = cheapest(&instance.lattice, &instance.supplies, Effort::Unlimited, &control)
+            .unwrap()
+            .unwrap();
         tamper(&mut flow);
         proof::verify(&instance, &flow, &control)
     };

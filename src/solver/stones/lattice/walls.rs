@@ -13,7 +13,8 @@ const MOST_ENERGY: f64 = 30.0;
 const UNSEEN: u32 = u32::MAX;
 
 /// A method that takes the grid for open ground pays the square of any jump in potential across an
-/// obstacle, over its thickness. Distances from two far corners stand in for the potentials here.
+/// obstacle, over its thickness. Distances stand in for the potentials here: from two far
+/// corners, and from the middle, which alone shows aisles that are open at both ends.
 pub(super) fn has_walls(lattice: &Lattice, control: &Control) -> Result<bool> {
     if lattice.obstacles() == 0 {
         return Ok(false);
@@ -27,7 +28,9 @@ pub(super) fn has_walls(lattice: &Lattice, control: &Control) -> Result<bool> {
         }
         first = Some(farthest);
     }
-    Ok(false)
+    let middle = lattice.node(lattice.shape().rows() / 2, lattice.shape().cols() / 2);
+    let first = (middle..lattice.nodes()).find(|&node| !lattice.is_isolated(node));
+    Ok(energy(lattice, &search(lattice, first, control)?.0, control)? > most)
 }
 
 /// Each node's steps from `first`, and the farthest node. A region that is shut off goes on from
@@ -95,6 +98,7 @@ mod tests {
             assert!(has_walls(&|row, col| row != 100 || col == gap));
             assert!(has_walls(&|row, col| col != 100 || row == gap));
         }
+        assert!(has_walls(&|row, col| row % 3 != 2 || col == 0 || col == 199));
         assert!(!has_walls(&|row, col| row % 2 == 0 || col % 2 == 0));
         let is_ring = |row, col| row < 3 && col < 4 && !(row == 1 && (1..3).contains(&col));
         assert!(!has_walls(&|row, col| !is_ring((row + 5) % 10, (col + 5) % 10)));

@@ -229,8 +229,14 @@ impl<'a> Steps<'a> {
             };
             // Zeros prove a plan that is free, and do not show the tick that a free price is given.
             let is_free = paid.dearest == 0.0;
-            outcome.potentials = comparison
-                .same_potentials(|cell| if is_free { 0.0 } else { potential(cell) }, control)?;
+            let potential = |cell| if is_free { 0.0 } else { potential(cell) };
+            let shape = self.ground.shape;
+            outcome.potentials = if comparison.request.is_plain() {
+                let steps = tabulate(shape.cells(), control, |cell| potential(cell) as i32)?;
+                [Some(Grid::new(shape.rows(), shape.cols(), steps)?), None]
+            } else {
+                comparison.same_potentials(potential, control)?
+            };
         }
         Ok(outcome)
     }

@@ -7,7 +7,7 @@ use crate::{
     solver::{
         Control,
         stones::{
-            lattice::{Instance, Room},
+            lattice::{Effort, Instance, Room},
             masses::WholeMasses,
             numbers::Sum,
             request::Masses,
@@ -16,10 +16,11 @@ use crate::{
     },
 };
 
-/// `None` if the rooms of real amounts total more than the lattice solver can count.
+/// `None` if the lattice solver gives up, or the rooms of real amounts total more than it can count.
 pub(super) fn solve(
     comparison: Comparison,
     mut masses: WholeMasses,
+    effort: Effort,
     control: &Control,
 ) -> Result<Option<Outcome>> {
     let Comparison { request, ground, .. } = comparison;
@@ -36,7 +37,7 @@ pub(super) fn solve(
     let Some(instance) = Instance::new(shape, is_open, sites, room, control)? else {
         return Ok(None);
     };
-    let proven = instance.solve(control)?;
+    let Some(proven) = instance.solve(effort, control)? else { return Ok(None) };
 
     let mut total = Sum::default();
     if request.masses == Masses::Counts {

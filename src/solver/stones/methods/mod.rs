@@ -21,10 +21,12 @@ mod proof;
 mod scale;
 mod transfers;
 
+use std::sync::OnceLock;
+
 pub(super) use self::outcome::Outcome;
 use self::{edges::Steps, offers::Offers, pairs::OpenGround};
 use super::{
-    lattice::line,
+    lattice::{Effort, line},
     masses::{Regions, WholeMasses},
     request::Request,
     sites::Comparison,
@@ -109,7 +111,8 @@ impl Method {
 /// A method, with what all the comparisons of a request share.
 pub(super) enum Solver<'a> {
     RunningSum,
-    Lattice(Regions),
+    /// With the comparisons at once, and whether the call has been given memory for the simplex too.
+    Lattice(Regions, usize, OnceLock<Result<()>>),
     Edges(Box<Steps<'a>>),
     /// With the most sites that a comparison has.
     Pairs(Box<OpenGround<'a>>, usize),
@@ -127,7 +130,9 @@ impl<'a> Solver<'a> {
     ) -> Result<Self> {
         Ok(match method {
             Method::RunningSum => Self::RunningSum,
-            Method::Lattice => Self::Lattice(Regions::find(ground, control)?),
+            Method::Lattice => {
+                Self::Lattice(Regions::find(ground, control)?, width, OnceLock::new())
+            }
             Method::Edges => Self::Edges(Steps::new(request, ground, width, control)?.into()),
             Method::Pairs => Self::Pairs(OpenGround::new(request, ground, control)?.into(), sites),
         })
@@ -142,12 +147,17 @@ impl<'a> Solver<'a> {
                 let moves = line::moves(stones, target.unwrap_or(stones), control)?;
                 Ok(Outcome { moves, ..Outcome::default() })
             }
-            Self::Lattice(regions) => {
-                if let Some(outcome) = lattice::solve(comparison, read(regions, cells)?, control)? {
+            Self::Lattice(regions, width, reserved) => {
+                let solve =
+                    |effort| lattice::solve(comparison, read(regions, cells)?, effort, control);
+                if let Some(outcome) = solve(Effort::Limited)? {
                     return Ok(outcome);
                 }
                 let [shared, per_cell] = Method::Edges.memory(request, ground, 0);
-                control.reserve(shared + cells as u64 * per_cell)?;
+                let bytes = *width as u64 * (shared + cells as u64 * per_cell);
+                if let Err(refusal) = reserved.get_or_init(|| control.reserve(bytes)) {
+                    return solve(Effort::Unlimited)?.ok_or_else(|| refusal.clone());
+                }
                 Solver::new(Method::Edges, request, ground, cells, 1, control)?
                     .compare(comparison, control)
             }

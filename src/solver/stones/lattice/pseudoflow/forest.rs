@@ -437,7 +437,11 @@ mod tests {
     use crate::solver::{
         Control,
         stones::{
-            lattice::{halves::Halves, multiscale::cheapest, supplies::Instance},
+            lattice::{
+                halves::Halves,
+                multiscale::{Effort, cheapest},
+                supplies::Instance,
+            },
             samples::{instance_of, noise},
         },
     };
@@ -453,7 +457,9 @@ mod tests {
             supplies.surplus.iter_mut().for_each(|surplus| *surplus /= divisor);
             supplies.surplus[0] -= supplies.surplus.iter().sum::<i64>();
             let halves = Halves::new(lattice, supplies, &control).unwrap();
-            let coarse = cheapest(&halves.lattice, &halves.supplies, &control).unwrap();
+            let coarse = cheapest(&halves.lattice, &halves.supplies, Effort::Unlimited, &control)
+                .unwrap()
+                .unwrap();
             let mut flow = halves.refine(lattice, coarse, &control).unwrap();
             let check = |mut forest: Forest<_>| {
                 forest.enqueue(0..99)?;
