@@ -19,6 +19,7 @@ import map_peers
 import scaling
 import service
 import siting_peers
+import stones_cliffs
 import stones_peers
 import transport_peers
 import travel_peers
@@ -64,6 +65,9 @@ PARTS = {
         stones_peers.stones_bounds,
         stones_peers.stones_row,
         stones_peers.lemon_rules,
+        stones_cliffs.stones_twins,
+        stones_cliffs.stones_tenfold,
+        stones_cliffs.stones_diagonals,
         transport_peers.transport_64,
         transport_peers.transport_large,
         transport_peers.transport_points,

@@ -34,13 +34,13 @@ def image_pairs(data: Path | None, side: int) -> dict[str, Pair]:
 def kinds(data: Path | None) -> dict[str, Callable[[int], Grids]]:
     """Each kind of request that can be made at any size, by its side."""
     return {
-        AT_MOST_ONE: lambda side: _nearly_full(np.ones((side, side), np.int64), 0.999),
-        UNEVEN_ROOM: lambda side: _nearly_full(
+        AT_MOST_ONE: lambda side: nearly_full(np.ones((side, side), np.int64), 0.999),
+        UNEVEN_ROOM: lambda side: nearly_full(
             np.random.default_rng(13).integers(0, 5, (side, side)), 0.998
         ),
-        OBSTACLES: lambda side: _smooth(data, side, _scattered_obstacles(side, 0.2)),
-        "a smooth pair, one obstacle": lambda side: _smooth(data, side, _one_obstacle(side)),
-        "a smooth pair": partial(_smooth, data),
+        OBSTACLES: lambda side: smooth(data, side, _scattered_obstacles(side, 0.2)),
+        "a smooth pair, one obstacle": lambda side: smooth(data, side, _one_obstacle(side)),
+        "a smooth pair": partial(smooth, data),
         "noise": lambda side: noise((side, side)),
     }
 
@@ -51,7 +51,7 @@ def noise(shape: tuple[int, int]) -> Grids:
     return {"stones": _counts(stones), "target": _counts(target)}
 
 
-def _nearly_full(room: Array, share: float) -> Grids:
+def nearly_full(room: Array, share: float) -> Grids:
     """Stones that fill this share of the room, each dropped on any cell."""
     cells = np.random.default_rng(15).integers(0, room.size, int(share * room.sum()))
     return {"stones": np.bincount(cells, minlength=room.size).reshape(room.shape), "at_most": room}
@@ -69,7 +69,7 @@ def _one_obstacle(side: int) -> Array:
     return obstacles
 
 
-def _smooth(data: Path | None, side: int, obstacles: Array | None = None) -> Grids:
+def smooth(data: Path | None, side: int, obstacles: Array | None = None) -> Grids:
     """DOTmark's GRFsmooth or a random field, interpolated from 256 x 256, on the open cells."""
     pair = _dotmark_pair(data / "dotmark/GRFsmooth", 256) if data else _field_pair(256, 0.05)
     stones, target = (ndimage.zoom(image.astype(float), side / 256, order=1) for image in pair)
