@@ -28,11 +28,12 @@ const SYSTEMS: &[(&str, [f64; 2], f64)] = &[
 ];
 const PROJECTIONS: &[&str] = &[
     "longlat", "lcc", "tmerc", "utm", "aea", "stere", "sterea", "merc", "somerc", "laea", "moll",
-    "geos", "eqc", "aeqd", "krovak", "mill", "cea", "poly", "ortho", "gnom", "sinu", "omerc", "cass",
-    "eqdc", "robin", "eqearth",
+    "geos", "eqc", "aeqd", "krovak", "mill", "cea", "poly", "ortho", "gnom", "sinu", "omerc",
+    "cass", "eqdc", "robin", "eqearth",
 ];
 const PARAMETERS: &[&str] = &[
-    "lat_0", "lon_0", "lat_1", "lat_2", "lat_ts", "alpha", "k", "x_0", "zone", "h", "pm", "to_meter",
+    "lat_0", "lon_0", "lat_1", "lat_2", "lat_ts", "alpha", "k", "x_0", "zone", "h", "pm",
+    "to_meter",
 ];
 
 /// A placement, which places are drawn about.
@@ -187,7 +188,9 @@ impl Map {
             0 => ("LineString", "coordinates", line(source)?),
             1 => ("MultiPoint", "coordinates", line(source)?),
             2 => ("Polygon", "coordinates", format!("[{}]", line(source)?)),
-            3 => ("MultiPolygon", "coordinates", format!("[[{},{}]]", line(source)?, line(source)?)),
+            3 => {
+                ("MultiPolygon", "coordinates", format!("[[{},{}]]", line(source)?, line(source)?))
+            }
             4 => ("Feature", "geometry", self.geojson(source, depth + 1)?),
             _ => {
                 let members = list(source, 2, |source| self.geojson(source, depth + 1))?;

@@ -26,7 +26,11 @@ pub(crate) fn rising(source: Source, mut start: f64) -> Result<Vec<f64>> {
     })
 }
 
-pub(crate) fn list<T>(source: Source, most: u8, mut make: impl FnMut(Source) -> Result<T>) -> Result<Vec<T>> {
+pub(crate) fn list<T>(
+    source: Source,
+    most: u8,
+    mut make: impl FnMut(Source) -> Result<T>,
+) -> Result<Vec<T>> {
     (0..source.int_in_range(0..=most)?).map(|_| make(source)).collect()
 }
 
@@ -34,7 +38,10 @@ pub(crate) fn maybe_grid(source: Source, shape: Shape, most: u8) -> Result<Optio
     maybe(source, |source| grid(source, shape, most))
 }
 
-pub(crate) fn maybe<T>(source: Source, make: impl FnOnce(Source) -> Result<T>) -> Result<Option<T>> {
+pub(crate) fn maybe<T>(
+    source: Source,
+    make: impl FnOnce(Source) -> Result<T>,
+) -> Result<Option<T>> {
     (source.arbitrary::<u8>()? % 3 == 1).then(|| make(source)).transpose()
 }
 
