@@ -13,7 +13,7 @@ mod vast;
 
 use gridsolve::{
     Error,
-    solver::{Control, Limit, stones},
+    solver::{Control, Limit, Metric, stones},
 };
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
@@ -90,4 +90,36 @@ fn plan_and_proof_hold_on_grids_of_several_scales() {
         }
     }
     assert!(solved > 80, "{solved} were solved");
+}
+
+/// From some thousands of nodes up, the simplex prices by borders and guesses its first pool.
+#[test]
+fn steps_and_pairs_agree_on_large_grids_with_bounds_and_prices() {
+    let cases = (0..).map(|seed| generate::any(&mut StdRng::seed_from_u64(seed), (80, 80)));
+    let is_wanted = |case: &Priced| {
+        let request = case.request();
+        let is_open = request.costs.is_none() && request.obstacles.is_none();
+        is_open
+            && case.metric == Metric::Octile
+            && request.at_most.is_some()
+            && case.add_prices.is_some()
+    };
+    let mut compared = 0;
+    for case in cases.filter(is_wanted).take(4) {
+        let mut bare = case.request();
+        bare.include_potentials = false;
+        let totals = [bare.clone(), as_points(bare)].map(|request| {
+            let solution = stones::solve(request, &Control::new());
+            solution.map(|solution| (solution.total_cost.unwrap(), solution.error_bound.unwrap()))
+        });
+        match totals {
+            [Ok(steps), Ok(pairs)] => {
+                assert!((steps.0 - pairs.0).abs() <= steps.1 + pairs.1, "{steps:?} and {pairs:?}");
+                compared += 1;
+            }
+            [Err(Error::Invalid { .. }), Err(Error::Invalid { .. })] => {}
+            totals => panic!("{totals:?}"),
+        }
+    }
+    assert!(compared >= 3, "{compared} were compared");
 }

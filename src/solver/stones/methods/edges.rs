@@ -44,7 +44,7 @@ fn size_per_cell(ground: &Ground) -> [usize; 2] {
 pub(super) fn bytes_per_cell(ground: &Ground, include_transfers: bool) -> [u64; 2] {
     let [nodes, edges] = size_per_cell(ground).map(|count| count as u64);
     let splitting = if include_transfers { 330 * nodes } else { 0 };
-    [16 * nodes, splitting.max(220 * nodes + 40 * edges)]
+    [16 * nodes, splitting.max(280 * nodes + 48 * edges)]
 }
 
 /// What all the comparisons of a request share.

@@ -101,7 +101,7 @@ impl Method {
                 let per_potential = if request.squared { 120 } else { 24 };
                 [
                     96 * offers + per_potential * potentials,
-                    100 + 720 * (1 + u64::from(has_both_roles)),
+                    100 + 860 * (1 + u64::from(has_both_roles)),
                 ]
             }
         }

@@ -27,16 +27,6 @@ const NONE: u32 = u32::MAX;
 /// The capacity of every arc but those into a node's room.
 const UNLIMITED: u64 = u64::MAX;
 
-/// A node's arc to its parent: all that a climb reads.
-#[derive(Clone, Copy)]
-struct Link<C> {
-    parent: u32,
-    /// When a climb last passed here.
-    mark: u32,
-    /// The node's potential less its parent's: the arc's cost, negated if the arc points down.
-    rise: C,
-}
-
 /// How much more a node's arc to its parent can carry each way.
 #[derive(Clone, Copy, Default)]
 struct Residual {
@@ -59,8 +49,10 @@ impl Residual {
 /// A guess at the optimal tree. Any guess will do.
 pub(super) struct Start<'a, C = i64> {
     pub(super) forest: &'a [Arc<C>],
-    /// Whether those arcs may be taken against their direction too, at the same cost.
+    /// Whether arcs may be taken against their direction too, at the same cost.
     pub(super) is_two_way: bool,
+    /// An arc between two nodes will enter only if it is violated by more than this.
+    pub(super) tolerance: C,
     /// The nodes that hang from the root, the surest first.
     pub(super) roots: &'a [u32],
     /// The nodes that have room and fill it.
@@ -77,8 +69,15 @@ pub(super) enum Tie {
 
 pub(super) struct Basis<'a, C = i64> {
     pub(super) nodes: &'a [Node<C>],
-    /// By node, and then the root's.
-    links: Vec<Link<C>>,
+    pub(super) is_two_way: bool,
+    pub(super) tolerance: C,
+    /// These three are by node, and then the root's. A climb waits only for the parents, which stay
+    /// in the cache best by themselves.
+    parents: Vec<u32>,
+    /// When a climb last passed the node.
+    marks: Vec<u32>,
+    /// The node's potential less its parent's: their arc's cost, negated if the arc points down.
+    rises: Vec<C>,
     residuals: Vec<Residual>,
     /// Whether the arc into the node's room is outside the tree, at its upper bound.
     pub(super) is_full: Vec<bool>,
@@ -98,7 +97,11 @@ impl<'a, C: Cost> Basis<'a, C> {
         let count = nodes.len();
         let mut basis = Self {
             nodes,
-            links: tabulate(count + 1, control, |_| Link { parent: NONE, mark: 0, rise: C::ZERO })?,
+            is_two_way: start.is_two_way,
+            tolerance: start.tolerance,
+            parents: tabulate(count + 1, control, |_| NONE)?,
+            marks: vec![0; count + 1],
+            rises: tabulate(count + 1, control, |_| C::ZERO)?,
             residuals: tabulate(count, control, |_| Residual::default())?,
             is_full: start.is_full,
             clock: 1,
@@ -116,10 +119,10 @@ impl<'a, C: Cost> Basis<'a, C> {
         for index in (0..count).rev() {
             control.check()?;
             let node = basis.order[index] as usize;
-            let (balance, parent) = (balances[node], basis.links[node].parent as usize);
+            let (balance, parent) = (balances[node], basis.parents[node] as usize);
             match start.forest.get(arcs[node] as usize) {
                 Some(arc) if start.is_two_way || (arc.from as usize == node) == (balance >= 0) => {
-                    basis.links[node].rise = if balance >= 0 { arc.cost } else { -arc.cost };
+                    basis.rises[node] = if balance >= 0 { arc.cost } else { -arc.cost };
                     basis.residuals[node] = Residual::carrying(balance);
                     balances[parent] += balance;
                 }
@@ -141,8 +144,8 @@ impl<'a, C: Cost> Basis<'a, C> {
         }
         let (mut arcs, mut visited) = (vec![NONE; self.nodes.len()], 0);
         for root in roots.iter().copied().chain(0..self.root()) {
-            if self.links[root as usize].parent == NONE {
-                self.links[root as usize].parent = self.root();
+            if self.parents[root as usize] == NONE {
+                self.parents[root as usize] = self.root();
                 self.order.push(root);
             }
             while let Some(&node) = self.order.get(visited) {
@@ -151,8 +154,8 @@ impl<'a, C: Cost> Basis<'a, C> {
                 let mut end = first[node as usize];
                 while let Some(arc) = forest.get(end as usize / 2) {
                     let other = arc.from ^ arc.to ^ node;
-                    if self.links[other as usize].parent == NONE {
-                        (self.links[other as usize].parent, arcs[other as usize]) = (node, end / 2);
+                    if self.parents[other as usize] == NONE {
+                        (self.parents[other as usize], arcs[other as usize]) = (node, end / 2);
                         self.order.push(other);
                     }
                     end = next[end as usize];
@@ -167,8 +170,8 @@ impl<'a, C: Cost> Basis<'a, C> {
         let Node { room, add, remove, .. } = self.nodes[node];
         let held = balance + if self.is_full[node] { room } else { 0 };
         self.is_full[node] = room > 0 && held >= room;
-        self.links[node].parent = self.root();
-        (self.links[node].rise, self.residuals[node]) = if held < 0 {
+        self.parents[node] = self.root();
+        (self.rises[node], self.residuals[node]) = if held < 0 {
             (-add.min(C::ARTIFICIAL), Residual::carrying(held))
         } else if held < room {
             (C::ZERO, Residual { up: (room - held) as u64, down: held as u64 })
@@ -185,7 +188,7 @@ impl<'a, C: Cost> Basis<'a, C> {
     #[inline(always)]
     fn now(&mut self, span: usize) -> u32 {
         if self.clock as usize + span >= u32::MAX as usize {
-            self.links.iter_mut().for_each(|link| link.mark = 0);
+            self.marks.fill(0);
             self.clock = 1;
         }
         self.clock
@@ -198,28 +201,29 @@ impl<'a, C: Cost> Basis<'a, C> {
     pub(super) fn potentials(&mut self, potentials: &mut [C], control: &Control) -> Result<()> {
         let (now, root) = (self.now(1), self.nodes.len());
         self.clock += 1;
-        (self.links[root].mark, potentials[root]) = (now, C::ZERO);
-        let (links, [stack, order]) = (&mut self.links[..], &mut self.trails);
+        (self.marks[root], potentials[root]) = (now, C::ZERO);
+        let Self { parents, marks, rises, trails: [stack, order], .. } = self;
         let mut placed = 0;
         for block in blocks(root) {
             control.check()?;
             for &node in &self.order[block] {
-                let Link { parent, mark, rise } = links[node as usize];
-                if links[parent as usize].mark == now {
+                let (parent, mark, rise) =
+                    (parents[node as usize], marks[node as usize], rises[node as usize]);
+                if marks[parent as usize] == now {
                     potentials[node as usize] = potentials[parent as usize].wrapping_add(rise);
-                    (links[node as usize].mark, order[placed]) = (now, node);
+                    (marks[node as usize], order[placed]) = (now, node);
                     placed += usize::from(mark != now);
                     continue;
                 }
                 let (mut top, mut height) = (node as usize, 0);
-                while links[top].mark != now {
+                while marks[top] != now {
                     stack[height] = top as u32;
-                    (top, height) = (links[top].parent as usize, height + 1);
+                    (top, height) = (parents[top] as usize, height + 1);
                 }
                 let mut potential = potentials[top];
                 for &node in stack[..height].iter().rev() {
-                    potential = potential.wrapping_add(links[node as usize].rise);
-                    (potentials[node as usize], links[node as usize].mark) = (potential, now);
+                    potential = potential.wrapping_add(rises[node as usize]);
+                    (potentials[node as usize], marks[node as usize]) = (potential, now);
                     order[placed] = node;
                     placed += 1;
                 }
@@ -230,27 +234,25 @@ impl<'a, C: Cost> Basis<'a, C> {
     }
 
     /// Climbs from both `ends` at once, so that their loads overlap, until one meets the other's
-    /// trail. Gives the lengths of the trails below that apex, unless one would be over `most`.
+    /// trail. Gives the lengths of the trails below that apex.
     #[inline(always)]
-    fn climb(&mut self, ends: [u32; 2], most: u32) -> Option<[usize; 2]> {
-        let now = self.now(self.links.len() + 1);
-        let (links, [left, right]) = (&mut self.links[..], &mut self.trails);
+    fn climb(&mut self, ends: [u32; 2]) -> [usize; 2] {
+        let now = self.now(self.parents.len() + 1);
+        let Self { parents, marks, trails: [left, right], .. } = self;
+        let marks = &mut marks[..parents.len()];
         let ([mut one, mut other], mut step) = (ends, 0);
         let lengths = loop {
-            if let Some(link) = links.get_mut(one as usize) {
-                if link.mark >= now {
-                    break Some([step as usize, (link.mark - now) as usize]);
+            if let Some(mark) = marks.get_mut(one as usize) {
+                if *mark >= now {
+                    break [step as usize, (*mark - now) as usize];
                 }
-                (link.mark, left[step as usize], one) = (now + step, one, link.parent);
+                (*mark, left[step as usize], one) = (now + step, one, parents[one as usize]);
             }
-            if let Some(link) = links.get_mut(other as usize) {
-                if link.mark >= now {
-                    break Some([(link.mark - now) as usize, step as usize]);
+            if let Some(mark) = marks.get_mut(other as usize) {
+                if *mark >= now {
+                    break [(*mark - now) as usize, step as usize];
                 }
-                (link.mark, right[step as usize], other) = (now + step, other, link.parent);
-            }
-            if step == most {
-                break None;
+                (*mark, right[step as usize], other) = (now + step, other, parents[other as usize]);
             }
             step += 1;
         };
@@ -258,16 +260,22 @@ impl<'a, C: Cost> Basis<'a, C> {
         lengths
     }
 
-    /// Brings `arc` into the tree if its reduced cost is below `-tolerance`. An arc of no cost at
-    /// the root is the one into a node's room, or back out of it.
+    /// How far the potential may fall along `arc` before that enters.
     #[inline(always)]
-    pub(super) fn try_pivot(&mut self, arc: Arc<C>, tolerance: C, most: u32) -> Attempt {
-        let Some(lengths) = self.climb([arc.from, arc.to], most) else { return Attempt::TooLong };
+    pub(super) fn allowance(&self, arc: Arc<C>) -> C {
+        if arc.from.max(arc.to) == self.root() { arc.cost } else { arc.cost + self.tolerance }
+    }
+
+    /// Brings `arc` into the tree if it is violated. An arc of no cost at the root is the one into
+    /// a node's room, or back out of it.
+    #[inline(always)]
+    pub(super) fn try_pivot(&mut self, arc: Arc<C>) -> Attempt {
+        let lengths = self.climb([arc.from, arc.to]);
         let climbed = |side: usize| {
             let trail = self.trails[side][..lengths[side]].iter();
-            trail.map(|&node| self.links[node as usize].rise)
+            trail.map(|&node| self.rises[node as usize])
         };
-        if C::sum(climbed(0).chain(climbed(1).map(C::neg))) <= (arc.cost + tolerance).into() {
+        if C::sum(climbed(0).chain(climbed(1).map(C::neg))) <= self.allowance(arc).into() {
             return Attempt::Needless { cycle: lengths[0] + lengths[1] };
         }
         self.pivot(arc, lengths);
@@ -279,7 +287,7 @@ impl<'a, C: Cost> Basis<'a, C> {
     #[inline(always)]
     fn pivot(&mut self, arc: Arc<C>, lengths: [usize; 2]) {
         let root = self.root();
-        let Self { nodes, links, residuals, is_full, trails, turned, .. } = self;
+        let Self { nodes, parents, rises, residuals, is_full, trails, turned, .. } = self;
         let trails = [&trails[0][..lengths[0]], &trails[1][..lengths[1]]];
         let room =
             (arc.cost == C::ZERO && arc.from.max(arc.to) == root).then(|| arc.from.min(arc.to));
@@ -308,7 +316,7 @@ impl<'a, C: Cost> Basis<'a, C> {
         if let Some(node) = room {
             is_full[node as usize] = leaving.is_none() && arc.to == root;
         }
-        *turned = leaving.map(|(side, i)| (side, i + 1, links[trails[side][i] as usize].parent));
+        *turned = leaving.map(|(side, i)| (side, i + 1, parents[trails[side][i] as usize]));
         let Some((side, index)) = leaving else { return };
 
         // The trail below the leaving arc turns over, and hangs from the arc that enters.
@@ -318,13 +326,12 @@ impl<'a, C: Cost> Basis<'a, C> {
             _ => (arc.from, -arc.cost, along.reversed()),
         };
         let top = trails[side][index] as usize;
-        if links[top].parent == root && links[top].rise == C::ZERO {
+        if parents[top] == root && rises[top] == C::ZERO {
             is_full[top] = residuals[top].up == 0;
         }
         for &node in &trails[side][..=index] {
-            let link = &mut links[node as usize];
-            link.parent = std::mem::replace(&mut parent, node);
-            rise = -std::mem::replace(&mut link.rise, rise);
+            parents[node as usize] = std::mem::replace(&mut parent, node);
+            rise = -std::mem::replace(&mut rises[node as usize], rise);
             residual = std::mem::replace(&mut residuals[node as usize], residual).reversed();
         }
     }
@@ -338,13 +345,12 @@ impl<'a, C: Cost> Basis<'a, C> {
     /// The parent of `node`, and how far the potential rises from there.
     #[inline(always)]
     pub(super) fn link(&self, node: u32) -> (u32, C) {
-        let Link { parent, rise, .. } = self.links[node as usize];
-        (parent, rise)
+        (self.parents[node as usize], self.rises[node as usize])
     }
 
     /// How `node` hangs from the root, if it does.
     pub(super) fn tie_of(&self, node: usize) -> Option<Tie> {
-        let Link { parent, rise, .. } = self.links[node];
+        let (parent, rise) = self.link(node as u32);
         (parent == self.root()).then_some(match rise.cmp(&C::ZERO) {
             Ordering::Less => Tie::Add,
             Ordering::Equal => Tie::Room,
@@ -372,7 +378,7 @@ impl<'a, C: Cost> Basis<'a, C> {
     pub(super) fn arcs(&self) -> impl Iterator<Item = Carried> {
         let nodes = (0..self.nodes.len()).filter(|&node| self.tie_of(node) != Some(Tie::Room));
         nodes.map(|node| {
-            let (parent, Residual { up, down }) = (self.links[node].parent, self.residuals[node]);
+            let (parent, Residual { up, down }) = (self.parents[node], self.residuals[node]);
             let (node, parent) = (node as u32, if parent == self.root() { ROOT } else { parent });
             let (from, to) = if up > down { (node, parent) } else { (parent, node) };
             Carried { from, to, amount: up.min(down) as i64 }
@@ -382,7 +388,6 @@ impl<'a, C: Cost> Basis<'a, C> {
 
 pub(super) enum Attempt {
     Pivoted,
-    TooLong,
     /// The arc would not have helped, which took walking a cycle of this length to learn.
     Needless {
         cycle: usize,

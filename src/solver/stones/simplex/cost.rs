@@ -3,7 +3,15 @@
 use std::ops::{Add, Neg, Sub};
 
 pub(crate) trait Cost:
-    Copy + Ord + From<i64> + Into<i128> + Add<Output = Self> + Sub<Output = Self> + Neg<Output = Self>
+    Copy
+    + Send
+    + Sync
+    + Ord
+    + From<i64>
+    + Into<i128>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Neg<Output = Self>
 {
     const ZERO: Self;
     /// No cost is higher. A caller scales costs so that the optimum pays nothing near

@@ -9,7 +9,7 @@ use super::{
     basis::{Basis, Start, Tie},
     cost::Cost,
     network::{Arc, Flow, Node, ROOT},
-    pricing::{Pool, Simplex},
+    pricing::Simplex,
 };
 use crate::{
     Result,
@@ -46,10 +46,11 @@ fn solve<'a, C: Cost>(
         guess.refine(nodes, edges, &clusters, &coarse, &solved.basis, control)?;
     }
     let Guess { forest, roots, is_full } = guess;
-    let start = Start { forest: &forest, is_two_way: true, roots: &roots, is_full };
+    let start =
+        Start { forest: &forest, is_two_way: true, tolerance: C::ZERO, roots: &roots, is_full };
     let mut simplex = Simplex::new(Basis::new(nodes, start, control)?);
     drop((forest, roots));
-    simplex.optimize(Pool { arcs: edges, is_two_way: true, tolerance: C::ZERO }, control)?;
+    simplex.optimize(edges, control)?;
     Ok(simplex)
 }
 

@@ -1,54 +1,52 @@
-//! Some of a pool's arcs, listed by each of their ends.
+//! A pool's arcs, listed by each of their ends.
 
 use super::{cost::Cost, network::Arc};
-use crate::{Result, solver::Control};
-
-/// An arc, as one of its ends sees it.
-#[derive(Clone, Copy)]
-pub(super) struct Neighbour<C> {
-    pub(super) node: u32,
-    /// Its number in the pool.
-    pub(super) arc: u32,
-    pub(super) cost: C,
-}
+use crate::{
+    Result,
+    solver::{Control, blocks::tabulate},
+};
 
 pub(super) struct Incidence<C> {
+    is_two_way: bool,
     /// For each node, where its arcs out start, and then its arcs in.
     starts: Vec<u32>,
-    neighbours: Vec<Neighbour<C>>,
+    /// For each of those, the other end and the cost.
+    others: Vec<u32>,
+    costs: Vec<C>,
 }
 
 impl<C: Cost> Incidence<C> {
-    /// Of those `arcs` whose numbers are `chosen`.
     pub(super) fn new(
         nodes: usize,
         arcs: &[Arc<C>],
-        chosen: &[u32],
+        is_two_way: bool,
         control: &Control,
     ) -> Result<Self> {
-        let lists = |arc: Arc<C>| [2 * arc.from as usize, 2 * arc.to as usize + 1];
+        let lists = |arc: &Arc<C>| [2 * arc.from as usize, 2 * arc.to as usize + 1];
         let mut starts = vec![0_u32; 2 * nodes + 1];
-        for &arc in chosen {
+        for arc in arcs {
             control.check()?;
-            lists(arcs[arc as usize]).into_iter().for_each(|list| starts[list] += 1);
+            lists(arc).into_iter().for_each(|list| starts[list] += 1);
         }
         (0..2 * nodes).for_each(|list| starts[list + 1] += starts[list]);
-        let mut neighbours = vec![Neighbour { node: 0, arc: 0, cost: C::ZERO }; 2 * chosen.len()];
-        for &arc in chosen {
+        let mut others = vec![0; 2 * arcs.len()];
+        let mut costs = tabulate(others.len(), control, |_| C::ZERO)?;
+        for arc in arcs {
             control.check()?;
-            let whole @ Arc { from, to, cost } = arcs[arc as usize];
-            for (list, node) in lists(whole).into_iter().zip([to, from]) {
+            for (list, other) in lists(arc).into_iter().zip([arc.to, arc.from]) {
                 starts[list] -= 1;
-                neighbours[starts[list] as usize] = Neighbour { node, arc, cost };
+                (others[starts[list] as usize], costs[starts[list] as usize]) = (other, arc.cost);
             }
         }
-        Ok(Self { starts, neighbours })
+        Ok(Self { is_two_way, starts, others, costs })
     }
 
-    /// The arcs out of `node`, or else those into it.
+    /// The other end and the cost of each arc that leads out of `node`, or else into it.
     #[inline(always)]
-    pub(super) fn at(&self, node: u32, is_out: bool) -> &[Neighbour<C>] {
-        let list = 2 * node as usize + usize::from(!is_out);
-        &self.neighbours[self.starts[list] as usize..self.starts[list + 1] as usize]
+    pub(super) fn at(&self, node: u32, is_out: bool) -> impl Iterator<Item = (u32, C)> {
+        let first = 2 * node as usize + usize::from(!is_out && !self.is_two_way);
+        let end = first + 1 + usize::from(self.is_two_way);
+        let span = self.starts[first] as usize..self.starts[end] as usize;
+        self.others[span.clone()].iter().copied().zip(self.costs[span].iter().copied())
     }
 }

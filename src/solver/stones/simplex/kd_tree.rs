@@ -9,7 +9,7 @@ use fearless_simd::{Level, dispatch};
 use super::{
     geodesic,
     network::ARTIFICIAL,
-    point::{Point, dot, offset},
+    point::{Point, dot, offset, plus},
     unit_cost::{Extent, UnitCost},
 };
 use crate::{
@@ -53,9 +53,10 @@ pub(crate) fn arrange<T>(items: &mut [(Point, T)], sides: Point, control: &Contr
 
 /// The centre, and half of the extent.
 pub(crate) fn bounding_box(points: impl Iterator<Item = Point>) -> [Point; 2] {
-    let (low, high) = points.fold(([f64::MAX; 3], [f64::MIN; 3]), |(low, high), at| {
-        ([0, 1, 2].map(|i| least(low[i], at[i])), [0, 1, 2].map(|i| greatest(high[i], at[i])))
-    });
+    let (mut low, mut high) = ([f64::MAX; 3], [f64::MIN; 3]);
+    for at in points {
+        (0..3).for_each(|i| (low[i], high[i]) = (least(low[i], at[i]), greatest(high[i], at[i])));
+    }
     let centre = [0, 1, 2].map(|i| (low[i] + high[i]) / 2.0);
     [centre, [0, 1, 2].map(|i| greatest(high[i] - centre[i], centre[i] - low[i]))]
 }
@@ -284,15 +285,14 @@ impl Tiles {
 /// The slope of the plane of least squares, by two steps of conjugate gradients, since the points
 /// lie on a surface. For points nearly in a line, the slope along that.
 fn fit_slope(entries: impl Iterator<Item = (Point, f64)> + Clone) -> Point {
-    let plus =
-        |one: Point, factor: f64, other: Point| [0, 1, 2].map(|i| one[i] + factor * other[i]);
     let (count, sum, weights) = entries.clone().fold((0.0, [0.0; 3], 0.0), |sums, (at, weight)| {
         (sums.0 + 1.0, plus(sums.1, 1.0, at), sums.2 + weight)
     });
     let (mean, mean_weight) = (sum.map(|sum| sum / count), weights / count);
     let (moments, mut residual) = entries.fold(([[0.0; 3]; 3], [0.0; 3]), |sums, (at, weight)| {
         let at = offset(mean, at);
-        ([0, 1, 2].map(|i| plus(sums.0[i], at[i], at)), plus(sums.1, weight - mean_weight, at))
+        let row = |i: usize| plus(sums.0[i], at[i], at);
+        ([row(0), row(1), row(2)], plus(sums.1, weight - mean_weight, at))
     });
     let trace = moments[0][0] + moments[1][1] + moments[2][2];
     let (mut slope, mut direction) = ([0.0; 3], residual);

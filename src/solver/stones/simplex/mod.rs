@@ -6,9 +6,9 @@
 //! | `cost` | The integers that hold costs |
 //! | `basis` | The spanning tree and its pivots |
 //! | `pricing` | The choice of the arcs that enter |
-//! | `pieces`, `incidence` | The same for a large pool of pairs, in a time that follows the pivots |
+//! | `tour` | The potentials, kept true through pivots, for when cycles are long |
+//! | `borders`, `pieces`, `incidence` | Pricing in a time that follows the pivots, for when those are few |
 //! | `edges` | The ground's steps: for obstacles, costs, and dense grids under a metric of steps |
-//! | `borders` | Pricing those steps by pieces of the tree, once pivots are few |
 //! | `pairs` | Pairs of points, priced on demand: for straight lines, and a few points far apart |
 //! | `kd_tree`, `unit_cost`, `geodesic` | Finding the pairs that are worth pricing |
 //!
@@ -26,6 +26,9 @@ pub(super) mod pairs;
 mod pieces;
 mod point;
 mod pricing;
+#[cfg(test)]
+mod samples;
+mod tour;
 mod unit_cost;
 
 pub(super) use self::{

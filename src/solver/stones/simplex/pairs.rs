@@ -15,7 +15,7 @@ use super::{
     kd_tree::KdTree,
     network::{Arc, CEILING, Carried, Flow, Node, ROOT},
     point::Point,
-    pricing::{LARGE, Pool, Simplex, reduced_cost, reduced_cost_at},
+    pricing::Simplex,
     unit_cost::UnitCost,
 };
 use crate::{
@@ -49,9 +49,11 @@ const KEPT: usize = 6;
 /// The most arcs that one pricing adds for a node.
 const PARTNERS: usize = 3;
 
-/// A coarse answer is only a start, so it is priced at most this often: for a small problem, and
-/// for a large one.
-const COARSE_PRICINGS: [usize; 2] = [4, 10];
+/// A coarse answer is only a start, so it is priced at most this often.
+const COARSE_PRICINGS: usize = 4;
+
+/// A problem is large from this many nodes up.
+const LARGE: usize = 10_000;
 
 /// The fewest nodes that a thread prices.
 const SHARED_PRICING: usize = 512;
@@ -112,8 +114,7 @@ impl Pairs {
                 pool.extend(receivers.clone().map(|receiver| self.arc(giver, receiver)));
             }
             let is_full = vec![false; self.nodes.len()];
-            let start = Start { forest: &[], is_two_way: false, roots: &[], is_full };
-            Basis::new(&self.nodes, start, control)?
+            self.basis(&[], &[], is_full, control)?
         } else {
             self.start_from_coarse(&mut pool, control)?
         };
@@ -122,8 +123,7 @@ impl Pairs {
         // The sides take turns to look for their best partners, the larger first.
         let mut side = usize::from(receivers.len() > givers.len());
         loop {
-            simplex
-                .optimize(Pool { arcs: &pool, is_two_way: false, tolerance: TOLERANCE }, control)?;
+            simplex.optimize(&pool, control)?;
             if is_small || pricings == 0 {
                 return Ok(simplex);
             }
@@ -251,8 +251,7 @@ impl Pairs {
             start..sides[side].end.min(start + factors[side])
         };
         let is_large = self.nodes.len() >= LARGE;
-        let pricings = COARSE_PRICINGS[usize::from(is_large)];
-        let (solved, potentials) = coarse.solve(&[], pricings, control)?.into_tree();
+        let (solved, potentials) = coarse.solve(&[], COARSE_PRICINGS, control)?.into_tree();
 
         // What each node has yet to give or receive.
         let mut left = tabulate(self.nodes.len(), control, |node| self.nodes[node].surplus.abs())?;
@@ -312,7 +311,17 @@ impl Pairs {
         }
         roots.extend((0..left.len() as u32).filter(|&node| left[node as usize] > 0));
         roots.extend(tied);
-        let start = Start { forest: &forest, is_two_way: false, roots: &roots, is_full };
+        self.basis(&forest, &roots, is_full, control)
+    }
+
+    fn basis(
+        &self,
+        forest: &[Arc],
+        roots: &[u32],
+        is_full: Vec<bool>,
+        control: &Control,
+    ) -> Result<Basis<'_>> {
+        let start = Start { forest, is_two_way: false, tolerance: TOLERANCE, roots, is_full };
         Basis::new(&self.nodes, start, control)
     }
 }
@@ -321,9 +330,18 @@ fn weight(side: usize, potential: i64) -> f64 {
     (if side == 0 { -potential } else { potential }) as f64
 }
 
+#[inline(always)]
+fn reduced_cost(arc: &Arc, potentials: &[i64]) -> i64 {
+    arc.cost.wrapping_sub(potentials[arc.from as usize]).wrapping_add(potentials[arc.to as usize])
+}
+
 /// Keeps the arcs of no cost, and the `count` or so others with the least reduced costs.
 fn prune(pool: &mut Vec<Arc>, count: usize, potentials: &[i64], control: &Control) -> Result<()> {
-    let cut = reduced_cost_at(pool, count, potentials);
+    const SAMPLE: usize = 1024;
+    let sample = pool.iter().step_by(pool.len().div_ceil(SAMPLE) | 1);
+    let mut sample: Vec<_> = sample.map(|arc| reduced_cost(arc, potentials)).collect();
+    let rank = sample.len() * count / pool.len();
+    let cut = *sample.select_nth_unstable(rank).1;
     control.check()?;
     let mut spare = count + count / 4;
     pool.retain(|arc| {

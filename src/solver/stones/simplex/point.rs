@@ -12,3 +12,9 @@ pub(crate) fn offset(from: Point, to: Point) -> Point {
 pub(super) fn dot(one: Point, other: Point) -> f64 {
     one[0] * other[0] + one[1] * other[1] + one[2] * other[2]
 }
+
+/// `one` plus `factor` times `other`.
+#[inline(always)]
+pub(super) fn plus(one: Point, factor: f64, other: Point) -> Point {
+    [one[0] + factor * other[0], one[1] + factor * other[1], one[2] + factor * other[2]]
+}

@@ -83,13 +83,8 @@ impl UnitCost {
                 below_tangent(cost, [0, 1].map(|i| offset[i] * sides[i] * sides[i] * inverse))
             }
             Self::Squared { sides } => {
-                let [down, right] = [0, 1].map(|i| {
-                    let square = greatest(sides[i] * sides[i], f64::MIN_POSITIVE);
-                    let free = -0.5 * slope[i] / square;
-                    let end = least(greatest(free, offset[i] - half[i]), offset[i] + half[i]);
-                    square * end * end + slope[i] * (end - offset[i])
-                });
-                down + right
+                least_on_parabola(sides[0], offset[0], half[0], slope[0])
+                    + least_on_parabola(sides[1], offset[1], half[1], slope[1])
             }
             Self::Geodesic { unit, is_squared } => {
                 let (length, gradient) = geodesic::tangent(offset);
@@ -105,4 +100,12 @@ impl UnitCost {
             }
         }
     }
+}
+
+/// One axis's share of [`UnitCost::least_tilted`] for a squared cost.
+#[inline(always)]
+fn least_on_parabola(side: f64, offset: f64, half: f64, slope: f64) -> f64 {
+    let square = greatest(side * side, f64::MIN_POSITIVE);
+    let end = least(greatest(-0.5 * slope / square, offset - half), offset + half);
+    square * end * end + slope * (end - offset)
 }
