@@ -35,10 +35,16 @@ mod stubs {
         compile(client, contract.clone(), out.join("client"))?;
 
         // The server's stub is made apart from the client's, since it has a codec of its own.
-        let server = configure()
-            .build_client(false)
-            .extern_path(".gridsolve.v1", "crate::api::v1")
-            .codec_path("crate::server::wire::Codec");
+        let mut server = configure().build_client(false).codec_path("crate::server::wire::Codec");
+        server = server.extern_path(".gridsolve.v1", "crate::api::v1");
+        // Its messages are boxed, or every future and stream that they pass would copy kilobytes.
+        let services = contract.file.iter().flat_map(|file| &file.service);
+        for method in services.flat_map(|service| &service.method) {
+            for message in [method.input_type(), method.output_type()] {
+                let path = message.replace(".gridsolve.v1.", "crate::api::v1::");
+                server = server.extern_path(message, format!("::std::boxed::Box<{path}>"));
+            }
+        }
         compile(server, contract, out.join("server"))
     }
 

@@ -60,22 +60,22 @@ impl SolverService for FragileSolver {
 
     async fn spread_stones(
         &self,
-        request: Request<v1::SpreadStonesRequest>,
-    ) -> Result<Response<v1::SpreadStonesResponse>, Status> {
+        request: Request<Box<v1::SpreadStonesRequest>>,
+    ) -> Result<Response<Box<v1::SpreadStonesResponse>>, Status> {
         Solver.spread_stones(request).await
     }
 
     async fn compute_coverage(
         &self,
-        _: Request<v1::ComputeCoverageRequest>,
+        _: Request<Box<v1::ComputeCoverageRequest>>,
     ) -> Result<Response<coverage::Events>, Status> {
         Ok(Response::new(Box::pin(futures_util::stream::poll_fn(|_| panic!("a bug")))))
     }
 
     async fn play_grid_game(
         &self,
-        request: Request<v1::PlayGridGameRequest>,
-    ) -> Result<Response<v1::PlayGridGameResponse>, Status> {
+        request: Request<Box<v1::PlayGridGameRequest>>,
+    ) -> Result<Response<Box<v1::PlayGridGameResponse>>, Status> {
         unary::<Fragile>(open(request)?).await
     }
 }

@@ -14,7 +14,7 @@ mod placed;
 mod stones;
 
 pub(crate) use context::Context;
-pub(crate) use coverage::{BandTotals, CoverageJob};
+pub(crate) use coverage::{BandTotals, CoverageJob, Reply, reply};
 pub(crate) use game::GameJob;
 pub(crate) use job::Job;
 pub(crate) use named::NamedGrids;

@@ -16,8 +16,8 @@ use tonic::Status;
 use crate::server::call::{Call, Turn};
 use crate::{
     api::{
-        jobs::{BandTotals, CoverageJob, Job},
-        v1::{self, ComputeCoverageResponse, compute_coverage_response::Event},
+        jobs::{BandTotals, CoverageJob, Job, Reply, reply},
+        v1::{self, compute_coverage_response::Event},
     },
     solver::Control,
 };
@@ -32,7 +32,9 @@ const BANDS_PER_TASK: u64 = 8;
 /// A window of this many cells is written within a millisecond or so.
 const SMALL_CELLS: u64 = 256 * 256;
 
-pub(crate) type Events = BoxStream<'static, Result<ComputeCoverageResponse, Status>>;
+pub(crate) type Events = BoxStream<'static, Result<Reply, Status>>;
+
+type Messages = Box<dyn Iterator<Item = crate::Result<Reply>> + Send>;
 
 /// Returns only once the call can no longer be turned away, since clients retry no stream that has
 /// started.
@@ -40,7 +42,7 @@ pub(crate) async fn stream(
     (call, request): (Arc<Call>, Box<v1::ComputeCoverageRequest>),
 ) -> Result<Events, Status> {
     if let Some(catalog) = call.resources.context.catalog(&request)? {
-        return Ok(stream::iter(catalog.map(Ok)).boxed());
+        return Ok(stream::iter(catalog.map(Box::new).map(Ok)).boxed());
     }
     let job: CoverageJob = call.check(request).await?;
     let ahead = reserve(&call, &job).await?;
@@ -146,19 +148,19 @@ fn ending(
     call: Arc<Call>,
     totals: BandTotals,
     is_slow: bool,
-) -> impl Stream<Item = Result<ComputeCoverageResponse, Status>> {
-    let messages = totals.finish(call.control.clone());
+) -> impl Stream<Item = Result<Reply, Status>> {
+    let messages: Messages = Box::new(totals.finish(call.control.clone()));
     if !is_slow {
         return stream::iter(messages).err_into().left_stream();
     }
-    let next = move |mut messages: Box<dyn Iterator<Item = crate::Result<_>> + Send>| {
+    let next = move |mut messages: Messages| {
         let call = call.clone();
         async move {
             let next = move |_: &_| messages.next().map(|next| next.map(|next| (next, messages)));
             Ok(Option::transpose(call.solve(call.next_turn().await?, next).await?)?)
         }
     };
-    stream::try_unfold(Box::new(messages) as _, next).boxed().right_stream()
+    stream::try_unfold(messages, next).boxed().right_stream()
 }
 
 /// Puts progress among the other events, several times a second.
@@ -176,7 +178,7 @@ enum Stage {
         has_reported: bool,
     },
     /// `done` at `total` has gone ahead of this event.
-    Completed(Box<ComputeCoverageResponse>),
+    Completed(Reply),
     Ending,
 }
 
@@ -186,15 +188,15 @@ impl Reporter {
         Self { events, control, due: Instant::now() + PROGRESS_INTERVAL, stage }
     }
 
-    fn into_stream(self) -> impl Stream<Item = Result<ComputeCoverageResponse, Status>> {
+    fn into_stream(self) -> impl Stream<Item = Result<Reply, Status>> {
         stream::try_unfold(self, async |mut this| Ok(this.next().await?.map(|event| (event, this))))
     }
 
-    async fn next(&mut self) -> Result<Option<ComputeCoverageResponse>, Status> {
+    async fn next(&mut self) -> Result<Option<Reply>, Status> {
         let has_reported = match std::mem::replace(&mut self.stage, Stage::Ending) {
             Stage::Opening => return Ok(self.report(0)),
             Stage::Answer { has_reported } => has_reported,
-            Stage::Completed(event) => return Ok(Some(*event)),
+            Stage::Completed(event) => return Ok(Some(event)),
             Stage::Ending => return self.events.try_next().await,
         };
         // The timer alone would never fire while tiles are always ready, as for a slow reader.
@@ -205,11 +207,9 @@ impl Reporter {
         let Some(event) = event else { return Ok(self.report(self.control.progress().done)) };
         match event? {
             // A stream that has reported at all reports the end too.
-            Some(last @ ComputeCoverageResponse { event: Some(Event::Summary(_)) })
-                if has_reported =>
-            {
+            Some(last) if has_reported && matches!(last.event, Some(Event::Summary(_))) => {
                 let complete = self.report(self.control.progress().total);
-                self.stage = Stage::Completed(last.into());
+                self.stage = Stage::Completed(last);
                 Ok(complete)
             }
             other => {
@@ -219,11 +219,11 @@ impl Reporter {
         }
     }
 
-    fn report(&mut self, done: u64) -> Option<ComputeCoverageResponse> {
+    fn report(&mut self, done: u64) -> Option<Reply> {
         self.due = Instant::now() + PROGRESS_INTERVAL;
         self.stage = Stage::Answer { has_reported: true };
         let (done, total) = (Some(done as i64), self.control.progress().total as i64);
-        Some(ComputeCoverageResponse { event: Some(Event::Progress(v1::Progress { done, total })) })
+        Some(reply(Event::Progress(v1::Progress { done, total })))
     }
 }
 

@@ -34,34 +34,34 @@ impl SolverService for Solver {
 
     async fn spread_stones(
         &self,
-        request: Request<v1::SpreadStonesRequest>,
-    ) -> Result<Response<v1::SpreadStonesResponse>, Status> {
+        request: Request<Box<v1::SpreadStonesRequest>>,
+    ) -> Result<Response<Box<v1::SpreadStonesResponse>>, Status> {
         unary::<StonesJob>(open(request)?).await
     }
 
     async fn compute_coverage(
         &self,
-        request: Request<v1::ComputeCoverageRequest>,
+        request: Request<Box<v1::ComputeCoverageRequest>>,
     ) -> Result<Response<coverage::Events>, Status> {
         coverage::stream(open(request)?).await.map(Response::new)
     }
 
     async fn play_grid_game(
         &self,
-        request: Request<v1::PlayGridGameRequest>,
-    ) -> Result<Response<v1::PlayGridGameResponse>, Status> {
+        request: Request<Box<v1::PlayGridGameRequest>>,
+    ) -> Result<Response<Box<v1::PlayGridGameResponse>>, Status> {
         unary::<GameJob>(open(request)?).await
     }
 }
 
-/// The call and its message, which is boxed or every future that it passes would copy it.
-pub(crate) fn open<M>(request: Request<M>) -> Result<(Arc<Call>, Box<M>), Status> {
-    Ok((Call::of(request.extensions())?, Box::new(request.into_inner())))
+/// The call and its message.
+pub(crate) fn open<M>(request: Request<M>) -> Result<(Arc<Call>, M), Status> {
+    Ok((Call::of(request.extensions())?, request.into_inner()))
 }
 
 pub(crate) async fn unary<J: Job<Output: Message>>(
     (call, request): (Arc<Call>, Box<J::Request>),
-) -> Result<Response<J::Output>, Status> {
+) -> Result<Response<Box<J::Output>>, Status> {
     let job = call.check::<J>(request).await?;
     let (settings, cells) = (&call.resources.settings, job.cells());
     // The job's memory covers the reply and its encoding, but not a compressed copy of that.
@@ -73,7 +73,8 @@ pub(crate) async fn unary<J: Job<Output: Message>>(
     call.reservation.settle();
 
     let turn = call.turn(job.is_tiny()).await?;
-    let solve = |control: &_| job.run(control).map(|reply| (reply.encoded_len() as u64, reply));
+    let solve =
+        |control: &_| job.run(control).map(|reply| (reply.encoded_len() as u64, Box::new(reply)));
     let (len, reply) = call.solve(turn, solve).await??;
     if len > settings.max_response_size {
         let limit = settings.max_response_size;

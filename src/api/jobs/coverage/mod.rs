@@ -9,10 +9,13 @@ mod tiles;
 
 use tonic::Status;
 
-pub(crate) use self::tiles::BandTotals;
 use self::{
     reports::Reports,
     tiles::{Bands, Form},
+};
+pub(crate) use self::{
+    reports::{Reply, reply},
+    tiles::BandTotals,
 };
 use super::{context::Context, features::Features, job::Job, locate::Locator};
 use crate::{

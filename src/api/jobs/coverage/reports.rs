@@ -33,6 +33,13 @@ const POINT_BYTES: usize = 16;
 /// A station's number and its distance.
 const PAIR_BYTES: usize = 13;
 
+/// A message of the stream. It has room for a tile's grids, and so is too large to move about.
+pub(crate) type Reply = Box<v1::ComputeCoverageResponse>;
+
+pub(crate) fn reply(event: Event) -> Reply {
+    Box::new(v1::ComputeCoverageResponse { event: Some(event) })
+}
+
 /// Turns the solver's answers into messages.
 #[derive(Clone)]
 pub(super) struct Reports {
@@ -66,7 +73,7 @@ impl Reports {
         totals: Totals,
         areas: Areas,
         control: Control,
-    ) -> impl Iterator<Item = Result<Event>> + Send {
+    ) -> impl Iterator<Item = Result<Reply>> + Send {
         let (coverage, summary) = (totals.coverage().clone(), totals.summary());
         let demand = summary.iter().flat_map(|summary| &summary.demand);
         let demand_bytes: usize = demand.map(|it| DEMAND_BYTES + 8 * it.within.len()).sum();
@@ -74,10 +81,13 @@ impl Reports {
         let served = summary.is_ok().then(|| self.clone().loads_and_zones(totals, demand_bytes));
         let geojson = self.features.as_ref().filter(|_| summary.is_ok()).map(|features| {
             let routes = routes(coverage.clone(), features.wants_routes(), control.clone());
-            features.text(areas, routes, control.clone()).map(|text| text.map(Event::Geojson))
+            features
+                .text(areas, routes, control.clone())
+                .map(|text| text.map(Event::Geojson).map(reply))
         });
         let has_window = !coverage.output().destinations_only;
-        let summary = summary.map(|summary| Event::Summary(self.summary(summary, has_window)));
+        let summary =
+            summary.map(|summary| reply(Event::Summary(self.summary(summary, has_window))));
         self.trips(coverage.clone(), control.clone())
             .chain(matrix_rows(coverage, control))
             .chain(served.into_iter().flatten().map(Ok))
@@ -89,7 +99,7 @@ impl Reports {
         self,
         coverage: Arc<Coverage>,
         control: Control,
-    ) -> impl Iterator<Item = Result<Event>> + Send {
+    ) -> impl Iterator<Item = Result<Reply>> + Send {
         let (kind, has_routes) = (coverage.route_kind(), self.sends_routes);
         let trip_bytes = if has_routes { ROUTE_BYTES } else { ENTRY_BYTES };
         let numbers = 0..coverage.destination_count();
@@ -113,21 +123,21 @@ impl Reports {
             message
         };
         continued_batches(trips, [trip_bytes, POINT_BYTES], entry)
-            .map(|trips| Ok(Event::Trips(v1::TripList { trips: trips? })))
+            .map(|trips| Ok(reply(Event::Trips(v1::TripList { trips: trips? }))))
     }
 
     fn loads_and_zones(
         self,
         totals: Totals,
         demand_bytes: usize,
-    ) -> impl Iterator<Item = Event> + Send {
+    ) -> impl Iterator<Item = Reply> + Send {
         let (totals, reports) = (Arc::new(totals), self.clone());
         let loads = totals.clone().station_loads().map(move |load| reports.station_load(load));
         let zones = totals.zones().map(move |report| self.zone_report(report));
         let loads = batches(loads, ENTRY_BYTES + 2 * demand_bytes)
-            .map(|stations| Event::StationLoads(v1::StationLoads { stations }));
+            .map(|stations| reply(Event::StationLoads(v1::StationLoads { stations })));
         let zones = batches(zones, ENTRY_BYTES + demand_bytes)
-            .map(|zones| Event::ZoneReports(v1::ZoneReports { zones }));
+            .map(|zones| reply(Event::ZoneReports(v1::ZoneReports { zones })));
         loads.chain(zones)
     }
 
@@ -191,7 +201,7 @@ impl Reports {
 fn matrix_rows(
     coverage: Arc<Coverage>,
     control: Control,
-) -> impl Iterator<Item = Result<Event>> + Send {
+) -> impl Iterator<Item = Result<Reply>> + Send {
     let rows = coverage
         .matrix_rows(control)
         .map(|row| row.map(|row| (row.destination, row.stations.into_iter().zip(row.distances))));
@@ -201,7 +211,7 @@ fn matrix_rows(
         v1::MatrixRow { destination: Some(destination as i32), stations, distances, continues }
     };
     continued_batches(rows, [ENTRY_BYTES, PAIR_BYTES], entry)
-        .map(|rows| Ok(Event::MatrixRows(v1::MatrixRows { rows: rows? })))
+        .map(|rows| Ok(reply(Event::MatrixRows(v1::MatrixRows { rows: rows? }))))
 }
 
 /// Those of the destinations that are reached, if they are wanted.

@@ -10,14 +10,14 @@ use bytes::Bytes;
 use super::{
     buffers::{Buffer, Buffers},
     narrow::narrowed,
-    reports::Reports,
+    reports::{Reply, Reports, reply},
 };
 use crate::{
     Result,
     api::{
         grid,
         jobs::features::Areas,
-        v1::{self, ComputeCoverageResponse, compute_coverage_response::Event},
+        v1::{self, compute_coverage_response::Event},
     },
     grid::{CellType, Grid, Position},
     solver::{
@@ -51,7 +51,7 @@ pub(crate) struct Bands {
 
 /// One band's tile, if it has one, and its share of the summary.
 pub(crate) struct Band {
-    tile: Option<v1::Tile>,
+    tile: Option<Reply>,
     tally: Tally,
 }
 
@@ -79,8 +79,8 @@ impl Bands {
     }
 
     /// What goes ahead of the tiles.
-    pub(crate) fn sites(&self) -> Option<ComputeCoverageResponse> {
-        self.coverage.sites().map(|sites| response(self.reports.sites(sites)))
+    pub(crate) fn sites(&self) -> Option<Reply> {
+        self.coverage.sites().map(|sites| reply(self.reports.sites(sites)))
     }
 
     pub(crate) fn count(&self) -> usize {
@@ -136,7 +136,7 @@ impl Bands {
             access: message(Some(CellType::Float64), access, None)?,
         };
         let has_cells = tile.distances.is_some() || tile.nearest.is_some();
-        Ok(Band { tile: has_cells.then_some(tile), tally })
+        Ok(Band { tile: has_cells.then(|| reply(Event::Tile(tile))), tally })
     }
 
     fn compute_cells(&self, index: usize, cells: TileCells, control: &Control) -> Result<Tally> {
@@ -165,21 +165,14 @@ fn cells_in<T: bytemuck::Pod>(buffer: &mut Option<Buffer>) -> &mut [T] {
 
 impl BandTotals {
     /// Counts a band and gives back its tile. Bands must come in order, which fixes the sums.
-    pub(crate) fn add(&mut self, band: Band) -> Option<ComputeCoverageResponse> {
+    pub(crate) fn add(&mut self, band: Band) -> Option<Reply> {
         self.totals.add(&band.tally);
-        band.tile.map(|tile| response(Event::Tile(tile)))
+        band.tile
     }
 
     /// All that follows the tiles, up to the summary or an error.
-    pub(crate) fn finish(
-        self,
-        control: Control,
-    ) -> impl Iterator<Item = Result<ComputeCoverageResponse>> + Send {
+    pub(crate) fn finish(self, control: Control) -> impl Iterator<Item = Result<Reply>> + Send {
         let areas = mem::take(&mut *lock(&self.areas));
-        self.reports.ending(self.totals, areas, control).map(|event| event.map(response))
+        self.reports.ending(self.totals, areas, control)
     }
-}
-
-fn response(event: Event) -> ComputeCoverageResponse {
-    ComputeCoverageResponse { event: Some(event) }
 }
