@@ -206,8 +206,11 @@ impl Reporter {
         };
         let Some(event) = event else { return Ok(self.report(self.control.progress().done)) };
         match event? {
-            // A stream that has reported at all reports the end too.
-            Some(last) if has_reported && matches!(last.event, Some(Event::Summary(_))) => {
+            Some(last) if matches!(last.event, Some(Event::Summary(_))) => {
+                if !has_reported {
+                    return Ok(Some(last));
+                }
+                // A stream that has reported at all reports the end too.
                 let complete = self.report(self.control.progress().total);
                 self.stage = Stage::Completed(last);
                 Ok(complete)
@@ -230,6 +233,17 @@ impl Reporter {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[tokio::test]
+    async fn no_progress_follows_the_summary_however_late_the_reader_is() {
+        let summary = reply(Event::Summary(v1::CoverageSummary::default()));
+        let events = stream::iter([Ok(summary.clone())]).boxed();
+        let mut reporter = Reporter::new(events, Control::new(), false);
+        reporter.due += Duration::from_secs(3600);
+        assert_eq!(reporter.next().await.unwrap(), Some(summary));
+        reporter.due = Instant::now();
+        assert_eq!(reporter.next().await.unwrap(), None);
+    }
 
     #[test]
     fn tasks_take_every_band_once_and_in_order_and_end_with_single_ones() {
