@@ -8,7 +8,7 @@ from pyproj import Geod, Transformer
 from scipy.spatial import cKDTree
 
 import inputs
-from harness import Bench, Timed, require
+from harness import Bench, Task, Timed, require
 from inputs import Array
 from tables import print_comparison, print_comparison_header, print_cost, print_cost_header
 
@@ -71,8 +71,8 @@ def straight_options(bench: Bench) -> None:
         # Up to the usual distance between a cell and its station.
         delays = np.random.default_rng(2).uniform(0, SUMMARY_SIDE, len(stations))
         delays /= 2 * np.sqrt(len(stations))
-        task = {"task": "coverage", "metric": "euclidean", "city": city}
-        listed = {"city": 0 * city, "stations": stations.tolist(), "delays": delays.tolist()}
+        task: Task = {"task": "coverage", "metric": "euclidean", "city": city}
+        listed: Task = {"city": 0 * city, "stations": stations.tolist(), "delays": delays.tolist()}
         with (
             bench.worker(**task) as plain,
             bench.worker(**task | listed) as delayed,
