@@ -1,6 +1,9 @@
 //! The answer to `list_grids`.
 
-use super::context::Context;
+use super::{
+    context::Context,
+    coverage::{Reply, reply},
+};
 use crate::{
     Error, Result,
     api::v1::{self, compute_coverage_response::Event},
@@ -14,7 +17,7 @@ impl Context {
     pub(crate) fn catalog(
         &self,
         request: &v1::ComputeCoverageRequest,
-    ) -> Result<Option<impl Iterator<Item = v1::ComputeCoverageResponse> + Send + use<>>> {
+    ) -> Result<Option<impl Iterator<Item = Reply> + Send + use<>>> {
         if !request.list_grids {
             return Ok(None);
         }
@@ -27,6 +30,6 @@ impl Context {
             (sent == 0 || !grids.is_empty()).then_some(Event::Catalog(v1::Catalog { grids }))
         });
         let events = catalogs.chain([Event::Summary(v1::CoverageSummary::default())]);
-        Ok(Some(events.map(|event| v1::ComputeCoverageResponse { event: Some(event) })))
+        Ok(Some(events.map(reply)))
     }
 }

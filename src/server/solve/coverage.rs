@@ -42,7 +42,7 @@ pub(crate) async fn stream(
     (call, request): (Arc<Call>, Box<v1::ComputeCoverageRequest>),
 ) -> Result<Events, Status> {
     if let Some(catalog) = call.resources.context.catalog(&request)? {
-        return Ok(stream::iter(catalog.map(Box::new).map(Ok)).boxed());
+        return Ok(stream::iter(catalog.map(Ok)).boxed());
     }
     let job: CoverageJob = call.check(request).await?;
     let ahead = reserve(&call, &job).await?;

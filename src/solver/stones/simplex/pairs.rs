@@ -14,7 +14,7 @@ use super::{
     basis::{Basis, Start},
     kd_tree::KdTree,
     network::{Arc, CEILING, Carried, Flow, Node, ROOT},
-    point::Point,
+    point::{Point, plus},
     pricing::Simplex,
     unit_cost::UnitCost,
 };
@@ -229,7 +229,7 @@ impl Pairs {
                 for (child, at) in children.iter().zip(places) {
                     node.absorb(child);
                     let share = 1.0 + child.surplus.abs() as f64 + child.room as f64;
-                    (moment, mass) = ([0, 1, 2].map(|i| moment[i] + share * at[i]), mass + share);
+                    (moment, mass) = (plus(moment, share, *at), mass + share);
                 }
                 nodes.push(node);
                 points.push(moment.map(|moment| moment / mass));
