@@ -191,14 +191,6 @@ impl Rounded {
         tried: Range<usize>,
         score: impl Fn(f64x8<S>, f64x8<S>) -> f64x8<S> + Copy,
     ) -> usize {
-        // Most lists fit one vector, and then no lane has a second.
-        if tried.len() <= LANES {
-            let scores = self.scores(simd, col, tried.start, score);
-            let lanes = scores.simd_le(scores.reduce_min() * CLEARLY_MORE).to_bitmask();
-            if lanes.is_power_of_two() {
-                return tried.start + lanes.trailing_zeros() as usize;
-            }
-        }
         let (mut lowest, mut start) = (Lowest::new(simd), f64x8::splat(simd, 0.0));
         for first in tried.clone().step_by(LANES) {
             lowest.add(self.scores(simd, col, first, score), start);
